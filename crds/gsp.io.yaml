@@ -1,0 +1,552 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: gspplatforms.gsp.io
+spec:
+  group: gsp.io
+  names:
+    categories:
+    - gsp
+    kind: GspPlatform
+    plural: gspplatforms
+    singular: gspplatform
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.modules
+      name: Modules
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: What this cluster offers to templates. Optional; there is one, named default.
+        properties:
+          spec:
+            description: The platform's features and addresses.
+            properties:
+              ceph:
+                default: {}
+                description: Storage in Ceph.
+                properties:
+                  projectVolume:
+                    description: |-
+                      The spec of each project's PersistentVolume, as Jinja that sees `project_name`. The label `ceph_project`
+                      needs it.
+                    maxLength: 16384
+                    nullable: true
+                    type: string
+                type: object
+              modules:
+                default:
+                - IaaSVM
+                - NativeResource
+                description: The modules that packages may ask for in metadata.yaml.
+                items:
+                  enum:
+                  - IaaSVM
+                  - KubeShare
+                  - NativeResource
+                  type: string
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: set
+            type: object
+        required:
+        - spec
+        title: GspPlatform
+        type: object
+        x-kubernetes-validations:
+        - message: the GspPlatform must be named default
+          rule: self.metadata.name == 'default'
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: gsptemplates.gsp.io
+spec:
+  group: gsp.io
+  names:
+    categories:
+    - gsp
+    kind: GspTemplate
+    plural: gsptemplates
+    singular: gsptemplate
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.version
+      name: Version
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.sites.total
+      name: Sites
+      type: integer
+    - jsonPath: .status.sites.ready
+      name: Ready-Sites
+      type: integer
+    - jsonPath: .status.sites.updated
+      name: Updated
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=='Ready')].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A GSP package, published for projects to run as Sites.
+        properties:
+          spec:
+            description: The package, and who may use it.
+            properties:
+              files:
+                additionalProperties:
+                  type: string
+                description: |-
+                  The package's files, verbatim, by path: metadata.yaml, site.yaml, usually forms.yaml, and any that those
+                  include. At most 64 files and 1 MiB.
+                type: object
+                x-kubernetes-map-type: atomic
+              namespaceSelector:
+                description: "The projects that may use the template. Absent: all."
+                nullable: true
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
+                    items:
+                      description: A label selector requirement is a selector that contains values, a key, and an operator that relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies to.
+                          type: string
+                        operator:
+                          description: operator represents a key's relationship to a set of values. Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: values is an array of string values. If the operator is In or NotIn, the values array must be non-empty. If the operator is Exists or DoesNotExist, the values array must be empty. This array is replaced during a strategic merge patch.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels map is equivalent to an element of matchExpressions, whose key field is "key", the operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              revisionHistoryLimit:
+                default: 10
+                description: How many earlier versions to keep, besides those that Sites use.
+                format: int32
+                maximum: 1000.0
+                minimum: 0.0
+                type: integer
+            required:
+            - files
+            type: object
+          status:
+            description: What the operator made of the package.
+            nullable: true
+            properties:
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: One aspect of the object's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and its cure, for people. One line for each fault.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this was judged from.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until the operator has seen the template.
+                format: int64
+                type: integer
+              sites:
+                default:
+                  total: 0
+                  ready: 0
+                  updated: 0
+                description: How many Sites run the template.
+                properties:
+                  ready:
+                    description: Those that are Ready.
+                    format: int32
+                    type: integer
+                  total:
+                    description: All of the template's Sites.
+                    format: int32
+                    type: integer
+                  updated:
+                    description: Those on the last accepted version.
+                    format: int32
+                    type: integer
+                required:
+                - ready
+                - total
+                - updated
+                type: object
+              version:
+                description: The last accepted version. It keeps serving when an edit is refused.
+                maxLength: 128
+                nullable: true
+                type: string
+              warnings:
+                description: What `gsp lint` warns of.
+                items:
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+            default:
+              observedGeneration: -1
+        required:
+        - spec
+        title: GspTemplate
+        type: object
+        x-kubernetes-validations:
+        - message: a GspTemplate's name is at most 63 characters
+          rule: self.metadata.name.size() <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: gsptemplaterevisions.gsp.io
+spec:
+  group: gsp.io
+  names:
+    categories:
+    - gsp
+    kind: GspTemplateRevision
+    plural: gsptemplaterevisions
+    singular: gsptemplaterevision
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.template
+      name: Template
+      type: string
+    - jsonPath: .spec.version
+      name: Version
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: One accepted version of a GspTemplate. The operator writes it, and keeps it while any Site uses it.
+        properties:
+          spec:
+            description: The package as it was accepted. It cannot be changed.
+            properties:
+              files:
+                additionalProperties:
+                  type: string
+                description: The package's files, by path.
+                maxProperties: 64
+                type: object
+                x-kubernetes-map-type: atomic
+              template:
+                description: The name of the GspTemplate.
+                maxLength: 253
+                minLength: 1
+                type: string
+              version:
+                description: The version in the package's metadata.yaml.
+                maxLength: 128
+                minLength: 1
+                type: string
+            required:
+            - files
+            - template
+            - version
+            type: object
+            x-kubernetes-validations:
+            - message: a revision cannot be changed
+              rule: self == oldSelf
+        required:
+        - spec
+        title: GspTemplateRevision
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: sites.gsp.io
+spec:
+  group: gsp.io
+  names:
+    categories:
+    - gsp
+    kind: Site
+    plural: sites
+    singular: site
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.templateRef.name
+      name: Template
+      type: string
+    - jsonPath: .status.templateVersion
+      name: Version
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=='Ready')].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: One running instance of a GspTemplate in a project.
+        properties:
+          spec:
+            description: The template to run, and the values of its form.
+            properties:
+              parameters:
+                additionalProperties: true
+                description: The values of the template's form, by name. At most 128 KiB.
+                type: object
+                x-kubernetes-map-type: atomic
+              templateRef:
+                description: The template that this Site runs.
+                properties:
+                  name:
+                    description: The name of a GspTemplate. It cannot be changed.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - message: a Site's template cannot be changed; make a new Site
+                      rule: self == oldSelf
+                  version:
+                    description: Pins the Site to this version. Without it the Site follows the template.
+                    maxLength: 128
+                    minLength: 1
+                    nullable: true
+                    type: string
+                required:
+                - name
+                type: object
+            required:
+            - templateRef
+            type: object
+          status:
+            description: What the operator last saw and did.
+            nullable: true
+            properties:
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: One aspect of the object's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and its cure, for people. One line for each fault.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this was judged from.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until the operator has seen the Site.
+                format: int64
+                type: integer
+              outputs:
+                additionalProperties: true
+                description: The template's outputs, without any that holds a hidden value.
+                type: object
+                x-kubernetes-map-type: atomic
+              parameters:
+                additionalProperties: true
+                description: The values that were last applied, as resolved, without the hidden ones.
+                type: object
+                x-kubernetes-map-type: atomic
+              phase:
+                description: The state in one word, for display. Programs should read the conditions.
+                enum:
+                - Initializing
+                - Ready
+                - Updating
+                - Completed
+                - Error
+                - Deleting
+                - null
+                nullable: true
+                type: string
+              resources:
+                description: The Site's objects, in the order in which they are applied.
+                items:
+                  description: An object of the Site.
+                  properties:
+                    apiVersion:
+                      description: The object's API group and version.
+                      maxLength: 317
+                      type: string
+                    fields:
+                      description: A digest of which fields the operator holds, to notice edits without asking the API server.
+                      maxLength: 64
+                      nullable: true
+                      type: string
+                    health:
+                      description: Healthy, Progressing, Pending (a claim not yet bound), Completed, Unhealthy or Missing.
+                      enum:
+                      - Healthy
+                      - Progressing
+                      - Pending
+                      - Completed
+                      - Unhealthy
+                      - Missing
+                      type: string
+                    kind:
+                      description: The object's kind.
+                      maxLength: 63
+                      type: string
+                    name:
+                      description: The object's name, in the Site's namespace.
+                      maxLength: 253
+                      type: string
+                    uid:
+                      description: The object's UID. Absent until it has been made.
+                      maxLength: 128
+                      nullable: true
+                      type: string
+                    work:
+                      description: For a Job or a Pod, a digest of what it ran, so that finished work is not run again.
+                      maxLength: 64
+                      nullable: true
+                      type: string
+                  required:
+                  - apiVersion
+                  - health
+                  - kind
+                  - name
+                  type: object
+                maxItems: 5000
+                type: array
+                x-kubernetes-list-type: atomic
+              templateVersion:
+                description: The version of the template that was last applied.
+                maxLength: 128
+                nullable: true
+                type: string
+            type: object
+            default:
+              observedGeneration: -1
+        required:
+        - spec
+        title: Site
+        type: object
+        x-kubernetes-validations:
+        - message: a Site's name is at most 63 lower-case letters, digits and hyphens, and starts with a letter
+          rule: self.metadata.name.size() <= 63 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')
+    served: true
+    storage: true
+    subresources:
+      status: {}

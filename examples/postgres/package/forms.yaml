@@ -1,0 +1,43 @@
+create:
+  - label: "${lang.basicInfo}"
+    components:
+      - key: database
+        type: text
+        label: Database
+        format: "/^[a-z_][a-z0-9_]{0,62}$/"
+        default: app
+      - key: login
+        type: select
+        label: Secret with the key `password`
+        options:
+          type: native_resource
+          description:
+            - allowed_values: [Secret]
+  - label: Size
+    components:
+      - key: storage_gib
+        type: number
+        label: Storage in GiB
+        default: 10
+        min: 1
+        max: 500
+      - key: max_connections
+        type: number
+        label: Connections
+        default: 100
+        min: 10
+        max: 1000
+
+list:
+  - key: name
+    type: String
+    label: "${lang.name}"
+    {% if raw is mapping %}
+    value: "{{ raw.metadata.name }}"
+    {% endif %}
+  - key: ready
+    type: String
+    label: Ready
+    {% if raw is mapping %}
+    value: "{{ raw.status.readyReplicas | default(0) }}/{{ raw.spec.replicas }}"
+    {% endif %}

@@ -1,0 +1,80 @@
+{% macro labels() -%}
+app.kubernetes.io/name: postgres
+app.kubernetes.io/instance: {{ site_name }}
+{%- endmacro %}
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: {{ site_name }}
+spec:
+  serviceName: {{ site_name }}
+  replicas: 1
+  selector:
+    matchLabels:
+      {{ labels() | indent(6) }}
+  template:
+    metadata:
+      labels:
+        {{ labels() | indent(8) }}
+    spec:
+      automountServiceAccountToken: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 999
+        fsGroup: 999
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: postgres
+          image: postgres:17
+          args: [-c, "max_connections={{ max_connections }}"]
+          env:
+            - {name: PGDATA, value: /data/postgres}
+            - name: POSTGRES_DB
+              value: {{ database }}
+            - name: POSTGRES_PASSWORD
+              valueFrom:
+                secretKeyRef:
+                  name: {{ login }}
+                  key: password
+          ports:
+            - {name: postgres, containerPort: 5432}
+          readinessProbe:
+            exec:
+              command: [pg_isready, -U, postgres]
+          resources:
+            requests: {cpu: 250m, memory: 512Mi}
+            limits: {memory: 2Gi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: data, mountPath: /data}
+      volumes:
+        - name: data
+          persistentVolumeClaim:
+            claimName: {{ site_name }}-data
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: {{ site_name }}-data
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests:
+      storage: {{ storage_gib }}Gi
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ site_name }}
+spec:
+  clusterIP: None
+  selector:
+    {{ labels() | indent(4) }}
+  ports:
+    - {name: postgres, port: 5432}
+---
+outputs:
+  url:
+    value: postgres://postgres@{{ site_name }}.{{ project_name }}.svc/{{ database }}

@@ -1,0 +1,31 @@
+parameter_groups:
+  - label: Server
+    parameters: [folder, image, replicas, registry_login]
+  - label: Access
+    parameters: [password_file, secrets]
+  - label: Storage
+    parameters: [volumes]
+
+create_site:
+  - parameter: folder
+    label: Folder
+    description: The folder of the project's volume to serve.
+  - parameter: image
+    label: Image
+  - parameter: replicas
+    label: Replicas
+    format: number
+  - parameter: registry_login
+    label: Registry login
+    required: false
+  - parameter: secrets
+    label: Secrets to mount
+    required: false
+  - parameter: password_file
+    label: Password file
+    description: An htpasswd file in a mounted Secret. Without one, anyone may read the pages.
+    required: false
+  - parameter: volumes
+    label: More volumes
+    description: A volume mounted below /srv/www is served too.
+    required: false

@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# demo.sh start GSP | stop: a local control plane, the operator, and the web-server example as a Ready Site.
+set -euo pipefail
+# shellcheck source=hack/lib.sh
+. "$(dirname "$0")/lib.sh"
+DIR=${DEMO_DIR:-$ROOT/.local/demo}
+use_cluster
+
+if [ "${1:-}" = stop ]; then exec "$ROOT/hack/control-plane.sh" stop "$DIR"; fi
+gsp=$(realpath "${2:?usage: $0 start GSP | stop}")
+PATH=$(dirname "$gsp"):$PATH
+cd "$ROOT"
+
+show() {
+  printf '\n$ %s\n' "$1"
+  bash -o pipefail -c "$1"
+}
+
+if ! alive apiserver; then
+  echo "Starting etcd, kube-apiserver and kube-controller-manager on loopback."
+  hack/control-plane.sh stop "$DIR"
+  hack/control-plane.sh start "$DIR"
+fi
+hack/operator.sh start "$DIR" "$gsp"
+alive simulator || spawn simulator hack/simulate-node.sh
+echo "This cluster has no node: a simulator marks pods Running and Ready, and no container really runs."
+
+show "kubectl apply -f examples/platform.yaml -f examples/web-server/project.yaml"
+show "gsp pack examples/web-server/package | kubectl apply -f -"
+show "kubectl apply -f examples/web-server/site.yaml"
+show "kubectl wait --for=condition=Ready site/docs --timeout=90s"
+show "kubectl get sites"
+show "kubectl get deployments,pods,services,persistentvolumeclaims"
+
+mkdir -p "$DIR/bin"
+ln -sf "$gsp" "$(command -v kubectl)" "$DIR/bin/"
+# shellcheck disable=SC2016 # PATH is expanded by the shell that reads the file
+printf 'export KUBECONFIG=%q KUBECACHEDIR=%q PATH=%q:"$PATH"\n' "$KUBECONFIG" "$KUBECACHEDIR" "$DIR/bin" >"$DIR/env"
+cat <<END
+
+The cluster is still running. To use it from this shell:
+
+  source $(printf %q "${DIR#"$ROOT"/}")/env
+  kubectl describe site docs
+  kubectl delete deployment docs    # the operator puts it back
+
+The operator's log is ${DIR#"$ROOT"/}/operator.log. To end it all: make demo-stop
+END

@@ -1,0 +1,60 @@
+# shellcheck shell=bash
+# Starts and stops the processes of a local cluster. Callers set DIR.
+# A process is only ever stopped by the id that was recorded when it started.
+
+ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+PATH=$ROOT/.local/cluster-tools/bin:$PATH
+
+# A port on loopback that nothing listens on, below the range that the kernel gives to clients.
+free_port() {
+  local port
+  while port=$((20000 + RANDOM % 12000)) && (: <>"/dev/tcp/127.0.0.1/$port") 2>/dev/null; do :; done
+  echo "$port"
+}
+
+started_at() { sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | awk '$1 != "Z" {print $20}'; }
+
+spawn() { # NAME COMMAND...
+  local name=$1
+  shift
+  setsid "$@" </dev/null >>"$DIR/$name.log" 2>&1 &
+  echo "$! $(started_at $!)" >"$DIR/$name.pid"
+}
+
+alive() { # NAME; the start time guards against an id that has been used again
+  local pid started
+  [ -f "$DIR/$1.pid" ] && read -r pid started <"$DIR/$1.pid" && [ -n "$started" ] &&
+    [ "$(started_at "$pid")" = "$started" ]
+}
+
+halt() { # NAME...: SIGNAL (TERM by default), then KILL after 5 s
+  local name pid
+  for name; do
+    if alive "$name"; then
+      read -r pid _ <"$DIR/$name.pid"
+      kill "-${SIGNAL:-TERM}" -- "-$pid" || true
+      for _ in {1..100}; do
+        alive "$name" || break
+        sleep 0.05
+      done
+      if alive "$name"; then kill -KILL -- "-$pid" || true; fi
+    fi
+    rm -f "$DIR/$name.pid"
+  done
+}
+
+await() { # NAME COMMAND...: until COMMAND succeeds, while NAME lives, for 90 s at most
+  local name=$1 end=$((SECONDS + 90))
+  shift
+  until "$@" >/dev/null 2>&1; do
+    if ! alive "$name" || ((SECONDS > end)); then
+      echo "$name: gave up waiting for: $*" >&2
+      tail -n 15 "$DIR/$name.log" >&2
+      return 1
+    fi
+    sleep 0.1
+  done
+}
+
+# Points kubectl and gsp at this cluster, and away from the user's own files.
+use_cluster() { export KUBECONFIG=$DIR/kubeconfig KUBECACHEDIR=$DIR/cache KUBERC=off; }

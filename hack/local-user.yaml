@@ -1,0 +1,6 @@
+# On a local control plane the operator signs in with a certificate for the user gsp-operator.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: gsp-operator-local}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gsp-operator}
+subjects: [{apiGroup: rbac.authorization.k8s.io, kind: User, name: gsp-operator}]

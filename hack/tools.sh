@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# tools.sh cluster|test: installs pinned programs from conda-forge into .local/ in the checkout.
+set -euo pipefail
+root=$(realpath "$(dirname "$0")/..")
+case ${1:-} in
+  cluster) packages=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 openssl=3 curl=8) ;;
+  test) packages=(python=3.12 jinja2=3.1.6 pyyaml=6.0.3 shellcheck=0.11.0 ruff=0) ;;
+  *) echo "usage: $0 cluster|test" >&2; exit 2 ;;
+esac
+prefix=$root/.local/$1-tools
+if [ "$(cat "$prefix/installed" 2>/dev/null)" = "$prefix ${packages[*]}" ]; then exit 0; fi
+
+installer=$(command -v micromamba || command -v mamba || command -v conda) || {
+  echo "install micromamba or conda first: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html" >&2
+  exit 1
+}
+echo "Installing ${packages[*]} into $prefix" >&2
+rm -rf "$prefix"
+"$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2
+echo "$prefix ${packages[*]}" >"$prefix/installed"

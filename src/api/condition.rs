@@ -1,0 +1,81 @@
+//! `Ready`, `Reconciling` and `Stalled`, as kstatus reads them.
+
+use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Fault;
+
+const MESSAGE_BYTES: usize = 4096;
+
+/// One aspect of the object's state.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Condition {
+    /// Ready, Reconciling or Stalled.
+    #[serde(rename = "type")]
+    #[schemars(length(max = 316))]
+    pub type_: String,
+    /// True or False.
+    #[schemars(extend("enum" = ["True", "False", "Unknown"]))]
+    pub status: String,
+    /// The cause, as one word for programs.
+    #[schemars(length(max = 1024))]
+    pub reason: String,
+    /// The cause and its cure, for people. One line for each fault.
+    #[schemars(length(max = 32768))]
+    pub message: String,
+    /// The generation that this was judged from.
+    pub observed_generation: i64,
+    /// When `status` last changed.
+    #[schemars(with = "String", extend("format" = "date-time"))]
+    pub last_transition_time: Time,
+}
+
+impl Condition {
+    pub fn ready_among(conditions: &[Self]) -> Option<&Self> {
+        conditions.iter().find(|condition| condition.type_ == "Ready")
+    }
+
+    pub fn holds(conditions: &[Self], type_: &str) -> bool {
+        conditions.iter().any(|condition| condition.type_ == type_ && condition.status == "True")
+    }
+}
+
+/// Where an object stands. All three conditions come from this, so they cannot disagree.
+pub enum Standing {
+    Ready { reason: &'static str, message: String },
+    NotReady(Fault),
+}
+
+impl Standing {
+    pub fn conditions(&self, generation: i64, before: &[Condition]) -> Vec<Condition> {
+        let (reason, message, ready, stalled) = match self {
+            Self::Ready { reason, message } => ((*reason).to_owned(), message.clone(), true, false),
+            Self::NotReady(fault) => (fault.reason.to_string(), fault.to_string(), false, fault.stalled),
+        };
+        let message = shortened(message);
+        let condition = |type_: &str, holds: bool| {
+            let status = if holds { "True" } else { "False" };
+            let unchanged = before.iter().find(|old| old.type_ == type_ && old.status == status);
+            Condition {
+                type_: type_.to_owned(),
+                status: status.to_owned(),
+                reason: reason.clone(),
+                message: if holds || type_ == "Ready" { message.clone() } else { String::new() },
+                observed_generation: generation,
+                last_transition_time: unchanged
+                    .map_or_else(|| Time(Timestamp::now()), |old| old.last_transition_time.clone()),
+            }
+        };
+        vec![condition("Ready", ready), condition("Reconciling", !ready && !stalled), condition("Stalled", stalled)]
+    }
+}
+
+fn shortened(message: String) -> String {
+    if message.len() <= MESSAGE_BYTES {
+        return message;
+    }
+    let (kept, cut) = message.split_at(message.floor_char_boundary(MESSAGE_BYTES));
+    format!("{kept}... ({} more lines)", cut.matches('\n').count())
+}

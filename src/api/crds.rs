@@ -1,0 +1,48 @@
+//! The `CustomResourceDefinition`s, generated from the types.
+
+use kube::CustomResourceExt;
+use serde_json::json;
+
+use super::{GspPlatform, GspTemplate, GspTemplateRevision, Json, Site};
+
+pub fn crds() -> Vec<Json> {
+    [GspPlatform::crd(), GspTemplate::crd(), GspTemplateRevision::crd(), Site::crd()]
+        .into_iter()
+        .map(|crd| {
+            let mut crd = json!(crd);
+            if let Some(status) = crd.pointer_mut("/spec/versions/0/schema/openAPIV3Schema/properties/status") {
+                // Without this, kstatus calls an object Current before the operator has seen it.
+                status["default"] = json!({"observedGeneration": -1});
+                status["properties"]["observedGeneration"]["default"] = json!(-1);
+            }
+            crd
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn undescribed(schema: &Json, path: &str, found: &mut Vec<String>) {
+        for (name, field) in schema["properties"].as_object().into_iter().flatten() {
+            let path = format!("{path}.{name}");
+            if field["description"].as_str().is_none_or(str::is_empty) {
+                found.push(path.clone());
+            }
+            undescribed(field, &path, found);
+            undescribed(&field["items"], &path, found);
+        }
+    }
+
+    #[test]
+    fn every_field_has_a_description() {
+        let mut found = Vec::new();
+        for crd in crds() {
+            let schema = &crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
+            assert!(schema["properties"]["spec"].is_object());
+            undescribed(schema, &crd["spec"]["names"]["kind"].to_string(), &mut found);
+        }
+        assert_eq!(found, Vec::<String>::new());
+    }
+}

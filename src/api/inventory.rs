@@ -1,0 +1,91 @@
+//! The record of the objects that a Site has made.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// An object of the Site.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    #[serde(flatten)]
+    pub id: ObjectId,
+    /// The object's UID. Absent until it has been made.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 128))]
+    pub uid: Option<String>,
+    /// Healthy, Progressing, Pending (a claim not yet bound), Completed, Unhealthy or Missing.
+    pub health: Health,
+    /// A digest of which fields the operator holds, to notice edits without asking the API server.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 64))]
+    pub fields: Option<String>,
+    /// For a Job or a Pod, a digest of what it ran, so that finished work is not run again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 64))]
+    pub work: Option<String>,
+}
+
+impl Entry {
+    pub fn missing(id: ObjectId) -> Self {
+        Self { id, uid: None, health: Health::Missing, fields: None, work: None }
+    }
+}
+
+/// An object within a known namespace. The version is no part of its identity.
+#[derive(Clone, Debug, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ObjectId {
+    /// The object's API group and version.
+    #[schemars(length(max = 317))]
+    pub api_version: String,
+    /// The object's kind.
+    #[schemars(length(max = 63))]
+    pub kind: String,
+    /// The object's name, in the Site's namespace.
+    #[schemars(length(max = 253))]
+    pub name: String,
+}
+
+impl ObjectId {
+    pub fn new(api_version: &str, kind: &str, name: &str) -> Self {
+        Self { api_version: api_version.to_owned(), kind: kind.to_owned(), name: name.to_owned() }
+    }
+
+    pub fn group(&self) -> &str {
+        self.api_version.split_once('/').map_or("", |(group, _)| group)
+    }
+
+    pub fn group_kind(&self) -> (&str, &str) {
+        (self.group(), &self.kind)
+    }
+}
+
+impl PartialEq for ObjectId {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name && self.group_kind() == other.group_kind()
+    }
+}
+
+impl std::hash::Hash for ObjectId {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        (self.group_kind(), &self.name).hash(hasher);
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}/{}", self.kind, self.name)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Health {
+    Healthy,
+    Progressing,
+    Pending,
+    Completed,
+    Unhealthy,
+    Missing,
+}

@@ -1,0 +1,13 @@
+//! The bounds that keep one package or one Site from harming the rest.
+
+pub const PACKAGE_BYTES: usize = 1 << 20;
+pub const PACKAGE_FILES: usize = 64;
+pub const PARAMETER_BYTES: usize = 128 << 10;
+pub const DEPTH: usize = 64;
+pub const RENDERED_OBJECTS: usize = 1000;
+pub const RENDERED_BYTES: usize = 8 << 20;
+pub const RENDERED_NODES: usize = 1_000_000;
+pub const JINJA_FUEL: u64 = 3_000_000;
+
+/// Room for the deepest template that the other limits let through, in a debug build too.
+pub const STACK_BYTES: usize = 32 << 20;

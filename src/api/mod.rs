@@ -1,0 +1,41 @@
+//! The custom resources, and the words that every layer shares: faults, hidden values, limits and names.
+
+mod condition;
+mod crds;
+mod diagnostic;
+mod fault;
+mod hidden;
+mod inventory;
+pub mod limits;
+pub mod names;
+mod platform;
+mod site;
+mod suggest;
+mod template;
+
+pub use condition::{Condition, Standing};
+pub use crds::crds;
+pub use diagnostic::{Diagnostic, Place, Severity};
+pub use fault::{Fault, Reason, Retry};
+pub use hidden::Mask;
+pub use inventory::{Entry, Health, ObjectId};
+pub use platform::{GspPlatform, Module, PlatformSpec};
+pub use site::{Phase, Site, SiteStatus};
+pub use suggest::{did_you_mean, near_miss, nearest};
+pub use template::{Files, GspTemplate, GspTemplateRevision, RevisionSpec, SiteCounts, TemplateStatus};
+
+pub type Json = serde_json::Value;
+pub type JsonMap = serde_json::Map<String, Json>;
+
+/// A string without its quotes; anything else as JSON.
+pub fn text_of(value: &Json) -> String {
+    match value {
+        Json::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// The items of a list, and none for anything else.
+pub fn items_of(value: &Json) -> &[Json] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}

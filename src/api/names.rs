@@ -1,0 +1,70 @@
+//! Label and annotation keys, and the rules for object names.
+
+use sha2::{Digest, Sha256};
+
+pub const MANAGER: &str = "gsp-operator";
+
+pub const SITE_LABEL: &str = "gsp.io/site";
+pub const UUID_LABEL: &str = "geminiopencloud.com/uuid";
+pub const SELECTABLE_LABEL: &str = "gsp.io/selectable";
+
+pub const TEMPLATE: &str = "gsp.io/template";
+pub const OWNER: &str = "gsp.io/owner";
+pub const DIGEST: &str = "gsp.io/digest";
+pub const KEEP: &str = "gsp.io/keep";
+
+/// The claim of the project's own volume, in each namespace.
+pub const PROJECT_CLAIM: &str = "gsp-project";
+
+/// The value of a switch among the labels or annotations. Jinja prints a boolean as `True`.
+pub fn flag(value: &str) -> Option<bool> {
+    value.to_ascii_lowercase().parse().ok()
+}
+
+/// Sixteen hex digits that stay the same in every release: they end up in stored names.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(&Sha256::digest(bytes)[..8])
+}
+
+/// Whether the text can be a name of some kind, and so is safe in a URL's path. The server knows each kind's own rule.
+pub fn is_object_name(name: &str) -> bool {
+    (1..=253).contains(&name.len())
+        && name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-._:".contains(c))
+}
+
+/// A DNS-1035 label, as a Site's or a Service's name must be.
+pub fn is_dns_label(name: &str) -> bool {
+    name.len() <= 63 && name.starts_with(|c: char| c.is_ascii_lowercase()) && slug(name) == name
+}
+
+/// Lower-case letters, digits and inner hyphens.
+pub fn slug(text: &str) -> String {
+    text.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-").trim_matches('-').to_owned()
+}
+
+/// A DNS label that reads like its source, and differs whenever the source does.
+pub fn derived(prefix: &str, source: &str) -> String {
+    let mut readable = slug(&format!("{prefix}-{source}"));
+    readable.truncate(46);
+    format!("{}-{}", readable.trim_end_matches('-'), digest(source))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn derived_names_are_labels_and_never_change() {
+        assert_eq!(derived("secret", "abc"), "secret-abc-ba7816bf8f01cfea");
+        assert_ne!(derived("secret", "a.b"), derived("secret", "a-b"));
+        assert!(is_dns_label(&derived("secret", &"a.".repeat(120))));
+    }
+
+    #[test]
+    fn a_name_cannot_reach_another_path() {
+        for name in ["", "..", "a/b", "a?watch=1", "a%2Fb", "a b"] {
+            assert!(!is_object_name(name), "{name}");
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! `Site`: one running instance of a template.
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::{Condition, Entry, Fault, Json, JsonMap, Reason, limits};
+
+/// The template to run, and the values of its form.
+#[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "gsp.io",
+    version = "v1alpha1",
+    kind = "Site",
+    namespaced,
+    category = "gsp",
+    status = "SiteStatus",
+    doc = "One running instance of a GspTemplate in a project.",
+    printcolumn(name = "Template", type_ = "string", json_path = ".spec.templateRef.name"),
+    printcolumn(name = "Version", type_ = "string", json_path = ".status.templateVersion"),
+    printcolumn(name = "Phase", type_ = "string", json_path = ".status.phase"),
+    printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type=='Ready')].status"),
+    printcolumn(name = "Reason", type_ = "string", json_path = ".status.conditions[?(@.type=='Ready')].reason"),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    printcolumn(name = "Message", type_ = "string", json_path = ".status.conditions[?(@.type=='Ready')].message", priority = 1),
+    validation = kube::core::Rule::new("self.metadata.name.size() <= 63 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')")
+        .message("a Site's name is at most 63 lower-case letters, digits and hyphens, and starts with a letter")
+)]
+#[serde(rename_all = "camelCase")]
+pub struct SiteSpec {
+    /// The template that this Site runs.
+    pub template_ref: TemplateRef,
+    /// The values of the template's form, by name. At most 128 KiB.
+    // Kept as text: parsing a member's deeply nested value would fail the whole list of Sites.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "JsonMap", extend("x-kubernetes-map-type" = "atomic"))]
+    pub parameters: Option<Box<RawValue>>,
+}
+
+impl SiteSpec {
+    pub fn parameters(&self) -> Result<JsonMap, Fault> {
+        let invalid = |message: String| Fault::new(Reason::InvalidParameters, message);
+        let text = self.parameters.as_deref().map_or("{}", RawValue::get);
+        match serde_json::from_str(text) {
+            Ok(Json::Object(parameters)) => Ok(parameters),
+            Ok(_) => Err(invalid("spec.parameters must be a map".into())),
+            Err(error) => {
+                Err(invalid(format!("spec.parameters may nest at most {} levels deep: {error}", limits::DEPTH)))
+            }
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct TemplateRef {
+    /// The name of a GspTemplate. It cannot be changed.
+    #[schemars(length(min = 1, max = 253))]
+    #[schemars(extend("x-kubernetes-validations" = [{"rule": "self == oldSelf", "message": "a Site's template cannot be changed; make a new Site"}]))]
+    pub name: String,
+    /// Pins the Site to this version. Without it the Site follows the template.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 128))]
+    pub version: Option<String>,
+}
+
+/// What the operator last saw and did.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SiteStatus {
+    /// The state in one word, for display. Programs should read the conditions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub phase: Option<Phase>,
+    /// The generation that this status describes; -1 until the operator has seen the Site.
+    #[serde(default)]
+    pub observed_generation: i64,
+    /// The version of the template that was last applied.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 128))]
+    pub template_version: Option<String>,
+    /// The values that were last applied, as resolved, without the hidden ones.
+    #[serde(default, skip_serializing_if = "JsonMap::is_empty")]
+    #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    pub parameters: JsonMap,
+    /// The Site's objects, in the order in which they are applied.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 5000), extend("x-kubernetes-list-type" = "atomic"))]
+    pub resources: Vec<Entry>,
+    /// The template's outputs, without any that holds a hidden value.
+    #[serde(default, skip_serializing_if = "JsonMap::is_empty")]
+    #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    pub outputs: JsonMap,
+    /// Ready, Reconciling and Stalled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 16), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+    pub conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Phase {
+    Initializing,
+    Ready,
+    Updating,
+    Completed,
+    Error,
+    Deleting,
+}

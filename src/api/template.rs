@@ -1,0 +1,112 @@
+//! `GspTemplate`, the catalog's entry, and `GspTemplateRevision`, one accepted version of it.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Condition;
+
+/// A package's text files, by their path within it.
+pub type Files = BTreeMap<String, String>;
+
+/// The package, and who may use it.
+#[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "gsp.io",
+    version = "v1alpha1",
+    kind = "GspTemplate",
+    category = "gsp",
+    status = "TemplateStatus",
+    doc = "A GSP package, published for projects to run as Sites.",
+    printcolumn(name = "Version", type_ = "string", json_path = ".status.version"),
+    printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type=='Ready')].status"),
+    printcolumn(name = "Reason", type_ = "string", json_path = ".status.conditions[?(@.type=='Ready')].reason"),
+    printcolumn(name = "Sites", type_ = "integer", json_path = ".status.sites.total"),
+    printcolumn(name = "Ready-Sites", type_ = "integer", json_path = ".status.sites.ready"),
+    printcolumn(name = "Updated", type_ = "integer", json_path = ".status.sites.updated"),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
+    printcolumn(name = "Message", type_ = "string", json_path = ".status.conditions[?(@.type=='Ready')].message", priority = 1),
+    validation = kube::core::Rule::new("self.metadata.name.size() <= 63").message("a GspTemplate's name is at most 63 characters")
+)]
+#[serde(rename_all = "camelCase")]
+pub struct TemplateSpec {
+    /// The package's files, verbatim, by path: metadata.yaml, site.yaml, usually forms.yaml, and any that those
+    /// include. At most 64 files and 1 MiB.
+    #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    pub files: Files,
+    /// The projects that may use the template. Absent: all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    pub namespace_selector: Option<LabelSelector>,
+    /// How many earlier versions to keep, besides those that Sites use.
+    #[serde(default = "ten")]
+    #[schemars(range(min = 0, max = 1000))]
+    pub revision_history_limit: i32,
+}
+
+fn ten() -> i32 {
+    10
+}
+
+/// What the operator made of the package.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TemplateStatus {
+    /// The generation that this status describes; -1 until the operator has seen the template.
+    #[serde(default)]
+    pub observed_generation: i64,
+    /// The last accepted version. It keeps serving when an edit is refused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 128))]
+    pub version: Option<String>,
+    /// What `gsp lint` warns of.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 64), extend("x-kubernetes-list-type" = "atomic"))]
+    pub warnings: Vec<String>,
+    /// How many Sites run the template.
+    #[serde(default)]
+    pub sites: SiteCounts,
+    /// Ready, Reconciling and Stalled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 16), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+    pub conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SiteCounts {
+    /// All of the template's Sites.
+    pub total: i32,
+    /// Those that are Ready.
+    pub ready: i32,
+    /// Those on the last accepted version.
+    pub updated: i32,
+}
+
+/// The package as it was accepted. It cannot be changed.
+#[expect(clippy::duplicated_attributes, reason = "two printer columns have the same type")]
+#[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "gsp.io",
+    version = "v1alpha1",
+    kind = "GspTemplateRevision",
+    category = "gsp",
+    doc = "One accepted version of a GspTemplate. The operator writes it, and keeps it while any Site uses it.",
+    printcolumn(name = "Template", type_ = "string", json_path = ".spec.template"),
+    printcolumn(name = "Version", type_ = "string", json_path = ".spec.version"),
+    printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
+)]
+#[schemars(extend("x-kubernetes-validations" = [{"rule": "self == oldSelf", "message": "a revision cannot be changed"}]))]
+pub struct RevisionSpec {
+    /// The name of the GspTemplate.
+    #[schemars(length(min = 1, max = 253))]
+    pub template: String,
+    /// The version in the package's metadata.yaml.
+    #[schemars(length(min = 1, max = 128))]
+    pub version: String,
+    /// The package's files, by path.
+    #[schemars(extend("x-kubernetes-map-type" = "atomic", "maxProperties" = 64))]
+    pub files: Files,
+}

@@ -1,0 +1,49 @@
+//! The objects that a parent has made. It is changed as each write succeeds, so a pass that fails still records them.
+
+use indexmap::IndexMap;
+
+use super::{Cluster, Parent, Step, View, parent::Claim};
+use crate::api::{Entry, ObjectId};
+
+pub struct Inventory {
+    pub(super) entries: IndexMap<ObjectId, Entry>,
+}
+
+impl Inventory {
+    /// The recorded objects, and any that were made but never recorded because the operator was killed.
+    pub fn recover(recorded: &[Entry], parent: &Parent, view: View) -> Self {
+        let mut entries: IndexMap<_, _> = recorded.iter().map(|entry| (entry.id.clone(), entry.clone())).collect();
+        for (id, live) in view.labelled() {
+            if !live.kept && parent.claim(&live, None) == Claim::Own {
+                entries
+                    .entry(id.clone())
+                    .or_insert_with(|| Entry { uid: Some(live.uid.to_string()), ..Entry::missing(id) });
+            }
+        }
+        Self { entries }
+    }
+
+    pub fn has_objects(&self) -> bool {
+        self.entries.values().any(|entry| entry.uid.is_some())
+    }
+
+    /// Lists the wanted objects in their order, before all others. Returns whether the inventory must be stored before
+    /// they are made, because nothing else would lead a restarted operator to them.
+    pub fn expect(&mut self, steps: &[Step]) -> bool {
+        let is_new_kind = |id: &ObjectId| {
+            !Cluster::is_standard(id) && !self.entries.keys().any(|known| known.group_kind() == id.group_kind())
+        };
+        let must_store = steps.iter().any(|step| is_new_kind(&step.id));
+        let mut before = std::mem::take(&mut self.entries);
+        for Step { id, .. } in steps {
+            let entry = before.shift_remove(id).unwrap_or_else(|| Entry::missing(id.clone()));
+            self.entries.insert(id.clone(), Entry { id: id.clone(), ..entry });
+        }
+        self.entries.extend(before);
+        must_store
+    }
+
+    pub fn entries(&self) -> Vec<Entry> {
+        self.entries.values().cloned().collect()
+    }
+}

@@ -1,0 +1,201 @@
+//! An object as the server sends it, and the few facts about it that are worth keeping.
+
+use std::borrow::Cow;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference, Time};
+use kube::{Resource, core::DynamicResourceScope, discovery::ApiResource};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{
+    follow::version_number,
+    health::{self, Assessment},
+};
+use crate::api::{Json, names};
+
+/// Most objects on a watch are not ours, so the large parts stay unparsed. With `METADATA_ONLY` they are never sent.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(from = "Wire")]
+pub struct Seen<const METADATA_ONLY: bool = false> {
+    pub metadata: ObjectMeta,
+    our_fields: Option<Box<RawValue>>,
+    spec: Option<Box<RawValue>>,
+    status: Option<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct Wire {
+    metadata: WireMetadata,
+    spec: Option<Box<RawValue>>,
+    status: Option<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WireMetadata {
+    name: Option<String>,
+    namespace: Option<String>,
+    uid: Option<String>,
+    resource_version: Option<String>,
+    generation: Option<i64>,
+    deletion_timestamp: Option<Time>,
+    labels: Option<std::collections::BTreeMap<String, String>>,
+    annotations: Option<std::collections::BTreeMap<String, String>>,
+    owner_references: Option<Vec<OwnerReference>>,
+    managed_fields: Option<Vec<Manager>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Manager {
+    #[serde(rename = "manager")]
+    name: Option<String>,
+    operation: Option<String>,
+    fields_v1: Option<Box<RawValue>>,
+}
+
+impl<const METADATA_ONLY: bool> From<Wire> for Seen<METADATA_ONLY> {
+    fn from(Wire { metadata: wire, spec, status }: Wire) -> Self {
+        let is_ours = |manager: &Manager| {
+            manager.name.as_deref() == Some(names::MANAGER) && manager.operation.as_deref() == Some("Apply")
+        };
+        let our_fields = wire.managed_fields.into_iter().flatten().find(is_ours).and_then(|manager| manager.fields_v1);
+        let metadata = ObjectMeta {
+            name: wire.name,
+            namespace: wire.namespace,
+            uid: wire.uid,
+            resource_version: wire.resource_version,
+            generation: wire.generation,
+            deletion_timestamp: wire.deletion_timestamp,
+            labels: wire.labels,
+            annotations: wire.annotations,
+            owner_references: wire.owner_references,
+            ..ObjectMeta::default()
+        };
+        Self { metadata, our_fields, spec, status }
+    }
+}
+
+impl<const METADATA_ONLY: bool> Resource for Seen<METADATA_ONLY> {
+    type DynamicType = ApiResource;
+    type Scope = DynamicResourceScope;
+
+    fn kind(resource: &ApiResource) -> Cow<'_, str> {
+        resource.kind.as_str().into()
+    }
+
+    fn group(resource: &ApiResource) -> Cow<'_, str> {
+        resource.group.as_str().into()
+    }
+
+    fn version(resource: &ApiResource) -> Cow<'_, str> {
+        resource.version.as_str().into()
+    }
+
+    fn plural(resource: &ApiResource) -> Cow<'_, str> {
+        resource.plural.as_str().into()
+    }
+
+    fn metadata_api() -> bool {
+        METADATA_ONLY
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        &self.metadata
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.metadata
+    }
+}
+
+fn parsed(raw: Option<&RawValue>) -> Json {
+    raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
+}
+
+impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
+    pub fn place(&self) -> (&str, &str) {
+        (self.metadata.namespace.as_deref().unwrap_or_default(), self.metadata.name.as_deref().unwrap_or_default())
+    }
+
+    pub fn resource_version(&self) -> u64 {
+        version_number(self.metadata.resource_version.as_deref())
+    }
+
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.metadata.labels.as_ref()?.get(key).map(String::as_str)
+    }
+
+    fn annotation(&self, key: &str) -> Option<&str> {
+        self.metadata.annotations.as_ref()?.get(key).map(String::as_str)
+    }
+
+    pub fn controller(&self) -> Option<&OwnerReference> {
+        self.metadata.owner_references.iter().flatten().find(|owner| owner.controller == Some(true))
+    }
+
+    pub fn status(&self) -> Json {
+        parsed(self.status.as_deref())
+    }
+
+    pub fn summary(&self, group_kind: (&str, &str)) -> Live {
+        let fields = self.our_fields.as_deref().map(|fields| {
+            let mut fields = parsed(Some(fields));
+            fields.sort_all_objects();
+            names::digest(fields.to_string()).into()
+        });
+        Live {
+            name: self.place().1.into(),
+            uid: self.metadata.uid.as_deref().unwrap_or_default().into(),
+            site: self.label(names::SITE_LABEL).map(Into::into),
+            site_uid: self.label(names::UUID_LABEL).map(Into::into),
+            template: self.annotation(names::TEMPLATE).map(Into::into),
+            owner: self.annotation(names::OWNER).map(Into::into),
+            digest: self.annotation(names::DIGEST).map(Into::into),
+            controller: self.controller().map(|owner| Controller {
+                kind: owner.kind.as_str().into(),
+                name: owner.name.as_str().into(),
+                uid: owner.uid.as_str().into(),
+            }),
+            fields,
+            kept: is_kept(group_kind, self.annotation(names::KEEP)),
+            deleting: self.metadata.deletion_timestamp.is_some(),
+            assessment: health::assess(
+                group_kind,
+                self.metadata.generation,
+                &parsed(self.spec.as_deref()),
+                &self.status(),
+            ),
+        }
+    }
+}
+
+pub fn is_kept(group_kind: (&str, &str), annotation: Option<&str>) -> bool {
+    annotation.and_then(names::flag).unwrap_or(group_kind == ("", "PersistentVolumeClaim"))
+}
+
+/// What ownership, drift and health need. A change to anything else wakes nobody.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Live {
+    pub name: Box<str>,
+    pub uid: Box<str>,
+    pub site: Option<Box<str>>,
+    pub site_uid: Option<Box<str>>,
+    pub template: Option<Box<str>>,
+    pub owner: Option<Box<str>>,
+    /// Of the manifest that was last applied.
+    pub digest: Option<Box<str>>,
+    pub controller: Option<Controller>,
+    /// A digest of the fields that the operator holds. Whoever edits one takes it, and so changes this.
+    pub fields: Option<Box<str>>,
+    pub kept: bool,
+    pub deleting: bool,
+    pub assessment: Assessment,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Controller {
+    pub kind: Box<str>,
+    pub name: Box<str>,
+    pub uid: Box<str>,
+}

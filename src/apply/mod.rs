@@ -1,0 +1,30 @@
+//! Makes a namespace hold a set of objects: check, apply, prune and observe. It knows no GSP kind.
+
+mod cluster;
+mod follow;
+mod health;
+mod index;
+mod interest;
+mod inventory;
+mod kinds;
+mod live;
+mod observe;
+mod order;
+mod parent;
+mod pods;
+mod prune;
+mod requests;
+mod survey;
+mod write;
+
+pub use cluster::{Cluster, View};
+pub use follow::{Update, follow, version_number};
+pub use interest::{Interests, Key, Topic};
+pub use inventory::Inventory;
+pub use kinds::Kind;
+pub use observe::{Observation, observe};
+pub use parent::Parent;
+pub use prune::prune;
+pub use requests::{RequestError, timed};
+pub use survey::{Change, Step, survey};
+pub use write::{Done, dry_run, write};

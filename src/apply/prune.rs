@@ -1,0 +1,45 @@
+//! Deletes what the parent made and no longer wants.
+
+use super::{Done, Inventory, Parent, View, index::Known, parent::Claim};
+use crate::api::{Entry, Fault};
+
+/// Prunes every entry after the first `wanted`, last first. An entry stays until its object is seen to have gone.
+pub async fn prune(
+    view: View<'_>,
+    parent: &Parent,
+    wanted: usize,
+    inventory: &mut Inventory,
+    done: &mut Vec<Done>,
+) -> Result<(), Fault> {
+    let mut faults = Vec::new();
+    for position in (wanted..inventory.entries.len()).rev() {
+        match remove(view, parent, &inventory.entries[position], done).await {
+            Ok(true) => drop(inventory.entries.shift_remove_index(position)),
+            Ok(false) => {}
+            Err(fault) => faults.push(fault),
+        }
+    }
+    Fault::any(faults)
+}
+
+/// Returns whether the entry can be forgotten.
+async fn remove(view: View<'_>, parent: &Parent, entry: &Entry, done: &mut Vec<Done>) -> Result<bool, Fault> {
+    let id = &entry.id;
+    let Some(index) = view.index(id.group_kind()).await? else { return Ok(true) };
+    let live = match view.known(&index, &id.name) {
+        Known::Labelled(live) => Some(live),
+        _ => view.fetch(&index, id).await?,
+    };
+    let Some(live) = live.filter(|live| parent.claim(live, Some(entry)) == Claim::Own) else { return Ok(true) };
+    if live.kept {
+        done.push(Done { verb: "Kept", id: id.clone() });
+    } else if !live.deleting {
+        view.target(&index.kind, &id.name)
+            .delete(&live.uid)
+            .await
+            .map_err(|error| error.into_fault(format!("deleting {id}")))?;
+        index.record_deleting(view.namespace(), &live);
+        done.push(Done { verb: "Pruned", id: id.clone() });
+    }
+    Ok(live.kept)
+}

@@ -1,0 +1,86 @@
+//! The command line.
+
+mod connection;
+mod findings;
+mod lint;
+mod new;
+mod operator;
+mod output;
+mod pack;
+mod render;
+
+use std::{io::Write, process::ExitCode};
+
+use clap::{Parser, Subcommand};
+
+use crate::api::{self, limits};
+
+/// Turns GSP packages and Sites into running objects on Kubernetes.
+#[derive(Parser)]
+#[command(name = "gsp", version, after_help = "A PACKAGE is a folder, a .gsp archive or a GspTemplate manifest.")]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a working package to start from
+    New(new::Arguments),
+    /// Show every fault in a package, with its file and line; needs no cluster
+    Lint(lint::Arguments),
+    /// Print the objects that a Site of a package would have; needs no cluster
+    Render(render::Arguments),
+    /// Print a package as a manifest for kubectl apply
+    Pack(pack::Arguments),
+    /// Print the custom resource definitions
+    Crds,
+    /// Run the controllers, in a pod or against the kubeconfig's cluster
+    Operator(operator::Arguments),
+}
+
+/// Runs `gsp` with the arguments of this process. The code is 0 for success, 1 for findings or failure, 2 for usage.
+#[must_use]
+pub fn run() -> ExitCode {
+    let Arguments { command } = Arguments::parse();
+    let worker = std::thread::Builder::new().stack_size(limits::STACK_BYTES).spawn(|| command.run());
+    let outcome = worker
+        .map_err(Into::into)
+        .and_then(|worker| worker.join().unwrap_or_else(|_| Err(anyhow::anyhow!("an internal error"))));
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        // As when the reader is `head`.
+        Err(error)
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            drop(writeln!(std::io::stderr(), "error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::New(arguments) => new::run(&arguments),
+            Self::Lint(arguments) => lint::run(&arguments),
+            Self::Render(arguments) => render::run(&arguments),
+            Self::Pack(arguments) => pack::run(&arguments),
+            Self::Crds => output::yaml(&api::crds()),
+            Self::Operator(arguments) => block_on(operator::run(arguments)),
+        }
+    }
+}
+
+fn block_on(work: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .thread_stack_size(limits::STACK_BYTES)
+        .build()?
+        .block_on(work)
+}

@@ -1,0 +1,158 @@
+//! A work queue that takes namespaces in turn, so that one project's burst does not starve another.
+
+use std::{
+    collections::{HashMap, HashSet, VecDeque},
+    sync::Arc,
+    time::Duration,
+};
+
+use parking_lot::Mutex;
+use tokio::{sync::Notify, time::Instant};
+
+use crate::apply::Key;
+
+const FIRST_RETRY: Duration = Duration::from_millis(200);
+const LONGEST_RETRY: Duration = Duration::from_secs(30);
+
+/// When a key should be worked on again, if nothing wakes it sooner.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Next {
+    OnChange,
+    WithBackoff,
+}
+
+#[derive(Default)]
+pub struct Queue {
+    state: Mutex<State>,
+    has_work: Notify,
+}
+
+#[derive(Default)]
+struct State {
+    turns: VecDeque<Arc<str>>,
+    lines: HashMap<Arc<str>, VecDeque<Key>>,
+    /// In a line, or to be put in one when its running pass ends.
+    wanted: HashSet<Key>,
+    running: HashSet<Key>,
+    failures: HashMap<Key, u32>,
+    alarms: HashMap<Key, Instant>,
+}
+
+impl State {
+    fn line_up(&mut self, key: Key) {
+        let line = self.lines.entry(key.namespace.clone()).or_default();
+        if line.is_empty() {
+            self.turns.push_back(key.namespace.clone());
+        }
+        line.push_back(key);
+    }
+
+    fn take(&mut self) -> Option<Key> {
+        let namespace = self.turns.pop_front()?;
+        let line = self.lines.get_mut(&namespace)?;
+        let key = line.pop_front()?;
+        if line.is_empty() {
+            self.lines.remove(&namespace);
+        } else {
+            self.turns.push_back(namespace);
+        }
+        self.wanted.remove(&key);
+        self.running.insert(key.clone());
+        Some(key)
+    }
+}
+
+impl Queue {
+    pub fn add(&self, key: Key) {
+        let mut state = self.state.lock();
+        if state.wanted.insert(key.clone()) && !state.running.contains(&key) {
+            state.line_up(key);
+            self.has_work.notify_one();
+        }
+    }
+
+    /// Of several calls for one key, the earliest time holds.
+    pub fn add_after(self: &Arc<Self>, key: Key, delay: Duration) {
+        let at = Instant::now() + delay;
+        let mut state = self.state.lock();
+        if state.alarms.get(&key).is_some_and(|&earlier| earlier <= at) {
+            return;
+        }
+        state.alarms.insert(key.clone(), at);
+        let queue = self.clone();
+        tokio::spawn(async move {
+            tokio::time::sleep_until(at).await;
+            let mut state = queue.state.lock();
+            if state.alarms.get(&key) == Some(&at) {
+                state.alarms.remove(&key);
+                drop(state);
+                queue.add(key);
+            }
+        });
+    }
+
+    /// Runs for ever. One key is never worked on twice at once.
+    pub async fn work<Pass>(self: &Arc<Self>, workers: usize, reconcile: impl Fn(Key) -> Pass)
+    where
+        Pass: Future<Output = Next> + Send + 'static,
+    {
+        let worker = async || loop {
+            let taken = self.state.lock().take();
+            let Some(key) = taken else {
+                self.has_work.notified().await;
+                continue;
+            };
+            // In a task of its own, so that even a panic costs only this pass.
+            let next = tokio::spawn(reconcile(key.clone())).await.unwrap_or(Next::WithBackoff);
+            self.finish(key, next);
+        };
+        futures::future::join_all((0..workers).map(|_| worker())).await;
+    }
+
+    fn finish(self: &Arc<Self>, key: Key, next: Next) {
+        let mut state = self.state.lock();
+        state.running.remove(&key);
+        if state.wanted.contains(&key) {
+            state.line_up(key.clone());
+            self.has_work.notify_one();
+        }
+        if next == Next::OnChange {
+            state.failures.remove(&key);
+            return;
+        }
+        let failures = state.failures.entry(key.clone()).or_default();
+        let delay = FIRST_RETRY.saturating_mul(2_u32.saturating_pow(*failures)).min(LONGEST_RETRY);
+        *failures = failures.saturating_add(1);
+        drop(state);
+        self.add_after(key, delay);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn taken(queue: &Queue) -> Vec<String> {
+        std::iter::from_fn(|| queue.state.lock().take()).map(|key| key.to_string()).collect()
+    }
+
+    #[test]
+    fn namespaces_take_turns() {
+        let queue = Queue::default();
+        for (namespace, name) in [("busy", "a"), ("busy", "b"), ("busy", "a"), ("busy", "c"), ("calm", "x")] {
+            queue.add(Key::new(namespace, name));
+        }
+        assert_eq!(taken(&queue), ["busy/a", "calm/x", "busy/b", "busy/c"]);
+    }
+
+    #[test]
+    fn a_key_woken_during_its_pass_runs_again_after_it() {
+        let (queue, key) = (Arc::new(Queue::default()), Key::new("team", "a"));
+        queue.add(key.clone());
+        assert_eq!(taken(&queue), ["team/a"]);
+        queue.add(key.clone());
+        assert!(taken(&queue).is_empty());
+        queue.finish(key, Next::OnChange);
+        assert_eq!(taken(&queue), ["team/a"]);
+    }
+}

@@ -1,0 +1,177 @@
+//! Reconciles a `GspTemplate`: checks its package, keeps each accepted version as a revision, and reports.
+
+use std::{collections::HashSet, sync::Arc};
+
+use kube::{
+    Api, ResourceExt,
+    api::{DeleteParams, PostParams},
+};
+
+use super::{Context, events, queue::Next};
+use crate::{
+    api::{
+        Condition, Fault, GspTemplate, GspTemplateRevision, Mask, Reason, Retry, RevisionSpec, Severity, Site,
+        SiteCounts, Standing, TemplateStatus, names,
+    },
+    apply::{Key, RequestError, timed},
+    package::{compare_versions, normalized},
+};
+
+const MOST_WARNINGS: usize = 64;
+
+pub async fn reconcile(context: Arc<Context>, key: Key) -> Next {
+    let sites = context.sites.all(|site| *site.spec.template_ref.name == *key.name);
+    let outcome = match context.catalog.templates.get(&key) {
+        Some(template) => pass(&context, &template, &sites).await,
+        None => drop_unused(&context, &key.name, &sites, None, 0).await.map(|()| Next::OnChange),
+    };
+    outcome.unwrap_or_else(|error| {
+        tracing::warn!(template = &*key.name, %error, "trying again");
+        Next::WithBackoff
+    })
+}
+
+async fn pass(context: &Context, template: &Arc<GspTemplate>, sites: &[Arc<Site>]) -> Result<Next, RequestError> {
+    let before = template.status.clone().unwrap_or_default();
+    let generation = template.metadata.generation.unwrap_or(0);
+    let mut status = TemplateStatus { observed_generation: generation, ..before.clone() };
+    let standing = match accept(context, template, sites, &mut status).await {
+        Ok(version) => Standing::Ready { reason: "Accepted", message: format!("version {version} is ready for Sites") },
+        Err(mut fault) => {
+            fault.messages.extend(status.version.as_ref().map(|version| format!("version {version} keeps serving")));
+            Standing::NotReady(fault)
+        }
+    };
+    status.conditions = standing.conditions(generation, &before.conditions);
+    status.sites = count(sites, status.version.as_deref());
+    if status != before {
+        context.catalog.templates.write_status(template, &status).await?;
+        context.catalog.announce(&template.name_any(), &context.cluster.interests);
+        events::announce(
+            &context.cluster.client,
+            &**template,
+            &before.conditions,
+            &status.conditions,
+            &Mask::default(),
+        )
+        .await;
+    }
+    let history = usize::try_from(template.spec.revision_history_limit).unwrap_or(0);
+    drop_unused(context, &template.name_any(), sites, status.version.as_deref(), history).await?;
+    Ok(if matches!(standing, Standing::NotReady(Fault { retry: Retry::Later, .. })) {
+        Next::WithBackoff
+    } else {
+        Next::OnChange
+    })
+}
+
+async fn accept(
+    context: &Context,
+    template: &Arc<GspTemplate>,
+    sites: &[Arc<Site>],
+    status: &mut TemplateStatus,
+) -> Result<String, Fault> {
+    let verdict = context.catalog.verdict(template).await;
+    let (errors, warnings): (Vec<_>, Vec<_>) =
+        verdict.findings.iter().partition(|finding| finding.severity == Severity::Error);
+    status.warnings = warnings.iter().take(MOST_WARNINGS).map(ToString::to_string).collect();
+    let (version, module) = verdict.accepted.clone().ok_or_else(|| Fault::all(Reason::InvalidPackage, errors))?;
+    if !context.platform().spec.modules.contains(&module) {
+        return Err(Fault::new(
+            Reason::ModuleDisabled,
+            format!("the package needs the module {module:?}; add it to spec.modules of GspPlatform/default"),
+        ));
+    }
+    let name = format!("{}-{}", template.name_any(), verdict.digest);
+    // Exactly a kept revision is the current one, or a rollback.
+    if context.catalog.revisions.named(&name).is_none() {
+        check_newer(context, template, sites, &version).await?;
+        let spec = RevisionSpec {
+            template: template.name_any(),
+            version: version.clone(),
+            files: normalized(&template.spec.files),
+        };
+        create_revision(context, GspTemplateRevision::new(&name, spec))
+            .await
+            .map_err(|error| error.into_fault(&name))?;
+    }
+    status.version = Some(version.clone());
+    Ok(version)
+}
+
+async fn check_newer(
+    context: &Context,
+    template: &GspTemplate,
+    sites: &[Arc<Site>],
+    version: &str,
+) -> Result<(), Fault> {
+    let name = template.name_any();
+    let current = template.status.as_ref().and_then(|status| status.version.as_deref());
+    if current.is_none() {
+        // Left by a deleted template of the same name.
+        drop_unused(context, &name, sites, None, 0).await.map_err(|error| error.into_fault(&name))?;
+    }
+    let kept = context.catalog.revisions_of(&name);
+    let is_kept = |version: &str| kept.iter().any(|revision| compare_versions(&revision.spec.version, version).is_eq());
+    let why = match current.filter(|current| is_kept(current)) {
+        Some(current) if compare_versions(version, current).is_le() => format!("is not newer than {current}"),
+        _ if is_kept(version) => "has been used for other files".to_owned(),
+        _ => return Ok(()),
+    };
+    Err(Fault::new(
+        Reason::VersionNotNewer,
+        format!("the package has changed, but its version {version} {why}; raise `version` in metadata.yaml"),
+    ))
+}
+
+async fn create_revision(context: &Context, revision: GspTemplateRevision) -> Result<(), RequestError> {
+    let revisions = Api::all(context.cluster.client.clone());
+    let parameters = PostParams { field_manager: Some(names::MANAGER.into()), ..PostParams::default() };
+    match timed(revisions.create(&parameters, &revision)).await {
+        Ok(created) => context.catalog.revisions.record(created),
+        Err(error) if error.is_stale() => {}
+        Err(error) => return Err(error),
+    }
+    Ok(())
+}
+
+/// Deletes the revisions that no Site runs or is pinned to, apart from the current one and the newest `history`.
+async fn drop_unused(
+    context: &Context,
+    template: &str,
+    sites: &[Arc<Site>],
+    current: Option<&str>,
+    history: usize,
+) -> Result<(), RequestError> {
+    let versions = sites.iter().flat_map(|site| [site.spec.template_ref.version.as_deref(), running_version(site)]);
+    let used: HashSet<_> = versions.chain([current]).flatten().collect();
+    let revisions = Api::<GspTemplateRevision>::all(context.cluster.client.clone());
+    let mut unused = context.catalog.revisions_of(template);
+    unused.retain(|revision| !used.contains(revision.spec.version.as_str()));
+    // A Site in its first pass has not said yet which version it took.
+    if sites.iter().any(|site| site.status.as_ref().is_none_or(|status| status.observed_generation < 0)) {
+        return Ok(());
+    }
+    for revision in &unused[..unused.len().saturating_sub(history)] {
+        match timed(revisions.delete(&revision.name_any(), &DeleteParams::default())).await {
+            Err(error) if error.code() != Some(404) => return Err(error),
+            _ => context.catalog.revisions.forget(revision),
+        }
+    }
+    Ok(())
+}
+
+fn running_version(site: &Site) -> Option<&str> {
+    site.status.as_ref()?.template_version.as_deref()
+}
+
+fn count(sites: &[Arc<Site>], version: Option<&str>) -> SiteCounts {
+    let count = |counts: &dyn Fn(&Site) -> bool| {
+        i32::try_from(sites.iter().filter(|site| counts(site)).count()).unwrap_or(i32::MAX)
+    };
+    SiteCounts {
+        total: count(&|_| true),
+        ready: count(&|site| site.status.as_ref().is_some_and(|status| Condition::holds(&status.conditions, "Ready"))),
+        updated: count(&|site| version.is_some() && running_version(site) == version),
+    }
+}

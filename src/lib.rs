@@ -1,0 +1,17 @@
+//! The `gsp` command: a Kubernetes operator for GSP packages, and the tools of their authors and users.
+//!
+//! The custom resources and the command line are the public interface. The library offers only [`run`].
+
+mod api;
+mod apply;
+mod cli;
+mod controller;
+mod jinja;
+mod lint;
+mod package;
+mod params;
+mod plan;
+mod render;
+mod sources;
+
+pub use cli::run;

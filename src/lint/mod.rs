@@ -1,0 +1,86 @@
+//! Everything that can be found wrong with a package without a cluster.
+
+mod probes;
+mod samples;
+
+pub use samples::offline_value;
+
+use crate::{
+    api::{Diagnostic, Files, JsonMap, Place, Severity},
+    package::{ContainerType, METADATA, Package, Reading, SITE, has_error},
+    params::Identity,
+    render::{Input, Rendered, render},
+};
+use samples::Fill;
+
+/// Reads the package, and tries it with made-up values.
+pub fn lint(files: &Files) -> Reading {
+    let Reading { package, mut findings } = Package::read(files);
+    match &package {
+        Some(package) if package.metadata.container_type == ContainerType::Docker => {
+            findings.extend(unused_parameters(package));
+            findings.extend(trials(package));
+        }
+        Some(_) => findings.push(Place::file(METADATA).warning(
+            "this package is for OpenStack (`container_type: vm`, the default), so no Site can run it; for Kubernetes write `container_type: docker`",
+        )),
+        None => {}
+    }
+    findings.sort();
+    findings.dedup();
+    Reading { package: package.filter(|_| !has_error(&findings)), findings }
+}
+
+fn unused_parameters(package: &Package) -> Vec<Diagnostic> {
+    let surveys = [package.templates.survey(SITE), package.templates.survey(METADATA)];
+    (package.example_schema().parameters.values())
+        .filter(|parameter| !parameter.defaults_to_site_name && !surveys.iter().any(|survey| survey.uses(&parameter.name)))
+        .map(|parameter| parameter.place.warning(format!("parameter `{}` is never used", parameter.name)))
+        .collect()
+}
+
+fn trials(package: &Package) -> Vec<Diagnostic> {
+    let least = samples::values(package.example_schema(), Fill::Required);
+    let most = samples::values(package.example_schema(), Fill::Everything);
+    let doubt = |fault: Diagnostic| fault.place.warning(format!("with made-up values: {}", fault.message));
+    let mut findings = with_input(package, &least.values, |input| match render(input) {
+        Ok(_) => Vec::new(),
+        // An expression may fail only because a made-up value is not what the author expects.
+        Err(faults) if least.guessed && !package.templates.runs(SITE, &input.context()) => {
+            faults.into_iter().map(doubt).collect()
+        }
+        Err(faults) => faults,
+    });
+    let clean = findings.is_empty();
+    findings.extend(with_input(package, &most.values, |input| match render(input) {
+        Ok(rendered) => named_by_position(input, &rendered),
+        Err(faults) if clean => faults.into_iter().map(doubt).collect(),
+        Err(_) => Vec::new(),
+    }));
+    findings.extend(probes::run(package, &most.values));
+    findings.retain(|finding| {
+        finding.severity != Severity::Trial || !(least.guessed && finding.message.contains("renders no objects"))
+    });
+    findings
+}
+
+fn with_input<T>(package: &Package, values: &JsonMap, work: impl FnOnce(&Input) -> T) -> T {
+    work(&Input { package, schema: package.example_schema(), identity: &Identity::example(), values })
+}
+
+fn named_by_position(input: &Input, rendered: &Rendered) -> Vec<Diagnostic> {
+    let source_map = input.source_map();
+    let line_of = |place: &Place| input.package.files.get(&place.file)?.lines().nth(place.line?.checked_sub(1)?);
+    (rendered.objects.iter())
+        .map(|object| source_map.place(object.offset))
+        .filter(|place| line_of(place).is_some_and(|line| line.contains("loop.index")))
+        .map(|place| {
+            place.warning(
+                "an object is named by `loop.index`, so removing one item renames all after it; name it from the item",
+            )
+        })
+        .collect()
+}
+
+#[cfg(test)]
+mod tests;

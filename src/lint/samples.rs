@@ -1,0 +1,76 @@
+//! Made-up values, for trying a package that has no Site.
+
+use serde_json::json;
+
+use crate::{
+    api::{Json, JsonMap},
+    params::{Automatic, Identity, Parameter, Rule, Schema, Shape, Source, Type},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fill {
+    /// As the smallest valid Site would.
+    Required,
+    Everything,
+}
+
+pub struct Samples {
+    pub values: JsonMap,
+    /// Whether any value is a guess that the package's own rules did not settle.
+    pub guessed: bool,
+}
+
+pub fn values(schema: &Schema, fill: Fill) -> Samples {
+    let mut samples = Samples { values: schema.accept(&JsonMap::new(), &Identity::example()).values, guessed: false };
+    for (index, parameter) in schema.parameters.values().enumerate() {
+        let wanted = fill == Fill::Everything && parameter.offered;
+        let value = match parameter.automatic() {
+            Some(automatic) => offline_value(automatic, &Identity::example(), index).into(),
+            None if wanted && parameter.type_ == Type::Boolean => true.into(),
+            None if parameter.default.as_ref().is_some_and(|default| !wanted || *default != json!([])) => continue,
+            None if parameter.defaults_to_site_name => continue,
+            None if wanted || parameter.required => {
+                samples.guessed = true;
+                sample(parameter, index)
+            }
+            None => continue,
+        };
+        samples.values.insert(parameter.name.clone(), parameter.accept(&value).unwrap_or(value));
+    }
+    samples
+}
+
+/// A stand-in for what only the operator can know. `index` keeps two ports apart.
+pub fn offline_value(automatic: Automatic, identity: &Identity, index: usize) -> String {
+    identity.fill(automatic).unwrap_or_else(|| match automatic {
+        Automatic::Port => (50000 + index).to_string(),
+        Automatic::PublicIp => "192.0.2.1".into(),
+        Automatic::OwnerName => "user".into(),
+        Automatic::OwnerId => "1000".into(),
+        _ => "generated-by-the-operator".into(),
+    })
+}
+
+fn sample(parameter: &Parameter, index: usize) -> Json {
+    // Digits pass as a name, as text and through `int`.
+    let word = (index + 1).to_string();
+    let path = format!("/mnt/sample-{word}");
+    let by_rule = parameter.constraints.iter().find_map(|constraint| match &constraint.rule {
+        Rule::OneOf(allowed) => allowed.first().map(|first| json!(first)),
+        Rule::Range { min, max } => Some(json!(1_f64.max(min.unwrap_or(1.0)).min(max.unwrap_or(f64::MAX)))),
+        _ => None,
+    });
+    let listed = parameter.listed.first().filter(|_| parameter.source() == Some(Source::Listed));
+    match (parameter.shape(), parameter.type_) {
+        (Shape::SecretMounts, _) => json!([{"secret": word, "mountPath": path}]),
+        (Shape::ClaimMounts, _) => json!([{"persistent_volume": word, "mountPath": path}]),
+        (Shape::BucketMounts, _) => json!([{"name": word, "mountpath": path}]),
+        (Shape::Env, _) => json!([{"key": format!("SAMPLE_{word}"), "value": word}]),
+        (_, Type::Boolean) => false.into(),
+        (_, Type::Json) => json!({}),
+        (shape, type_) => listed
+            .map(|first| json!(first))
+            .or(by_rule)
+            .unwrap_or_else(|| if shape == Shape::Number || type_ == Type::Number { 1.into() } else { word.into() }),
+    }
+}

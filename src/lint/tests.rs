@@ -1,0 +1,59 @@
+use super::*;
+use crate::package::tests::{V2, assert_found, files};
+
+fn findings(parameters: &str, container: &str) -> Vec<Diagnostic> {
+    let pod = "- apiVersion: v1\n  kind: Pod\n  metadata: {name: p}\n  spec:\n    containers:\n    - name: c";
+    lint(&files(V2, &format!("parameters: {{ {parameters} }}\nresources:\n{pod}\n      {container}\n"), "")).findings
+}
+
+#[test]
+fn a_sound_package_has_no_findings() {
+    assert_eq!(findings("x: , n: ", "command: [sh, -c, \"echo {{ x | quote }} {{ n | int + 1 }}\"]"), []);
+}
+
+#[test]
+fn broken_yaml_below_the_parameters_is_an_error() {
+    assert_found(&findings("x: ", "image: {{ x }}: b"), Severity::Error, "site.yaml:9: not valid YAML");
+}
+
+#[test]
+fn unknown_names_filters_and_files_are_errors_on_every_branch() {
+    let found =
+        findings("image: ", "{% if false %}{{ imgae }}{{ image | b64encod }}{% include 'sight.yaml' %}{% endif %}");
+    for expected in ["did you mean `image`?", "did you mean `b64encode`?", "the package has no file `sight.yaml`"] {
+        assert_found(&found, Severity::Error, expected);
+    }
+}
+
+#[test]
+fn an_expression_that_fails_only_on_a_guess_is_a_warning() {
+    assert_found(&findings("x: ", "image: {{ x | b64decode }}"), Severity::Warning, "with made-up values");
+    assert_found(&findings("x: {default: '-'}", "image: {{ x | b64decode }}"), Severity::Error, "not base64");
+}
+
+#[test]
+fn a_members_way_into_a_pod_is_pointed_out() {
+    assert_found(
+        &findings("x: ", "command: [/bin/sh, -c, \"echo '{{ x }}'\"]"),
+        Severity::Warning,
+        "write `{{ x | quote }}`",
+    );
+    assert_found(
+        &findings("x: {type: json}", "securityContext: {{ x }}"),
+        Severity::Warning,
+        "`x` puts a member's own fields",
+    );
+    assert_found(
+        &findings("x: ", "securityContext: {{ x | fromyaml }}"),
+        Severity::Warning,
+        "`x` puts a member's own fields",
+    );
+}
+
+#[test]
+fn unused_parameters_and_names_by_position_are_warnings() {
+    let site = "parameters: {spare: }\nresources:\n{% for i in [1] %}\n- apiVersion: v1\n  kind: ConfigMap\n  metadata:\n    name: m{{ loop.index }}\n{% endfor %}";
+    let found = lint(&files(V2, site, "")).findings;
+    assert_found(&found, Severity::Warning, "site.yaml:1: parameter `spare` is never used");
+    assert_found(&found, Severity::Warning, "site.yaml:7: an object is named by `loop.index`");
+}

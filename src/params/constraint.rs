@@ -1,0 +1,99 @@
+//! Heat's constraints, and a version 3 component's pattern and bounds.
+
+use fancy_regex::{Regex, RegexBuilder};
+
+use crate::api::{Json, text_of};
+
+#[derive(Debug)]
+pub struct Constraint {
+    pub rule: Rule,
+    /// The author's own words for the rule.
+    pub description: Option<String>,
+}
+
+#[derive(Debug)]
+pub enum Rule {
+    Range { min: Option<f64>, max: Option<f64> },
+    Length { min: Option<f64>, max: Option<f64> },
+    OneOf(Vec<String>),
+    Matches(Pattern),
+}
+
+#[derive(Debug)]
+pub struct Pattern {
+    written: String,
+    regex: Regex,
+}
+
+impl Pattern {
+    /// Heat's `allowed_pattern`, which the whole value must match.
+    pub fn whole(written: &str) -> Result<Self, String> {
+        Self::new(written, &format!(r"\A(?:{written})\z"))
+    }
+
+    /// A form's `/regex/flags`, which may match anywhere, as in JavaScript.
+    pub fn slashed(written: &str) -> Option<Result<Self, String>> {
+        let (body, flags) = written.strip_prefix('/')?.rsplit_once('/')?;
+        let flags: String = flags.matches(['i', 'm', 's']).collect();
+        Some(Self::new(written, &if flags.is_empty() { body.to_owned() } else { format!("(?{flags}){body}") }))
+    }
+
+    fn new(written: &str, regex: &str) -> Result<Self, String> {
+        let regex = RegexBuilder::new(regex)
+            .build()
+            .map_err(|error| format!("`{written}` is not a regular expression: {error}"))?;
+        Ok(Self { written: written.to_owned(), regex })
+    }
+}
+
+impl Constraint {
+    /// What the value must be, if it is not that.
+    pub fn check(&self, value: &Json) -> Result<(), String> {
+        self.rule.check(value).map_err(|demand| match &self.description {
+            Some(description) => format!("{demand} ({description})"),
+            None => demand,
+        })
+    }
+}
+
+impl From<Rule> for Constraint {
+    fn from(rule: Rule) -> Self {
+        Self { rule, description: None }
+    }
+}
+
+impl Rule {
+    fn check(&self, value: &Json) -> Result<(), String> {
+        match (self, value) {
+            (Self::Length { min, max }, _) => {
+                let length = match value {
+                    Json::Array(items) => items.len(),
+                    Json::Object(map) => map.len(),
+                    scalar => text_of(scalar).chars().count(),
+                };
+                within(u32::try_from(length).ok().map(f64::from), *min, *max)
+                    .map_err(|bounds| format!("must have a length of {bounds}"))
+            }
+            (_, Json::Array(items)) => items.iter().try_for_each(|item| self.check(item)),
+            (Self::Range { min, max }, _) => {
+                within(text_of(value).parse().ok(), *min, *max).map_err(|bounds| format!("must be {bounds}"))
+            }
+            (Self::OneOf(allowed), _) => super::parameter::choose(value, allowed).map(drop),
+            // A pattern that backtracks past its budget refuses the value.
+            (Self::Matches(pattern), _) if pattern.regex.is_match(&text_of(value)).unwrap_or(false) => Ok(()),
+            (Self::Matches(pattern), _) => Err(format!("must match {}", pattern.written)),
+        }
+    }
+}
+
+fn within(number: Option<f64>, min: Option<f64>, max: Option<f64>) -> Result<(), String> {
+    if number.is_some_and(|number| min.is_none_or(|min| number >= min) && max.is_none_or(|max| number <= max)) {
+        return Ok(());
+    }
+    Err(match (min, max) {
+        (Some(min), Some(max)) => format!("{min} to {max}"),
+        (Some(min), None) => format!("at least {min}"),
+        (None, Some(max)) => format!("at most {max}"),
+        (None, None) => "a number".to_owned(),
+    })
+}

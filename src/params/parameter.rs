@@ -1,0 +1,196 @@
+//! One parameter, and how a given value becomes the one that the template sees.
+
+use super::{Automatic, Constraint, Label, Rule, Shape, Source, lists};
+use crate::{
+    api::{Json, Place, limits, nearest, text_of},
+    jinja,
+};
+
+const SHOWN_CHOICES: usize = 8;
+const SHOWN_CHARACTERS: usize = 80;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Type {
+    #[default]
+    String,
+    Number,
+    Boolean,
+    Json,
+    List,
+}
+
+#[derive(Debug, Default)]
+pub struct Parameter {
+    pub name: String,
+    pub place: Place,
+    pub type_: Type,
+    pub label: Option<&'static Label>,
+    /// The label's own `allowed_values`.
+    pub listed: Vec<String>,
+    pub default: Option<Json>,
+    /// As the key `name` does in version 3.
+    pub defaults_to_site_name: bool,
+    pub constraints: Vec<Constraint>,
+    /// Whether a Site may set it.
+    pub offered: bool,
+    pub required: bool,
+    pub hidden: bool,
+}
+
+/// `private-network` names `private_network`.
+pub fn canonical_name(name: &str) -> String {
+    name.replace('-', "_")
+}
+
+impl Parameter {
+    pub fn source(&self) -> Option<Source> {
+        self.label.map(|label| label.source)
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.label.map_or(Shape::Declared, |label| label.shape)
+    }
+
+    pub fn automatic(&self) -> Option<Automatic> {
+        match self.source()? {
+            Source::Automatic(automatic) => Some(automatic),
+            _ => None,
+        }
+    }
+
+    /// Whether a member may type any text at all.
+    pub fn is_free_text(&self) -> bool {
+        let restricts = |constraint: &Constraint| !matches!(constraint.rule, Rule::Length { .. });
+        self.offered && self.type_ == Type::String && self.label.is_none() && !self.constraints.iter().any(restricts)
+    }
+
+    /// Whether the value is a form's way of saying nothing. An empty string is a value only for plain text.
+    pub(super) fn is_left_out(&self, value: &Json) -> bool {
+        let takes_empty =
+            self.type_ == Type::String && self.label.is_none() && (self.required || self.constraints.is_empty());
+        value.is_null() || (value == "" && !takes_empty)
+    }
+
+    /// The value in its final shape, or everything that is wrong with it.
+    pub fn accept(&self, given: &Json) -> Result<Json, Vec<String>> {
+        let refuse = |demand: String| vec![self.complaint(given, &demand)];
+        let value = match self.shape() {
+            Shape::Declared => self.typed(given).map_err(refuse)?,
+            Shape::Number => number(given).map_err(refuse)?,
+            Shape::Flavor => text(given).map_err(refuse)?,
+            shape => lists::accept(shape, &parsed(given).map_err(refuse)?).map_err(|faults| {
+                faults.iter().map(|fault| format!("parameter `{}`: {fault}", self.name)).collect::<Vec<_>>()
+            })?,
+        };
+        check_contents(&value, 0).map_err(|demand| vec![format!("parameter `{}` {demand}", self.name)])?;
+        let broken: Vec<_> =
+            self.constraints.iter().filter_map(|constraint| constraint.check(&value).err()).flat_map(refuse).collect();
+        if broken.is_empty() { Ok(value) } else { Err(broken) }
+    }
+
+    /// A message that names the parameter, and shows the value unless that is hidden.
+    pub fn complaint(&self, value: &Json, demand: &str) -> String {
+        if self.hidden || self.shape() == Shape::Env {
+            return format!("parameter `{}` {demand}", self.name);
+        }
+        let shown = value.to_string();
+        let cut = shown.floor_char_boundary(SHOWN_CHARACTERS);
+        format!("parameter `{}`: {}{} {demand}", self.name, &shown[..cut], if cut < shown.len() { "..." } else { "" })
+    }
+
+    fn typed(&self, given: &Json) -> Result<Json, String> {
+        let chosen = |value: &Json| match self.source() {
+            Some(Source::Listed) => choose(value, &self.listed).map(Json::from),
+            _ => Ok(value.clone()),
+        };
+        match self.type_ {
+            Type::String => text(&chosen(given)?),
+            Type::Number => number(&chosen(&number(given)?)?),
+            Type::Boolean => boolean(&chosen(&boolean(given)?)?),
+            Type::Json => parsed(given),
+            Type::List => list(given)?.iter().map(|item| text(&chosen(item)?)).collect(),
+        }
+    }
+}
+
+/// The choice that a value names. kubectl turns an unquoted `1.10` or `yes` into `1.1` or `true`; that still counts.
+pub fn choose<'a>(value: &Json, choices: &'a [String]) -> Result<&'a str, String> {
+    let wanted = text_of(value);
+    let same_when_typed = |choice: &&String| {
+        let typed = jinja::typed(choice);
+        !value.is_string() && (typed == *value || (typed.is_number() && typed.as_f64() == value.as_f64()))
+    };
+    if let Some(found) =
+        choices.iter().find(|choice| **choice == wanted).or_else(|| choices.iter().find(same_when_typed))
+    {
+        return Ok(found);
+    }
+    Err(match choices.len() {
+        0 => "is not a choice: there are none".to_owned(),
+        1..=SHOWN_CHOICES => format!("must be one of: {}", choices.join(", ")),
+        count => format!(
+            "is not among the {count} choices; the nearest are: {}",
+            nearest(&wanted, choices.iter().map(String::as_str), 5).join(", ")
+        ),
+    })
+}
+
+pub(super) fn text(value: &Json) -> Result<Json, String> {
+    match value {
+        Json::Array(_) | Json::Object(_) | Json::Null => Err("must be text".into()),
+        scalar => Ok(text_of(scalar).into()),
+    }
+}
+
+fn number(value: &Json) -> Result<Json, String> {
+    let text = text_of(value);
+    let float = text.trim().parse::<f64>().ok();
+    // Rust prints a whole float without a point.
+    let whole = text.trim().parse().ok().or_else(|| float?.to_string().parse().ok());
+    let number = whole.and_then(serde_json::Number::from_i128).or_else(|| serde_json::Number::from_f64(float?));
+    number.map(Json::Number).ok_or_else(|| "must be a number".into())
+}
+
+pub(super) fn boolean(value: &Json) -> Result<Json, String> {
+    match text_of(value).trim().to_ascii_lowercase().as_str() {
+        "true" | "t" | "yes" | "y" | "on" | "1" => Ok(true.into()),
+        "false" | "f" | "no" | "n" | "off" | "0" => Ok(false.into()),
+        _ => Err("must be true or false".into()),
+    }
+}
+
+fn parsed(value: &Json) -> Result<Json, String> {
+    let value = match value {
+        Json::String(text) => {
+            serde_json::from_str(text).map_err(|error| format!("must be a list or a map, or JSON for one: {error}"))?
+        }
+        other => other.clone(),
+    };
+    if value.is_array() || value.is_object() { Ok(value) } else { Err("must be a list or a map".into()) }
+}
+
+fn list(value: &Json) -> Result<Vec<Json>, String> {
+    match (parsed(value), value) {
+        (Ok(Json::Array(items)), _) => Ok(items),
+        (_, Json::Object(_)) => Err("must be a list, or text with commas".into()),
+        (_, scalar) => {
+            Ok(text_of(scalar).split(',').map(str::trim).filter(|item| !item.is_empty()).map(Json::from).collect())
+        }
+    }
+}
+
+fn check_contents(value: &Json, depth: usize) -> Result<(), String> {
+    let check_text = |text: &str| {
+        let reserved = text.find(jinja::is_reserved);
+        reserved.map_or(Ok(()), |_| Err("holds a character from U+10FE00 up; those are reserved".to_owned()))
+    };
+    match value {
+        _ if depth > limits::DEPTH => Err(format!("nests past the limit of {} levels", limits::DEPTH)),
+        Json::String(text) => check_text(text),
+        Json::Array(items) => items.iter().try_for_each(|item| check_contents(item, depth + 1)),
+        Json::Object(map) => {
+            map.iter().try_for_each(|(key, item)| check_text(key).and_then(|()| check_contents(item, depth + 1)))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,127 @@
+//! One rendered object, checked and marked as its Site's.
+
+use super::{Flaw, Input, shorthands, strings};
+use crate::{
+    api::{Json, JsonMap, ObjectId, items_of, names},
+    jinja::Node,
+    params::Shape,
+};
+
+/// The built-in kinds that belong to no namespace, so that lint can refuse them. The operator asks the cluster.
+const CLUSTER_KINDS: [&str; 14] = [
+    "APIService",
+    "CSIDriver",
+    "ClusterRole",
+    "ClusterRoleBinding",
+    "CustomResourceDefinition",
+    "IngressClass",
+    "MutatingWebhookConfiguration",
+    "Namespace",
+    "Node",
+    "PersistentVolume",
+    "PriorityClass",
+    "RuntimeClass",
+    "StorageClass",
+    "ValidatingWebhookConfiguration",
+];
+
+/// What a manifest copied from a cluster brings along, and only the server or the operator may set.
+const SERVER_FIELDS: [&str; 7] = [
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "managedFields",
+    "ownerReferences",
+];
+
+#[derive(Clone, Debug)]
+pub struct Manifest {
+    pub id: ObjectId,
+    pub body: Json,
+    /// Where the rendered text names the object.
+    pub offset: usize,
+}
+
+impl Manifest {
+    pub(super) fn build(node: Node, input: &Input) -> Result<Self, Flaw> {
+        let offset = node.get("metadata").and_then(|metadata| metadata.get("name")).unwrap_or(&node).offset;
+        let mut body = strings::to_json(node, &|value| is_env_list(value, input));
+        let text_at = |pointer: &str| {
+            let text = body.pointer(pointer).and_then(Json::as_str);
+            text.ok_or_else(|| {
+                Flaw::malformed(offset, format!("the manifest has no `{}`", pointer[1..].replace('/', ".")))
+            })
+        };
+        let id = ObjectId::new(text_at("/apiVersion")?, text_at("/kind")?, text_at("/metadata/name")?);
+        let refuse = |message: String| Flaw::refused(offset, message);
+        if !names::is_object_name(&id.name) {
+            return Err(refuse(format!("{:?} cannot be the name of a {}", id.name, id.kind)));
+        }
+        if id.kind.len() > 63
+            || !id.kind.chars().all(char::is_alphanumeric)
+            || !id.api_version.splitn(2, '/').all(names::is_object_name)
+        {
+            return Err(refuse(format!("{:?} of {:?} cannot be a kind", id.kind, id.api_version)));
+        }
+        if CLUSTER_KINDS.contains(&id.kind.as_str()) && (id.group().is_empty() || id.group().ends_with(".k8s.io")) {
+            return Err(refuse(format!("{id} is cluster-scoped; a Site may make only objects in its own namespace")));
+        }
+        if let Some(other) = body["metadata"]["namespace"]
+            .as_str()
+            .filter(|name| !name.is_empty() && *name != input.identity.project_name)
+        {
+            return Err(refuse(format!(
+                "{id} is for the namespace {other:?}; a Site may make objects only in its own, so leave `namespace` out"
+            )));
+        }
+        shorthands::expand(&id, &mut body)
+            .and_then(|()| mark(&mut body, input))
+            .map_err(|message| refuse(format!("{id}: {message}")))?;
+        Ok(Self { id, body, offset })
+    }
+}
+
+/// Whether every item came from an `env_list` parameter. A look-alike in a `json` one has not had its Secrets checked.
+fn is_env_list(value: &Json, input: &Input) -> bool {
+    let parameters = input.schema.parameters.values().filter(|parameter| parameter.shape() == Shape::Env);
+    let lists: Vec<_> = parameters.filter_map(|parameter| input.values.get(&parameter.name)).map(items_of).collect();
+    let listed = |item: &Json| lists.iter().any(|list| list.contains(item));
+    !lists.is_empty()
+        && value.as_array().is_some_and(|items| lists.contains(&items.as_slice()) || items.iter().all(listed))
+}
+
+fn mark(body: &mut Json, input: &Input) -> Result<(), String> {
+    let body = body.as_object_mut().ok_or("it must be a map")?;
+    body.shift_remove("status");
+    let metadata = map_at(body, "metadata")?;
+    metadata.retain(|key, _| !SERVER_FIELDS.contains(&key.as_str()));
+    metadata.insert("namespace".into(), input.identity.project_name.as_str().into());
+    let labels = map_at(metadata, "labels")?;
+    labels.insert(names::SITE_LABEL.into(), input.identity.site_name.as_str().into());
+    labels.insert(names::UUID_LABEL.into(), input.identity.site_id.as_str().into());
+    match metadata.get("annotations") {
+        None | Some(Json::Null) => Ok(()),
+        Some(Json::Object(annotations)) => check_annotations(annotations),
+        Some(_) => Err("`annotations` must be a map".into()),
+    }
+}
+
+fn check_annotations(annotations: &JsonMap) -> Result<(), String> {
+    match annotations.get(names::KEEP) {
+        Some(keep) if keep.as_str().and_then(names::flag).is_none() => {
+            Err(format!("`{}` must be \"true\" or \"false\"", names::KEEP))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The map under `key`, made if it is absent or null.
+pub(super) fn map_at<'a>(parent: &'a mut JsonMap, key: &str) -> Result<&'a mut JsonMap, String> {
+    let value = parent.entry(key).or_insert(Json::Null);
+    if value.is_null() {
+        *value = JsonMap::new().into();
+    }
+    value.as_object_mut().ok_or_else(|| format!("`{key}` must be a map"))
+}

@@ -1,0 +1,104 @@
+//! From a package and values to the final objects. Pure: the operator and `gsp render` run the same code.
+
+mod documents;
+mod manifest;
+mod pods;
+mod shorthands;
+mod strings;
+mod volume;
+
+use std::collections::HashSet;
+
+pub use manifest::Manifest;
+pub use pods::{containers, pod_specs};
+pub use volume::{Volume, project_volume};
+
+use crate::{
+    api::{Diagnostic, Json, JsonMap, Place, Severity, limits},
+    jinja::{self, SourceMap, Value},
+    package::{ContainerType, Package, SITE},
+    params::{Identity, Schema},
+};
+
+pub struct Input<'a> {
+    pub package: &'a Package,
+    pub schema: &'a Schema,
+    pub identity: &'a Identity,
+    pub values: &'a JsonMap,
+}
+
+pub struct Rendered {
+    /// In the order in which the template wrote them.
+    pub objects: Vec<Manifest>,
+    pub outputs: JsonMap,
+}
+
+/// A fault at a byte of the rendered text.
+struct Flaw {
+    offset: usize,
+    severity: Severity,
+    message: String,
+}
+
+impl Flaw {
+    /// The text is not what a template must write.
+    fn malformed(offset: usize, message: impl Into<String>) -> Self {
+        Self { offset, severity: Severity::Error, message: message.into() }
+    }
+
+    /// The text is well formed, but this Site cannot have it.
+    fn refused(offset: usize, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Trial, ..Self::malformed(offset, message) }
+    }
+}
+
+impl Input<'_> {
+    pub fn context(&self) -> Value {
+        Value::from(jinja::context(self.identity.values().iter().chain(self.values)))
+    }
+
+    pub fn source_map(&self) -> SourceMap {
+        self.package.templates.source_map(SITE, &self.context())
+    }
+}
+
+pub fn render(input: &Input) -> Result<Rendered, Vec<Diagnostic>> {
+    let whole_file = |message: String| vec![Place::file(SITE).finding(Severity::Trial, message)];
+    if input.package.metadata.container_type == ContainerType::Vm {
+        return Err(whole_file("this package is for OpenStack, which is not supported; one for Kubernetes has `container_type: docker` in metadata.yaml".into()));
+    }
+    let documents = input.package.templates.render(SITE, &input.context()).map_err(|fault| vec![fault])?;
+    let mut flaws = Vec::new();
+    let (nodes, outputs) = documents::split(documents, input.package.metadata.template_version, &mut flaws);
+    if nodes.len() > limits::RENDERED_OBJECTS {
+        return Err(whole_file(format!(
+            "{} objects are past the limit of {} from one render",
+            nodes.len(),
+            limits::RENDERED_OBJECTS
+        )));
+    }
+    let objects: Vec<_> = nodes
+        .into_iter()
+        .filter_map(|node| Manifest::build(node, input).map_err(|flaw| flaws.push(flaw)).ok())
+        .collect();
+    let mut seen = HashSet::new();
+    let repeated = objects.iter().filter(|object| !seen.insert(&object.id));
+    flaws.extend(repeated.map(|object| Flaw::refused(object.offset, format!("{} is rendered twice", object.id))));
+    if !flaws.is_empty() {
+        let source_map = input.source_map();
+        return Err(flaws
+            .into_iter()
+            .map(|flaw| source_map.place(flaw.offset).finding(flaw.severity, flaw.message))
+            .collect());
+    }
+    if objects.is_empty() {
+        return Err(whole_file("the template renders no objects".into()));
+    }
+    if Json::Object(outputs.clone()).to_string().len() > limits::PARAMETER_BYTES {
+        return Err(whole_file("the outputs are past the limit of 128 KiB".into()));
+    }
+    Ok(Rendered { objects, outputs })
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,132 @@
+//! Expands the format's container shorthands into what Kubernetes takes.
+
+use std::collections::HashSet;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use serde_json::json;
+
+use super::{
+    manifest::map_at,
+    pods::{CONTAINER_LISTS, pod_specs},
+};
+use crate::api::{Json, JsonMap, ObjectId, names, text_of};
+
+pub fn expand(id: &ObjectId, body: &mut Json) -> Result<(), String> {
+    match (id.group_kind(), body.as_object_mut()) {
+        (("", "Secret"), Some(secret)) => encode_string_data(secret),
+        _ => pod_specs(body).into_iter().try_for_each(expand_pod),
+    }
+}
+
+/// The server keeps no record of who wrote `stringData`: a removed key would stay, and an edit go unnoticed.
+fn encode_string_data(secret: &mut JsonMap) -> Result<(), String> {
+    if secret.contains_key("stringData") {
+        let plain = std::mem::take(map_at(secret, "stringData")?);
+        secret.shift_remove("stringData");
+        let encode =
+            |value: Json| BASE64_STANDARD.encode(if value.is_null() { String::new() } else { text_of(&value) });
+        map_at(secret, "data")?.extend(plain.into_iter().map(|(key, value)| (key, encode(value).into())));
+    }
+    Ok(())
+}
+
+/// What the containers' shorthands add to their pod.
+#[derive(Default)]
+struct Additions {
+    volumes: Vec<Json>,
+    pull_secrets: Vec<Json>,
+}
+
+fn expand_pod(pod: &mut JsonMap) -> Result<(), String> {
+    let mut additions = Additions { pull_secrets: take_list(pod, "imagePullSecrets")?, ..Additions::default() };
+    for key in CONTAINER_LISTS {
+        for container in
+            pod.get_mut(key).and_then(Json::as_array_mut).into_iter().flatten().filter_map(Json::as_object_mut)
+        {
+            expand_container(container, &mut additions)?;
+        }
+    }
+    // An optional pull secret that was left out.
+    additions.pull_secrets.retain(|secret| !secret["name"].is_null() && secret["name"] != "");
+    append_new(pod, "imagePullSecrets", additions.pull_secrets)?;
+    append_new(pod, "volumes", additions.volumes)
+}
+
+fn expand_container(container: &mut JsonMap, pod: &mut Additions) -> Result<(), String> {
+    pod.pull_secrets.extend(take_list(container, "imagePullSecrets")?);
+    let mut mounts = Vec::new();
+    for item in take_list(container, "secretvolumes")? {
+        let secret = field(&item, "secretvolumes", "secret")?;
+        let name = names::derived("secret", secret);
+        pod.volumes.push(json!({"name": name, "secret": {"secretName": secret}}));
+        mounts.push(json!({"name": name, "mountPath": field(&item, "secretvolumes", "mountPath")?, "readOnly": item["readOnly"] == true}));
+    }
+    for item in take_list(container, "persistentvolumes")? {
+        let claim = field(&item, "persistentvolumes", "persistent_volume")?;
+        let name = names::derived("claim", claim);
+        pod.volumes.push(json!({"name": name, "persistentVolumeClaim": {"claimName": claim}}));
+        mounts.push(json!({"name": name, "mountPath": field(&item, "persistentvolumes", "mountPath")?}));
+    }
+    append_new(container, "volumeMounts", mounts)?;
+    expand_env(container);
+    distinct(container, "volumeMounts", "mountPath")?;
+    distinct(container, "env", "name")
+}
+
+fn expand_env(container: &mut JsonMap) {
+    let Some(Json::Array(env)) = container.get_mut("env") else { return };
+    let expand = |entry: Json| match &entry["value"] {
+        Json::Array(variables) if variables.iter().all(|variable| variable["key"].is_string()) => {
+            variables.iter().map(variable).collect()
+        }
+        _ => vec![entry],
+    };
+    *env = std::mem::take(env).into_iter().flat_map(expand).collect();
+    if env.is_empty() {
+        container.shift_remove("env");
+    }
+}
+
+fn variable(item: &Json) -> Json {
+    let value = item["value"].as_str().unwrap_or_default();
+    match (item["secret"].as_str(), value.strip_prefix("secret.")) {
+        (Some(secret), Some(key)) => {
+            json!({"name": item["key"], "valueFrom": {"secretKeyRef": {"name": secret, "key": key}}})
+        }
+        // The kubelet expands `$(NAME)`, and turns `$$` into `$`.
+        _ => json!({"name": item["key"], "value": value.replace('$', "$$")}),
+    }
+}
+
+fn take_list(map: &mut JsonMap, key: &str) -> Result<Vec<Json>, String> {
+    match map.shift_remove(key) {
+        Some(Json::Array(items)) => Ok(items),
+        Some(value) if !value.is_null() && value != "" => Err(format!("`{key}` must be a list")),
+        _ => Ok(Vec::new()),
+    }
+}
+
+fn append_new(map: &mut JsonMap, key: &str, more: Vec<Json>) -> Result<(), String> {
+    if !more.is_empty() {
+        let mut items = take_list(map, key)?;
+        let mut seen: HashSet<_> = items.iter().cloned().collect();
+        items.extend(more.into_iter().filter(|item| seen.insert(item.clone())));
+        map.insert(key.to_owned(), items.into());
+    }
+    Ok(())
+}
+
+fn field<'a>(item: &'a Json, shorthand: &str, key: &str) -> Result<&'a str, String> {
+    item[key].as_str().ok_or_else(|| format!("each item of `{shorthand}` needs `{key}`"))
+}
+
+/// The server answers a repeat with a 500 that does not say whose it is.
+fn distinct(container: &JsonMap, list: &str, key: &str) -> Result<(), String> {
+    let mut seen = HashSet::new();
+    let mut values =
+        container.get(list).and_then(Json::as_array).into_iter().flatten().filter_map(|item| item[key].as_str());
+    match values.find(|value| !seen.insert(value.trim_end_matches('/'))) {
+        Some(value) => Err(format!("a container has {value:?} twice in `{list}`; choose another")),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,3 @@
+//! Where a label's options come from.
+
+pub mod cluster;

@@ -377,10 +377,10 @@ spec:
             description: The template to run, and the values of its form.
             properties:
               parameters:
-                additionalProperties: true
                 description: The values of the template's form, by name. At most 128 KiB.
                 type: object
                 x-kubernetes-map-type: atomic
+                x-kubernetes-preserve-unknown-fields: true
               templateRef:
                 description: The template that this Site runs.
                 properties:
@@ -459,15 +459,15 @@ spec:
                 format: int64
                 type: integer
               outputs:
-                additionalProperties: true
                 description: The template's outputs, without any that holds a hidden value.
                 type: object
                 x-kubernetes-map-type: atomic
+                x-kubernetes-preserve-unknown-fields: true
               parameters:
-                additionalProperties: true
                 description: The values that were last applied, as resolved, without the hidden ones.
                 type: object
                 x-kubernetes-map-type: atomic
+                x-kubernetes-preserve-unknown-fields: true
               phase:
                 description: The state in one word, for display. Programs should read the conditions.
                 enum:

@@ -34,8 +34,13 @@ pub struct SiteSpec {
     /// The values of the template's form, by name. At most 128 KiB.
     // Kept as text: parsing a member's deeply nested value would fail the whole list of Sites.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "JsonMap", extend("x-kubernetes-map-type" = "atomic"))]
+    #[schemars(schema_with = "any_map")]
     pub parameters: Option<Box<RawValue>>,
+}
+
+/// Atomic, or server-side apply would turn a map that became empty into a null.
+fn any_map(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "x-kubernetes-map-type": "atomic"})
 }
 
 impl SiteSpec {
@@ -80,7 +85,7 @@ pub struct SiteStatus {
     pub template_version: Option<String>,
     /// The values that were last applied, as resolved, without the hidden ones.
     #[serde(default, skip_serializing_if = "JsonMap::is_empty")]
-    #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    #[schemars(schema_with = "any_map")]
     pub parameters: JsonMap,
     /// The Site's objects, in the order in which they are applied.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -88,7 +93,7 @@ pub struct SiteStatus {
     pub resources: Vec<Entry>,
     /// The template's outputs, without any that holds a hidden value.
     #[serde(default, skip_serializing_if = "JsonMap::is_empty")]
-    #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    #[schemars(schema_with = "any_map")]
     pub outputs: JsonMap,
     /// Ready, Reconciling and Stalled.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -92,7 +92,7 @@ impl Given {
             Some("Site") if self.site.is_some() => bail!("only one Site can be rendered at a time"),
             Some("Site") => self.site = Some(serde_json::from_str(&text).context("the Site is not valid")?),
             Some("GspPlatform") => {
-                self.platform = Some(serde_json::from_str(&text).context("the GspPlatform is not valid")?)
+                self.platform = Some(serde_json::from_str(&text).context("the GspPlatform is not valid")?);
             }
             _ => return Ok(false),
         }
@@ -121,7 +121,7 @@ impl Given {
         for (name, value) in assignments {
             match schema.parameters.get(name) {
                 Some(parameter) if parameter.automatic().is_some() => {
-                    drop(automatic_values.insert(name.clone(), value.as_str().into()))
+                    drop(automatic_values.insert(name.clone(), value.as_str().into()));
                 }
                 None if Identity::NAMES.contains(&name.as_str()) => {}
                 _ => {

@@ -70,7 +70,7 @@ impl<K: Stored> Store<K> {
         follow(Api::<Guarded<K>>::all(self.client.clone()), Config::default(), |update| match update {
             Update::Event(Event::Init) => listed.clear(),
             Update::Event(Event::InitApply(guarded)) => {
-                listed.extend(guarded.readable().map(|object| (Key::of(&*object), object)))
+                listed.extend(guarded.readable().map(|object| (Key::of(&*object), object)));
             }
             Update::Event(Event::InitDone) => {
                 let objects = std::mem::take(&mut listed);
@@ -80,10 +80,10 @@ impl<K: Stored> Store<K> {
                 before.objects.values().chain(objects.values()).for_each(|object| changed(object, None));
             }
             Update::Event(Event::Apply(guarded)) => {
-                self.delivered(&Key::of(&guarded), version(&guarded), guarded.readable(), &changed)
+                self.delivered(&Key::of(&guarded), version(&guarded), guarded.readable(), &changed);
             }
             Update::Event(Event::Delete(guarded)) => {
-                self.delivered(&Key::of(&guarded), version(&guarded), None, &changed)
+                self.delivered(&Key::of(&guarded), version(&guarded), None, &changed);
             }
             Update::Refused(why) if why.contains("forbidden") => tracing::error!("{why}"),
             Update::Refused(_) => tracing::error!(

@@ -241,7 +241,7 @@ impl Scan {
                 self.printed(&binary.right);
             }
             Expr::BinOp(binary) if matches!(binary.op, BinOpKind::ScOr | BinOpKind::ScAnd) => {
-                self.printed(&binary.right)
+                self.printed(&binary.right);
             }
             Expr::Filter(filter) if matches!(filter.name, "default" | "d" | "join") => {
                 filter

@@ -45,17 +45,15 @@ pub(super) fn load_rendered(text: &str) -> Result<Vec<Node>, YamlError> {
         bytes: 0,
         nodes: 0,
     };
-    let mut documents = Vec::new();
-    loop {
-        match loader.next()? {
-            (Event::StreamEnd { .. }, _) => return Ok(documents),
-            (event, offset) if event.is_node() => {
-                let document = loader.node(event, offset, 0, false)?;
-                documents.extend((!document.is_null()).then_some(document));
-            }
-            _ => {}
+    loader.documents().map_err(|mut error| {
+        // These look like YAML's own space and colon, and the parser stumbles only on the next line.
+        let line = line_at(text, error.offset);
+        if text.lines().take(line).skip(line.saturating_sub(3)).any(|near| near.contains(['\u{A0}', '\u{3000}', '：']))
+        {
+            error.message.push_str("; a no-break space, or a full-width space or colon, stands here or just above");
         }
-    }
+        error
+    })
 }
 
 pub fn write(value: &Json) -> Result<String, impl std::error::Error + Send + Sync + 'static + use<>> {
@@ -72,6 +70,20 @@ struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
+    fn documents(&mut self) -> Result<Vec<Node>, YamlError> {
+        let mut documents = Vec::new();
+        loop {
+            match self.next()? {
+                (Event::StreamEnd { .. }, _) => return Ok(documents),
+                (event, offset) if event.is_node() => {
+                    let document = self.node(event, offset, 0, false)?;
+                    documents.extend((!document.is_null()).then_some(document));
+                }
+                _ => {}
+            }
+        }
+    }
+
     fn next(&mut self) -> Result<(Event<'a>, usize), YamlError> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => Ok((event, span.start.byte_offset().unwrap_or(0))),

@@ -34,7 +34,9 @@ pub fn lint(files: &Files) -> Reading {
 fn unused_parameters(package: &Package) -> Vec<Diagnostic> {
     let surveys = [package.templates.survey(SITE), package.templates.survey(METADATA)];
     (package.example_schema().parameters.values())
-        .filter(|parameter| !parameter.defaults_to_site_name && !surveys.iter().any(|survey| survey.uses(&parameter.name)))
+        .filter(|parameter| {
+            !parameter.defaults_to_site_name && !surveys.iter().any(|survey| survey.uses(&parameter.name))
+        })
         .map(|parameter| parameter.place.warning(format!("parameter `{}` is never used", parameter.name)))
         .collect()
 }

@@ -69,7 +69,7 @@ fn parameter(reader: &mut Reader, node: &Node) -> Option<Parameter> {
         Some(Some(Ok(pattern))) => parameter.constraints.push(Rule::Matches(pattern).into()),
         Some(Some(Err(fault))) => reader.error(node.get("format")?, fault),
         Some(None) => {
-            reader.warn(node.get("format")?, "`format` is ignored: a pattern stands between slashes, as in /^[a-z]+$/")
+            reader.warn(node.get("format")?, "`format` is ignored: a pattern stands between slashes, as in /^[a-z]+$/");
         }
         None => {}
     }

@@ -162,7 +162,7 @@ list:
     {% endif %}
 "#;
     let identity = Identity { site_name: "lab".into(), ..Identity::example() };
-let schema = package(V3, "a: {{ name }}", forms).schema(&identity).unwrap();
+    let schema = package(V3, "a: {{ name }}", forms).schema(&identity).unwrap();
     let accept = |given: serde_json::Value| schema.accept(given.as_object().unwrap(), &identity);
     assert_eq!(json!(accept(json!({"tags": "a,b"})).values), json!({"name": "lab", "size": 2, "tags": ["a", "b"]}));
     let faults = accept(json!({"name": "9", "size": 5, "pass": "short", "tags": ["c"], "id": "x"})).faults;

@@ -37,7 +37,7 @@ fn parts(version: &str) -> Vec<Part<'_>> {
             Some(Part::Number { .. })
                 if separator == "+" || (separator.is_empty() && run.len() == 1 && after.is_empty()) =>
             {
-                parts.push(Part::Patch(run))
+                parts.push(Part::Patch(run));
             }
             Some(Part::Number { .. }) => parts.extend([Part::PreRelease, Part::Word(run)]),
             _ => parts.push(Part::Word(run)),

@@ -20,6 +20,7 @@ pub enum Type {
 }
 
 #[derive(Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "the format sets each by itself")]
 pub struct Parameter {
     pub name: String,
     pub place: Place,

@@ -85,7 +85,7 @@ impl Schema {
                     accepted.faults.push(format!("parameter `{written}` is filled in automatically; remove it"));
                 }
                 Some(_) => {
-                    accepted.faults.push(format!("parameter `{written}` is not in the template's form; remove it"))
+                    accepted.faults.push(format!("parameter `{written}` is not in the template's form; remove it"));
                 }
                 None => accepted.faults.push(self.unknown(written)),
             }
@@ -94,9 +94,11 @@ impl Schema {
             let value = by_name.get(&parameter.name).copied().filter(|value| !parameter.is_left_out(value));
             match value.or(parameter.default.as_ref().filter(|_| parameter.automatic().is_none())) {
                 Some(value) => accepted.take(parameter, value),
-                None if parameter.defaults_to_site_name => accepted.take(parameter, &identity.site_name.as_str().into()),
+                None if parameter.defaults_to_site_name => {
+                    accepted.take(parameter, &identity.site_name.as_str().into());
+                }
                 None if parameter.required => {
-                    accepted.faults.push(format!("parameter `{}` is required", parameter.name))
+                    accepted.faults.push(format!("parameter `{}` is required", parameter.name));
                 }
                 None if parameter.shape().is_list() => accepted.take(parameter, &Json::Array(Vec::new())),
                 None => {}

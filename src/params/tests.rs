@@ -6,7 +6,8 @@ use crate::{
 };
 
 fn accept_all(site: &str, forms: &str, given: &Json) -> Result<Json, String> {
-    let accepted = package(V2, site, forms).example_schema().accept(given.as_object().unwrap(), &super::Identity::example());
+    let accepted =
+        package(V2, site, forms).example_schema().accept(given.as_object().unwrap(), &super::Identity::example());
     if accepted.faults.is_empty() { Ok(accepted.values.into()) } else { Err(accepted.faults.join("\n")) }
 }
 

@@ -62,7 +62,7 @@ impl Found<'_> {
             Kind::Plain(text) if text.is_empty() => {}
             Kind::List(items) => items.into_iter().for_each(|item| self.manifest(item)),
             Kind::Map(mut keys) if is_list => {
-                keys.swap_remove("items").into_iter().for_each(|items| self.manifest(items))
+                keys.swap_remove("items").into_iter().for_each(|items| self.manifest(items));
             }
             Kind::Map(_) => self.manifests.push(node),
             _ => self.flaws.push(Flaw::malformed(

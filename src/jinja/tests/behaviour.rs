@@ -103,3 +103,8 @@ fn the_parameters_block_is_cut_out_wherever_it_stands() {
     }
     assert_eq!(parameters_head("resources:\n- spec:\n    parameters: {}"), None);
 }
+
+#[test]
+fn a_pasted_no_break_space_is_named() {
+    assert!(render("a:\u{A0}1\nb: 2", &json!({})).unwrap_err().contains("no-break space"));
+}

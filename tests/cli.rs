@@ -1,0 +1,118 @@
+//! The commands that need no cluster.
+
+mod common;
+
+use std::{fs, process::Command};
+
+use common::{GSP, ROOT, assert_has, gsp, run};
+use serde_json::Value;
+
+/// A new package in a folder of its own, with the paths of both.
+fn starter() -> (tempfile::TempDir, String) {
+    let folder = tempfile::tempdir().unwrap();
+    let package = folder.path().join("hello").to_str().unwrap().to_owned();
+    gsp(&["new", &package]).ok();
+    (folder, package)
+}
+
+fn edit(package: &str, file: &str, from: &str, to: &str) {
+    let path = format!("{package}/{file}");
+    let text = fs::read_to_string(&path).unwrap();
+    assert_has(&text, from);
+    fs::write(path, text.replacen(from, to, 1)).unwrap();
+}
+
+#[test]
+fn the_committed_crds_are_current() {
+    assert!(gsp(&["crds"]).ok() == fs::read_to_string(format!("{ROOT}/crds/gsp.io.yaml")).unwrap(), "run `make crds`");
+}
+
+#[test]
+fn a_new_package_is_clean_and_never_overwrites() {
+    let (_folder, package) = starter();
+    assert_has(&gsp(&["lint", "--strict", &package]).ok(), "hello: ok");
+    assert_has(&gsp(&["new", &package]).failed(), "already exists");
+    assert_has(&gsp(&["new", "Not_A_Name"]).failed(), "cannot name a package");
+}
+
+#[test]
+fn a_folder_an_archive_and_a_manifest_render_alike() {
+    let (folder, package) = starter();
+    let (archive, manifest) = (format!("{package}.gsp"), format!("{package}.yaml"));
+    run(Command::new("tar").args(["czf", &archive, "hello"]).current_dir(folder.path()), "").ok();
+    fs::write(&manifest, gsp(&["pack", &archive]).ok()).unwrap();
+    let render =
+        |source: &str| gsp(&["render", source, "--set", "replicas=3", "--set", "message=a: b", "-o", "json"]).ok();
+    let list: Value = serde_json::from_str(&render(&package)).unwrap();
+    assert_eq!([&list["kind"], &list["items"][0]["data"]["index.html"]], ["List", "<h1>a: b</h1>"]);
+    assert_eq!(list["items"][1]["spec"]["replicas"], 3);
+    assert_eq!([render(&archive), render(&manifest)], [render(&package), render(&package)]);
+    assert_has(&gsp(&["pack", &manifest, "--name", "other"]).ok(), "name: other");
+}
+
+#[test]
+fn an_error_shows_its_file_line_source_and_near_miss() {
+    let (_folder, package) = starter();
+    edit(&package, "site.yaml", "default: Hello", "label: pull_secrets");
+    for command in ["lint", "render", "pack"] {
+        let errors = gsp(&[command, &package]).failed();
+        assert_has(&errors, "site.yaml:4: there is no label `pull_secrets`; did you mean `pull_secret`?");
+        assert_has(&errors, "4 | label: pull_secrets");
+    }
+}
+
+#[test]
+fn warnings_fail_only_a_strict_lint() {
+    let (_folder, package) = starter();
+    edit(&package, "metadata.yaml", "title", "titel");
+    assert_has(&gsp(&["lint", &package]).ok(), "0 errors, 1 warning");
+    assert_has(&gsp(&["lint", "--strict", &package]).failed(), "did you mean `title`?");
+}
+
+#[test]
+fn render_takes_a_site_and_lets_set_fill_automatic_values() {
+    let arguments = [
+        "render",
+        "examples/web-server/package",
+        "-f",
+        "-",
+        "-f",
+        "examples/platform.yaml",
+        "--set",
+        "service=web",
+        "--set",
+        "replicas=4",
+    ];
+    let site = fs::read_to_string(format!("{ROOT}/examples/web-server/site.yaml")).unwrap();
+    let objects =
+        run(Command::new(GSP).args(arguments).current_dir(ROOT), &format!("\u{FEFF}{}", site.replace('\n', "\r\n")))
+            .ok();
+    for expected in
+        ["name: docs-nginx", "name: web\n", "replicas: 4", "secretName: docs-readers", "claimName: gsp-project"]
+    {
+        assert_has(&objects, expected);
+    }
+}
+
+#[test]
+fn bad_input_is_a_named_failure_and_bad_usage_is_code_two() {
+    let (_folder, package) = starter();
+    let errors = gsp(&["render", &package, "--set", "replicas=9", "--set", "mesage=x"]).failed();
+    assert_has(&errors, "parameter `replicas`: \"9\" must be 0 to 5");
+    assert_has(&errors, "did you mean `message`?");
+    assert_has(&gsp(&["lint", "no/such/package"]).failed(), "cannot read no/such/package");
+    assert_has(&gsp(&["render", &package, "-f", "examples/postgres/project.yaml"]).failed(), "holds no Site");
+    assert_has(&gsp(&["operator"]).failed(), "cannot find a cluster");
+    fs::write(format!("{package}.gsp"), "not gzip").unwrap();
+    assert_has(&gsp(&["lint", &format!("{package}.gsp")]).failed(), "not a whole gzip tar archive");
+    fs::write(format!("{package}/forms.yaml"), b"\xa4\xa4\xa4\xe5").unwrap();
+    assert_has(&gsp(&["lint", &package]).failed(), "forms.yaml is not UTF-8");
+    assert_eq!(gsp(&["render", &package, "--set", "replicas"]).code, 2);
+}
+
+#[test]
+fn pack_warns_of_a_template_too_large_for_client_side_apply() {
+    let (_folder, package) = starter();
+    fs::write(format!("{package}/data.txt"), "line\n".repeat(60_000)).unwrap();
+    assert_has(&gsp(&["pack", &package]).stderr, "--server-side");
+}

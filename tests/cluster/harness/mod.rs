@@ -1,0 +1,43 @@
+//! One control plane and one operator serve all tests; each test has a namespace and a template of its own.
+
+pub mod api;
+pub mod manifests;
+pub mod operator;
+mod project;
+
+use std::time::{Duration, Instant};
+
+pub use project::Project;
+pub use serde_json::{Value, json};
+
+pub use crate::common::assert_has;
+
+/// Polls until `check` is `Ok`. The last `Err` explains a timeout.
+#[track_caller]
+pub fn eventually<T>(mut check: impl FnMut() -> Result<T, String>) -> T {
+    let deadline = Instant::now() + Duration::from_mins(1);
+    loop {
+        match check() {
+            Ok(value) => return value,
+            Err(why) => assert!(Instant::now() < deadline, "timed out: {why}"),
+        }
+        std::thread::sleep(Duration::from_millis(60));
+    }
+}
+
+/// Long enough for the operator to do whatever it would wrongly do.
+pub fn let_time_pass() {
+    std::thread::sleep(Duration::from_millis(1500));
+}
+
+pub fn condition<'a>(object: &'a Value, type_: &str) -> &'a Value {
+    items(&object["status"]["conditions"]).iter().find(|condition| condition["type"] == type_).unwrap_or(&Value::Null)
+}
+
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn uid(object: &Value) -> &str {
+    object["metadata"]["uid"].as_str().unwrap()
+}

@@ -1,0 +1,275 @@
+//! A test's own namespace, with a template of the same name.
+
+use std::{
+    any::Any,
+    cell::Cell,
+    sync::{
+        Once,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
+
+use parking_lot::RwLock;
+use serde_json::{Value, json};
+
+use super::{
+    api::{self, FOLDER},
+    condition, eventually, items, operator,
+};
+use crate::common::{Outcome, ROOT};
+
+static CLUSTER: RwLock<()> = RwLock::new(());
+
+pub struct Project {
+    pub name: String,
+    version: Cell<u32>,
+    _turn: Box<dyn Any>,
+}
+
+impl Project {
+    pub fn new() -> Self {
+        Self::with_turn(Box::new(CLUSTER.read()))
+    }
+
+    /// For a test that changes the platform or stops the operator. No other test runs meanwhile.
+    pub fn alone() -> Self {
+        Self::with_turn(Box::new(Alone(CLUSTER.write())))
+    }
+
+    /// A second namespace for the same test.
+    pub fn neighbour(&self) -> Self {
+        let neighbour = Self::with_turn(Box::new(()));
+        assert_ne!(neighbour.name, self.name);
+        neighbour
+    }
+
+    fn with_turn(turn: Box<dyn Any>) -> Self {
+        static STARTED: Once = Once::new();
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        STARTED.call_once(operator::start);
+        let name = format!("p{}-{:03}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));
+        let project = Self { name, version: Cell::new(0), _turn: turn };
+        project.apply("Namespace", &project.name, json!({}));
+        project.wait("ServiceAccount", "default", |_| true);
+        project
+    }
+
+    pub fn path(&self, kind: &str, name: &str) -> String {
+        api::path(kind, &self.name, name)
+    }
+
+    pub fn try_apply(&self, kind: &str, name: &str, mut body: Value) -> Result<Value, (u16, String)> {
+        body["apiVersion"] = api::api_version(kind).into();
+        body["kind"] = kind.into();
+        body["metadata"]["name"] = name.into();
+        api::request(
+            "PATCH",
+            &format!("{}?fieldManager=test&force=true", self.path(kind, name)),
+            "application/apply-patch+yaml",
+            &body,
+        )
+    }
+
+    #[track_caller]
+    pub fn apply(&self, kind: &str, name: &str, body: Value) -> Value {
+        self.try_apply(kind, name, body).unwrap()
+    }
+
+    /// As `kubectl edit` does. `name` may end in `/status`.
+    #[track_caller]
+    #[expect(clippy::needless_pass_by_value, reason = "callers write the patch in place")]
+    pub fn edit(&self, kind: &str, name: &str, patch: Value) -> Value {
+        api::request(
+            "PATCH",
+            &format!("{}?fieldManager=kubectl-edit", self.path(kind, name)),
+            "application/merge-patch+json",
+            &patch,
+        )
+        .unwrap()
+    }
+
+    #[track_caller]
+    pub fn delete_with(&self, kind: &str, name: &str, policy: &str) {
+        api::send(
+            "DELETE",
+            &self.path(kind, name),
+            "application/json",
+            json!({"propagationPolicy": policy}).to_string(),
+        )
+        .unwrap();
+    }
+
+    #[track_caller]
+    pub fn delete(&self, kind: &str, name: &str) {
+        self.delete_with(kind, name, "Background");
+    }
+
+    pub fn find(&self, kind: &str, name: &str) -> Option<Value> {
+        match api::request("GET", &self.path(kind, name), "application/json", &Value::Null) {
+            Err((404, _)) => None,
+            answer => Some(answer.unwrap()),
+        }
+    }
+
+    #[track_caller]
+    pub fn get(&self, kind: &str, name: &str) -> Value {
+        self.find(kind, name).unwrap_or_else(|| panic!("no {kind}/{name} in {}", self.name))
+    }
+
+    pub fn list(&self, kind: &str) -> Vec<Value> {
+        items(&self.get(kind, "")["items"]).to_vec()
+    }
+
+    #[track_caller]
+    pub fn wait(&self, kind: &str, name: &str, mut holds: impl FnMut(&Value) -> bool) -> Value {
+        eventually(|| match self.find(kind, name) {
+            Some(object) if holds(&object) => Ok(object),
+            Some(object) => {
+                Err(format!("{kind}/{name} in {} has {:#} {:#}", self.name, object["spec"], object["status"]))
+            }
+            None => Err(format!("no {kind}/{name} in {}", self.name)),
+        })
+    }
+
+    #[track_caller]
+    pub fn wait_gone(&self, kind: &str, name: &str) {
+        eventually(|| self.find(kind, name).map_or(Ok(()), |object| Err(format!("still there: {object}"))));
+    }
+
+    /// Runs a script with this namespace as kubectl's own.
+    pub fn shell_in(&self, folder: &str, script: &str) -> Outcome {
+        let kubeconfig = format!("{}/{}.kubeconfig", *FOLDER, self.name);
+        let admin = std::fs::read_to_string(format!("{}/kubeconfig", *FOLDER)).unwrap();
+        std::fs::write(&kubeconfig, admin.replace("user: admin}", &format!("user: admin, namespace: {}}}", self.name)))
+            .unwrap();
+        api::shell(script, folder, &kubeconfig)
+    }
+
+    pub fn shell(&self, script: &str) -> Outcome {
+        self.shell_in(ROOT, script)
+    }
+
+    /// The files of the template's next version. `parameters` is the inside of a flow map.
+    pub fn files(&self, parameters: &str, resources: &str) -> Value {
+        self.version.set(self.version.get() + 1);
+        json!({
+            "metadata.yaml": format!("version: {}\ncontainer_type: docker\ngoc_template_version: 2\nresource_definitions: []\n", self.version.get()),
+            "site.yaml": format!("parameters: {{ {parameters} }}\nresources:\n{resources}"),
+        })
+    }
+
+    /// Applies the template, and waits for the verdict.
+    #[track_caller]
+    pub fn offer(&self, spec: &Value) -> Value {
+        self.apply("GspTemplate", &self.name, json!({"spec": spec}));
+        self.wait("GspTemplate", &self.name, is_current)
+    }
+
+    #[track_caller]
+    pub fn publish_spec(&self, spec: &Value) {
+        let template = self.offer(spec);
+        assert_eq!(condition(&template, "Ready")["status"], "True", "{:#}", template["status"]);
+    }
+
+    #[track_caller]
+    pub fn publish(&self, parameters: &str, resources: &str) {
+        self.publish_spec(&json!({"files": self.files(parameters, resources)}));
+    }
+
+    #[track_caller]
+    pub fn site_with(&self, name: &str, mut spec: Value) -> Value {
+        if spec["templateRef"]["name"].is_null() {
+            spec["templateRef"]["name"] = self.name.as_str().into();
+        }
+        self.apply("Site", name, json!({"spec": spec}))
+    }
+
+    #[track_caller]
+    #[expect(clippy::needless_pass_by_value, reason = "callers write the values in place")]
+    pub fn site(&self, name: &str, parameters: Value) -> Value {
+        self.site_with(name, json!({"parameters": parameters}))
+    }
+
+    /// Gives every Pending pod this status, as a kubelet would.
+    pub fn set_pods(&self, status: &Value) -> usize {
+        let pods = self.list("Pod");
+        let pending = pods.iter().filter(|pod| pod["status"]["phase"] == "Pending");
+        let patch = |pod: &&Value| {
+            let path = self.path("Pod", &format!("{}/status", pod["metadata"]["name"].as_str().unwrap()));
+            api::request("PATCH", &path, "application/merge-patch+json", &json!({"status": status})).is_ok()
+        };
+        pending.filter(patch).count()
+    }
+
+    pub fn run_pods(&self) {
+        self.set_pods(&json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}));
+    }
+
+    /// Waits for a Pending pod, and ends it in this phase.
+    pub fn end_pod(&self, phase: &str) {
+        eventually(|| {
+            (self.set_pods(&json!({"phase": phase})) > 0).then_some(()).ok_or_else(|| "no pod is pending".to_owned())
+        });
+    }
+
+    /// Runs the pods until the Site is Ready.
+    #[track_caller]
+    pub fn ready(&self, name: &str) -> Value {
+        self.wait("Site", name, |site| {
+            self.run_pods();
+            is_current(site) && condition(site, "Ready")["status"] == "True"
+        })
+    }
+
+    /// Waits for the reason with this in its message, and checks that the conditions agree with each other.
+    #[track_caller]
+    pub fn expect(&self, name: &str, reason: &str, stalled: bool, message: &str) -> Value {
+        let site = self.wait("Site", name, |site| {
+            let ready = condition(site, "Ready");
+            is_current(site) && ready["reason"] == reason && ready["message"].as_str().unwrap().contains(message)
+        });
+        let holds = |type_| condition(&site, type_)["status"] == "True";
+        assert_eq!(
+            [holds("Ready"), holds("Stalled"), holds("Reconciling")],
+            [false, stalled, !stalled],
+            "{:#}",
+            site["status"]
+        );
+        assert_eq!(site["status"]["phase"] == "Error", stalled);
+        site
+    }
+
+    #[track_caller]
+    pub fn expect_event(&self, reason: &str, message: &str) {
+        let is_it = |event: &Value| {
+            event["involvedObject"]["kind"] == "Site"
+                && event["reason"] == reason
+                && event["message"].as_str().unwrap().contains(message)
+        };
+        eventually(|| {
+            let events = self.list("Event");
+            events.iter().any(is_it).then_some(()).ok_or_else(|| {
+                format!(
+                    "{:#?}",
+                    events.iter().map(|event| format!("{} {}", event["reason"], event["message"])).collect::<Vec<_>>()
+                )
+            })
+        });
+    }
+}
+
+fn is_current(object: &Value) -> bool {
+    object["status"]["observedGeneration"] == object["metadata"]["generation"]
+}
+
+/// Leaves the cluster as other tests expect it, however the test ends.
+struct Alone(#[expect(dead_code, reason = "held until dropped")] parking_lot::RwLockWriteGuard<'static, ()>);
+
+impl Drop for Alone {
+    fn drop(&mut self) {
+        drop(api::send("DELETE", &api::path("GspPlatform", "", "default"), "application/json", String::new()));
+        if std::thread::panicking() {
+            operator::start();
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Health, from watches.
+
+use crate::harness::{manifests::*, *};
+
+#[test]
+fn progressing_names_the_object_and_the_pods_cause() {
+    let project = Project::new();
+    project.publish("n: {default: 1}", &deployment("web", "{{ n }}", ""));
+    project.site("a", json!({}));
+    assert_eq!(
+        project.expect("a", "Progressing", false, "Deployment/web: 0 of 1 pods are ready")["status"]["phase"],
+        "Initializing"
+    );
+    let unschedulable = json!({"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "no GPU"}]});
+    eventually(|| (project.set_pods(&unschedulable) == 1).then_some(()).ok_or("no pod".into()));
+    project.expect("a", "Progressing", false, "Unschedulable: no GPU");
+    let waiting = json!({"name": "main", "image": "app", "imageID": "", "ready": false, "restartCount": 0, "state": {"waiting": {"reason": "ImagePullBackOff"}}});
+    project.set_pods(&json!({"conditions": [], "containerStatuses": [waiting]}));
+    project.expect("a", "Progressing", false, "container main: ImagePullBackOff");
+
+    let site = project.ready("a");
+    assert_eq!([&site["status"]["phase"], &site["status"]["resources"][0]["health"]], ["Ready", "Healthy"]);
+    assert_eq!(site["status"]["resources"][0]["uid"], uid(&project.get("Deployment", "web")));
+    project.site("a", json!({"n": 2}));
+    assert_eq!(project.expect("a", "Progressing", false, "1 of 2")["status"]["phase"], "Updating");
+}
+
+#[test]
+fn a_deployment_past_its_deadline_is_unhealthy_until_it_recovers() {
+    let project = Project::new();
+    project.publish("", &object("Deployment", "web", &workload_spec("web", "progressDeadlineSeconds: 1,", "")));
+    project.site("a", json!({}));
+    project.expect("a", "Unhealthy", true, "Deployment/web: it passed its progress deadline");
+    project.ready("a");
+}
+
+#[test]
+fn a_failed_job_is_unhealthy_and_runs_again_when_deleted() {
+    let project = Project::new();
+    project.publish("", &job("work", "", ""));
+    project.site("a", json!({}));
+    project.end_pod("Failed");
+    project.expect("a", "Unhealthy", true, "Job/work: it failed: BackoffLimitExceeded");
+    project.delete("Job", "work");
+    project.end_pod("Succeeded");
+    project.wait("Site", "a", |site| site["status"]["phase"] == "Completed");
+}
+
+#[test]
+fn a_finished_job_is_not_run_again_until_its_spec_changes() {
+    let project = Project::new();
+    project.publish("x: {default: a}", &job("work", "ttlSecondsAfterFinished: 0,", "args: [\"{{ x }}\"]"));
+    project.site("a", json!({}));
+    project.end_pod("Succeeded");
+    project.wait_gone("Job", "work");
+    let_time_pass();
+    assert_eq!(project.find("Job", "work"), None);
+    assert_eq!(condition(&project.ready("a"), "Ready")["reason"], "Completed");
+
+    project.site("a", json!({"x": "b"}));
+    project.end_pod("Failed");
+    project.wait_gone("Job", "work");
+    let_time_pass();
+    assert_eq!(project.find("Job", "work"), None);
+    project.expect("a", "Unhealthy", true, "Job/work: it failed");
+}
+
+#[test]
+fn a_pending_claim_holds_no_workload_back() {
+    let project = Project::new();
+    project.publish("", &(object("StatefulSet", "db", &workload_spec("db", "", "")) + &claim("data")));
+    project.site("a", json!({}));
+    let site = project.ready("a");
+    assert_eq!(site["status"]["resources"][0]["health"], "Pending");
+    assert_has(condition(&site, "Ready")["message"].as_str().unwrap(), "PersistentVolumeClaim/data: it is not bound");
+}

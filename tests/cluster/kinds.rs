@@ -1,0 +1,94 @@
+//! Custom kinds, and kinds that the operator cannot use yet.
+
+use crate::harness::{manifests::*, *};
+
+/// A kind that no other test has.
+fn own_kind(project: &Project) -> String {
+    format!("W{}", project.name.replace('-', "x"))
+}
+
+fn define(project: &Project, kind: &str, scope: &str) -> String {
+    let plural = format!("{}s", kind.to_lowercase());
+    let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+    let version =
+        json!({"name": "v1", "served": true, "storage": true, "schema": schema, "subresources": {"status": {}}});
+    let name = format!("{plural}.test.example");
+    let spec = json!({"group": "test.example", "scope": scope, "names": {"kind": kind, "plural": plural}, "versions": [version]});
+    project.apply("CustomResourceDefinition", &name, json!({"spec": spec}));
+    project
+        .wait("CustomResourceDefinition", &name, |definition| condition(definition, "Established")["status"] == "True");
+    name
+}
+
+fn grant(project: &Project, kind: &str) {
+    let rule = json!({"apiGroups": ["test.example"], "resources": [format!("{}s", kind.to_lowercase())], "verbs": ["get", "list", "watch", "create", "patch", "delete"]});
+    project.apply(
+        "ClusterRole",
+        &project.name,
+        json!({"metadata": {"labels": {"gsp.io/aggregate-to-operator": "true"}}, "rules": [rule]}),
+    );
+}
+
+#[test]
+fn a_custom_kind_works_once_it_is_installed_and_granted() {
+    let project = Project::new();
+    let kind = own_kind(&project);
+    let resources =
+        format!("{}{{% if wanted %}}\n{}{{% endif %}}", config_map("m", "1"), object(&kind, "w", "spec: {size: 3}"));
+    project.publish("wanted: {type: boolean, default: true}", &resources);
+    project.site("a", json!({}));
+    project.expect("a", "ApplyFailed", false, "install its CustomResourceDefinition");
+    assert_eq!(project.find("ConfigMap", "m"), None);
+    let definition = define(&project, &kind, "Namespaced");
+    project.expect("a", "ApplyFailed", true, "the operator may not watch the kind");
+    grant(&project, &kind);
+    project.ready("a");
+
+    let set_ready = |status: &str| {
+        project.edit(
+            &kind,
+            "w/status",
+            json!({"status": {"conditions": [{"type": "Ready", "status": status, "message": "warming up"}]}}),
+        )
+    };
+    set_ready("False");
+    project.expect("a", "Progressing", false, "/w: warming up");
+    set_ready("True");
+    project.edit(&kind, "w", json!({"spec": {"size": 9}}));
+    project.wait(&kind, "w", |object| object["spec"]["size"] == 3);
+
+    project.delete("CustomResourceDefinition", &definition);
+    project.wait_gone("CustomResourceDefinition", &definition);
+    project.wait("Site", "a", |site| condition(site, "Ready")["reason"] == "ApplyFailed");
+    define(&project, &kind, "Namespaced");
+    project.wait(&kind, "w", |_| true);
+    project.ready("a");
+    project.site("a", json!({"wanted": false}));
+    project.wait_gone(&kind, "w");
+}
+
+#[test]
+fn a_cluster_scoped_kind_is_refused() {
+    let project = Project::new();
+    let kind = own_kind(&project);
+    define(&project, &kind, "Cluster");
+    project.publish("", &object(&kind, "w", ""));
+    project.site("a", json!({}));
+    project.expect("a", "RenderFailed", true, "is cluster-scoped");
+}
+
+#[test]
+fn a_failed_look_up_is_not_an_absent_object() {
+    let project = Project::new();
+    let kind = own_kind(&project);
+    define(&project, &kind, "Namespaced");
+    project.apply(&kind, "w", json!({}));
+    project.publish(
+        &format!("r: {{label: native_resource, description: [allowed_values: [{kind}]]}}"),
+        &config_map("m", "{{ r }}"),
+    );
+    project.site("a", json!({"r": "w"}));
+    project.expect("a", "SourceUnavailable", false, "parameter `r`: the operator may not watch");
+    grant(&project, &kind);
+    project.ready("a");
+}

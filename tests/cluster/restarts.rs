@@ -1,0 +1,50 @@
+//! The operator is killed and started again.
+
+use crate::harness::{manifests::*, *};
+
+#[test]
+fn a_restart_asks_nothing_for_a_settled_site_and_repairs_what_changed_meanwhile() {
+    let project = Project::alone();
+    project.publish("", &(config_map("{{ site_name }}", "1") + &deployment("{{ site_name }}", "1", "")));
+    for name in ["settled", "edited"] {
+        project.site(name, json!({}));
+        project.ready(name);
+    }
+    let_time_pass();
+    operator::kill();
+    let requests = operator::requests("/settled");
+    project.edit("ConfigMap", "edited", json!({"data": {"key": "changed"}}));
+    project.delete("Deployment", "edited");
+    operator::start();
+    project.wait("ConfigMap", "edited", |map| map["data"]["key"] == "1");
+    project.wait("Deployment", "edited", |_| true);
+    let_time_pass();
+    assert_eq!(operator::requests("/settled"), requests);
+}
+
+#[test]
+fn objects_made_but_never_recorded_do_not_leak() {
+    let project = Project::alone();
+    let resources = format!(
+        "{}{{% for i in range(n) %}}\n{}{{% endfor %}}",
+        object("Secret", "s", ""),
+        config_map("m{{ i }}", "1")
+    );
+    project.publish("n: {type: number}", &resources);
+    project.site("a", json!({"n": 900}));
+    project.wait("ConfigMap", "m3", |_| true);
+    operator::kill();
+    assert_eq!(
+        project.get("Site", "a")["status"]["resources"],
+        Value::Null,
+        "the kill came before the status was written"
+    );
+    project.site("a", json!({"n": 1}));
+    operator::start();
+    project.ready("a");
+    let maps = project.list("ConfigMap");
+    assert_eq!(
+        maps.iter().map(|map| map["metadata"]["name"].as_str().unwrap()).collect::<Vec<_>>(),
+        ["kube-root-ca.crt", "m0"]
+    );
+}

@@ -14,7 +14,7 @@ cert() { # NAME SUBJECT [OPTION...]
 
 leaf() { cert "$@" -CA ca.crt -CAkey ca.key -addext basicConstraints=critical,CA:FALSE; }
 
-kubeconfig() { # NAME SUBJECT
+sign_in() { # NAME SUBJECT
   leaf "$1" "$2" -addext extendedKeyUsage=clientAuth
   cat <<END
 apiVersion: v1
@@ -38,9 +38,9 @@ start_apiserver() {
   cert ca /CN=gsp-local-ca
   leaf server /CN=kube-apiserver -addext subjectAltName=IP:127.0.0.1,DNS:localhost
   openssl ecparam -name prime256v1 -genkey -noout -out sa.key
-  kubeconfig admin /O=system:masters/CN=admin >kubeconfig
-  kubeconfig manager /CN=system:kube-controller-manager >manager.kubeconfig
-  kubeconfig operator /CN=gsp-operator >operator.kubeconfig
+  sign_in admin /O=system:masters/CN=admin >kubeconfig
+  sign_in manager /CN=system:kube-controller-manager >manager.kubeconfig
+  sign_in operator /CN=gsp-operator >operator.kubeconfig
   cat >audit.yaml <<END
 apiVersion: audit.k8s.io/v1
 kind: Policy

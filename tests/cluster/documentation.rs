@@ -83,7 +83,7 @@ fn every_code_block_in_the_docs_runs() {
         }
         let (project, folder) = (admin.neighbour(), tempfile::tempdir().unwrap());
         let prelude = format!(
-            "ln -s {ROOT}/examples {ROOT}/deploy .; setsid {ROOT}/hack/simulate-node.sh >/dev/null 2>&1 & trap \"kill -- -$!\" EXIT"
+            "cp -r {ROOT}/examples {ROOT}/deploy .; setsid {ROOT}/hack/simulate-node.sh >/dev/null 2>&1 & trap \"kill -- -$!\" EXIT"
         );
         let outcome = project.shell_in(folder.path().to_str().unwrap(), &format!("{prelude}\n{script}"));
         assert_eq!(outcome.code, 0, "{page}: {}", outcome.stderr);

@@ -1,6 +1,146 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: gspflavors.gsp.io
+spec:
+  group: gsp.io
+  names:
+    categories:
+    - gsp
+    kind: GspFlavor
+    plural: gspflavors
+    singular: gspflavor
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.resources.cpu
+      name: CPU
+      type: string
+    - jsonPath: .spec.resources.memory
+      name: Memory
+      type: string
+    - jsonPath: .spec.resources.gpu
+      name: GPU
+      type: string
+    - jsonPath: .spec.public
+      name: Public
+      type: boolean
+    - jsonPath: .spec.retired
+      name: Retired
+      type: boolean
+    - jsonPath: .spec.displayName
+      name: Display-Name
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A size that project members pick for a container.
+        properties:
+          spec:
+            description: The size, and who may pick it. Only `public` and `retired` may change, so that no edit restarts running pods.
+            properties:
+              displayName:
+                description: The name that forms show. A parameter gives this, or the object's name.
+                maxLength: 253
+                minLength: 1
+                nullable: true
+                type: string
+              nodeSelector:
+                additionalProperties:
+                  type: string
+                default: {}
+                description: Added to the pod's node selector.
+                maxProperties: 32
+                type: object
+                x-kubernetes-map-type: atomic
+              public:
+                default: false
+                description: Whether the label `public_flavor` offers it.
+                type: boolean
+              resources:
+                description: What a container of this flavor requests, and is limited to.
+                properties:
+                  cpu:
+                    description: Cores.
+                    maxLength: 64
+                    minimum: 0.0
+                    pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                    x-kubernetes-int-or-string: true
+                  gpu:
+                    default: "0"
+                    description: GPUs. A fraction, such as "0.5", needs the module KubeShare.
+                    maxLength: 64
+                    minimum: 0.0
+                    nullable: true
+                    pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                    x-kubernetes-int-or-string: true
+                  memory:
+                    description: Memory, which includes what is used of the shared memory.
+                    maxLength: 64
+                    minimum: 0.0
+                    pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                    x-kubernetes-int-or-string: true
+                  sharedMemory:
+                    default: "0"
+                    description: The size of a memory-backed /dev/shm.
+                    maxLength: 64
+                    minimum: 0.0
+                    nullable: true
+                    pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                    x-kubernetes-int-or-string: true
+                required:
+                - cpu
+                - memory
+                type: object
+              retired:
+                default: false
+                description: A retired flavor is no longer offered. Sites that have it keep it.
+                type: boolean
+              tolerations:
+                default: []
+                description: Added to the pod's tolerations.
+                items:
+                  description: The pod this Toleration is attached to tolerates any taint that matches the triple <key,value,effect> using the matching operator <operator>.
+                  properties:
+                    effect:
+                      description: Effect indicates the taint effect to match. Empty means match all taint effects. When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                      type: string
+                    key:
+                      description: Key is the taint key that the toleration applies to. Empty means match all taint keys. If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                      type: string
+                    operator:
+                      description: Operator represents a key's relationship to the value. Valid operators are Exists and Equal. Defaults to Equal. Exists is equivalent to wildcard for value, so that a pod can tolerate all taints of a particular category.
+                      type: string
+                    tolerationSeconds:
+                      description: TolerationSeconds represents the period of time the toleration (which must be of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default, it is not set, which means tolerate the taint forever (do not evict). Zero and negative values will be treated as 0 (evict immediately) by the system.
+                      format: int64
+                      type: integer
+                    value:
+                      description: Value is the taint value the toleration matches to. If the operator is Exists, the value should be empty, otherwise just a regular string.
+                      type: string
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
+            required:
+            - resources
+            type: object
+            x-kubernetes-validations:
+            - message: only public and retired may change; retire this flavor and add another
+              rule: "(has(self.displayName) ? has(oldSelf.displayName) && self.displayName == oldSelf.displayName : !has(oldSelf.displayName)) && self.resources == oldSelf.resources && self.nodeSelector == oldSelf.nodeSelector && self.tolerations == oldSelf.tolerations"
+        required:
+        - spec
+        title: GspFlavor
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: gspplatforms.gsp.io
 spec:
   group: gsp.io
@@ -25,18 +165,63 @@ spec:
         description: What this cluster offers to templates. Optional; there is one, named default.
         properties:
           spec:
-            description: The platform's features and addresses.
+            description: The platform's features and addresses. The operator calls no address but these.
             properties:
               ceph:
                 default: {}
                 description: Storage in Ceph.
                 properties:
+                  bucketVolume:
+                    description: |-
+                      The spec of a bucket's PersistentVolume, as Jinja that sees `project_name` and `bucket`. The shorthand
+                      `buckets` needs it.
+                    maxLength: 16384
+                    nullable: true
+                    type: string
+                  caBundle:
+                    description: PEM certificates to trust for the gateway, in place of the system's.
+                    maxLength: 65536
+                    nullable: true
+                    type: string
                   projectVolume:
                     description: |-
                       The spec of each project's PersistentVolume, as Jinja that sees `project_name`. The label `ceph_project`
                       needs it.
                     maxLength: 16384
                     nullable: true
+                    type: string
+                  s3Endpoint:
+                    description: The S3 gateway that the label `bucket_list` asks.
+                    maxLength: 512
+                    nullable: true
+                    pattern: ^https?://[^/@?#\s]+/?$
+                    type: string
+                type: object
+              gpu:
+                default:
+                  resource: nvidia.com/gpu
+                  productLabel: nvidia.com/gpu.product
+                  names: {}
+                description: How nodes tell of their GPUs.
+                properties:
+                  names:
+                    additionalProperties:
+                      type: string
+                    default: {}
+                    description: The short name to show for each value of that label. Any other card shows as Unknown.
+                    maxProperties: 256
+                    type: object
+                  productLabel:
+                    default: nvidia.com/gpu.product
+                    description: The node label that names the card.
+                    maxLength: 317
+                    minLength: 1
+                    type: string
+                  resource:
+                    default: nvidia.com/gpu
+                    description: The extended resource that counts GPUs.
+                    maxLength: 317
+                    minLength: 1
                     type: string
                 type: object
               modules:
@@ -53,6 +238,82 @@ spec:
                 maxItems: 16
                 type: array
                 x-kubernetes-list-type: set
+              ports:
+                default:
+                  first: 50000
+                  last: 60000
+                  perProject: 500
+                description: The ports that the label `ipvs` gives out.
+                properties:
+                  first:
+                    default: 50000
+                    description: The lowest port.
+                    format: int32
+                    maximum: 65535.0
+                    minimum: 1.0
+                    type: integer
+                  last:
+                    default: 60000
+                    description: The highest port.
+                    format: int32
+                    maximum: 65535.0
+                    minimum: 1.0
+                    type: integer
+                  perProject:
+                    default: 500
+                    description: How many ports one project may hold.
+                    format: int32
+                    maximum: 65535.0
+                    minimum: 0.0
+                    type: integer
+                type: object
+                x-kubernetes-validations:
+                - message: first may not be above last
+                  rule: self.first <= self.last
+              publicIPs:
+                default: []
+                description: The addresses that the label `public_ip` gives out.
+                items:
+                  maxLength: 253
+                  minLength: 1
+                  type: string
+                maxItems: 1024
+                type: array
+                x-kubernetes-list-type: set
+              registries:
+                default: []
+                description: Where images are listed from. The first is the default.
+                items:
+                  properties:
+                    authUrl:
+                      description: The scheme, host and port of the registry's token service, if that is elsewhere.
+                      maxLength: 512
+                      nullable: true
+                      pattern: ^https?://[^/@?#\s]+/?$
+                      type: string
+                    caBundle:
+                      description: PEM certificates to trust in place of the system's.
+                      maxLength: 65536
+                      nullable: true
+                      type: string
+                    kind:
+                      default: Harbor
+                      description: Harbor, for its own API, or Oci, for the distribution API with its catalog.
+                      enum:
+                      - Harbor
+                      - Oci
+                      type: string
+                    url:
+                      description: The registry's scheme, host and port.
+                      maxLength: 512
+                      pattern: ^https?://[^/@?#\s]+/?$
+                      type: string
+                  required:
+                  - url
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
         required:
         - spec
@@ -376,11 +637,64 @@ spec:
           spec:
             description: The template to run, and the values of its form.
             properties:
+              owner:
+                description: Whose Site this is. Only they may change or delete it, and it may use what is theirs. It cannot be changed.
+                nullable: true
+                properties:
+                  id:
+                    description: The user's id, which the label `userid` gives.
+                    maxLength: 256
+                    minLength: 1
+                    nullable: true
+                    type: string
+                  username:
+                    description: The name that the API server knows the user by, which the label `gpfs_user` gives.
+                    maxLength: 256
+                    minLength: 1
+                    type: string
+                required:
+                - username
+                type: object
               parameters:
                 description: The values of the template's form, by name. At most 128 KiB.
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
+              parametersFrom:
+                description: Values kept in the project's Secrets. They are hidden, and a changed one is rendered in.
+                items:
+                  properties:
+                    name:
+                      description: The parameter's name.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    secretKeyRef:
+                      description: Where its value is.
+                      properties:
+                        key:
+                          description: The key in its data.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        name:
+                          description: A Secret in the Site's namespace.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - key
+                      - name
+                      type: object
+                  required:
+                  - name
+                  - secretKeyRef
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               templateRef:
                 description: The template that this Site runs.
                 properties:
@@ -404,6 +718,9 @@ spec:
             required:
             - templateRef
             type: object
+            x-kubernetes-validations:
+            - message: a Site's owner cannot be changed; make a new Site
+              rule: "has(self.owner) ? has(oldSelf.owner) && self.owner == oldSelf.owner : !has(oldSelf.owner)"
           status:
             description: What the operator last saw and did.
             nullable: true
@@ -453,6 +770,27 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              estimate:
+                description: What the Site takes from its project's quota.
+                nullable: true
+                properties:
+                  cpu:
+                    description: Cores.
+                    maxLength: 64
+                    type: string
+                  gpu:
+                    description: GPUs, shared ones included.
+                    maxLength: 64
+                    type: string
+                  memory:
+                    description: Memory.
+                    maxLength: 64
+                    type: string
+                required:
+                - cpu
+                - gpu
+                - memory
+                type: object
               observedGeneration:
                 default: -1
                 description: The generation that this status describes; -1 until the operator has seen the Site.
@@ -471,6 +809,7 @@ spec:
               phase:
                 description: The state in one word, for display. Programs should read the conditions.
                 enum:
+                - Queueing
                 - Initializing
                 - Ready
                 - Updating
@@ -494,6 +833,9 @@ spec:
                       maxLength: 64
                       nullable: true
                       type: string
+                    first:
+                      description: True for the first object that the template wrote, which the `list` columns of its form describe.
+                      type: boolean
                     health:
                       description: Healthy, Progressing, Pending (a claim not yet bound), Completed, Unhealthy or Missing.
                       enum:

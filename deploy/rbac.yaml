@@ -14,7 +14,7 @@ metadata:
   labels: {gsp.io/aggregate-to-operator: "true"}
 rules:
   - apiGroups: [gsp.io]
-    resources: [sites, gsptemplates, gspplatforms]
+    resources: [sites, gsptemplates, gspflavors, gspplatforms]
     verbs: [get, list, watch]
   - apiGroups: [gsp.io]
     resources: [sites/status, gsptemplates/status]
@@ -23,7 +23,7 @@ rules:
     resources: [gsptemplaterevisions]
     verbs: [get, list, watch, create, delete]
   - apiGroups: [""]
-    resources: [namespaces, pods, secrets, persistentvolumeclaims]
+    resources: [namespaces, nodes, pods, resourcequotas, secrets]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [persistentvolumes, persistentvolumeclaims]
@@ -59,3 +59,19 @@ rules:
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [rolebindings, roles]
     verbs: [get, list, watch, create, patch, delete]
+---
+# The operator's own namespace holds a Lease for each port that is given out.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: gsp-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: gsp-operator
+  namespace: gsp-system
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, watch, create, delete]

@@ -1,10 +1,11 @@
-# Gives each project one CephFS directory, for the label ceph_project.
 apiVersion: gsp.io/v1alpha1
 kind: GspPlatform
 metadata:
   name: default
 spec:
+  publicIPs: [203.0.113.7]
   ceph:
+    # One CephFS directory for each project.
     projectVolume: |
       capacity: {storage: 100Gi}
       accessModes: [ReadWriteMany]
@@ -16,3 +17,23 @@ spec:
           clusterID: ceph
           staticVolume: "true"
           rootPath: /projects/{{ project_name }}
+---
+apiVersion: gsp.io/v1alpha1
+kind: GspFlavor
+metadata:
+  name: cpu-2
+spec:
+  displayName: 0 GPU + 02 cores + 008GB memory
+  public: true
+  resources: {cpu: "2", memory: 8Gi}
+---
+apiVersion: gsp.io/v1alpha1
+kind: GspFlavor
+metadata:
+  name: gpu-1
+spec:
+  displayName: 1 GPU + 04 cores + 090GB memory
+  public: true
+  resources: {cpu: "4", memory: 84Gi, gpu: "1", sharedMemory: 28Gi}
+  tolerations:
+    - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}

@@ -67,7 +67,7 @@ start_controller_manager() {
   await controller-manager kubectl get serviceaccount/default configmap/kube-root-ca.crt
 }
 
-stop() { halt simulator operator controller-manager apiserver etcd; }
+stop() { halt simulator second-operator operator controller-manager apiserver etcd; }
 
 start() {
   if alive etcd; then
@@ -82,8 +82,9 @@ start() {
   start_etcd
   start_apiserver
   # The garbage collector looks for new kinds only every 30 s, but knows at once those that came before it.
-  kubectl apply --server-side -f "$ROOT/crds" -f "$ROOT/deploy" -f "$ROOT/hack/local-user.yaml" >/dev/null
+  kubectl apply --server-side -f "$ROOT/crds" >/dev/null
   kubectl wait --for condition=Established crd --all >/dev/null
+  kubectl apply --server-side -f "$ROOT/deploy" -f "$ROOT/hack/local-user.yaml" >/dev/null
   start_controller_manager
   await controller-manager kubectl auth can-i watch deployments --all-namespaces --as gsp-operator
   trap - EXIT

@@ -1,18 +1,21 @@
 #!/usr/bin/env bash
 # operator.sh start DIR GSP | stop DIR | kill DIR: the operator, with only its own rights, against the cluster in DIR.
+# OPERATOR=second-operator runs another beside it.
 set -euo pipefail
 # shellcheck source=hack/lib.sh
 . "$(dirname "$0")/lib.sh"
 DIR=$(realpath "${2:?usage: $0 start DIR GSP | stop DIR | kill DIR}")
 
+name=${OPERATOR:-operator}
+
 case $1 in
   start)
-    halt operator
+    halt "$name"
     address=127.0.0.1:$(free_port)
-    spawn operator "$3" operator --kubeconfig "$DIR/operator.kubeconfig" --listen "$address"
-    await operator curl --fail --noproxy '*' --max-time 2 "http://$address/readyz"
+    spawn "$name" "$3" operator --kubeconfig "$DIR/operator.kubeconfig" --namespace gsp-system --listen "$address"
+    await "$name" curl --fail --noproxy '*' --max-time 2 "http://$address/readyz"
     ;;
-  stop) halt operator ;;
-  kill) SIGNAL=KILL halt operator ;;
+  stop) halt "$name" ;;
+  kill) SIGNAL=KILL halt "$name" ;;
   *) echo "usage: $0 start DIR GSP | stop DIR | kill DIR" >&2; exit 2 ;;
 esac

@@ -3,10 +3,10 @@
 use kube::CustomResourceExt;
 use serde_json::json;
 
-use super::{GspPlatform, GspTemplate, GspTemplateRevision, Json, Site};
+use super::{GspFlavor, GspPlatform, GspTemplate, GspTemplateRevision, Json, Site};
 
 pub fn crds() -> Vec<Json> {
-    [GspPlatform::crd(), GspTemplate::crd(), GspTemplateRevision::crd(), Site::crd()]
+    [GspFlavor::crd(), GspPlatform::crd(), GspTemplate::crd(), GspTemplateRevision::crd(), Site::crd()]
         .into_iter()
         .map(|crd| {
             let mut crd = json!(crd);

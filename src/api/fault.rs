@@ -11,6 +11,7 @@ pub enum Reason {
     InvalidParameters,
     ReferenceNotFound,
     SourceUnavailable,
+    QuotaExceeded,
     RenderFailed,
     Conflict,
     ApplyFailed,
@@ -33,6 +34,8 @@ pub enum Retry {
     OnChange,
     /// Nothing will tell, so try again with backoff.
     Later,
+    /// The pass met another one. It starts again in a moment, and reports nothing.
+    AtOnce,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,6 +58,7 @@ impl Fault {
                 | Reason::TemplateNotReady
                 | Reason::ReferenceNotFound
                 | Reason::SourceUnavailable
+                | Reason::QuotaExceeded
                 | Reason::Progressing
         );
         let retry = if reason == Reason::SourceUnavailable { Retry::Later } else { Retry::OnChange };
@@ -67,13 +71,22 @@ impl Fault {
         Self { stalled: false, ..Self::new(reason, message).retried() }
     }
 
+    pub fn again() -> Self {
+        Self { retry: Retry::AtOnce, ..Self::new(Reason::Progressing, "waiting for another Site's pass") }
+    }
+
+    /// Puts the subject before each message.
+    pub fn about(self, subject: impl fmt::Display) -> Self {
+        Self { messages: self.messages.iter().map(|message| format!("{subject}: {message}")).collect(), ..self }
+    }
+
     pub fn retried(self) -> Self {
         Self { retry: Retry::Later, ..self }
     }
 
     /// Fails with all of the faults as one, under the reason of the first that stalls.
     pub fn any(mut faults: Vec<Self>) -> Result<(), Self> {
-        faults.sort_by_key(|fault| !fault.stalled);
+        faults.sort_by_key(|fault| (!fault.stalled, fault.reason == Reason::Progressing));
         let joined = faults.into_iter().reduce(|mut all, next| {
             all.messages.extend(next.messages);
             if next.retry == Retry::Later { all.retried() } else { all }

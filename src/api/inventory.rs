@@ -17,6 +17,9 @@ pub struct Entry {
     pub uid: Option<String>,
     /// Healthy, Progressing, Pending (a claim not yet bound), Completed, Unhealthy or Missing.
     pub health: Health,
+    /// True for the first object that the template wrote, which the `list` columns of its form describe.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub first: bool,
     /// A digest of which fields the operator holds, to notice edits without asking the API server.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 64))]
@@ -29,7 +32,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn missing(id: ObjectId) -> Self {
-        Self { id, uid: None, health: Health::Missing, fields: None, work: None }
+        Self { id, uid: None, health: Health::Missing, first: false, fields: None, work: None }
     }
 }
 

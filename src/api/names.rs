@@ -50,6 +50,10 @@ pub fn derived(prefix: &str, source: &str) -> String {
     format!("{}-{}", readable.trim_end_matches('-'), digest(source))
 }
 
+pub fn bucket_claim(bucket: &str) -> String {
+    derived("gsp-bucket", bucket)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,10 +1,12 @@
 //! `GspPlatform`: what this cluster offers to templates.
 
+use std::collections::BTreeMap;
+
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The platform's features and addresses.
+/// The platform's features and addresses. The operator calls no address but these.
 #[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[kube(
     group = "gsp.io",
@@ -16,14 +18,23 @@ use serde::{Deserialize, Serialize};
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
     validation = kube::core::Rule::new("self.metadata.name == 'default'").message("the GspPlatform must be named default")
 )]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", default)]
 pub struct PlatformSpec {
     /// The modules that packages may ask for in metadata.yaml.
-    #[serde(default = "default_modules")]
     #[schemars(length(max = 16), extend("x-kubernetes-list-type" = "set"))]
     pub modules: Vec<Module>,
+    /// The addresses that the label `public_ip` gives out.
+    #[serde(rename = "publicIPs")]
+    #[schemars(length(max = 1024), inner(length(min = 1, max = 253)), extend("x-kubernetes-list-type" = "set"))]
+    pub public_ips: Vec<String>,
+    /// The ports that the label `ipvs` gives out.
+    pub ports: Ports,
+    /// How nodes tell of their GPUs.
+    pub gpu: Gpu,
+    /// Where images are listed from. The first is the default.
+    #[schemars(length(max = 32), extend("x-kubernetes-list-type" = "atomic"))]
+    pub registries: Vec<Registry>,
     /// Storage in Ceph.
-    #[serde(default)]
     pub ceph: Ceph,
 }
 
@@ -33,12 +44,15 @@ impl GspPlatform {
 
 impl Default for PlatformSpec {
     fn default() -> Self {
-        Self { modules: default_modules(), ceph: Ceph::default() }
+        Self {
+            modules: vec![Module::IaaSVM, Module::NativeResource],
+            public_ips: Vec::new(),
+            ports: Ports::default(),
+            gpu: Gpu::default(),
+            registries: Vec::new(),
+            ceph: Ceph::default(),
+        }
     }
-}
-
-fn default_modules() -> Vec<Module> {
-    vec![Module::IaaSVM, Module::NativeResource]
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -46,6 +60,77 @@ pub enum Module {
     IaaSVM,
     KubeShare,
     NativeResource,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+#[schemars(extend("x-kubernetes-validations" = [{"rule": "self.first <= self.last", "message": "first may not be above last"}]))]
+pub struct Ports {
+    /// The lowest port.
+    #[schemars(range(min = 1, max = 65535))]
+    pub first: i32,
+    /// The highest port.
+    #[schemars(range(min = 1, max = 65535))]
+    pub last: i32,
+    /// How many ports one project may hold.
+    #[schemars(range(min = 0, max = 65535))]
+    pub per_project: i32,
+}
+
+impl Default for Ports {
+    fn default() -> Self {
+        Self { first: 50000, last: 60000, per_project: 500 }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Gpu {
+    /// The extended resource that counts GPUs.
+    #[schemars(length(min = 1, max = 317))]
+    pub resource: String,
+    /// The node label that names the card.
+    #[schemars(length(min = 1, max = 317))]
+    pub product_label: String,
+    /// The short name to show for each value of that label. Any other card shows as Unknown.
+    #[schemars(extend("maxProperties" = 256))]
+    pub names: BTreeMap<String, String>,
+}
+
+impl Default for Gpu {
+    fn default() -> Self {
+        Self {
+            resource: "nvidia.com/gpu".into(),
+            product_label: "nvidia.com/gpu.product".into(),
+            names: BTreeMap::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Registry {
+    /// The registry's scheme, host and port.
+    #[schemars(length(max = 512), regex(pattern = r"^https?://[^/@?#\s]+/?$"))]
+    pub url: String,
+    /// Harbor, for its own API, or Oci, for the distribution API with its catalog.
+    #[serde(default)]
+    pub kind: RegistryKind,
+    /// The scheme, host and port of the registry's token service, if that is elsewhere.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 512), regex(pattern = r"^https?://[^/@?#\s]+/?$"))]
+    pub auth_url: Option<String>,
+    /// PEM certificates to trust in place of the system's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 65536))]
+    pub ca_bundle: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum RegistryKind {
+    #[default]
+    Harbor,
+    Oci,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -56,4 +141,17 @@ pub struct Ceph {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 16384))]
     pub project_volume: Option<String>,
+    /// The S3 gateway that the label `bucket_list` asks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 512), regex(pattern = r"^https?://[^/@?#\s]+/?$"))]
+    pub s3_endpoint: Option<String>,
+    /// PEM certificates to trust for the gateway, in place of the system's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 65536))]
+    pub ca_bundle: Option<String>,
+    /// The spec of a bucket's PersistentVolume, as Jinja that sees `project_name` and `bucket`. The shorthand
+    /// `buckets` needs it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 16384))]
+    pub bucket_volume: Option<String>,
 }

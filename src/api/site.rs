@@ -27,6 +27,7 @@ use super::{Condition, Entry, Fault, Json, JsonMap, Reason, limits};
     validation = kube::core::Rule::new("self.metadata.name.size() <= 63 && self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')")
         .message("a Site's name is at most 63 lower-case letters, digits and hyphens, and starts with a letter")
 )]
+#[schemars(extend("x-kubernetes-validations" = [{"rule": "has(self.owner) ? has(oldSelf.owner) && self.owner == oldSelf.owner : !has(oldSelf.owner)", "message": "a Site's owner cannot be changed; make a new Site"}]))]
 #[serde(rename_all = "camelCase")]
 pub struct SiteSpec {
     /// The template that this Site runs.
@@ -36,6 +37,44 @@ pub struct SiteSpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(schema_with = "any_map")]
     pub parameters: Option<Box<RawValue>>,
+    /// Values kept in the project's Secrets. They are hidden, and a changed one is rendered in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 64), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub parameters_from: Vec<ParameterFrom>,
+    /// Whose Site this is. Only they may change or delete it, and it may use what is theirs. It cannot be changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub owner: Option<Owner>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ParameterFrom {
+    /// The parameter's name.
+    #[schemars(length(min = 1, max = 253))]
+    pub name: String,
+    /// Where its value is.
+    pub secret_key_ref: SecretKeyRef,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct SecretKeyRef {
+    /// A Secret in the Site's namespace.
+    #[schemars(length(min = 1, max = 253))]
+    pub name: String,
+    /// The key in its data.
+    #[schemars(length(min = 1, max = 253))]
+    pub key: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Owner {
+    /// The name that the API server knows the user by, which the label `gpfs_user` gives.
+    #[schemars(length(min = 1, max = 256))]
+    pub username: String,
+    /// The user's id, which the label `userid` gives.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 256))]
+    pub id: Option<String>,
 }
 
 /// Atomic, or server-side apply would turn a map that became empty into a null.
@@ -91,6 +130,9 @@ pub struct SiteStatus {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 5000), extend("x-kubernetes-list-type" = "atomic"))]
     pub resources: Vec<Entry>,
+    /// What the Site takes from its project's quota.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<Estimate>,
     /// The template's outputs, without any that holds a hidden value.
     #[serde(default, skip_serializing_if = "JsonMap::is_empty")]
     #[schemars(schema_with = "any_map")]
@@ -103,10 +145,24 @@ pub struct SiteStatus {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum Phase {
+    Queueing,
     Initializing,
     Ready,
     Updating,
     Completed,
     Error,
     Deleting,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Estimate {
+    /// Cores.
+    #[schemars(length(max = 64))]
+    pub cpu: String,
+    /// Memory.
+    #[schemars(length(max = 64))]
+    pub memory: String,
+    /// GPUs, shared ones included.
+    #[schemars(length(max = 64))]
+    pub gpu: String,
 }

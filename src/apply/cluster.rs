@@ -110,9 +110,7 @@ impl<'a> View<'a> {
         kind.ok_or_else(|| unserved(id))
     }
 
-    /// A kind as a package names it: `Secret`, or `Certificate.cert-manager.io`.
-    pub async fn kind_named(&self, name: &str) -> Result<Option<Arc<Kind>>, Fault> {
-        let (kind, group) = name.split_once('.').map_or((name, None), |(kind, group)| (kind, Some(group)));
+    pub async fn kind_named(&self, (kind, group): (&str, Option<&str>)) -> Result<Option<Arc<Kind>>, Fault> {
         self.cluster.find(kind, |resource| group.is_none_or(|group| group == resource.group)).await
     }
 
@@ -176,21 +174,40 @@ impl<'a> View<'a> {
 
     /// An object that the Site refers to, without its contents. The server is asked only if it has changed.
     pub async fn facts(&self, group_kind: (&str, &str), name: &str) -> Result<Option<Arc<Json>>, Fault> {
-        let unavailable = |fault: Fault| Fault::new(Reason::SourceUnavailable, fault);
-        let Some(index) = self.index(group_kind).await.map_err(unavailable)? else { return Ok(None) };
-        let topic = index.object_topic(self.namespace(), name);
-        self.wake_on(Index::every_change(topic));
+        let Some((index, topic)) = self.refer_to(group_kind, name).await? else { return Ok(None) };
         if let Some(facts) = index.facts(topic) {
             return Ok(Some(facts));
         }
-        let object = self.target(&index.kind, name).get::<Json>().await;
-        let Some(object) = object.map_err(|error| unavailable(error.into_fault(format!("{}/{name}", group_kind.1))))?
-        else {
-            return Ok(None);
-        };
+        let Some(object) = self.contents(group_kind, name).await? else { return Ok(None) };
         let facts = Arc::new(without_contents(&object));
         index.remember_facts(topic, version_number(object["metadata"]["resourceVersion"].as_str()), facts.clone());
         Ok(Some(facts))
+    }
+
+    /// The whole object, which is never cached.
+    pub async fn contents(&self, group_kind: (&str, &str), name: &str) -> Result<Option<Json>, Fault> {
+        let Some((index, _)) = self.refer_to(group_kind, name).await? else { return Ok(None) };
+        let object = self.target(&index.kind, name).get().await;
+        object.map_err(|error| Fault::new(Reason::SourceUnavailable, format!("{}/{name}: {error}", group_kind.1)))
+    }
+
+    async fn refer_to(&self, group_kind: (&str, &str), name: &str) -> Result<Option<(Arc<Index>, Topic)>, Fault> {
+        let index = self.index(group_kind).await.map_err(|fault| Fault::new(Reason::SourceUnavailable, fault))?;
+        Ok(index.map(|index| {
+            let topic = index.object_topic(self.namespace(), name);
+            self.wake_on(Index::every_change(topic));
+            (index, topic)
+        }))
+    }
+
+    /// Whether any object still runs in the Site's name, kept ones aside.
+    pub fn has_leftovers(&self) -> bool {
+        let indexes: Vec<_> = self.cluster.indexes.lock().values().cloned().collect();
+        let is_left =
+            |index: &Index, live: &Live| !live.kept && matches!(self.known(index, &live.name), Known::Labelled(_));
+        indexes
+            .iter()
+            .any(|index| index.labelled_for(self.namespace(), &self.site.name).iter().any(|live| is_left(index, live)))
     }
 }
 

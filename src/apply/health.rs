@@ -78,7 +78,7 @@ pub fn assess(group_kind: (&str, &str), generation: Option<i64>, spec: &Json, st
         ("batch", "Job") => finished(status)
             .unwrap_or_else(|| if spec["suspend"] == true { HEALTHY } else { progressing("it has not completed yet") }),
         ("", "Pod") => match status["phase"].as_str() {
-            Some("Succeeded") => COMPLETED,
+            Some("Succeeded") if spec["restartPolicy"] != "Always" => COMPLETED,
             Some("Failed") => {
                 Assessment::new(Health::Unhealthy, pod_trouble(status).unwrap_or_else(|| "it failed".into()))
             }

@@ -27,9 +27,13 @@ impl Inventory {
         self.entries.values().any(|entry| entry.uid.is_some())
     }
 
+    pub fn has_workloads(&self) -> bool {
+        self.entries.values().any(|entry| entry.uid.is_some() && super::order::may_run_pods(&entry.id))
+    }
+
     /// Lists the wanted objects in their order, before all others. Returns whether the inventory must be stored before
     /// they are made, because nothing else would lead a restarted operator to them.
-    pub fn expect(&mut self, steps: &[Step]) -> bool {
+    pub fn expect(&mut self, steps: &[Step], first: Option<&ObjectId>) -> bool {
         let is_new_kind = |id: &ObjectId| {
             !Cluster::is_standard(id) && !self.entries.keys().any(|known| known.group_kind() == id.group_kind())
         };
@@ -40,6 +44,7 @@ impl Inventory {
             self.entries.insert(id.clone(), Entry { id: id.clone(), ..entry });
         }
         self.entries.extend(before);
+        self.entries.values_mut().for_each(|entry| entry.first = Some(&entry.id) == first);
         must_store
     }
 

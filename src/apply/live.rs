@@ -11,7 +11,7 @@ use super::{
     follow::version_number,
     health::{self, Assessment},
 };
-use crate::api::{Json, names};
+use crate::api::{Health, Json, names};
 
 /// Most objects on a watch are not ours, so the large parts stay unparsed. With `METADATA_ONLY` they are never sent.
 #[derive(Clone, Debug, Deserialize)]
@@ -160,12 +160,12 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
             fields,
             kept: is_kept(group_kind, self.annotation(names::KEEP)),
             deleting: self.metadata.deletion_timestamp.is_some(),
-            assessment: health::assess(
-                group_kind,
-                self.metadata.generation,
-                &parsed(self.spec.as_deref()),
-                &self.status(),
-            ),
+            assessment: if group_kind == ("", "Pod") && self.metadata.deletion_timestamp.is_some() {
+                // A pod that is stopped ends as Succeeded or Failed too, without having finished its work.
+                Assessment::new(Health::Progressing, "it is being deleted")
+            } else {
+                health::assess(group_kind, self.metadata.generation, &parsed(self.spec.as_deref()), &self.status())
+            },
         }
     }
 }

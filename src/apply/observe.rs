@@ -41,9 +41,9 @@ async fn assess(view: View<'_>, entry: &Entry) -> Assessment {
         {
             live.assessment.clone()
         }
+        _ if is_work && entry.health == Health::Completed => health::COMPLETED,
         Known::Labelled(live) if live.deleting => Assessment::new(Health::Progressing, "it is being deleted"),
         Known::Labelled(live) => live.assessment.clone(),
-        _ if is_work && entry.health == Health::Completed => health::COMPLETED,
         _ if is_work && entry.health == Health::Unhealthy => {
             Assessment::new(Health::Unhealthy, "it failed, and has since been removed")
         }

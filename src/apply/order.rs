@@ -13,3 +13,8 @@ pub fn rank(id: &ObjectId) -> u8 {
         _ => 3,
     }
 }
+
+/// The workloads, and the custom kinds.
+pub fn may_run_pods(id: &ObjectId) -> bool {
+    matches!(rank(id), 3 | 4)
+}

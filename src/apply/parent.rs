@@ -37,6 +37,16 @@ impl Parent {
             annotations.shift_remove(names::OWNER);
             annotations.extend(self.owner.as_deref().map(|owner| (names::OWNER.to_owned(), owner.into())));
         }
+        // A StatefulSet's claims are its owner's too, though the operator does not make them.
+        if let (Some(owner), Some(Json::Array(claims))) = (&self.owner, body.pointer_mut("/spec/volumeClaimTemplates"))
+        {
+            for metadata in claims.iter_mut().filter_map(|claim| claim.get_mut("metadata")?.as_object_mut()) {
+                let mut annotations =
+                    metadata.get("annotations").and_then(Json::as_object).cloned().unwrap_or_default();
+                annotations.insert(names::OWNER.into(), owner.as_str().into());
+                metadata.insert("annotations".into(), annotations.into());
+            }
+        }
         let digest = names::digest(body.to_string());
         body["metadata"]["annotations"][names::DIGEST] = digest.as_str().into();
         digest

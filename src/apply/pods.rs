@@ -7,6 +7,7 @@ use std::{
 
 use kube::{
     Api, Client,
+    api::ObjectMeta,
     runtime::watcher::{Config, Event},
 };
 use parking_lot::Mutex;
@@ -54,12 +55,24 @@ impl PodTroubles {
     }
 }
 
+/// The kind and name of what a Site would have made to get this pod.
+pub fn workload_of(pod: &ObjectMeta) -> (&str, &str) {
+    let Some(owner) =
+        pod.owner_references.iter().flatten().find(|owner| owner.controller == Some(true) && owner.kind != "Site")
+    else {
+        return ("Pod", pod.name.as_deref().unwrap_or_default());
+    };
+    // A Deployment names each of its ReplicaSets after itself and this hash.
+    let hash = pod.labels.as_ref().and_then(|labels| labels.get("pod-template-hash"));
+    let deployment = hash.and_then(|hash| owner.name.strip_suffix(hash.as_str())?.strip_suffix('-'));
+    deployment.map_or((&owner.kind, &owner.name), |name| ("Deployment", name))
+}
+
 /// Returns the pod's workload if its trouble changed.
 fn note(troubles: &mut ByWorkload, pod: &Seen, exists: bool) -> Option<Topic> {
-    let ((namespace, name), owner) = (pod.place(), pod.controller()?);
-    // A Deployment names each of its ReplicaSets after itself and this hash.
-    let deployment = pod.label("pod-template-hash").and_then(|hash| owner.name.strip_suffix(hash)?.strip_suffix('-'));
-    let (kind, workload) = deployment.map_or((owner.kind.as_str(), owner.name.as_str()), |name| ("Deployment", name));
+    let (namespace, name) = pod.place();
+    // A bare Pod's own health tells of its trouble.
+    let (kind, workload) = Some(workload_of(&pod.metadata)).filter(|&(kind, _)| kind != "Pod")?;
     let workload = PodTroubles::topic(namespace, kind, workload);
     let trouble = health::pod_trouble(&pod.status()).filter(|_| exists && pod.metadata.deletion_timestamp.is_none());
     let pods = troubles.entry(workload).or_default();

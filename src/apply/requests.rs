@@ -59,7 +59,11 @@ impl RequestError {
         match self.code() {
             Some(413 | 422) => Fault::new(Reason::ApplyFailed, message),
             // A field that the kind does not have, or of the wrong type.
-            Some(500) if message.contains("failed to create typed") => Fault::new(Reason::ApplyFailed, message),
+            Some(500)
+                if ["failed to create typed", "failed to convert new"].iter().any(|text| message.contains(text)) =>
+            {
+                Fault::new(Reason::ApplyFailed, message)
+            }
             // Rights, a quota or a policy: a refusal, but one that an admin can lift unseen.
             Some(400 | 403) => Fault::new(Reason::ApplyFailed, message).retried(),
             _ => Fault::passing(Reason::ApplyFailed, message),

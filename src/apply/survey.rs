@@ -11,7 +11,7 @@ use super::{
     order,
     parent::Claim,
 };
-use crate::api::{Entry, Fault, Health, Json, ObjectId, Reason, names};
+use crate::api::{Entry, Fault, Health, Json, Mask, ObjectId, Reason, names};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Change {
@@ -29,7 +29,7 @@ pub enum Change {
 pub struct Step {
     pub id: ObjectId,
     pub change: Option<Change>,
-    pub(super) body: Json,
+    pub body: Json,
     pub(super) digest: String,
     pub(super) work: Option<String>,
     pub(super) kind: Arc<Kind>,
@@ -45,11 +45,12 @@ pub async fn survey(
     parent: &Parent,
     inventory: &Inventory,
     mut wanted: Vec<(ObjectId, Json)>,
+    secrets: &Mask,
 ) -> Result<Vec<Step>, Fault> {
     wanted.sort_by_key(|(id, _)| order::rank(id));
     let (mut steps, mut faults) = (Vec::new(), Vec::new());
     for (id, body) in wanted {
-        match Step::new(view, parent, inventory.entries.get(&id), id.clone(), body).await {
+        match Step::new(view, parent, inventory.entries.get(&id), id.clone(), body, secrets).await {
             Ok(step) => steps.push(step),
             // Asking again for each of the other objects would only wait as long again.
             Err(fault) if !fault.stalled => {
@@ -69,6 +70,7 @@ impl Step {
         recorded: Option<&Entry>,
         id: ObjectId,
         mut body: Json,
+        secrets: &Mask,
     ) -> Result<Self, Fault> {
         let kind = view.served(&id).await?;
         if !kind.namespaced {
@@ -85,12 +87,25 @@ impl Step {
             Known::Absent => (None, None),
             Known::Deleted(last) => (None, Some(last)),
         };
-        let work = health::is_work(id.group_kind()).then(|| names::digest(body["spec"].to_string()));
+        // The digest goes into the status, where it must not help anyone to guess a Secret's value.
+        let work = health::is_work(id.group_kind()).then(|| names::digest(secrets.apply(&body["spec"].to_string())));
         let digest = parent.stamp(&id, &mut body);
         let mut step = Self { id, change: None, body, digest, work, kind, index, live, ended: None };
         step.ended = recorded.and_then(|entry| step.ending(entry, last.as_deref()));
         step.decide(parent, recorded)?;
         Ok(step)
+    }
+
+    pub fn is_kept(&self) -> bool {
+        self.body["metadata"]["ownerReferences"].is_null()
+    }
+
+    /// Whether it is a Job or Pod that has run to its end, and will be left so.
+    pub fn has_ended(&self) -> bool {
+        let health = self.live.as_ref().map(|live| live.assessment.health).or(self.ended);
+        self.work.is_some()
+            && self.change.is_none_or(|change| change == Change::Repair)
+            && matches!(health, Some(Health::Completed | Health::Unhealthy))
     }
 
     /// How the same work ended, if it has gone and must not run again.
@@ -100,7 +115,7 @@ impl Step {
         }
         let removes_itself = !self.body["spec"]["ttlSecondsAfterFinished"].is_null();
         let last = last.filter(|last| entry.uid.as_deref() == Some(&last.uid));
-        match last.map_or(entry.health, |last| last.assessment.health) {
+        match last.filter(|_| entry.health != Health::Completed).map_or(entry.health, |last| last.assessment.health) {
             Health::Completed => Some(Health::Completed),
             // Without a time to live, someone deleted the failure in order to try again.
             Health::Unhealthy if removes_itself => Some(Health::Unhealthy),

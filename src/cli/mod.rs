@@ -1,17 +1,23 @@
 //! The command line.
 
+mod catalog;
 mod connection;
+mod create;
 mod findings;
+mod form;
 mod lint;
+mod list;
 mod new;
 mod operator;
 mod output;
 mod pack;
+mod prompt;
 mod render;
+mod status;
 
 use std::{io::Write, process::ExitCode};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::api::{self, limits};
 
@@ -33,6 +39,16 @@ enum Command {
     Render(render::Arguments),
     /// Print a package as a manifest for kubectl apply
     Pack(pack::Arguments),
+    /// Show a template's form, with this project's live options
+    Form(form::Arguments),
+    /// Make a Site, asking for what is missing, and follow it until it is ready
+    Create(create::Arguments),
+    /// List the project's Sites
+    List(list::Arguments),
+    /// Show one Site's objects, their health and the cause of any trouble
+    Status(status::Arguments),
+    /// Print a script that completes gsp's arguments
+    Completions { shell: clap_complete::Shell },
     /// Print the custom resource definitions
     Crds,
     /// Run the controllers, in a pod or against the kubeconfig's cluster
@@ -58,7 +74,7 @@ pub fn run() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            drop(writeln!(std::io::stderr(), "error: {error:#}"));
+            drop(writeln!(std::io::stderr(), "error: {}", output::explained(&error)));
             ExitCode::FAILURE
         }
     }
@@ -71,6 +87,15 @@ impl Command {
             Self::Lint(arguments) => lint::run(&arguments),
             Self::Render(arguments) => render::run(&arguments),
             Self::Pack(arguments) => pack::run(&arguments),
+            Self::Form(arguments) => block_on(form::run(arguments)),
+            Self::Create(arguments) => block_on(create::run(arguments)),
+            Self::List(arguments) => block_on(list::run(arguments)),
+            Self::Status(arguments) => block_on(status::run(arguments)),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "gsp", &mut script);
+                output::line(String::from_utf8_lossy(&script))
+            }
             Self::Crds => output::yaml(&api::crds()),
             Self::Operator(arguments) => block_on(operator::run(arguments)),
         }

@@ -1,18 +1,19 @@
 //! `gsp render`.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
 
 use super::{findings, output};
 use crate::{
-    api::{GspPlatform, Json, JsonMap, Site},
+    api::{GspFlavor, GspPlatform, Json, JsonMap, Site},
     jinja::yaml,
     lint::offline_value,
     package::{Package, PackageFiles, read_text},
-    params::{Automatic, Identity, Schema, canonical_name},
-    render::{Input, project_volume, render},
+    params::{Automatic, Identity, Schema, Shape, canonical_name},
+    render::{Flavors, Input, project_volume, render},
+    sources::flavors::answers_to,
 };
 
 #[derive(clap::Args)]
@@ -22,7 +23,7 @@ pub struct Arguments {
     /// A parameter's value, with JSON for a list or a map. It may be an automatic one, `site_name` or `project_name`
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
     assignments: Vec<(String, String)>,
-    /// A file with a Site or a platform; - is standard input
+    /// A file with a Site, flavors or a platform; - is standard input
     #[arg(short, long = "filename", value_name = "FILE")]
     files: Vec<PathBuf>,
     /// JSON is one v1 List
@@ -52,9 +53,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         anyhow::anyhow!("the package {} does not render", path.display())
     };
     let schema = package.schema(&identity).map_err(failed)?;
-    let values = given.values(&schema, &identity, &arguments.assignments)?;
+    let mut values = given.values(&schema, &identity, &arguments.assignments)?;
+    let flavors = &given.chosen_flavors(&schema, &mut values)?;
+    let platform = &given.platform.map(|platform| platform.spec).unwrap_or_default();
     let rendered =
-        render(&Input { package: &package, schema: &schema, identity: &identity, values: &values }).map_err(failed)?;
+        render(&Input { package: &package, schema: &schema, identity: &identity, values: &values, flavors, platform })
+            .map_err(failed)?;
     let objects: Vec<_> = rendered.objects.into_iter().map(|object| object.body).collect();
     match arguments.output {
         Format::Yaml => output::yaml(&objects),
@@ -66,6 +70,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
 #[derive(Default)]
 struct Given {
     site: Option<Site>,
+    flavors: Vec<Arc<GspFlavor>>,
     platform: Option<GspPlatform>,
 }
 
@@ -80,7 +85,7 @@ impl Given {
                 .map(|document| given.add(document))
                 .collect::<Result<Vec<_>, _>>()
                 .with_context(|| name.to_string())?;
-            ensure!(used.contains(&true), "{name} holds no Site and no GspPlatform");
+            ensure!(used.contains(&true), "{name} holds no Site, GspFlavor or GspPlatform");
         }
         Ok(given)
     }
@@ -91,12 +96,27 @@ impl Given {
         match document["kind"].as_str() {
             Some("Site") if self.site.is_some() => bail!("only one Site can be rendered at a time"),
             Some("Site") => self.site = Some(serde_json::from_str(&text).context("the Site is not valid")?),
+            Some("GspFlavor") => self.flavors.push(serde_json::from_str(&text).context("the GspFlavor is not valid")?),
             Some("GspPlatform") => {
                 self.platform = Some(serde_json::from_str(&text).context("the GspPlatform is not valid")?);
             }
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// A flavor that no file defines is taken as given, and has only its name.
+    fn chosen_flavors(&self, schema: &Schema, values: &mut JsonMap) -> anyhow::Result<Flavors> {
+        let mut chosen = Flavors::new();
+        for (name, value) in values.iter_mut().filter(|(name, _)| schema.parameters[*name].shape() == Shape::Flavor) {
+            let mut named = self.flavors.iter().filter(|flavor| answers_to(flavor, value.as_str().unwrap_or_default()));
+            let Some(flavor) = named.next() else { continue };
+            ensure!(named.next().is_none(), "parameter `{name}`: {value} names several flavors");
+            let object = flavor.metadata.name.clone().unwrap_or_default();
+            *value = object.as_str().into();
+            chosen.insert(object, flavor.spec.clone());
+        }
+        Ok(chosen)
     }
 
     fn identity(&self, assignments: &[(String, String)]) -> Identity {
@@ -117,6 +137,14 @@ impl Given {
         assignments: &[(String, String)],
     ) -> anyhow::Result<JsonMap> {
         let mut chosen = self.site.as_ref().map(|site| site.spec.parameters()).transpose()?.unwrap_or_default();
+        for source in self.site.iter().flat_map(|site| &site.spec.parameters_from) {
+            let name = canonical_name(&source.name);
+            ensure!(
+                assignments.iter().any(|(set, _)| *set == name),
+                "parameter `{name}` comes from a Secret; give it with --set {name}=VALUE"
+            );
+        }
+        let owner = self.site.as_ref().and_then(|site| site.spec.owner.as_ref());
         let mut automatic_values = JsonMap::new();
         for (name, value) in assignments {
             match schema.parameters.get(name) {
@@ -134,6 +162,14 @@ impl Given {
         for (index, parameter) in schema.parameters.values().enumerate() {
             let Some(automatic) = parameter.automatic() else { continue };
             let value = automatic_values.remove(&parameter.name).or_else(|| accepted.values.remove(&parameter.name));
+            let value = value.or_else(|| match automatic {
+                Automatic::OwnerName => Some(owner?.username.as_str().into()),
+                Automatic::OwnerId => owner?.id.as_deref().map(Json::from),
+                Automatic::PublicIp => {
+                    self.platform.as_ref()?.spec.public_ips.first().map(|address| address.as_str().into())
+                }
+                _ => None,
+            });
             accepted.take(parameter, &value.unwrap_or_else(|| offline_value(automatic, identity, index).into()));
             if let (Automatic::ProjectVolume, Some(platform)) = (automatic, &self.platform) {
                 accepted.faults.extend(project_volume(&platform.spec, &identity.project_name).err());

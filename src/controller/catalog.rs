@@ -11,10 +11,9 @@ use kube::{
 };
 use parking_lot::Mutex;
 
-use super::store::Store;
 use crate::{
     api::{Condition, Diagnostic, Fault, GspTemplate, GspTemplateRevision, Module, Place, Reason, Site, names},
-    apply::{Interests, Topic, View},
+    apply::{Interests, Store, Topic, View},
     lint::lint,
     package::{Package, Reading, compare_versions, normalized},
 };

@@ -5,10 +5,11 @@ use std::{sync::Arc, time::Duration};
 use kube::{Client, ResourceExt};
 use tokio::task::JoinSet;
 
-use super::{catalog::Catalog, queue::Queue, store::Store};
+use super::{catalog::Catalog, queue::Queue};
 use crate::{
-    api::{GspPlatform, PlatformSpec, Site},
-    apply::{Cluster, Interests, Key, Topic},
+    api::Site,
+    apply::{Cluster, Interests, Key, Store},
+    plan::{Quota, World},
 };
 
 /// A burst of Sites changes a template's counts once in this time, not once for each.
@@ -18,7 +19,8 @@ pub struct Context {
     pub cluster: Cluster,
     pub catalog: Catalog,
     pub sites: Store<Site>,
-    platforms: Store<GspPlatform>,
+    pub world: World,
+    pub quota: Quota,
     pub site_queue: Arc<Queue>,
     pub template_queue: Arc<Queue>,
 }
@@ -30,13 +32,14 @@ impl Context {
         let context = Arc::new(Self {
             catalog: Catalog::new(&client),
             sites: Store::new(&client),
-            platforms: Store::new(&client),
+            world: World::new(&client),
+            quota: Quota::default(),
             cluster: Cluster::new(client, Arc::new(Interests::new(move |key| woken.add(key)))),
             site_queue,
             template_queue: Arc::default(),
         });
         let watching = context.clone();
-        tasks.spawn(async move { watching.follow().await });
+        tasks.spawn(async move { Box::pin(watching.follow()).await });
         context
     }
 
@@ -57,14 +60,15 @@ impl Context {
                 self.template_queue.add(Key::new("", &revision.spec.template));
                 self.catalog.announce(&revision.spec.template, interests);
             }),
-            self.platforms.follow(|_, _| {
-                interests.notify(Self::platform_topic());
-                self.catalog
-                    .templates
-                    .all(|_| true)
-                    .iter()
-                    .for_each(|template| self.template_queue.add(Key::of(&**template)));
-            }),
+            self.world.follow(
+                interests,
+                |site| self.site_queue.add(site),
+                || {
+                    for template in self.catalog.templates.all(|_| true) {
+                        self.template_queue.add(Key::of(&*template));
+                    }
+                }
+            ),
         );
     }
 
@@ -73,17 +77,7 @@ impl Context {
             self.sites.filled(),
             self.catalog.templates.filled(),
             self.catalog.revisions.filled(),
-            self.platforms.filled()
+            self.world.filled()
         );
-    }
-
-    pub fn platform_topic() -> Topic {
-        Topic::new("platform")
-    }
-
-    pub fn platform(&self) -> Arc<GspPlatform> {
-        self.platforms
-            .named(GspPlatform::NAME)
-            .unwrap_or_else(|| Arc::new(GspPlatform::new(GspPlatform::NAME, PlatformSpec::default())))
     }
 }

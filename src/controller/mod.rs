@@ -7,7 +7,6 @@ mod queue;
 mod report;
 mod server;
 mod site;
-mod store;
 mod template;
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};

@@ -11,6 +11,7 @@ use tokio::{sync::Notify, time::Instant};
 
 use crate::apply::Key;
 
+pub const A_MOMENT: Duration = Duration::from_millis(30);
 const FIRST_RETRY: Duration = Duration::from_millis(200);
 const LONGEST_RETRY: Duration = Duration::from_secs(30);
 
@@ -19,6 +20,7 @@ const LONGEST_RETRY: Duration = Duration::from_secs(30);
 pub enum Next {
     OnChange,
     WithBackoff,
+    After(Duration),
 }
 
 #[derive(Default)]
@@ -71,6 +73,12 @@ impl Queue {
         }
     }
 
+    pub fn is_busy(&self, key: &Key) -> bool {
+        let state = self.state.lock();
+        let is_due = |at: &Instant| at.saturating_duration_since(Instant::now()) <= A_MOMENT;
+        state.wanted.contains(key) || state.running.contains(key) || state.alarms.get(key).is_some_and(is_due)
+    }
+
     /// Of several calls for one key, the earliest time holds.
     pub fn add_after(self: &Arc<Self>, key: Key, delay: Duration) {
         let at = Instant::now() + delay;
@@ -116,13 +124,15 @@ impl Queue {
             state.line_up(key.clone());
             self.has_work.notify_one();
         }
-        if next == Next::OnChange {
-            state.failures.remove(&key);
-            return;
-        }
-        let failures = state.failures.entry(key.clone()).or_default();
-        let delay = FIRST_RETRY.saturating_mul(2_u32.saturating_pow(*failures)).min(LONGEST_RETRY);
-        *failures = failures.saturating_add(1);
+        let failures = state.failures.remove(&key).unwrap_or(0);
+        let delay = match next {
+            Next::OnChange => return,
+            Next::After(delay) => delay,
+            Next::WithBackoff => {
+                state.failures.insert(key.clone(), failures.saturating_add(1));
+                FIRST_RETRY.saturating_mul(2_u32.saturating_pow(failures)).min(LONGEST_RETRY)
+            }
+        };
         drop(state);
         self.add_after(key, delay);
     }

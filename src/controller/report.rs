@@ -1,6 +1,10 @@
 //! The one exit of a Site's pass: its outcome becomes a status, events and a log line, with hidden values masked.
 
-use super::{events, queue::Next, site::Pass};
+use super::{
+    events,
+    queue::{A_MOMENT, Next},
+    site::Pass,
+};
 use crate::{
     api::{Entry, Fault, Health, Phase, Reason, Retry, Standing},
     apply::{Observation, observe},
@@ -9,6 +13,12 @@ use crate::{
 pub const DELETING: &str = "the Site is being deleted";
 
 pub async fn report(mut pass: Pass<'_>, outcome: Result<(), Fault>) -> Next {
+    match &outcome {
+        Err(Fault { retry: Retry::AtOnce, .. }) => return Next::After(A_MOMENT),
+        Err(Fault { reason: Reason::QuotaExceeded, .. }) if pass.applied_for_quota => {}
+        Err(_) => pass.context.quota.step_aside(pass.view, pass.inventory.has_workloads()),
+        Ok(()) => {}
+    }
     let observations = observe(pass.view, &mut pass.inventory).await;
     let Pass { context, site, mut status, inventory, mask, done, .. } = pass;
     let before = site.status.clone().unwrap_or_default();
@@ -29,6 +39,7 @@ pub async fn report(mut pass: Pass<'_>, outcome: Result<(), Fault>) -> Next {
         Standing::Ready { reason: "Completed", .. } => Phase::Completed,
         Standing::Ready { .. } => Phase::Ready,
         Standing::NotReady(fault) if fault.stalled => Phase::Error,
+        Standing::NotReady(Fault { reason: Reason::QuotaExceeded, .. }) => Phase::Queueing,
         Standing::NotReady(_) if has_run => Phase::Updating,
         Standing::NotReady(_) => Phase::Initializing,
     });

@@ -2,18 +2,15 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use kube::{
-    Api, ResourceExt,
-    api::{DeleteParams, PostParams},
-};
+use kube::ResourceExt;
 
 use super::{Context, events, queue::Next};
 use crate::{
     api::{
         Condition, Fault, GspTemplate, GspTemplateRevision, Mask, Reason, Retry, RevisionSpec, Severity, Site,
-        SiteCounts, Standing, TemplateStatus, names,
+        SiteCounts, Standing, TemplateStatus,
     },
-    apply::{Key, RequestError, timed},
+    apply::{Key, RequestError},
     package::{compare_versions, normalized},
 };
 
@@ -76,7 +73,7 @@ async fn accept(
         verdict.findings.iter().partition(|finding| finding.severity == Severity::Error);
     status.warnings = warnings.iter().take(MOST_WARNINGS).map(ToString::to_string).collect();
     let (version, module) = verdict.accepted.clone().ok_or_else(|| Fault::all(Reason::InvalidPackage, errors))?;
-    if !context.platform().spec.modules.contains(&module) {
+    if !context.world.platform().spec.modules.contains(&module) {
         return Err(Fault::new(
             Reason::ModuleDisabled,
             format!("the package needs the module {module:?}; add it to spec.modules of GspPlatform/default"),
@@ -91,9 +88,10 @@ async fn accept(
             version: version.clone(),
             files: normalized(&template.spec.files),
         };
-        create_revision(context, GspTemplateRevision::new(&name, spec))
-            .await
-            .map_err(|error| error.into_fault(&name))?;
+        match context.catalog.revisions.create(&GspTemplateRevision::new(&name, spec)).await {
+            Err(error) if !error.is_stale() => return Err(error.into_fault(&name)),
+            _ => {}
+        }
     }
     status.version = Some(version.clone());
     Ok(version)
@@ -109,9 +107,19 @@ async fn check_newer(
     let current = template.status.as_ref().and_then(|status| status.version.as_deref());
     if current.is_none() {
         // Left by a deleted template of the same name.
-        drop_unused(context, &name, sites, None, 0).await.map_err(|error| error.into_fault(&name))?;
+        for stale in context
+            .catalog
+            .revisions_of(&name)
+            .iter()
+            .filter(|revision| sites.iter().all(|site| running_version(site) != Some(&revision.spec.version)))
+        {
+            context.catalog.revisions.delete(stale).await.map_err(|error| error.into_fault(&name))?;
+        }
     }
-    let kept = context.catalog.revisions_of(&name);
+    let mut kept = context.catalog.revisions_of(&name);
+    kept.retain(|revision| {
+        current.is_some() || sites.iter().any(|site| running_version(site) == Some(&revision.spec.version))
+    });
     let is_kept = |version: &str| kept.iter().any(|revision| compare_versions(&revision.spec.version, version).is_eq());
     let why = match current.filter(|current| is_kept(current)) {
         Some(current) if compare_versions(version, current).is_le() => format!("is not newer than {current}"),
@@ -124,17 +132,6 @@ async fn check_newer(
     ))
 }
 
-async fn create_revision(context: &Context, revision: GspTemplateRevision) -> Result<(), RequestError> {
-    let revisions = Api::all(context.cluster.client.clone());
-    let parameters = PostParams { field_manager: Some(names::MANAGER.into()), ..PostParams::default() };
-    match timed(revisions.create(&parameters, &revision)).await {
-        Ok(created) => context.catalog.revisions.record(created),
-        Err(error) if error.is_stale() => {}
-        Err(error) => return Err(error),
-    }
-    Ok(())
-}
-
 /// Deletes the revisions that no Site runs or is pinned to, apart from the current one and the newest `history`.
 async fn drop_unused(
     context: &Context,
@@ -145,7 +142,6 @@ async fn drop_unused(
 ) -> Result<(), RequestError> {
     let versions = sites.iter().flat_map(|site| [site.spec.template_ref.version.as_deref(), running_version(site)]);
     let used: HashSet<_> = versions.chain([current]).flatten().collect();
-    let revisions = Api::<GspTemplateRevision>::all(context.cluster.client.clone());
     let mut unused = context.catalog.revisions_of(template);
     unused.retain(|revision| !used.contains(revision.spec.version.as_str()));
     // A Site in its first pass has not said yet which version it took.
@@ -153,10 +149,7 @@ async fn drop_unused(
         return Ok(());
     }
     for revision in &unused[..unused.len().saturating_sub(history)] {
-        match timed(revisions.delete(&revision.name_any(), &DeleteParams::default())).await {
-            Err(error) if error.code() != Some(404) => return Err(error),
-            _ => context.catalog.revisions.forget(revision),
-        }
+        context.catalog.revisions.delete(revision).await?;
     }
     Ok(())
 }

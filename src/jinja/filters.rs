@@ -1,18 +1,20 @@
 //! The filters that people bring from Ansible and Helm, and safe versions of Jinja's own.
 
+use std::sync::LazyLock;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use minijinja::{
     Environment, Error, State, Value,
-    value::{Kwargs, Rest, Serde},
+    value::{Kwargs, Rest, Serde, ValueOrKwargs},
 };
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::{
     bounds::{self, refusal},
-    prepare::{AUTHOR_FILTER, BOUNDS_FUNCTION},
+    prepare::{AUTHOR_FILTER, BOUNDS_FUNCTION, COMPARABLE_FILTER},
     print::{self, Serialized},
-    yaml,
+    standin, yaml,
 };
 use crate::api::Json;
 
@@ -28,9 +30,21 @@ pub const NAMES: &str = "abs attr b64dec b64decode b64enc b64encode batch bool c
 pub fn install(env: &mut Environment<'static>) {
     env.remove_global("debug");
     env.add_filter(AUTHOR_FILTER, |text: String| Value::from_safe_string(text));
+    env.add_filter(COMPARABLE_FILTER, super::named::comparable);
     env.add_function(BOUNDS_FUNCTION, |state: &State, values: Rest<Value>| {
         values.iter().try_for_each(|value| bounds::check(state, value))
     });
+
+    for name in ["length", "count", "title", "urlencode", "int", "float"] {
+        env.add_filter(name, move |state: &State, arguments: Rest<ValueOrKwargs>| {
+            static BUILT_IN: LazyLock<Environment> = LazyLock::new(Environment::new);
+            let arguments: Vec<_> = arguments.into_values().into_iter().map(super::named::comparable).collect();
+            if matches!(name, "title" | "urlencode") {
+                arguments.iter().try_for_each(|argument| bounds::check(state, argument))?;
+            }
+            BUILT_IN.empty_state().apply_filter(name, &arguments)
+        });
+    }
 
     // Jinja's own would mark a value as the author's text.
     env.add_filter("safe", |value: Value| value);
@@ -184,13 +198,14 @@ fn trim(state: &State, value: &Value, characters: Option<&str>) -> Result<Value,
     if value.downcast_object_ref::<Serialized>().is_some() && characters.is_none() {
         return Ok(value.clone());
     }
-    let trimmed = |text: &str| match characters {
-        Some(characters) => text.trim_matches(|c| characters.contains(c)).to_owned(),
-        None => text.trim().to_owned(),
+    let goes = |c: char| {
+        standin::original(c).is_some_and(|c| characters.map_or(c.is_whitespace(), |characters| characters.contains(c)))
     };
     Ok(match value.as_str().filter(|_| value.is_safe()) {
-        Some(text) => Value::from_safe_string(trimmed(text)),
-        None => trimmed(&print::text(state, value)?).into(),
+        // A value that is trimmed to nothing must still show that it stood there.
+        Some(text) if text.trim_matches(goes).is_empty() && text.contains(standin::is_reserved) => "".into(),
+        Some(text) => Value::from_safe_string(text.trim_matches(goes).to_owned()),
+        None => print::text(state, value)?.trim_matches(goes).into(),
     })
 }
 

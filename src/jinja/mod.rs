@@ -7,6 +7,7 @@ mod bounds;
 mod filters;
 mod head;
 mod methods;
+mod named;
 mod node;
 mod prepare;
 mod print;
@@ -19,6 +20,7 @@ pub mod yaml;
 
 pub use head::parameters_head;
 pub use minijinja::Value;
+pub use named::Named;
 pub use node::{Kind, Node};
 pub use scalar::typed;
 pub use source_map::SourceMap;

@@ -10,6 +10,7 @@ use super::{scan::Scan, source_map::line_at, standin};
 use crate::api::{Diagnostic, Place};
 
 pub const AUTHOR_FILTER: &str = "_author";
+pub const COMPARABLE_FILTER: &str = "_comparable";
 pub const BOUNDS_FUNCTION: &str = "_bounded";
 
 /// The parser and compiler recurse once for each operator in a tag and each `elif`, with no limit of their own.
@@ -66,9 +67,10 @@ pub fn prepare(file: &str, source: &str) -> Result<Prepared, Diagnostic> {
     }
 
     let mut insertions = Vec::new();
-    for literal in &scan.printed_literals {
-        insertions.push((literal.start, "(".to_owned()));
-        insertions.push((literal.end, format!("|{AUTHOR_FILTER})")));
+    for (ranges, filter) in [(&scan.printed_literals, AUTHOR_FILTER), (&scan.compared, COMPARABLE_FILTER)] {
+        insertions.extend(
+            ranges.iter().flat_map(|range| [(range.start, "(".to_owned()), (range.end, format!("|{filter})"))]),
+        );
     }
     for tag in tags(&tokens) {
         let [(_, open), .., (_, close)] = tag else { continue };

@@ -29,6 +29,8 @@ pub struct Scan {
     pub files: Vec<(Mention, bool)>,
     /// String literals that go straight to the output.
     pub printed_literals: Vec<Range<usize>>,
+    /// Variables that are compared, or used as a key.
+    pub compared: Vec<Range<usize>>,
     /// Where each `{{ a if b }}` without an `else` has its first word.
     pub optional_prints: Vec<usize>,
     pub autoescapes: Vec<usize>,
@@ -177,6 +179,16 @@ impl Scan {
         }
     }
 
+    fn comparands<'a>(&mut self, expressions: impl IntoIterator<Item = &'a Expr<'a>>) {
+        for expression in expressions {
+            if let Expr::Var(variable) = expression {
+                let start = variable.span().start_offset as usize;
+                self.compared.push(start..start + variable.id.len());
+            }
+            self.expression(expression);
+        }
+    }
+
     fn expression(&mut self, expression: &Expr) {
         match expression {
             Expr::Var(variable) => {
@@ -193,10 +205,12 @@ impl Scan {
             Expr::BinOp(binary) if matches!(binary.op, BinOpKind::ScOr | BinOpKind::ScAnd) => {
                 self.under(&binary.left, |scan| scan.expression(&binary.right));
             }
+            Expr::BinOp(binary) if matches!(binary.op, BinOpKind::Eq | BinOpKind::Ne | BinOpKind::In) => {
+                self.comparands([&binary.left, &binary.right]);
+            }
             Expr::BinOp(binary) => self.expressions([&binary.left, &binary.right]),
             Expr::Compare(compare) => {
-                self.expression(&compare.expr);
-                self.expressions(compare.ops.iter().map(|operation| &operation.expr));
+                self.comparands(compare.ops.iter().map(|operation| &operation.expr).chain([&compare.expr]));
             }
             Expr::IfExpr(choice) => self.under(&choice.test_expr, |scan| {
                 scan.expression(&choice.true_expr);
@@ -215,7 +229,10 @@ impl Scan {
                 self.arguments(&test.args);
             }
             Expr::GetAttr(attribute) => self.expression(&attribute.expr),
-            Expr::GetItem(item) => self.expressions([&item.expr, &item.subscript_expr]),
+            Expr::GetItem(item) => {
+                self.expression(&item.expr);
+                self.comparands([&item.subscript_expr]);
+            }
             Expr::Call(call) => self.call(call),
             Expr::List(list) => self.expressions(&list.items),
             Expr::Tuple(tuple) => self.expressions(&tuple.items),

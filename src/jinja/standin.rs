@@ -29,7 +29,7 @@ fn stand_in(c: char) -> Option<char> {
     }
 }
 
-fn original(c: char) -> Option<char> {
+pub fn original(c: char) -> Option<char> {
     match u32::from(c) {
         ..FIRST => Some(c),
         code @ FIRST..FIRST_WIDE => char::from_u32(code - FIRST),

@@ -6,10 +6,10 @@ mod samples;
 pub use samples::offline_value;
 
 use crate::{
-    api::{Diagnostic, Files, JsonMap, Place, Severity},
+    api::{Diagnostic, Files, JsonMap, Place, PlatformSpec, Severity},
     package::{ContainerType, METADATA, Package, Reading, SITE, has_error},
     params::Identity,
-    render::{Input, Rendered, render},
+    render::{Demand, Input, Rendered, render},
 };
 use samples::Fill;
 
@@ -46,7 +46,7 @@ fn trials(package: &Package) -> Vec<Diagnostic> {
     let most = samples::values(package.example_schema(), Fill::Everything);
     let doubt = |fault: Diagnostic| fault.place.warning(format!("with made-up values: {}", fault.message));
     let mut findings = with_input(package, &least.values, |input| match render(input) {
-        Ok(_) => Vec::new(),
+        Ok(_) => Demand::declared(input).err().into_iter().flatten().map(doubt).collect(),
         // An expression may fail only because a made-up value is not what the author expects.
         Err(faults) if least.guessed && !package.templates.runs(SITE, &input.context()) => {
             faults.into_iter().map(doubt).collect()
@@ -67,7 +67,15 @@ fn trials(package: &Package) -> Vec<Diagnostic> {
 }
 
 fn with_input<T>(package: &Package, values: &JsonMap, work: impl FnOnce(&Input) -> T) -> T {
-    work(&Input { package, schema: package.example_schema(), identity: &Identity::example(), values })
+    let (schema, platform) = (package.example_schema(), &PlatformSpec::default());
+    work(&Input {
+        package,
+        schema,
+        identity: &Identity::example(),
+        values,
+        flavors: &samples::flavors(schema, values),
+        platform,
+    })
 }
 
 fn named_by_position(input: &Input, rendered: &Rendered) -> Vec<Diagnostic> {

@@ -7,7 +7,7 @@ use crate::{
     api::{Diagnostic, Json, JsonMap, items_of},
     package::Package,
     params::{Parameter, Type},
-    render::{containers, pod_specs, render},
+    render::{containers, pods, render},
 };
 
 const KEY: &str = "gsp-probe";
@@ -34,10 +34,10 @@ fn probe(package: &Package, values: &JsonMap, parameter: &Parameter) -> Vec<Diag
     values.insert(name.clone(), marked);
     with_input(package, &values, |input| {
         let mut findings = Vec::new();
-        for mut object in render(input).map(|rendered| rendered.objects).unwrap_or_default() {
+        for object in render(input).map(|rendered| rendered.objects).unwrap_or_default() {
             let warn = |message: String| input.source_map().place(object.offset).warning(message);
-            for pod in pod_specs(&mut object.body) {
-                if holds_probe(pod) {
+            for (_, pod) in pods(&object.body) {
+                if pod["spec"].as_object().is_some_and(holds_probe) {
                     findings.push(warn(format!("parameter `{name}` puts a member's own fields into this pod; print single values from it instead")));
                 }
                 if containers(pod).any(runs_probe) {

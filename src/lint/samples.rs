@@ -3,8 +3,9 @@
 use serde_json::json;
 
 use crate::{
-    api::{Json, JsonMap},
+    api::{FlavorResources, FlavorSpec, Json, JsonMap, Quantity, text_of},
     params::{Automatic, Identity, Parameter, Rule, Schema, Shape, Source, Type},
+    render::Flavors,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,6 +39,21 @@ pub fn values(schema: &Schema, fill: Fill) -> Samples {
         samples.values.insert(parameter.name.clone(), parameter.accept(&value).unwrap_or(value));
     }
     samples
+}
+
+pub fn flavors(schema: &Schema, values: &JsonMap) -> Flavors {
+    let resources = FlavorResources {
+        cpu: Quantity::ONE,
+        memory: Quantity::ONE,
+        gpu: Quantity::ONE,
+        shared_memory: Quantity::ZERO,
+    };
+    let chosen = schema
+        .parameters
+        .values()
+        .filter(|parameter| parameter.shape() == Shape::Flavor)
+        .filter_map(|parameter| values.get(&parameter.name));
+    chosen.map(|name| (text_of(name), FlavorSpec { resources: resources.clone(), ..FlavorSpec::default() })).collect()
 }
 
 /// A stand-in for what only the operator can know. `index` keeps two ports apart.

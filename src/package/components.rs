@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     jinja::Node,
-    params::{Label, Parameter, Pattern, Rule, Schema, Type, canonical_name},
+    params::{Automatic, Field, Group, Label, Parameter, Pattern, Rule, Schema, Type, canonical_name},
 };
 
 const KEYS: &[&str] =
@@ -27,13 +27,35 @@ pub fn read(reader: &mut Reader, root: &Node) -> Schema {
         reader.error(old, "`create_site:` belongs to versions 1 and 2; version 3 has `create:`");
     }
     let mut schema = Schema::default();
-    for group in reader.maps(root, "create") {
-        reader.warn_of_slips(group, &["label", "components"]);
-        for component in reader.maps(group, "components") {
+    schema.form.has_components = true;
+    for node in reader.maps(root, "create") {
+        reader.warn_of_slips(node, &["label", "components"]);
+        let mut group = Group {
+            label: reader.text(node, "label").unwrap_or_default().to_owned(),
+            fields: Vec::new(),
+            written: node.to_json(),
+        };
+        for component in reader.maps(node, "components") {
             let Some(mut parameter) = parameter(reader, component) else { continue };
             parameter.defaults_to_site_name = parameter.name == "name";
+            let name = parameter.name.clone();
+            // A generated secret is the member's to give only if the form has a box for it.
+            let is_shown = parameter.automatic().is_none_or(|automatic| {
+                automatic == Automatic::Secret && component.get("type").and_then(Node::text) == Some("password")
+            });
             declare(reader, &mut schema, parameter);
+            if is_shown {
+                schema.parameters[&name].offered = true;
+                let text = |key, otherwise| component.get(key).and_then(Node::text).unwrap_or(otherwise).to_owned();
+                group.fields.push(Field {
+                    label: text("label", &name),
+                    description: text("description", ""),
+                    written: component.to_json(),
+                    ..Field::plain(&name)
+                });
+            }
         }
+        schema.form.groups.push(group);
     }
     for column in reader.maps(root, "list") {
         reader.warn_of_slips(column, &["key", "label", "type", "value"]);
@@ -55,8 +77,11 @@ fn parameter(reader: &mut Reader, node: &Node) -> Option<Parameter> {
     };
     match node.get("options") {
         Some(options) if options.list().is_some() => {
-            let value = |option: &Node| Some(option.get("value").unwrap_or(option).text()?.to_owned());
-            parameter.listed = options.list()?.iter().filter_map(value).collect();
+            let pair = |option: &Node| {
+                let value = option.get("value").unwrap_or(option).text()?;
+                Some((value.to_owned(), option.get("label").and_then(Node::text).unwrap_or(value).to_owned()))
+            };
+            (parameter.listed, parameter.captions) = options.list()?.iter().filter_map(pair).unzip();
             parameter.label = Label::named("limited_options");
         }
         Some(options) if reader.is_map(options, "`options`") && reader.required_text(options, "type").is_some() => {

@@ -1,8 +1,10 @@
 //! The arithmetic in a resource definition's `count`.
 
-use minijinja::Environment;
+use std::collections::BTreeMap;
 
-use crate::api::did_you_mean;
+use minijinja::{Environment, Value};
+
+use crate::api::{Quantity, did_you_mean};
 
 const LONGEST: usize = 200;
 
@@ -19,4 +21,14 @@ pub fn check(expression: &str, names: &[&str]) -> Result<(), String> {
         }
         None => Ok(()),
     }
+}
+
+pub fn evaluate(expression: &str, params: &BTreeMap<String, f64>) -> Result<Quantity, String> {
+    check(expression, &params.keys().map(String::as_str).collect::<Vec<_>>())?;
+    let context: BTreeMap<_, _> = params.iter().map(|(name, &number)| (name.clone(), Value::from(number))).collect();
+    let env = Environment::empty();
+    let count = env.compile_expression(expression).and_then(|compiled| compiled.eval(context));
+    let count =
+        count.map_err(|error| format!("cannot be worked out: {}", error.detail().unwrap_or("it is not arithmetic")))?;
+    Quantity::parse(&count.to_string()).ok_or_else(|| format!("comes to {count}, but must be a number from 0 up"))
 }

@@ -2,9 +2,9 @@
 
 use super::{ContainerType, reader::Reader};
 use crate::{
-    api::did_you_mean,
+    api::{Json, did_you_mean},
     jinja::Node,
-    params::{Automatic, Parameter, Schema, canonical_name},
+    params::{Automatic, Field, Group, Parameter, Schema, canonical_name},
 };
 
 const FIELD_KEYS: &[&str] =
@@ -18,17 +18,32 @@ pub fn read(reader: &mut Reader, root: &Node, container_type: ContainerType, sch
     for parameter in schema.parameters.values_mut() {
         parameter.offered = false;
     }
-    for field in reader.maps(root, "create_site") {
-        read_field(reader, field, container_type, schema);
-    }
-    for group in reader.maps(root, "parameter_groups") {
-        reader.warn_of_slips(group, &["label", "parameters"]);
-        reader.required_text(group, "label");
-        for name in reader.texts(group, "parameters") {
-            if !schema.parameters.get(&canonical_name(&name)).is_some_and(|parameter| parameter.offered) {
-                reader.warn(group, format!("the group lists `{name}`, which is not in `create_site`"));
+    let mut fields: Vec<_> = reader
+        .maps(root, "create_site")
+        .into_iter()
+        .filter_map(|field| read_field(reader, field, container_type, schema))
+        .collect();
+    for node in reader.maps(root, "parameter_groups") {
+        reader.warn_of_slips(node, &["label", "parameters"]);
+        let mut group = Group {
+            label: reader.required_text(node, "label").unwrap_or_default().to_owned(),
+            fields: Vec::new(),
+            written: Json::Null,
+        };
+        for name in reader.texts(node, "parameters") {
+            match fields.iter().position(|field| field.parameter == canonical_name(&name)) {
+                Some(position) => group.fields.push(fields.remove(position)),
+                None => reader.warn(
+                    node,
+                    format!("the group lists `{name}`, which is not in `create_site`, or is in an earlier group"),
+                ),
             }
         }
+        schema.form.groups.push(group);
+    }
+    match schema.form.groups.iter_mut().find(|group| group.label == "default") {
+        Some(group) => group.fields.extend(fields),
+        None => schema.form.groups.push(Group { label: "default".into(), fields, written: Json::Null }),
     }
     // For a virtual machine the platform fills the rest.
     if container_type == ContainerType::Docker {
@@ -45,9 +60,10 @@ pub fn read(reader: &mut Reader, root: &Node, container_type: ContainerType, sch
     }
 }
 
-fn read_field(reader: &mut Reader, field: &Node, container_type: ContainerType, schema: &mut Schema) {
+fn read_field(reader: &mut Reader, field: &Node, container_type: ContainerType, schema: &mut Schema) -> Option<Field> {
     reader.warn_of_slips(field, FIELD_KEYS);
-    let Some(name) = reader.required_text(field, "parameter").map(canonical_name) else { return };
+    let written = reader.required_text(field, "parameter")?;
+    let name = canonical_name(written);
     if !schema.parameters.contains_key(&name) {
         let hint = did_you_mean(&name, schema.parameters.keys().map(String::as_str));
         let message = format!("site.yaml declares no parameter `{name}`{hint}");
@@ -57,7 +73,7 @@ fn read_field(reader: &mut Reader, field: &Node, container_type: ContainerType, 
             ContainerType::Vm => reader.warn(field, message),
         }
     }
-    let Some(parameter) = schema.parameters.get_mut(&name) else { return };
+    let parameter = schema.parameters.get_mut(&name)?;
     if parameter.offered {
         reader.error(field, format!("parameter `{name}` is in the form twice"));
     }
@@ -67,4 +83,12 @@ fn read_field(reader: &mut Reader, field: &Node, container_type: ContainerType, 
     }
     parameter.required &= reader.flag(field, "required").unwrap_or(true);
     parameter.hidden |= reader.flag(field, "hidden").unwrap_or(false);
+    let mut text = |key, otherwise: &str| reader.text(field, key).unwrap_or(otherwise).to_owned();
+    let shown = Field {
+        label: text("label", written),
+        description: text("description", ""),
+        format: text("format", "txt"),
+        ..Field::plain(&name)
+    };
+    parameter.offered.then_some(shown)
 }

@@ -2,8 +2,8 @@
 
 use super::{METADATA, count, no_values, reader::Reader};
 use crate::{
-    api::{Diagnostic, Module, Place, did_you_mean},
-    jinja::{Node, Templates},
+    api::{Diagnostic, Module, Place, Quantity, did_you_mean},
+    jinja::{Node, Templates, Value},
     params::{Schema, Shape, canonical_name},
 };
 
@@ -117,6 +117,35 @@ fn definition(reader: &mut Reader, node: &Node, container_type: ContainerType) -
 }
 
 impl Metadata {
+    /// Renders the file again, now that there are values.
+    pub(super) fn flavor_counts(
+        &self,
+        templates: &Templates,
+        context: &Value,
+        findings: &mut Vec<Diagnostic>,
+    ) -> Vec<(String, Quantity)> {
+        let opened =
+            if self.definitions.is_empty() { None } else { Reader::open(templates, METADATA, context, findings) };
+        let Some((mut reader, root)) = opened else { return Vec::new() };
+        let mut counts = Vec::new();
+        for node in reader.maps(&root, "resource_definitions") {
+            let text = |key| node.get(key).and_then(Node::text).unwrap_or_default();
+            let params = node.get("params").unwrap_or(node);
+            let names = node.get("params").and_then(Node::map).into_iter().flatten();
+            // An optional number that was left out counts as none.
+            let number = |(name, value): (&String, &Node)| {
+                (name.clone(), if value.text() == Some("") { None } else { reader.number(params, name) }.unwrap_or(0.0))
+            };
+            match count::evaluate(text("count"), &names.map(number).collect()) {
+                Ok(count) => {
+                    counts.extend((text("type") == "flavor").then(|| (canonical_name(text("parameter")), count)));
+                }
+                Err(fault) => reader.error(node, format!("`count` {fault}")),
+            }
+        }
+        counts
+    }
+
     pub(super) fn check_definitions(&self, schema: &Schema) -> Vec<Diagnostic> {
         let check = |Definition { parameter: name, is_flavor, place }: &Definition| match schema.parameters.get(name) {
             None => {

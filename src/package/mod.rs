@@ -1,6 +1,7 @@
 //! Reads a package: `metadata.yaml`, `site.yaml` and `forms.yaml`.
 
 mod archive;
+mod columns;
 mod components;
 mod count;
 mod files;
@@ -12,14 +13,15 @@ mod version;
 
 use std::sync::Arc;
 
+pub use columns::Column;
 pub use files::{PackageFiles, normalized, read_text};
 pub use metadata::{ContainerType, Metadata};
 pub use version::compare_versions;
 
 use crate::{
-    api::{Diagnostic, Files, JsonMap, Place, Severity},
+    api::{Diagnostic, Files, Json, JsonMap, Place, Quantity, Severity},
     jinja::{self, Templates, Undefined, Value},
-    params::{Identity, Schema},
+    params::{Field, Group, Identity, Language, Schema},
 };
 use reader::Reader;
 
@@ -65,6 +67,7 @@ impl Package {
 
         let metadata = metadata::read(&declarations, findings);
         findings.extend(site_faults);
+        findings.extend(Language::faults(&files));
         let metadata = metadata?;
         let earlier = findings.len();
         let schema = read_schema(&declarations, &files, &metadata, &Identity::example(), findings)?;
@@ -88,6 +91,13 @@ impl Package {
         let schema = read_schema(&self.declarations, &self.files, &self.metadata, identity, &mut findings);
         findings.retain(|finding| finding.severity == Severity::Error);
         schema.filter(|_| findings.is_empty()).map(Arc::new).ok_or(findings)
+    }
+
+    /// Each flavor parameter of `resource_definitions`, and how many of it the Site takes.
+    pub fn flavor_counts(&self, context: &Value) -> Result<Vec<(String, Quantity)>, Vec<Diagnostic>> {
+        let mut findings = Vec::new();
+        let counts = self.metadata.flavor_counts(&self.declarations, context, &mut findings);
+        if findings.is_empty() { Ok(counts) } else { Err(findings) }
     }
 
     pub fn example_schema(&self) -> &Schema {
@@ -126,6 +136,14 @@ fn read_schema(
         } else {
             schema = components::read(&mut reader, &root);
         }
+    }
+    if !files.contains_key(FORMS) {
+        let fields = schema
+            .parameters
+            .values()
+            .filter(|parameter| parameter.offered)
+            .map(|parameter| Field::plain(&parameter.name));
+        schema.form.groups.push(Group { label: "default".into(), fields: fields.collect(), written: Json::Null });
     }
     for parameter in schema.parameters.values_mut() {
         parameter.required &= parameter.offered && parameter.automatic().is_none();

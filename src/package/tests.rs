@@ -241,3 +241,11 @@ fn an_archive_cannot_leave_itself_or_unpack_without_bound() {
         assert!(refusal.contains(expected), "{}: {refusal}", entry.0);
     }
 }
+
+#[test]
+fn list_columns_describe_an_object_but_never_a_secrets_data() {
+    let forms = "list:\n- key: id\n  label: ID\n  {% if raw is mapping %}\n  value: {{ raw.metadata.labels['a/b'] }} {{ raw.data.key }}{{ raw.no.such }}\n  {% endif %}";
+    let value = |raw| package(V3, "", forms).columns(&Identity::example(), raw).unwrap().remove(0).value;
+    let object = |kind: &str| json!({"kind": kind, "metadata": {"labels": {"a/b": "004"}}, "data": {"key": "x: y"}});
+    assert_eq!([value(object("ConfigMap")), value(object("Secret")), value(json!(null))], ["004 x: y", "004", ""]);
+}

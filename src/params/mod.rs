@@ -1,13 +1,17 @@
 //! Parameters: their labels and types, and what a Site may give for them.
 
 mod constraint;
+mod form;
 mod label;
+mod language;
 mod lists;
 mod parameter;
 mod schema;
 
 pub use constraint::{Constraint, Pattern, Rule};
+pub use form::{Choice, Field, Form, Group, Options};
 pub use label::{Automatic, LABELS, Label, Shape, Source};
+pub use language::Language;
 pub use parameter::{Parameter, Type, canonical_name};
 pub use schema::{Identity, Schema};
 

@@ -1,6 +1,6 @@
 //! One parameter, and how a given value becomes the one that the template sees.
 
-use super::{Automatic, Constraint, Label, Rule, Shape, Source, lists};
+use super::{Automatic, Choice, Constraint, Label, Rule, Shape, Source, lists};
 use crate::{
     api::{Json, Place, limits, nearest, text_of},
     jinja,
@@ -28,6 +28,8 @@ pub struct Parameter {
     pub label: Option<&'static Label>,
     /// The label's own `allowed_values`.
     pub listed: Vec<String>,
+    /// What a form shows for each of those, where that is other words.
+    pub captions: Vec<String>,
     pub default: Option<Json>,
     /// As the key `name` does in version 3.
     pub defaults_to_site_name: bool,
@@ -72,13 +74,35 @@ impl Parameter {
         value.is_null() || (value == "" && !takes_empty)
     }
 
+    pub fn listed_choices(&self) -> Vec<Choice> {
+        let choice =
+            |(index, value): (usize, &String)| Choice::new(self.captions.get(index).unwrap_or(value).as_str(), value);
+        self.listed.iter().enumerate().map(choice).collect()
+    }
+
+    pub fn must_be_given(&self) -> bool {
+        self.required && self.default.is_none() && !self.defaults_to_site_name
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.hidden || self.shape() == Shape::Env
+    }
+
     /// The value in its final shape, or everything that is wrong with it.
     pub fn accept(&self, given: &Json) -> Result<Json, Vec<String>> {
-        let refuse = |demand: String| vec![self.complaint(given, &demand)];
+        self.accept_showing(given, !self.is_hidden())
+    }
+
+    pub(super) fn accept_showing(&self, given: &Json, shown: bool) -> Result<Json, Vec<String>> {
+        let refuse = |demand: String| vec![self.complaint(shown.then_some(given), &demand)];
         let value = match self.shape() {
             Shape::Declared => self.typed(given).map_err(refuse)?,
             Shape::Number => number(given).map_err(refuse)?,
             Shape::Flavor => text(given).map_err(refuse)?,
+            shape if !shown && shape != Shape::Env => {
+                let list = lists::accept(shape, &parsed(given).map_err(refuse)?);
+                list.map_err(|_| refuse("must be a list of mounts".into()))?
+            }
             shape => lists::accept(shape, &parsed(given).map_err(refuse)?).map_err(|faults| {
                 faults.iter().map(|fault| format!("parameter `{}`: {fault}", self.name)).collect::<Vec<_>>()
             })?,
@@ -89,11 +113,8 @@ impl Parameter {
         if broken.is_empty() { Ok(value) } else { Err(broken) }
     }
 
-    /// A message that names the parameter, and shows the value unless that is hidden.
-    pub fn complaint(&self, value: &Json, demand: &str) -> String {
-        if self.hidden || self.shape() == Shape::Env {
-            return format!("parameter `{}` {demand}", self.name);
-        }
+    fn complaint(&self, value: Option<&Json>, demand: &str) -> String {
+        let Some(value) = value else { return format!("parameter `{}` {demand}", self.name) };
         let shown = value.to_string();
         let cut = shown.floor_char_boundary(SHOWN_CHARACTERS);
         format!("parameter `{}`: {}{} {demand}", self.name, &shown[..cut], if cut < shown.len() { "..." } else { "" })
@@ -102,6 +123,11 @@ impl Parameter {
     fn typed(&self, given: &Json) -> Result<Json, String> {
         let chosen = |value: &Json| match self.source() {
             Some(Source::Listed) => choose(value, &self.listed).map(Json::from),
+            // A form shows a zone as `(V100,T4)zone`.
+            Some(Source::Zones | Source::GpuZones) => {
+                let bare = value.as_str().and_then(|zone| zone.strip_prefix('(')?.split_once(')'));
+                Ok(bare.map_or_else(|| value.clone(), |(_, zone)| zone.into()))
+            }
             _ => Ok(value.clone()),
         };
         match self.type_ {

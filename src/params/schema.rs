@@ -1,8 +1,10 @@
 //! All the parameters of a package, and the check of a Site's values against them.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 
-use super::{Automatic, Parameter, Shape, canonical_name};
+use super::{Automatic, Form, Parameter, Shape, canonical_name};
 use crate::api::{Json, JsonMap, Mask, did_you_mean, items_of, limits, names};
 
 /// The three names that every template sees.
@@ -45,6 +47,7 @@ impl Identity {
 #[derive(Debug, Default)]
 pub struct Schema {
     pub parameters: IndexMap<String, Parameter>,
+    pub form: Form,
 }
 
 /// The values that passed, and a message for each that did not.
@@ -56,7 +59,11 @@ pub struct Accepted {
 
 impl Accepted {
     pub fn take(&mut self, parameter: &Parameter, value: &Json) {
-        match parameter.accept(value) {
+        self.record(parameter, parameter.accept(value));
+    }
+
+    fn record(&mut self, parameter: &Parameter, outcome: Result<Json, Vec<String>>) {
+        match outcome {
             Ok(value) => drop(self.values.insert(parameter.name.clone(), value)),
             Err(faults) => self.faults.extend(faults),
         }
@@ -66,6 +73,17 @@ impl Accepted {
 impl Schema {
     /// Checks what a Site gives, and adds the defaults. Automatic values are the caller's to add.
     pub fn accept(&self, given: &JsonMap, identity: &Identity) -> Accepted {
+        self.accept_with(given, identity, &HashSet::new(), &HashSet::new())
+    }
+
+    /// As `accept`, never showing the values of the `secret` parameters, and not missing those that are `unread`.
+    pub fn accept_with(
+        &self,
+        given: &JsonMap,
+        identity: &Identity,
+        secret: &HashSet<String>,
+        unread: &HashSet<String>,
+    ) -> Accepted {
         let mut accepted = Accepted::default();
         let size = serde_json::to_string(given).map_or(0, |text| text.len());
         if size > limits::PARAMETER_BYTES {
@@ -90,9 +108,12 @@ impl Schema {
                 None => accepted.faults.push(self.unknown(written)),
             }
         }
-        for parameter in self.parameters.values() {
+        for parameter in self.parameters.values().filter(|parameter| !unread.contains(&parameter.name)) {
             let value = by_name.get(&parameter.name).copied().filter(|value| !parameter.is_left_out(value));
             match value.or(parameter.default.as_ref().filter(|_| parameter.automatic().is_none())) {
+                Some(value) if secret.contains(&parameter.name) => {
+                    accepted.record(parameter, parameter.accept_showing(value, false));
+                }
                 Some(value) => accepted.take(parameter, value),
                 None if parameter.defaults_to_site_name => {
                     accepted.take(parameter, &identity.site_name.as_str().into());
@@ -136,11 +157,7 @@ impl Schema {
         }
     }
 
-    /// The values that may be shown.
-    pub fn visible(&self, values: &JsonMap) -> JsonMap {
-        let shown = |name: &str| {
-            self.parameters.get(name).is_some_and(|parameter| !parameter.hidden && parameter.shape() != Shape::Env)
-        };
-        values.iter().filter(|(name, _)| shown(name)).map(|(name, value)| (name.clone(), value.clone())).collect()
+    pub fn is_hidden(&self, name: &str) -> bool {
+        self.parameters.get(name).is_some_and(Parameter::is_hidden)
     }
 }

@@ -1,19 +1,24 @@
 //! The volumes that a project's Sites share. They have no owner, and are never deleted.
 
+use std::collections::{BTreeSet, HashSet};
+
 use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::Request;
 use crate::{
-    api::{Fault, Json, Reason, text_of},
+    api::{Fault, Json, Reason, items_of, names, text_of},
     apply::{Kind, View},
-    params::{Automatic, Schema},
-    render::{Volume, project_volume},
+    params::{Automatic, Shape},
+    render::{Input, Manifest, Volume, bucket_volume, pods, project_volume},
 };
 
-/// The writes that the Site's volumes need.
 #[derive(Default)]
-pub struct Volumes(Vec<Need>);
+pub struct Volumes {
+    needs: Vec<Need>,
+    /// Whether the Site's pods mount any claim, and so may leave data behind.
+    pub holds_data: bool,
+}
 
 enum Need {
     Volume(Json),
@@ -26,17 +31,27 @@ enum Need {
 }
 
 impl Volumes {
-    pub(super) async fn check(request: &Request<'_>, schema: &Schema) -> Result<Self, Fault> {
-        let mut volumes = Self::default();
-        if let Some(parameter) =
-            schema.parameters.values().find(|parameter| parameter.automatic() == Some(Automatic::ProjectVolume))
-        {
-            let wanted = project_volume(request.platform, request.view.namespace());
-            let wanted = wanted.map_err(|why| {
-                Fault::new(Reason::ReferenceNotFound, format!("parameter `{}`: {why}", parameter.name))
-            })?;
-            volumes.add(request.view, wanted).await?;
+    pub(super) async fn check(request: &Request<'_>, input: &Input<'_>, objects: &[Manifest]) -> Result<Self, Fault> {
+        let (platform, project) = (request.platform, request.view.namespace());
+        let mounts =
+            objects.iter().flat_map(|object| pods(&object.body)).flat_map(|(_, pod)| items_of(&pod["spec"]["volumes"]));
+        let mounted: HashSet<_> =
+            mounts.filter_map(|volume| volume["persistentVolumeClaim"]["claimName"].as_str()).collect();
+        let buckets = input
+            .values_of(Shape::BucketMounts)
+            .flat_map(|(_, list)| items_of(list))
+            .filter_map(|bucket| bucket["name"].as_str());
+        let buckets: BTreeSet<_> =
+            buckets.filter(|bucket| mounted.contains(names::bucket_claim(bucket).as_str())).collect();
+        let mut wanted: Vec<_> = buckets.into_iter().map(|bucket| bucket_volume(platform, project, bucket)).collect();
+        if input.schema.parameters.values().any(|parameter| parameter.automatic() == Some(Automatic::ProjectVolume)) {
+            wanted.push(project_volume(platform, project));
         }
+        let mut volumes = Self { needs: Vec::new(), holds_data: !mounted.is_empty() };
+        for volume in wanted {
+            volumes.add(request.view, volume.map_err(|why| Fault::new(Reason::ReferenceNotFound, why))?).await?;
+        }
+        check_inherited_claims(request, objects).await?;
         Ok(volumes)
     }
 
@@ -55,7 +70,7 @@ impl Volumes {
             _ => {}
         }
         match live_volume.as_deref().map(|live| (live, &live["spec"]["claimRef"])) {
-            None => self.0.push(Need::Volume(volume)),
+            None => self.needs.push(Need::Volume(volume)),
             Some((_, bound)) if bound["namespace"] != view.namespace() || bound["name"] != claim_name => {
                 return conflict(format!(
                     "PersistentVolume/{volume_name} already exists and is not reserved for this project's claim {claim_name}"
@@ -65,21 +80,21 @@ impl Volumes {
                 if !bound["uid"].is_null()
                     && live_claim.as_ref().is_none_or(|claim| claim["metadata"]["uid"] != bound["uid"]) =>
             {
-                self.0.push(Need::Release {
+                self.needs.push(Need::Release {
                     volume: volume_name,
                     resource_version: live["metadata"]["resourceVersion"].clone(),
                 });
             }
             Some(_) => {}
         }
-        self.0.extend(live_claim.is_none().then_some(Need::Claim(claim)));
+        self.needs.extend(live_claim.is_none().then_some(Need::Claim(claim)));
         Ok(())
     }
 
     pub async fn provision(&self, view: View<'_>) -> Result<(), Fault> {
         let volumes = Kind::core("PersistentVolume", "persistentvolumes", false);
         let claims = Kind::core("PersistentVolumeClaim", "persistentvolumeclaims", true);
-        for need in &self.0 {
+        for need in &self.needs {
             let (kind, name) = match need {
                 Need::Volume(body) => (&volumes, name_of(body)),
                 Need::Claim(body) => (&claims, name_of(body)),
@@ -104,4 +119,29 @@ impl Volumes {
 
 fn name_of(object: &Json) -> String {
     text_of(&object["metadata"]["name"])
+}
+
+/// A new StatefulSet mounts whatever claims have its names, and those may be left from another owner's Site.
+async fn check_inherited_claims(request: &Request<'_>, objects: &[Manifest]) -> Result<(), Fault> {
+    let made = request.site.status.iter().flat_map(|status| &status.resources).filter(|entry| entry.uid.is_some());
+    for object in objects
+        .iter()
+        .filter(|object| object.id.kind == "StatefulSet" && !made.clone().any(|entry| entry.id == object.id))
+    {
+        for template in items_of(&object.body["spec"]["volumeClaimTemplates"]) {
+            let name = format!("{}-{}-0", name_of(template), object.id.name);
+            let claim = if names::is_object_name(&name) {
+                request.view.facts(("", "PersistentVolumeClaim"), &name).await?
+            } else {
+                None
+            };
+            if claim.is_some_and(|claim| !crate::sources::cluster::is_selectable(&claim, request.owner())) {
+                let message = format!(
+                    "PersistentVolumeClaim/{name} already exists and is not this Site's to mount; use another name"
+                );
+                return Err(Fault::new(Reason::Conflict, message));
+            }
+        }
+    }
+    Ok(())
 }

@@ -76,7 +76,7 @@ impl Manifest {
                 "{id} is for the namespace {other:?}; a Site may make objects only in its own, so leave `namespace` out"
             )));
         }
-        shorthands::expand(&id, &mut body)
+        shorthands::expand(&id, &mut body, input)
             .and_then(|()| mark(&mut body, input))
             .map_err(|message| refuse(format!("{id}: {message}")))?;
         Ok(Self { id, body, offset })
@@ -85,8 +85,7 @@ impl Manifest {
 
 /// Whether every item came from an `env_list` parameter. A look-alike in a `json` one has not had its Secrets checked.
 fn is_env_list(value: &Json, input: &Input) -> bool {
-    let parameters = input.schema.parameters.values().filter(|parameter| parameter.shape() == Shape::Env);
-    let lists: Vec<_> = parameters.filter_map(|parameter| input.values.get(&parameter.name)).map(items_of).collect();
+    let lists: Vec<_> = input.values_of(Shape::Env).map(|(_, list)| items_of(list)).collect();
     let listed = |item: &Json| lists.iter().any(|list| list.contains(item));
     !lists.is_empty()
         && value.as_array().is_some_and(|items| lists.contains(&items.as_slice()) || items.iter().all(listed))

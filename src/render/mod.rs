@@ -1,30 +1,38 @@
 //! From a package and values to the final objects. Pure: the operator and `gsp render` run the same code.
 
 mod documents;
+mod estimate;
+mod flavor;
 mod manifest;
 mod pods;
 mod shorthands;
 mod strings;
 mod volume;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+pub use estimate::Demand;
 pub use manifest::Manifest;
-pub use pods::{containers, pod_specs};
-pub use volume::{Volume, project_volume};
+pub use pods::{containers, pods};
+pub use volume::{Volume, bucket_volume, project_volume};
 
 use crate::{
-    api::{Diagnostic, Json, JsonMap, Place, Severity, limits},
+    api::{Diagnostic, FlavorSpec, Json, JsonMap, Place, PlatformSpec, Severity, limits},
     jinja::{self, SourceMap, Value},
     package::{ContainerType, Package, SITE},
-    params::{Identity, Schema},
+    params::{Identity, Schema, Shape},
 };
+
+/// The flavors that the values name, by their objects' names.
+pub type Flavors = HashMap<String, FlavorSpec>;
 
 pub struct Input<'a> {
     pub package: &'a Package,
     pub schema: &'a Schema,
     pub identity: &'a Identity,
     pub values: &'a JsonMap,
+    pub flavors: &'a Flavors,
+    pub platform: &'a PlatformSpec,
 }
 
 pub struct Rendered {
@@ -54,7 +62,17 @@ impl Flaw {
 
 impl Input<'_> {
     pub fn context(&self) -> Value {
-        Value::from(jinja::context(self.identity.values().iter().chain(self.values)))
+        let mut context = jinja::context(self.identity.values().iter().chain(self.values));
+        for (parameter, name) in self.values_of(Shape::Flavor) {
+            context.insert(parameter.clone(), flavor::value(name.as_str().unwrap_or_default(), self));
+        }
+        Value::from(context)
+    }
+
+    pub fn values_of(&self, shape: Shape) -> impl Iterator<Item = (&String, &Json)> {
+        self.values.iter().filter(move |(name, _)| {
+            self.schema.parameters.get(*name).is_some_and(|parameter| parameter.shape() == shape)
+        })
     }
 
     pub fn source_map(&self) -> SourceMap {

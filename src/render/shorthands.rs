@@ -6,15 +6,19 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 
 use super::{
+    Input, flavor,
     manifest::map_at,
-    pods::{CONTAINER_LISTS, pod_specs},
+    pods::{CONTAINER_LISTS, pods_mut},
 };
-use crate::api::{Json, JsonMap, ObjectId, names, text_of};
+use crate::{
+    api::{Json, JsonMap, ObjectId, items_of, names, text_of},
+    params::Shape,
+};
 
-pub fn expand(id: &ObjectId, body: &mut Json) -> Result<(), String> {
+pub fn expand(id: &ObjectId, body: &mut Json, input: &Input) -> Result<(), String> {
     match (id.group_kind(), body.as_object_mut()) {
         (("", "Secret"), Some(secret)) => encode_string_data(secret),
-        _ => pod_specs(body).into_iter().try_for_each(expand_pod),
+        _ => pods_mut(body).into_iter().try_for_each(|pod| expand_pod(pod, input)),
     }
 }
 
@@ -32,28 +36,49 @@ fn encode_string_data(secret: &mut JsonMap) -> Result<(), String> {
 
 /// What the containers' shorthands add to their pod.
 #[derive(Default)]
-struct Additions {
-    volumes: Vec<Json>,
+pub struct Additions {
+    pub volumes: Vec<Json>,
     pull_secrets: Vec<Json>,
+    pub tolerations: Vec<Json>,
+    pub node_selector: Vec<(String, String)>,
+    pub labels: JsonMap,
+    pub scheduler: Option<&'static str>,
 }
 
-fn expand_pod(pod: &mut JsonMap) -> Result<(), String> {
-    let mut additions = Additions { pull_secrets: take_list(pod, "imagePullSecrets")?, ..Additions::default() };
+fn expand_pod(pod: &mut JsonMap, input: &Input) -> Result<(), String> {
+    let spec = map_at(pod, "spec")?;
+    let mut additions = Additions { pull_secrets: take_list(spec, "imagePullSecrets")?, ..Additions::default() };
     for key in CONTAINER_LISTS {
         for container in
-            pod.get_mut(key).and_then(Json::as_array_mut).into_iter().flatten().filter_map(Json::as_object_mut)
+            spec.get_mut(key).and_then(Json::as_array_mut).into_iter().flatten().filter_map(Json::as_object_mut)
         {
-            expand_container(container, &mut additions)?;
+            expand_container(container, &mut additions, input)?;
         }
     }
     // An optional pull secret that was left out.
     additions.pull_secrets.retain(|secret| !secret["name"].is_null() && secret["name"] != "");
-    append_new(pod, "imagePullSecrets", additions.pull_secrets)?;
-    append_new(pod, "volumes", additions.volumes)
+    append_new(spec, "imagePullSecrets", additions.pull_secrets)?;
+    append_new(spec, "volumes", additions.volumes)?;
+    append_new(spec, "tolerations", additions.tolerations)?;
+    for (key, value) in additions.node_selector {
+        if let Some(other) =
+            map_at(spec, "nodeSelector")?.insert(key.clone(), value.as_str().into()).filter(|other| *other != value)
+        {
+            return Err(format!("the flavor needs nodes with {key}={value}, but the pod asks for {other}"));
+        }
+    }
+    if let Some(scheduler) = additions.scheduler {
+        spec.insert("schedulerName".into(), scheduler.into());
+        map_at(map_at(pod, "metadata")?, "labels")?.extend(additions.labels);
+    }
+    Ok(())
 }
 
-fn expand_container(container: &mut JsonMap, pod: &mut Additions) -> Result<(), String> {
+fn expand_container(container: &mut JsonMap, pod: &mut Additions, input: &Input) -> Result<(), String> {
     pod.pull_secrets.extend(take_list(container, "imagePullSecrets")?);
+    if let Some(name) = container.shift_remove("flavor").filter(|name| !name.is_null() && name != "") {
+        flavor::expand(&text_of(&name), container, pod, input)?;
+    }
     let mut mounts = Vec::new();
     for item in take_list(container, "secretvolumes")? {
         let secret = field(&item, "secretvolumes", "secret")?;
@@ -66,6 +91,19 @@ fn expand_container(container: &mut JsonMap, pod: &mut Additions) -> Result<(), 
         let name = names::derived("claim", claim);
         pod.volumes.push(json!({"name": name, "persistentVolumeClaim": {"claimName": claim}}));
         mounts.push(json!({"name": name, "mountPath": field(&item, "persistentvolumes", "mountPath")?}));
+    }
+    for item in take_list(container, "buckets")? {
+        let bucket = field(&item, "buckets", "name")?;
+        if !input
+            .values_of(Shape::BucketMounts)
+            .flat_map(|(_, list)| items_of(list))
+            .any(|chosen| chosen["name"] == bucket)
+        {
+            return Err("`buckets` takes only the value of a parameter with the label bucket_list".into());
+        }
+        let name = names::bucket_claim(bucket);
+        pod.volumes.push(json!({"name": name, "persistentVolumeClaim": {"claimName": name}}));
+        mounts.push(json!({"name": name, "mountPath": field(&item, "buckets", "mountpath")?}));
     }
     append_new(container, "volumeMounts", mounts)?;
     expand_env(container);
@@ -106,7 +144,7 @@ fn take_list(map: &mut JsonMap, key: &str) -> Result<Vec<Json>, String> {
     }
 }
 
-fn append_new(map: &mut JsonMap, key: &str, more: Vec<Json>) -> Result<(), String> {
+pub fn append_new(map: &mut JsonMap, key: &str, more: Vec<Json>) -> Result<(), String> {
     if !more.is_empty() {
         let mut items = take_list(map, key)?;
         let mut seen: HashSet<_> = items.iter().cloned().collect();

@@ -25,6 +25,7 @@ fn wanted(parent: &str, key: &str) -> Wanted {
         | (_, "labels" | "annotations" | "matchLabels" | "nodeSelector" | "selector" | "volumeAttributes")
         | (_, "hosts" | "hostnames" | "resourceNames" | "searches") => Wanted::Texts,
         (_, "command" | "args") if CONTAINERS.contains(&parent) => Wanted::Texts,
+        (_, "flavor") if CONTAINERS.contains(&parent) => Wanted::Text,
         ("env" | "tolerations" | "httpHeaders" | "sysctls" | "options", "value")
         | ("secretKeyRef" | "configMapKeyRef" | "matchExpressions" | "tolerations" | "items", "key")
         | ("envFrom", "prefix")

@@ -6,12 +6,29 @@ use crate::{
     package::tests::{V2, V3, package},
 };
 
+fn flavors() -> Flavors {
+    let whole = json!({
+        "resources": {"cpu": "4", "memory": "84Gi", "gpu": 1, "sharedMemory": "28Gi"},
+        "nodeSelector": {"pool": "gpu"},
+        "tolerations": [{"key": "gpu", "operator": "Exists"}],
+    });
+    let half = json!({"resources": {"cpu": "500m", "memory": "1Gi", "gpu": "0.5"}});
+    serde_json::from_value(json!({"whole": whole, "half": half})).unwrap()
+}
+
 fn rendered(package: &Package, given: &Json) -> Result<Rendered, String> {
     let schema = package.example_schema();
     let accepted = schema.accept(given.as_object().unwrap(), &Identity::example());
     assert_eq!(accepted.faults, Vec::<String>::new());
-    render(&Input { package, schema, identity: &Identity::example(), values: &accepted.values })
-        .map_err(|faults| faults.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))
+    render(&Input {
+        package,
+        schema,
+        identity: &Identity::example(),
+        values: &accepted.values,
+        flavors: &flavors(),
+        platform: &PlatformSpec::default(),
+    })
+    .map_err(|faults| faults.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))
 }
 
 /// The pod spec of a template with these parameters, all optional, and these lines in its one container.
@@ -149,4 +166,61 @@ fn what_a_site_cannot_have_is_refused_at_its_line() {
     }
     let at_the_limits = manifests(&many(1000, "{{ 'x.' * 4000 }}")).unwrap();
     assert_eq!(at_the_limits.len(), 1000);
+}
+
+#[test]
+fn the_flavor_shorthand_sizes_the_container_and_places_the_pod() {
+    let spec = pod(
+        &[("f", "label: public_flavor")],
+        "flavor: {{ f }}\nresources: {limits: {cpu: 1, ephemeral-storage: 1Gi}}",
+        &json!({"f": "whole"}),
+    )
+    .unwrap();
+    let (container, amounts) = (&spec["containers"][0], json!({"cpu": "4", "memory": "84Gi", "nvidia.com/gpu": "1"}));
+    assert_eq!(container["resources"]["requests"], amounts);
+    assert_eq!(
+        [&container["resources"]["limits"]["cpu"], &container["resources"]["limits"]["ephemeral-storage"]],
+        ["4", "1Gi"]
+    );
+    assert_eq!(container["volumeMounts"][0]["mountPath"], "/dev/shm");
+    assert_eq!(spec["volumes"][0]["emptyDir"], json!({"medium": "Memory", "sizeLimit": "28Gi"}));
+    assert_eq!(
+        [&spec["nodeSelector"], &spec["tolerations"]],
+        [&json!({"pool": "gpu"}), &json!([{"key": "gpu", "operator": "Exists"}])]
+    );
+    assert!(
+        pod(&[("f", "label: public_flavor")], "flavor: {{ f }}", &json!({"f": "half"}))
+            .unwrap_err()
+            .contains("module KubeShare")
+    );
+}
+
+#[test]
+fn a_flavor_prints_and_compares_as_its_name_and_has_its_sizes() {
+    let container = "args: [\"{{ f }} {{ f | upper }} {{ f == 'half' }} {{ f in ['half'] }} {{ f.cpu * 4 }} {{ f.gpu }} {{ f.memory }}\"]\nresources: {{ f.resources }}";
+    let spec = pod(&[("f", "label: public_flavor")], container, &json!({"f": "half"})).unwrap();
+    assert_eq!(spec["containers"][0]["args"][0], "half HALF True True 2.0 0.5 1Gi");
+    assert_eq!(spec["containers"][0]["resources"]["limits"], json!({"cpu": "500m", "memory": "1Gi"}));
+    assert!(
+        pod(&[("f", "label: public_flavor")], container, &json!({"f": "other"}))
+            .unwrap_err()
+            .contains("give its GspFlavor with -f")
+    );
+}
+
+#[test]
+fn pods_are_counted_as_the_scheduler_counts_them() {
+    let container = |cpu: &str| json!({"resources": {"limits": {"cpu": cpu}}});
+    let mut sidecar = container("250m");
+    sidecar["restartPolicy"] = "Always".into();
+    let template = json!({"spec": {"initContainers": [sidecar, container("2")], "containers": [container("500m"), container("1")]}});
+    let cpu = |kind: &str, spec: Json| {
+        Demand::of_object(&crate::api::ObjectId::new("v1", kind, "a"), &json!({"spec": spec})).estimate("gpu").cpu
+    };
+    assert_eq!(cpu("Deployment", json!({"replicas": 2, "template": template})), "4.5");
+    assert_eq!(cpu("Job", json!({"parallelism": 5, "completions": 1, "template": template})), "2.25");
+    assert_eq!(
+        cpu("TorchJob", json!({"roles": {"a": {"template": template}, "b": {"replicas": 3, "template": template}}})),
+        "9"
+    );
 }

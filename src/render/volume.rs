@@ -18,6 +18,18 @@ pub fn project_volume(platform: &PlatformSpec, project: &str) -> Result<Volume, 
     Ok(Volume::bound(spec, &names::derived("gsp-project", project), project, names::PROJECT_CLAIM))
 }
 
+pub fn bucket_volume(platform: &PlatformSpec, project: &str, bucket: &str) -> Result<Volume, String> {
+    let values =
+        JsonMap::from_iter([("project_name".to_owned(), project.into()), ("bucket".to_owned(), bucket.into())]);
+    let spec = volume_spec("spec.ceph.bucketVolume", platform.ceph.bucket_volume.as_deref(), &values)?;
+    Ok(Volume::bound(
+        spec,
+        &names::derived("gsp-bucket", &format!("{project}/{bucket}")),
+        project,
+        &names::bucket_claim(bucket),
+    ))
+}
+
 fn volume_spec(field: &str, template: Option<&str>, values: &JsonMap) -> Result<Json, String> {
     let template = template.ok_or_else(|| format!("GspPlatform/default has no {field}; ask the platform's admin"))?;
     let file = format!("GspPlatform/default {field}");

@@ -1,11 +1,27 @@
 //! Which of a project's objects its members may choose.
 
-use crate::api::{Json, names};
+use std::{fmt::Debug, sync::Arc};
+
+use k8s_openapi::api::core::v1::{PersistentVolumeClaim, Secret};
+use kube::{
+    Api, Client, Discovery, Resource, ResourceExt,
+    api::{ApiResource, DynamicObject, ListParams},
+    discovery::Scope,
+};
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::{Project, Unlisted};
+use crate::{
+    api::{Json, names},
+    params::{Choice, Parameter, Shape, Source},
+};
 
 pub const PULL_SECRET_TYPES: [&str; 2] = ["kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg"];
+pub const S3_CREDENTIALS: &str = "gsp-s3";
 
 /// The project's credentials for outside services, which only the operator reads.
-const CREDENTIALS: [&str; 2] = ["gsp-s3", "gsp-openstack"];
+const CREDENTIALS: [&str; 2] = [S3_CREDENTIALS, "gsp-openstack"];
 const PRIVATE_TYPES: [&str; 3] =
     ["kubernetes.io/service-account-token", "helm.sh/release.v1", "bootstrap.kubernetes.io/token"];
 
@@ -22,4 +38,74 @@ pub fn is_selectable(object: &Json, owner: Option<&str>) -> bool {
 
 pub fn is_pull_secret(secret: &Json) -> bool {
     PULL_SECRET_TYPES.iter().any(|type_| secret["type"] == *type_)
+}
+
+/// A kind as a package names it, `Secret` or `Certificate.cert-manager.io`, as the kind and its group.
+pub fn kind_and_group(name: &str) -> (&str, Option<&str>) {
+    name.split_once('.').map_or((name, None), |(kind, group)| (kind, Some(group)))
+}
+
+pub async fn all<K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned>(
+    client: &Client,
+) -> Result<Vec<Arc<K>>, Unlisted> {
+    Ok(Api::all(client.clone()).list(&ListParams::default()).await?.into_iter().map(Arc::new).collect())
+}
+
+pub async fn choices(project: &Project, parameter: &Parameter) -> Result<Vec<Choice>, Unlisted> {
+    let secrets = ApiResource::erase::<Secret>(&());
+    let mut names = Vec::new();
+    match parameter.source() {
+        Some(Source::PullSecrets) => {
+            for type_ in PULL_SECRET_TYPES {
+                names.extend(selectable(project, &secrets, vec![format!("type={type_}")]).await?);
+            }
+        }
+        Some(Source::Claims) => {
+            names = selectable(project, &ApiResource::erase::<PersistentVolumeClaim>(&()), Vec::new()).await?;
+        }
+        Some(Source::Objects) => {
+            let discovery = Discovery::new(project.client.clone()).run_aggregated().await?;
+            for (kind, wanted) in parameter.listed.iter().map(|name| kind_and_group(name)) {
+                let groups = discovery
+                    .groups_alphabetical()
+                    .into_iter()
+                    .filter(|group| wanted.is_none_or(|wanted| wanted == group.name()));
+                let found = groups
+                    .flat_map(kube::discovery::ApiGroup::resources_by_stability)
+                    .find(|(resource, _)| resource.kind == kind);
+                if let Some((resource, _)) = found.filter(|(_, capabilities)| capabilities.scope == Scope::Namespaced) {
+                    names.extend(selectable(project, &resource, Vec::new()).await?);
+                }
+            }
+        }
+        _ => names = selectable(project, &secrets, Vec::new()).await?,
+    }
+    names.sort();
+    names.dedup();
+    let shown = |name: &str| match parameter.shape() {
+        Shape::SecretMounts => json!({"mountPath": "", "secret": name, "readOnly": false}),
+        Shape::ClaimMounts => json!({"persistent_volume": name, "mountPath": ""}),
+        Shape::Env => json!({"key": "", "secret (optional)": name, "value": ""}),
+        _ => json!(name),
+    };
+    Ok(names.into_iter().map(|name| Choice::new(shown(&name), name)).collect())
+}
+
+/// Asks for metadata only, so no Secret's contents are sent. That has no `type`, so the server filters by it.
+async fn selectable(
+    project: &Project,
+    resource: &ApiResource,
+    mut fields: Vec<String>,
+) -> Result<Vec<String>, Unlisted> {
+    if resource.kind == "Secret" && resource.group.is_empty() {
+        fields.extend(PRIVATE_TYPES.map(|type_| format!("type!={type_}")));
+    }
+    let api = Api::<DynamicObject>::namespaced_with(project.client.clone(), &project.namespace, resource);
+    let objects = api.list_metadata(&ListParams::default().fields(&fields.join(","))).await?;
+    let facts = |object: &kube::core::PartialObjectMeta<DynamicObject>| json!({"kind": resource.kind, "metadata": {"name": object.metadata.name, "labels": object.labels(), "annotations": object.annotations()}});
+    Ok(objects
+        .iter()
+        .filter(|object| is_selectable(&facts(object), project.owner.as_deref()))
+        .map(ResourceExt::name_any)
+        .collect())
 }

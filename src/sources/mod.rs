@@ -1,3 +1,116 @@
-//! Where a label's options come from.
+//! Where a label's options come from. A form lists them, and the operator checks a choice, with the same code.
 
 pub mod cluster;
+pub mod flavors;
+mod harbor;
+mod http;
+pub mod nodes;
+mod oci;
+pub mod registry;
+mod s3;
+
+use kube::Client;
+
+use crate::{
+    api::{PlatformSpec, nearest},
+    params::{Choice, Parameter, Rule, Source},
+};
+
+const NEAREST: usize = 5;
+
+/// Why there is no list. It is never to be read as an empty one.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Unlisted {
+    /// The platform or the project lacks a setting.
+    #[error("{0}")]
+    NotSetUp(String),
+    /// Kubernetes does not let the caller see it.
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+impl From<kube::Error> for Unlisted {
+    fn from(error: kube::Error) -> Self {
+        match error {
+            kube::Error::Api(status) if status.code == 403 => Self::Forbidden(status.message),
+            kube::Error::Api(status) => Self::Unavailable(status.message),
+            other => Self::Unavailable(other.to_string()),
+        }
+    }
+}
+
+/// Who is asking.
+#[derive(Clone)]
+pub struct Project {
+    pub client: Client,
+    pub namespace: String,
+    pub owner: Option<String>,
+    pub platform: PlatformSpec,
+}
+
+impl Project {
+    /// A parameter's options, straight from their source, or nothing if it takes any value.
+    pub async fn options(&self, parameter: &Parameter) -> Result<Option<Vec<Choice>>, Unlisted> {
+        let plain = |values: &[String]| values.iter().map(|value| Choice::plain(value)).collect();
+        let Some(source) = parameter.source() else {
+            return Ok(parameter.constraints.iter().find_map(|constraint| match &constraint.rule {
+                Rule::OneOf(allowed) => Some(plain(allowed)),
+                _ => None,
+            }));
+        };
+        let mut choices = match source {
+            Source::Automatic(_) => return Ok(None),
+            Source::Listed => parameter.listed_choices(),
+            Source::Secrets | Source::PullSecrets | Source::Claims | Source::Objects => {
+                cluster::choices(self, parameter).await?
+            }
+            Source::PublicFlavors
+            | Source::ListedFlavors
+            | Source::PublicAndListedFlavors
+            | Source::ListedOrPrivateFlavors => flavors::choices(parameter, &cluster::all(&self.client).await?),
+            Source::GpuCounts | Source::Zones | Source::GpuZones => {
+                nodes::choices(source, &cluster::all(&self.client).await?, &self.platform.gpu)
+            }
+            Source::DefaultRegistry | Source::RegistryProjects | Source::Buckets | Source::OpenStack => {
+                self.outside(source, &parameter.listed).await?
+            }
+        };
+        // Offer nothing that a constraint would then refuse.
+        choices.retain(|choice| parameter.shape().is_list() || parameter.accept(&choice.value.as_str().into()).is_ok());
+        Ok(Some(choices))
+    }
+
+    /// The options that come from a service outside Kubernetes.
+    pub async fn outside(&self, source: Source, listed: &[String]) -> Result<Vec<Choice>, Unlisted> {
+        let listing = async {
+            match source {
+                Source::DefaultRegistry => registry::all_images(self).await,
+                Source::RegistryProjects => registry::project_images(self, listed).await,
+                Source::Buckets => s3::buckets(self).await,
+                _ => Err(Unlisted::NotSetUp("its options come from OpenStack, which is not supported".into())),
+            }
+        };
+        let timed_out =
+            |_| Unlisted::Unavailable(format!("the listing took more than {} s", http::WHOLE_LISTING.as_secs()));
+        tokio::time::timeout(http::WHOLE_LISTING, listing).await.map_err(timed_out)?
+    }
+}
+
+/// The choice that the text names, in either spelling.
+pub fn pick<'a>(choices: &'a [Choice], given: &str) -> Option<&'a Choice> {
+    choices
+        .iter()
+        .find(|choice| choice.value == given)
+        .or_else(|| choices.iter().find(|choice| choice.label() == given))
+}
+
+/// A clause to end a refusal with.
+pub fn nearest_choices(choices: &[Choice], given: &str) -> String {
+    let labels: Vec<_> = choices.iter().map(Choice::label).collect();
+    match nearest(given, labels.iter().map(String::as_str), NEAREST).join(", ") {
+        none if none.is_empty() => "there are no choices".to_owned(),
+        some => format!("the nearest choices are: {some}"),
+    }
+}

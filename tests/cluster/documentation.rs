@@ -21,7 +21,7 @@ fn every_example_is_clean_and_gives_a_ready_site() {
     let admin = Project::alone();
     admin.shell("kubectl apply -f examples/platform.yaml").ok();
     let examples: Vec<_> = entries("examples").into_iter().filter(|path| Path::new(ROOT).join(path).is_dir()).collect();
-    assert!(examples.len() >= 2);
+    assert!(examples.len() >= 5);
     for example in examples {
         let project = admin.neighbour();
         gsp(&["lint", "--strict", &format!("{example}/package")]).ok();
@@ -31,7 +31,13 @@ fn every_example_is_clean_and_gives_a_ready_site() {
             json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}),
         );
         project.shell(&format!("gsp pack {example}/package | kubectl apply -f - -f {example}")).ok();
-        project.ready(project.list("Site")[0]["metadata"]["name"].as_str().unwrap());
+        let name = project.list("Site")[0]["metadata"]["name"].as_str().unwrap().to_owned();
+        if example.ends_with("training") {
+            project.wait("Site", &name, |site| {
+                project.set_pods(&json!({"phase": "Succeeded"})) == 0 && site["status"]["phase"] == "Completed"
+            });
+        }
+        project.ready(&name);
     }
 }
 

@@ -167,3 +167,12 @@ fn a_value_arrives_exactly_as_given() {
         "kubectl reads what gsp writes"
     );
 }
+
+#[test]
+fn a_new_site_that_the_server_would_refuse_leaves_no_claim_behind() {
+    let project = Project::new();
+    project.publish("n: {type: number}", &(claim("data") + &deployment("d", "{{ n }}", "")));
+    project.site("a", json!({"n": 2.5}));
+    project.expect("a", "ApplyFailed", true, "Deployment/d");
+    assert_eq!(project.find("PersistentVolumeClaim", "data"), None);
+}

@@ -74,3 +74,16 @@ fn a_pending_claim_holds_no_workload_back() {
     assert_eq!(site["status"]["resources"][0]["health"], "Pending");
     assert_has(condition(&site, "Ready")["message"].as_str().unwrap(), "PersistentVolumeClaim/data: it is not bound");
 }
+
+#[test]
+fn a_pod_that_was_stopped_has_not_completed_and_is_put_back() {
+    let project = Project::new();
+    project.publish("", &object("Pod", "p", &format!("spec: {{restartPolicy: Never, {} }}", pod_spec(""))));
+    project.site("a", json!({}));
+    project.ready("a");
+    let before = project.edit("Pod", "p", json!({"metadata": {"finalizers": ["test.example/kubelet"]}}));
+    project.delete("Pod", "p");
+    project.edit("Pod", "p/status", json!({"status": {"phase": "Succeeded"}}));
+    project.edit("Pod", "p", json!({"metadata": {"finalizers": null}}));
+    project.wait("Pod", "p", |pod| uid(pod) != uid(&before));
+}

@@ -4,13 +4,20 @@
 mod common;
 mod harness;
 
+mod automatic;
 mod deletion;
 mod documentation;
 mod drift;
 mod faults;
+mod flavors;
+mod forms;
+mod harbor;
 mod health;
 mod kinds;
 mod labels;
+mod members;
 mod ownership;
+mod quota;
 mod restarts;
+mod secrets;
 mod templates;

@@ -7,6 +7,8 @@ parameters:
     default: 1
     constraints:
       - range: {min: 0, max: 5}
+      - allowed_pattern: '\d+'
+        description: a whole number
 
 # Every template also sees site_name, site_id and project_name.
 resources:

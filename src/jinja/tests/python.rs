@@ -42,6 +42,7 @@ const TEMPLATES: &[&str] = &[
     "{% with y = x, z = 2 %}a: {{ y }}\nb: {{ z }}{% endwith %}",
     "{% macro m(v, w='z') -%}\nk: {{ v }}\nl: {{ w }}\n{%- endmacro %}a:\n  {{ m(x) | indent(2) }}\n{{ m(1, w=x) }}",
     "{% macro name() %}my-app.{{ n }}{% endmacro %}a: {{ name() | replace('-', '_') | upper }}\nb: {{ name() | length }}",
+    "{% macro m(v) %}{{ v }}{% endmacro %}{% set kept = m(x) %}a: '{{ m(' ' ~ x ~ ' ') | trim }}'\nb: {{ m(x) | length }}\nc: '{{ m(x) | urlencode }}'\nd: '{{ m(x) | title }}'\ne: {{ kept == x }}",
     "{% macro wrap() %}a: {{ caller() }}{% endmacro %}{% call wrap() %}{{ x }}{% endcall %}",
     "{% import 'macros.j2' as lib %}{{ lib.pair('a', x) }}",
     "{% include 'part.yaml' %}\nb:\n{% filter indent(2, true) %}{% include 'part.yaml' %}{% endfilter %}",

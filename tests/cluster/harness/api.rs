@@ -24,6 +24,15 @@ static CONNECTION: LazyLock<(Runtime, Client)> = LazyLock::new(|| {
     (runtime, client)
 });
 
+/// Serves on loopback until the tests end, and returns the host and port.
+pub fn serve(routes: axum::Router) -> String {
+    let runtime = &CONNECTION.0;
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let host = listener.local_addr().unwrap().to_string();
+    runtime.spawn(async { axum::serve(listener, routes).await });
+    host
+}
+
 /// The answer's text, or the code and message of a refusal.
 pub fn send(method: &str, path: &str, content_type: &str, body: String) -> Result<String, (u16, String)> {
     let request = http::Request::builder()

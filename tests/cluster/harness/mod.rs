@@ -15,7 +15,7 @@ pub use crate::common::assert_has;
 /// Polls until `check` is `Ok`. The last `Err` explains a timeout.
 #[track_caller]
 pub fn eventually<T>(mut check: impl FnMut() -> Result<T, String>) -> T {
-    let deadline = Instant::now() + Duration::from_mins(1);
+    let deadline = Instant::now() + Duration::from_secs(45);
     loop {
         match check() {
             Ok(value) => return value,

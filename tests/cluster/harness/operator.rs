@@ -34,3 +34,20 @@ pub fn requests(mentioning: &str) -> Vec<String> {
         .map(|entry| format!("{} {}", entry["verb"].as_str().unwrap(), entry["requestURI"].as_str().unwrap()))
         .collect()
 }
+
+/// Runs `work` while a second operator runs beside the first.
+pub fn with_a_second(work: impl FnOnce()) {
+    let control = |action: &str| {
+        run(
+            Command::new(format!("{ROOT}/hack/operator.sh"))
+                .args([action, &FOLDER, GSP])
+                .env("OPERATOR", "second-operator"),
+            "",
+        )
+        .ok()
+    };
+    control("start");
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+    control("stop");
+    outcome.unwrap();
+}

@@ -138,11 +138,46 @@ impl Project {
 
     /// Runs a script with this namespace as kubectl's own.
     pub fn shell_in(&self, folder: &str, script: &str) -> Outcome {
-        let kubeconfig = format!("{}/{}.kubeconfig", *FOLDER, self.name);
+        api::shell(script, folder, &self.kubeconfig(""))
+    }
+
+    /// `more` holds more keys for the user.
+    pub fn kubeconfig(&self, more: &str) -> String {
+        let path = format!("{}/{}.kubeconfig", *FOLDER, self.name);
         let admin = std::fs::read_to_string(format!("{}/kubeconfig", *FOLDER)).unwrap();
-        std::fs::write(&kubeconfig, admin.replace("user: admin}", &format!("user: admin, namespace: {}}}", self.name)))
-            .unwrap();
-        api::shell(script, folder, &kubeconfig)
+        let here = admin.replace("user: admin}", &format!("user: admin, namespace: {}}}", self.name));
+        std::fs::write(&path, here.replace("user: {client", &format!("user: {{{more}client"))).unwrap();
+        path
+    }
+
+    /// Runs a script as a user who may do no more than write Sites here. Their uid is their name, then `-id`.
+    pub fn shell_as(&self, user: &str, script: &str) -> Outcome {
+        let role = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "gsp-member"});
+        self.apply("RoleBinding", user, json!({"roleRef": role, "subjects": [{"kind": "User", "name": user}]}));
+        eventually(|| {
+            let answer = self.shell(&format!("kubectl auth can-i create sites --as {user}"));
+            (answer.code == 0).then_some(()).ok_or(answer.stdout)
+        });
+        api::shell(script, ROOT, &self.kubeconfig(&format!("as: {user}, as-uid: {user}-id, ")))
+    }
+
+    /// The template's form, as `gsp form` gives it with these arguments.
+    #[track_caller]
+    pub fn form(&self, arguments: &str) -> Value {
+        serde_json::from_str(&self.shell(&format!("LANG=C gsp form {} {arguments}", self.name)).ok()).unwrap()
+    }
+
+    pub fn set_platform(&self, spec: &Value) {
+        self.apply("GspPlatform", "default", json!({"spec": spec}));
+    }
+
+    pub fn add_login(&self, host: &str, username: &str, password: &str) {
+        let file = json!({"auths": {host: {"username": username, "password": password}}}).to_string();
+        self.apply(
+            "Secret",
+            "login",
+            json!({"type": "kubernetes.io/dockerconfigjson", "stringData": {".dockerconfigjson": file}}),
+        );
     }
 
     pub fn shell(&self, script: &str) -> Outcome {
@@ -268,6 +303,9 @@ struct Alone(#[expect(dead_code, reason = "held until dropped")] parking_lot::Rw
 impl Drop for Alone {
     fn drop(&mut self) {
         drop(api::send("DELETE", &api::path("GspPlatform", "", "default"), "application/json", String::new()));
+        for kind in ["GspFlavor", "Node"] {
+            drop(api::send("DELETE", &api::path(kind, "", ""), "application/json", String::new()));
+        }
         if std::thread::panicking() {
             operator::start();
         }

@@ -1,11 +1,11 @@
-//! Every object of one of our own kinds, kept current by a watch and by the answers to our own writes.
+//! Every object of one small kind, kept current by a watch and by the answers to our own writes.
 
 use std::{borrow::Cow, collections::BTreeMap, fmt::Debug, sync::Arc};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::{
     Api, Client, Resource,
-    api::{Patch, PatchParams},
+    api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions},
     core::Request,
     runtime::watcher::{Config, Event},
 };
@@ -14,17 +14,24 @@ use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_json::{json, value::RawValue};
 use tokio::sync::watch;
 
-use crate::{
-    api::names,
-    apply::{Key, RequestError, Update, follow, timed, version_number},
-};
+use super::{Key, RequestError, Update, follow, follow::version_number, timed};
+use crate::api::names;
 
-pub trait Stored: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync + 'static {}
+pub trait Stored:
+    Resource<DynamicType = ()> + Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static
+{
+}
 
-impl<K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + Sync + 'static> Stored for K {}
+impl<K: Resource<DynamicType = ()> + Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static> Stored
+    for K
+{
+}
 
 pub struct Store<K> {
     client: Client,
+    /// Unless it is the whole cluster: the client's own namespace, and the label that the objects have there.
+    label: Option<&'static str>,
+    trim: fn(&mut K),
     tables: RwLock<Tables<K>>,
     filled: watch::Sender<bool>,
 }
@@ -43,9 +50,32 @@ impl<K: Stored> Store<K> {
     pub fn new(client: &Client) -> Self {
         Self {
             client: client.clone(),
+            label: None,
+            trim: |_| {},
             tables: RwLock::new(Tables { objects: BTreeMap::new(), newest: 0 }),
             filled: watch::Sender::new(false),
         }
+    }
+
+    pub fn trimmed(self, trim: fn(&mut K)) -> Self {
+        Self { trim, ..self }
+    }
+
+    /// Only the objects with this label in the client's own namespace.
+    pub fn labelled(self, label: &'static str) -> Self {
+        Self { label: Some(label), ..self }
+    }
+
+    fn collection(&self) -> Request {
+        Request::new(K::url_path(&(), self.label.map(|_| self.client.default_namespace())))
+    }
+
+    /// kubectl keeps a second copy of the whole object in an annotation.
+    fn stored(&self, mut object: K) -> Arc<K> {
+        object.meta_mut().managed_fields = None;
+        object.meta_mut().annotations = None;
+        (self.trim)(&mut object);
+        Arc::new(object)
     }
 
     pub fn get(&self, key: &Key) -> Option<Arc<K>> {
@@ -67,10 +97,16 @@ impl<K: Stored> Store<K> {
     /// Calls `changed` with each object that comes, changes or goes, and with what it was before if it is still there.
     pub async fn follow(&self, changed: impl Fn(&K, Option<&K>)) {
         let mut listed = BTreeMap::new();
-        follow(Api::<Guarded<K>>::all(self.client.clone()), Config::default(), |update| match update {
+        let config = self.label.map_or_else(Config::default, |label| Config::default().labels(label));
+        let api = match self.label {
+            Some(_) => Api::<Guarded<K>>::default_namespaced_with(self.client.clone(), &()),
+            None => Api::all(self.client.clone()),
+        };
+        let readable = |guarded: Guarded<K>| guarded.readable().map(|object| self.stored(object));
+        follow(api, config, |update| match update {
             Update::Event(Event::Init) => listed.clear(),
             Update::Event(Event::InitApply(guarded)) => {
-                listed.extend(guarded.readable().map(|object| (Key::of(&*object), object)));
+                listed.extend(readable(guarded).map(|object| (Key::of(&*object), object)));
             }
             Update::Event(Event::InitDone) => {
                 let objects = std::mem::take(&mut listed);
@@ -80,7 +116,7 @@ impl<K: Stored> Store<K> {
                 before.objects.values().chain(objects.values()).for_each(|object| changed(object, None));
             }
             Update::Event(Event::Apply(guarded)) => {
-                self.delivered(&Key::of(&guarded), version(&guarded), guarded.readable(), &changed);
+                self.delivered(&Key::of(&guarded), version(&guarded), readable(guarded), &changed);
             }
             Update::Event(Event::Delete(guarded)) => {
                 self.delivered(&Key::of(&guarded), version(&guarded), None, &changed);
@@ -115,17 +151,32 @@ impl<K: Stored> Store<K> {
     }
 
     /// Takes in the server's answer to a write, unless the watch is already past it.
-    pub fn record(&self, mut object: K) {
-        trim(object.meta_mut());
+    fn record(&self, answer: &str) {
+        let Ok(object) = serde_json::from_str::<K>(answer) else { return };
         let mut tables = self.tables.write();
         if version(&object) > tables.newest {
-            tables.objects.insert(Key::of(&object), Arc::new(object));
+            tables.objects.insert(Key::of(&object), self.stored(object));
         }
     }
 
-    /// For an object that we have just deleted.
-    pub fn forget(&self, object: &K) {
-        self.tables.write().objects.remove(&Key::of(object));
+    pub async fn create(&self, object: &K) -> Result<(), RequestError> {
+        let parameters = PostParams { field_manager: Some(names::MANAGER.into()), ..PostParams::default() };
+        let request =
+            self.collection().create(&parameters, serde_json::to_vec(object).map_err(kube::Error::SerdeError)?);
+        self.record(&timed(self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await?);
+        Ok(())
+    }
+
+    /// Deletes this very object, if it is still there. It stays in the store until the watch has told of that.
+    pub async fn delete(&self, object: &K) -> Result<(), RequestError> {
+        let parameters = DeleteParams::default()
+            .preconditions(Preconditions { uid: object.meta().uid.clone(), resource_version: None });
+        let request =
+            self.collection().delete(&Key::of(object).name, &parameters).map_err(kube::Error::BuildRequest)?;
+        match timed(self.client.request_text(request)).await {
+            Err(error) if !matches!(error.code(), Some(404 | 409)) => Err(error),
+            _ => Ok(()),
+        }
     }
 
     /// Replaces the status of this very object, and not of a later one with its name.
@@ -137,18 +188,9 @@ impl<K: Stored> Store<K> {
         let request = Request::new(K::url_path(&(), metadata.namespace.as_deref()))
             .patch_subresource("status", metadata.name.as_deref().unwrap_or_default(), &parameters, &patch)
             .map_err(kube::Error::BuildRequest)?;
-        let answer = timed(self.client.request_text(request)).await?;
-        if let Ok(written) = serde_json::from_str(&answer) {
-            self.record(written);
-        }
+        self.record(&timed(self.client.request_text(request)).await?);
         Ok(())
     }
-}
-
-/// kubectl keeps a second copy of the whole object in an annotation.
-fn trim(metadata: &mut ObjectMeta) {
-    metadata.managed_fields = None;
-    metadata.annotations = None;
 }
 
 /// One unreadable object must not stop the watch. kube's `DeserializeGuard` cannot hold a `RawValue`, and fails on
@@ -160,13 +202,12 @@ enum Guarded<K> {
 }
 
 impl<K: Stored> Guarded<K> {
-    fn readable(self) -> Option<Arc<K>> {
-        let Self::Readable(mut object) = self else {
+    fn readable(self) -> Option<K> {
+        let Self::Readable(object) = self else {
             tracing::warn!(kind = %K::kind(&()), name = %Key::of(&self), "ignoring an object that does not fit its definition");
             return None;
         };
-        trim(object.meta_mut());
-        Some(Arc::new(object))
+        Some(object)
     }
 }
 
@@ -184,7 +225,7 @@ impl<'de, K: Stored> Deserialize<'de> for Guarded<K> {
 
 impl<K: Stored> Resource for Guarded<K> {
     type DynamicType = ();
-    type Scope = K::Scope;
+    type Scope = kube::core::DynamicResourceScope;
 
     fn kind(none: &()) -> Cow<'_, str> {
         K::kind(none)

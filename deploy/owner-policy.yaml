@@ -1,0 +1,49 @@
+# spec.owner decides whose home directory and Secrets a Site may use, so nobody may claim another's name, or change or
+# delete another's Site, unless they hold the verb act-as on sites.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: gsp-site-owner
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [gsp.io], apiVersions: ["*"], operations: [CREATE, UPDATE, DELETE], resources: [sites]}
+  matchConditions:
+    # An added owner reference would have the garbage collector do the deleting.
+    - name: matters
+      expression: >-
+        object == null || oldObject == null || object.spec != oldObject.spec
+        || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+    - name: not-kubernetes-clearing-up
+      expression: >-
+        !(request.userInfo.username in ['system:kube-controller-manager',
+        'system:serviceaccount:kube-system:generic-garbage-collector',
+        'system:serviceaccount:kube-system:namespace-controller'])
+  variables:
+    # The CRD keeps the owner from changing, so the stored one is the one that counts.
+    - name: site
+      expression: "oldObject == null ? object : oldObject"
+    - name: actAs
+      expression: >-
+        authorizer.group('gsp.io').resource('sites').namespace(request.namespace)
+        .name(variables.site.metadata.name).check('act-as').allowed()
+  validations:
+    - expression: >-
+        !has(variables.site.spec.owner) || variables.site.spec.owner.username == request.userInfo.username
+        || variables.actAs
+      message: spec.owner.username is not your own name; that needs the verb act-as on sites
+      reason: Forbidden
+    - expression: >-
+        oldObject != null || !object.spec.?owner.?id.hasValue()
+        || object.spec.owner.id == request.userInfo.?uid.orValue('') || variables.actAs
+      message: spec.owner.id is not your own uid; that needs the verb act-as on sites
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: gsp-site-owner
+spec:
+  policyName: gsp-site-owner
+  validationActions: [Deny]

@@ -1,0 +1,98 @@
+parameters:
+  flavor: {label: public_flavor}
+  image:
+    # With a registry in the GspPlatform, use harbor_image to offer the project's own images.
+    label: limited_options
+    default: quay.io/jupyter/pytorch-notebook:cuda12-pytorch-2.5.1
+    description:
+      - allowed_values:
+          - quay.io/jupyter/pytorch-notebook:cuda12-pytorch-2.5.1
+          - quay.io/jupyter/scipy-notebook:python-3.12
+  password:
+    label: generated_secret
+    constraints:
+      - length: {min: 12}
+  env: {label: env_list}
+  username: {label: gpfs_user}
+  project_volume: {label: ceph_project}
+  address: {label: public_ip}
+  port: {label: ipvs, type: number}
+
+resources:
+  - apiVersion: apps/v1
+    kind: Deployment
+    metadata:
+      name: {{ site_name }}
+    spec:
+      replicas: 1
+      # The old pod must let go of its GPU before the new one can have it.
+      strategy: {type: Recreate}
+      selector:
+        matchLabels:
+          app.kubernetes.io/instance: {{ site_name }}
+      template:
+        metadata:
+          labels:
+            app.kubernetes.io/name: notebook
+            app.kubernetes.io/instance: {{ site_name }}
+        spec:
+          automountServiceAccountToken: false
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 1000
+            fsGroup: 100
+            seccompProfile: {type: RuntimeDefault}
+          containers:
+            - name: jupyter
+              image: {{ image }}
+              flavor: {{ flavor }}
+              env:
+                - name: JUPYTER_TOKEN
+                  valueFrom:
+                    secretKeyRef: {name: "{{ site_name }}-login", key: password}
+                - name: BUFFER
+                  value: {{ env }}
+              ports:
+                - {name: http, containerPort: 8888}
+              readinessProbe:
+                httpGet: {path: /api, port: http}
+              securityContext:
+                allowPrivilegeEscalation: false
+                capabilities: {drop: [ALL]}
+              volumeMounts:
+                - name: project
+                  mountPath: /home/jovyan
+                  subPath: home/{{ username | urlencode | replace('/', '%2F') }}
+                - name: project
+                  mountPath: /project
+                  subPath: shared
+          volumes:
+            - name: project
+              persistentVolumeClaim:
+                claimName: {{ project_volume }}
+
+  - apiVersion: v1
+    kind: Secret
+    metadata:
+      name: {{ site_name }}-login
+    stringData:
+      password: {{ password }}
+
+  - apiVersion: v1
+    kind: Service
+    metadata:
+      name: {{ site_name }}
+    spec:
+      externalIPs: ["{{ address }}"]
+      selector:
+        app.kubernetes.io/instance: {{ site_name }}
+      ports:
+        - name: http
+          port: {{ port }}
+          targetPort: http
+
+outputs:
+  url:
+    value: http://{{ address }}:{{ port }}
+  password_secret:
+    value: {{ site_name }}-login

@@ -1,0 +1,195 @@
+//! `gsp create`.
+
+use std::{io::IsTerminal, time::Duration};
+
+use anyhow::{Context, anyhow, bail, ensure};
+use futures::{StreamExt, TryStreamExt};
+use k8s_openapi::api::core::v1::Secret;
+use kube::{
+    Api, Client, Resource,
+    api::{ObjectMeta, PostParams},
+    runtime::{WatchStreamExt, watcher},
+};
+use serde_json::json;
+
+use super::{
+    catalog::{self, Locale},
+    connection::Connection,
+    form::note_unlisted,
+    output::{self, Format},
+    prompt,
+    render::assignment,
+    status,
+};
+use crate::{
+    api::{Condition, JsonMap, Site, names, text_of},
+    params::{Automatic, Language, Schema},
+    sources::Project,
+};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The name of a template
+    template: String,
+    /// The new Site's name
+    name: String,
+    /// A parameter's value, with JSON for a list or a map
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
+    assignments: Vec<(String, String)>,
+    /// Return as soon as the Site is made
+    #[arg(long)]
+    no_wait: bool,
+    /// How long to wait for the Site to be ready
+    #[arg(long, value_name = "SECONDS", default_value_t = 600)]
+    timeout: u64,
+    /// JSON is the Site as it ends up
+    #[arg(short, long, value_enum, default_value_t = Format::Table)]
+    output: Format,
+    #[command(flatten)]
+    locale: Locale,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let Arguments { template, name, .. } = &arguments;
+    ensure!(
+        names::is_dns_label(name),
+        "{name:?} cannot name a Site: use up to 63 lower-case letters, digits and hyphens, starting with a letter"
+    );
+    let client = arguments.connection.client().await?;
+    let sites = Api::<Site>::default_namespaced(client.clone());
+    ensure!(!matches!(sites.get_metadata_opt(name).await, Ok(Some(_))), "the Site {name} already exists");
+    let (package, caller) = tokio::try_join!(catalog::package(&client, template, None), catalog::caller(&client))?;
+    let identity = catalog::identity(&client, name);
+    let schema = package.schema(&identity).map_err(|faults| anyhow!(catalog::lines(&faults)))?;
+    let mut values: JsonMap =
+        arguments.assignments.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
+    if std::io::stdin().is_terminal() && std::io::stderr().is_terminal() {
+        let project = catalog::project(&client, caller.username.clone()).await?;
+        ask_for_the_rest(&project, &schema, &arguments.locale.of(&package), &mut values).await?;
+    }
+    let accepted = schema.accept(&values, &identity);
+    ensure!(accepted.faults.is_empty(), "the values do not fit the template:\n  {}", accepted.faults.join("\n  "));
+    let given = accepted.values.into_iter().filter(|(name, _)| values.contains_key(name));
+    let (hidden, mut shown): (JsonMap, JsonMap) =
+        given.partition(|(name, value)| schema.is_hidden(name) && *value != json!([]));
+
+    let needs = |automatic| schema.parameters.values().any(|parameter| parameter.automatic() == Some(automatic));
+    let id = caller.uid.filter(|_| needs(Automatic::OwnerId));
+    ensure!(
+        id.is_some() || !needs(Automatic::OwnerId),
+        "the template needs your user id, and the cluster knows none for you; ask a project admin to make the Site"
+    );
+    let mut spec = json!({"templateRef": {"name": template}, "owner": {"username": caller.username, "id": id}});
+    let secret = secret_for(&client, name, caller.username.as_deref(), &hidden).await?;
+    match &secret {
+        Some(secret) => {
+            spec["parametersFrom"] = hidden
+                .keys()
+                .map(|key| json!({"name": key, "secretKeyRef": {"name": secret.metadata.name, "key": key}}))
+                .collect();
+        }
+        None => shown.extend(hidden),
+    }
+    spec["parameters"] = shown.into();
+    let mut site =
+        sites.create(&PostParams::default(), &Site::new(name, serde_json::from_str(&spec.to_string())?)).await?;
+    if let Some(mut secret) = secret {
+        secret.metadata.owner_references = site.owner_ref(&()).map(|owner| vec![owner]);
+        Api::default_namespaced(client.clone())
+            .create(&PostParams::default(), &secret)
+            .await
+            .context("the Site is made, but not the Secret of its hidden values")?;
+    }
+    eprintln!("Site {name} is made.");
+    if !arguments.no_wait {
+        let ready = tokio::time::timeout(Duration::from_secs(arguments.timeout), follow(sites, name)).await;
+        site =
+            ready.with_context(|| format!("the Site is not ready yet, and carries on; see: gsp status {name}"))??;
+    }
+    status::show(&site, arguments.output)
+}
+
+async fn ask_for_the_rest(
+    project: &Project,
+    schema: &Schema,
+    language: &Language,
+    values: &mut JsonMap,
+) -> anyhow::Result<()> {
+    // With values on the command line, only what cannot be left out is asked for.
+    let ask_all = values.is_empty();
+    for field in schema.form.fields() {
+        let parameter = &schema.parameters[&field.parameter];
+        if values.contains_key(&parameter.name)
+            || parameter.defaults_to_site_name
+            || !(ask_all || parameter.must_be_given())
+        {
+            continue;
+        }
+        let choices = project.options(parameter).await.unwrap_or_else(|why| {
+            note_unlisted(parameter, &why);
+            None
+        });
+        if !field.description.is_empty() {
+            eprintln!("{}", output::printable(&language.translate(&field.description)));
+        }
+        values.extend(
+            prompt::ask(parameter, &language.translate(&field.label), choices.as_deref())?
+                .map(|value| (parameter.name.clone(), value)),
+        );
+    }
+    Ok(())
+}
+
+/// A Secret for the hidden values, if there are any and the caller may make one.
+async fn secret_for(
+    client: &Client,
+    site: &str,
+    owner: Option<&str>,
+    hidden: &JsonMap,
+) -> anyhow::Result<Option<Secret>> {
+    if hidden.is_empty() {
+        return Ok(None);
+    }
+    let annotations = owner.map(|owner| [(names::OWNER.to_owned(), owner.to_owned())].into());
+    let secret = Secret {
+        metadata: ObjectMeta { name: Some(format!("{site}-gsp-values")), annotations, ..ObjectMeta::default() },
+        string_data: Some(hidden.iter().map(|(name, value)| (name.clone(), text_of(value))).collect()),
+        ..Secret::default()
+    };
+    match Api::default_namespaced(client.clone())
+        .create(&PostParams { dry_run: true, field_manager: None }, &secret)
+        .await
+    {
+        Ok(_) => Ok(Some(secret)),
+        Err(kube::Error::Api(status)) if status.code == 403 => {
+            eprintln!(
+                "note: you may not make Secrets, so the hidden values go in the Site, where its readers see them"
+            );
+            Ok(None)
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Tells of each change until the Site is ready or stalled.
+async fn follow(sites: Api<Site>, name: &str) -> anyhow::Result<Site> {
+    let mut changes = watcher::watch_object(sites, name).default_backoff().boxed();
+    let mut last = String::new();
+    loop {
+        let Ok(Some(site)) = changes.try_next().await else { continue };
+        let site = site.context("the Site was deleted")?;
+        let conditions = site.status.as_ref().map_or(&[][..], |status| &status.conditions);
+        let Some(ready) = Condition::ready_among(conditions) else { continue };
+        let now = output::printable(&format!("{}: {}", ready.reason, ready.message));
+        if Condition::holds(conditions, "Stalled") {
+            bail!("{now}");
+        } else if ready.status == "True" {
+            return Ok(site);
+        } else if now != last {
+            eprintln!("{now}");
+            last = now;
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! `gsp form`.
+
+use anyhow::{anyhow, bail};
+
+use super::{
+    catalog::{self, Locale},
+    connection::Connection,
+    output,
+};
+use crate::{
+    api::text_of,
+    params::{Choice, Field, Options, Parameter, Schema},
+    sources::{Project, Unlisted},
+};
+
+const SHOWN_CHOICES: usize = 6;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The name of a template
+    template: String,
+    /// JSON is the format's grouped response, and flat its map of names to options
+    #[arg(short, long, value_enum, default_value_t = Format::Table)]
+    output: Format,
+    #[command(flatten)]
+    locale: Locale,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Table,
+    Json,
+    Flat,
+}
+
+pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let client = arguments.connection.client().await?;
+    let (package, caller) =
+        tokio::try_join!(catalog::package(&client, &arguments.template, None), catalog::caller(&client))?;
+    let schema =
+        package.schema(&catalog::identity(&client, "example")).map_err(|faults| anyhow!(catalog::lines(&faults)))?;
+    let options = options(&catalog::project(&client, caller.username).await?, &schema).await?;
+    let language = arguments.locale.of(&package);
+    let row = |field: &Field| {
+        let parameter = &schema.parameters[&field.parameter];
+        let default = parameter.default.as_ref().filter(|_| !parameter.is_hidden()).map(text_of).unwrap_or_default();
+        let needed = if parameter.must_be_given() { "yes" } else { "no" };
+        let choices = options.get(&field.parameter).map(|choices| summary(choices)).unwrap_or_default();
+        vec![
+            field.parameter.clone(),
+            language.translate(&field.label),
+            needed.to_owned(),
+            default,
+            language.translate(&choices),
+        ]
+    };
+    match arguments.output {
+        Format::Table => output::table(
+            output::header(&["parameter", "label", "required", "default", "choices"]),
+            schema.form.fields().map(row),
+        ),
+        Format::Json => output::json(&schema.form.response(&schema, &options, &language)),
+        Format::Flat => output::json(&schema.form.flat(&options)),
+    }
+}
+
+async fn options(project: &Project, schema: &Schema) -> anyhow::Result<Options> {
+    let parameters: Vec<_> = schema.form.fields().map(|field| &schema.parameters[&field.parameter]).collect();
+    let listings = futures::future::join_all(parameters.iter().map(|parameter| project.options(parameter))).await;
+    let mut options = Options::new();
+    for (parameter, listing) in parameters.into_iter().zip(listings) {
+        match listing {
+            Ok(choices) => options.extend(choices.map(|choices| (parameter.name.clone(), choices))),
+            Err(Unlisted::Unavailable(why)) => {
+                bail!("parameter `{}`: its choices are unavailable: {why}", parameter.name)
+            }
+            Err(why) => note_unlisted(parameter, &why),
+        }
+    }
+    Ok(options)
+}
+
+pub fn note_unlisted(parameter: &Parameter, why: &Unlisted) {
+    let cannot = if matches!(why, Unlisted::Forbidden(_)) { "you may not list" } else { "cannot list" };
+    eprintln!(
+        "note: {cannot} the choices for `{}`, so type its value ({})",
+        parameter.name,
+        output::printable(&why.to_string())
+    );
+}
+
+fn summary(choices: &[Choice]) -> String {
+    let mut lines: Vec<_> = choices.iter().take(SHOWN_CHOICES).map(Choice::label).collect();
+    match choices.len() {
+        0 => lines.push("(none)".into()),
+        1..=SHOWN_CHOICES => {}
+        all => lines.push(format!("(and {} more)", all - SHOWN_CHOICES)),
+    }
+    lines.join("\n")
+}

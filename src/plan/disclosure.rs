@@ -1,0 +1,66 @@
+//! Finds what a hidden value flows into, however it is encoded: whatever changes when only the hidden values do.
+
+use crate::{
+    api::{Fault, Json, JsonMap, Mask, Reason},
+    params::Shape,
+    render::{Input, Rendered, render},
+};
+
+/// Drops the outputs that depend on a hidden value, and refuses an object whose name would show one.
+pub fn withhold(
+    input: &Input,
+    rendered: &mut Rendered,
+    hidden: &dyn Fn(&str) -> bool,
+    mask: &Mask,
+) -> Result<(), Fault> {
+    let suspects: Vec<_> =
+        rendered.objects.iter().filter(|object| mask.reveals(&object.id.name)).map(|object| &object.id).collect();
+    if suspects.is_empty() && rendered.outputs.is_empty() {
+        return Ok(());
+    }
+    let mut values: JsonMap = input.values.clone();
+    for (name, value) in values.iter_mut().filter(|(name, _)| hidden(name)) {
+        match (input.schema.parameters.get(name).map(crate::params::Parameter::shape), value) {
+            (Some(Shape::Env), Json::Array(variables)) => {
+                variables.iter_mut().filter(|item| item["secret"].is_null()).for_each(|item| vary(&mut item["value"]));
+            }
+            (_, value) => vary(value),
+        }
+    }
+    if values == *input.values {
+        return Ok(());
+    }
+    let other = render(&Input { values: &values, ..*input }).ok();
+    if let Some(id) = suspects
+        .iter()
+        .find(|&&id| other.as_ref().is_none_or(|other| other.objects.iter().all(|object| object.id != *id)))
+    {
+        return Err(Fault::new(
+            Reason::RenderFailed,
+            format!("{id}: a name is seen by all, so it may not hold a hidden value"),
+        ));
+    }
+    rendered.outputs.retain(|name, value| match &other {
+        Some(other) => other.outputs.get(name) == Some(value),
+        None => !mask.reveals(&value.to_string()),
+    });
+    Ok(())
+}
+
+/// Another value of the same shape, so that the template still renders.
+fn vary(value: &mut Json) {
+    let other = |c: char| match c {
+        '1' => '2',
+        '0'..='9' => '1',
+        'a' => 'b',
+        _ => 'a',
+    };
+    match value {
+        Json::Null => {}
+        Json::Bool(flag) => *flag = !*flag,
+        Json::Number(number) => *value = (number.as_i64().unwrap_or(0) ^ 1).into(),
+        Json::String(text) => *text = text.chars().map(other).collect(),
+        Json::Array(items) => items.iter_mut().for_each(vary),
+        Json::Object(map) => map.values_mut().for_each(vary),
+    }
+}

@@ -1,0 +1,91 @@
+//! The commands for members.
+
+use std::{
+    io::{Read, Write},
+    process::{Command, Stdio},
+    time::Duration,
+};
+
+use crate::{
+    common::{GSP, gsp},
+    harness::{manifests::*, *},
+};
+
+fn published() -> Project {
+    let project = Project::new();
+    let parameters =
+        "size: {type: number, constraints: [range: {max: 3}]}, login: {label: pull_secret}, password: {hidden: true}";
+    project.publish(
+        parameters,
+        &(config_map("m", "{{ size }} {{ login }} {{ password }}")
+            + "outputs: {url: {value: 'http://{{ site_name }}'}}"),
+    );
+    project.add_login("registry.example", "a", "b");
+    project
+}
+
+#[test]
+fn create_asks_on_a_terminal_and_keeps_hidden_values_in_a_secret() {
+    let project = published();
+    let mut terminal = Command::new("script")
+        .args([
+            "--quiet",
+            "--return",
+            "--flush",
+            "--command",
+            &format!("timeout --foreground 60 {GSP} create {} a", project.name),
+            "/dev/null",
+        ])
+        .envs([("KUBECONFIG", project.kubeconfig("").as_str()), ("TERM", "xterm")])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut keys, mut screen) = (terminal.stdin.take().unwrap(), terminal.stdout.take().unwrap());
+    for (prompt, answer) in
+        [("size: ", "9\r"), ("must be at most 3", "2\r"), ("> ", "\r"), ("password: ", "hunter22\r"), ("http://a", "")]
+    {
+        let mut shown = Vec::new();
+        while !shown.ends_with(prompt.as_bytes()) {
+            let mut byte = [0];
+            assert_eq!(screen.read(&mut byte).unwrap(), 1, "no {prompt:?} in {}", String::from_utf8_lossy(&shown));
+            shown.extend(byte);
+        }
+        // A prompt throws away what was typed before it was ready.
+        std::thread::sleep(Duration::from_millis(300));
+        drop(keys.write_all(answer.as_bytes()));
+    }
+    assert!(terminal.wait().unwrap().success());
+    assert_eq!(project.get("ConfigMap", "m")["data"]["key"], "2 login hunter22");
+    assert!(!project.get("Site", "a").to_string().contains("hunter22"));
+    project.delete("Site", "a");
+    project.wait_gone("Secret", "a-gsp-values");
+}
+
+#[test]
+fn a_member_who_may_not_list_choices_is_told_and_may_type_one() {
+    let project = published();
+    let as_ada =
+        |arguments: &str| project.shell_as("ada", &format!("gsp {}", arguments.replace("TEMPLATE", &project.name)));
+    let form = as_ada("form TEMPLATE");
+    assert_has(&form.stderr, "you may not list the choices for `login`");
+    assert_has(&form.ok(), "PARAMETER");
+    assert_has(&as_ada("create TEMPLATE a --set size=9").failed(), "parameter `login` is required");
+    assert_eq!(project.find("Site", "a"), None);
+
+    let values = "--set size=1 --set login=login --set password=hunter22";
+    assert_has(&as_ada(&format!("create TEMPLATE a {values}")).ok(), "http://a");
+    assert_has(&as_ada(&format!("create TEMPLATE b {values}")).failed(), "Conflict: ConfigMap/m already exists");
+    assert_has(&as_ada("status a").ok(), "ConfigMap/m   Healthy");
+    assert_has(&as_ada("status b").ok(), "belongs to Site/a");
+    assert_has(&as_ada("list").ok(), "Conflict");
+    assert!(!as_ada("status a -o json; gsp list -o json").ok().contains("hunter22"));
+    assert_has(&as_ada("status c").failed(), "there is no Site \"c\"");
+    assert_has(&as_ada("form TEMPLATEx").failed(), "did you mean");
+    assert_has(&as_ada("list -n default").failed(), "cannot list resource \"sites\"");
+}
+
+#[test]
+fn completions_know_the_commands() {
+    assert_has(&gsp(&["completions", "bash"]).ok(), "--kubeconfig");
+}

@@ -1,0 +1,122 @@
+//! Sites wait whole for room, oldest first.
+
+use crate::harness::{manifests::*, *};
+
+const CPU: &str = "resources: {limits: {cpu: \"{{ cpu }}\"} }";
+
+fn limited(project: &Project, cpu: u32) {
+    project.apply("ResourceQuota", "q", json!({"spec": {"hard": {"requests.cpu": cpu}}}));
+    project.wait("ResourceQuota", "q", |quota| quota["status"]["hard"] == quota["spec"]["hard"]);
+}
+
+fn publish(project: &Project) {
+    project.publish(
+        "cpu: {default: 1}, n: {default: 1}",
+        &(config_map("{{ site_name }}", "1") + &deployment("{{ site_name }}", "{{ n }}", CPU)),
+    );
+}
+
+fn started(project: &Project) -> Vec<String> {
+    project
+        .list("Deployment")
+        .iter()
+        .map(|deployment| deployment["metadata"]["name"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn sixty_sites_at_once_never_overdraw_and_start_oldest_first() {
+    let project = Project::alone();
+    limited(&project, 10);
+    let names: Vec<_> = (0..60).map(|index| format!("s{index:02}")).collect();
+    for name in &names {
+        project.site(name, json!({"n": 2}));
+    }
+    publish(&project);
+    let settles_on = |running: std::ops::Range<usize>| {
+        eventually(|| {
+            let now = started(&project);
+            assert!(now.len() <= running.len(), "overdrawn: {now:?}");
+            let queueing = project.list("Site").iter().filter(|site| site["status"]["phase"] == "Queueing").count();
+            (now == names[running.clone()] && queueing == 60 - running.end)
+                .then_some(())
+                .ok_or(format!("{now:?}, {queueing} queueing"))
+        });
+    };
+    settles_on(0..5);
+    project.expect("s05", "QuotaExceeded", false, "needs 2 of requests.cpu, and ResourceQuota/q has 0 of 10 free");
+    project.expect("s06", "QuotaExceeded", false, "older Sites are waiting");
+    assert_eq!(project.find("ConfigMap", "s05"), None, "a Site waits whole");
+    project.delete_with("Site", "s00", "Foreground");
+    project.wait_gone("Site", "s00");
+    settles_on(1..6);
+    operator::start();
+    limited(&project, 14);
+    settles_on(1..8);
+    project.delete("Namespace", &project.name);
+}
+
+#[test]
+fn a_site_that_can_never_fit_or_is_broken_holds_nobody_up() {
+    let project = Project::new();
+    limited(&project, 3);
+    publish(&project);
+    project.apply(
+        "Pod",
+        "stranger",
+        json!({"spec": {"containers": [{"name": "c", "image": "i", "resources": {"limits": {"cpu": 1}}}]}}),
+    );
+    project.site("a-huge", json!({"cpu": 4}));
+    project.expect("a-huge", "QuotaExceeded", false, "can never fit");
+    project.site("b-large", json!({"cpu": 3}));
+    project.expect("b-large", "QuotaExceeded", false, "has 2 of 3 free");
+    project.site("c-small", json!({}));
+    project.expect("c-small", "QuotaExceeded", false, "older Sites");
+    project.site("b-large", json!({"unknown": 1}));
+    project.ready("c-small");
+}
+
+#[test]
+fn a_running_site_counts_only_what_it_adds_and_keeps_running_while_it_waits() {
+    let project = Project::new();
+    limited(&project, 3);
+    publish(&project);
+    project.site("a", json!({}));
+    project.ready("a");
+    project.site("b", json!({}));
+    project.ready("b");
+    project.site("a", json!({"n": 2}));
+    project.ready("a");
+    project.site("a", json!({"n": 3}));
+    project.expect("a", "QuotaExceeded", false, "needs 3 of requests.cpu");
+    assert_eq!(project.get("Deployment", "a")["spec"]["replicas"], 2);
+    project.delete("Site", "b");
+    project.ready("a");
+}
+
+#[test]
+fn resource_definitions_give_the_estimate_and_finished_work_gives_its_room_back() {
+    let project = Project::alone();
+    limited(&project, 8);
+    project.apply(
+        "GspFlavor",
+        "one",
+        json!({"spec": {"public": true, "resources": {"cpu": 1, "memory": "512Mi", "gpu": 1}}}),
+    );
+    let mut files = project.files(
+        "flavor: {label: public_flavor}, replicas: {default: 2}",
+        &job("{{ site_name }}", "", "flavor: {{ flavor }}"),
+    );
+    files["metadata.yaml"] = "version: 1\ncontainer_type: docker\nresource_definitions:\n- parameter: flavor\n  type: flavor\n  \
+                              count: 'replicas * parallelism + 1'\n  params:\n    replicas: {{ replicas }}\n    parallelism: 2"
+        .into();
+    project.publish_spec(&json!({"files": files}));
+    project.site("a", json!({"flavor": "one"}));
+    project.site("b", json!({"flavor": "one"}));
+    let waiting = project.expect("b", "QuotaExceeded", false, "has 3 of 8 free");
+    assert_eq!(waiting["status"]["estimate"], json!({"cpu": "5", "memory": "2560Mi", "gpu": "5"}));
+    project.end_pod("Succeeded");
+    project.wait("Job", "b", |_| true);
+    project.site("c", json!({"flavor": "one", "replicas": "many"}));
+    project.expect("c", "RenderFailed", true, "metadata.yaml:8: `replicas` must be a number");
+}

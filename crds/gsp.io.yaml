@@ -420,6 +420,38 @@ spec:
                 maximum: 1000.0
                 minimum: 0.0
                 type: integer
+              rollout:
+                default:
+                  strategy: Progressive
+                  maxUnavailable: 25%
+                description: How Sites that are not pinned move to a new version.
+                properties:
+                  maxUnavailable:
+                    default: 25%
+                    description: "The size of a batch: a number of Sites, or a percentage, rounded down but at least one."
+                    maxLength: 4
+                    maximum: 1000000.0
+                    minimum: 1.0
+                    nullable: true
+                    pattern: ^([1-9][0-9]?|100)%$
+                    x-kubernetes-int-or-string: true
+                  strategy:
+                    default: Progressive
+                    description: |-
+                      Progressive moves Sites a batch at a time, while those that moved are Ready again. `OnRestart` moves a Site
+                      only when it starts.
+                    enum:
+                    - Progressive
+                    - OnRestart
+                    type: string
+                type: object
+              serviceAccountName:
+                description: Writes each Site's objects as this account of the Site's own namespace, and not with the operator's rights.
+                maxLength: 253
+                minLength: 1
+                nullable: true
+                pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                type: string
             required:
             - files
             type: object
@@ -477,6 +509,27 @@ spec:
                 description: The generation that this status describes; -1 until the operator has seen the template.
                 format: int64
                 type: integer
+              rollout:
+                description: Present while the rollout waits for a Site that has moved to be Ready again.
+                nullable: true
+                properties:
+                  message:
+                    description: The message of its Ready condition.
+                    maxLength: 32768
+                    type: string
+                  reason:
+                    description: The reason of its Ready condition.
+                    maxLength: 1024
+                    type: string
+                  waitingFor:
+                    description: The Site, as namespace/name.
+                    maxLength: 127
+                    type: string
+                required:
+                - message
+                - reason
+                - waitingFor
+                type: object
               sites:
                 default:
                   total: 0
@@ -695,6 +748,23 @@ spec:
                 x-kubernetes-list-map-keys:
                 - name
                 x-kubernetes-list-type: map
+              paused:
+                default: false
+                description: While true, the operator leaves the Site's objects alone.
+                type: boolean
+              state:
+                default: Running
+                description: "Running, or Stopped: no pods, with data and ports kept."
+                enum:
+                - Running
+                - Stopped
+                type: string
+              stopAt:
+                description: The Site counts as Stopped from this time on.
+                format: date-time
+                maxLength: 64
+                nullable: true
+                type: string
               templateRef:
                 description: The template that this Site runs.
                 properties:
@@ -791,6 +861,32 @@ spec:
                 - gpu
                 - memory
                 type: object
+              heldBack:
+                description: A newer version that the Site has not moved to, because it does not fit.
+                nullable: true
+                properties:
+                  message:
+                    description: What is wrong.
+                    maxLength: 32768
+                    type: string
+                  reason:
+                    description: The reason that the Site's Ready condition would have on it.
+                    maxLength: 1024
+                    type: string
+                  version:
+                    description: The version that does not fit.
+                    maxLength: 128
+                    type: string
+                required:
+                - message
+                - reason
+                - version
+                type: object
+              movedAtGeneration:
+                description: Set from a rollout's move until the Site is Ready again or its spec changes. The rollout waits meanwhile.
+                format: int64
+                nullable: true
+                type: integer
               observedGeneration:
                 default: -1
                 description: The generation that this status describes; -1 until the operator has seen the Site.
@@ -814,6 +910,7 @@ spec:
                 - Ready
                 - Updating
                 - Completed
+                - Stopped
                 - Error
                 - Deleting
                 - null
@@ -873,6 +970,19 @@ spec:
                 maxItems: 5000
                 type: array
                 x-kubernetes-list-type: atomic
+              serviceAccountName:
+                description: The account that the Site's objects are written as.
+                maxLength: 253
+                nullable: true
+                type: string
+              siteId:
+                description: For a restored Site, the UID that it first had, which its template still sees as `site_id`.
+                maxLength: 128
+                nullable: true
+                type: string
+              stopped:
+                description: True from when the Site is stopped until it has been started.
+                type: boolean
               templateVersion:
                 description: The version of the template that was last applied.
                 maxLength: 128

@@ -72,7 +72,7 @@ impl Standing {
     }
 }
 
-fn shortened(message: String) -> String {
+pub fn shortened(message: String) -> String {
     if message.len() <= MESSAGE_BYTES {
         return message;
     }

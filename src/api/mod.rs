@@ -3,6 +3,7 @@
 mod condition;
 mod crds;
 mod diagnostic;
+mod difference;
 mod fault;
 mod flavor;
 mod hidden;
@@ -15,18 +16,21 @@ mod site;
 mod suggest;
 mod template;
 
-pub use condition::{Condition, Standing};
+pub use condition::{Condition, Standing, shortened};
 pub use crds::crds;
 pub use diagnostic::{Diagnostic, Place, Severity};
+pub use difference::differences;
 pub use fault::{Fault, Reason, Retry};
 pub use flavor::{FlavorResources, FlavorSpec, GspFlavor};
 pub use hidden::Mask;
 pub use inventory::{Entry, Health, ObjectId};
 pub use platform::{Gpu, GspPlatform, Module, PlatformSpec, Ports, Registry, RegistryKind};
 pub use quantity::Quantity;
-pub use site::{Estimate, Phase, SecretKeyRef, Site, SiteStatus};
+pub use site::{Estimate, HeldBack, Phase, SecretKeyRef, Site, SiteStatus, State};
 pub use suggest::{did_you_mean, near_miss, nearest};
-pub use template::{Files, GspTemplate, GspTemplateRevision, RevisionSpec, SiteCounts, TemplateStatus};
+pub use template::{
+    Files, GspTemplate, GspTemplateRevision, RevisionSpec, RolloutStatus, SiteCounts, Strategy, TemplateStatus,
+};
 
 pub type Json = serde_json::Value;
 pub type JsonMap = serde_json::Map<String, Json>;

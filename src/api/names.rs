@@ -11,10 +11,24 @@ pub const SELECTABLE_LABEL: &str = "gsp.io/selectable";
 pub const TEMPLATE: &str = "gsp.io/template";
 pub const OWNER: &str = "gsp.io/owner";
 pub const DIGEST: &str = "gsp.io/digest";
+pub const APPLIED: &str = "gsp.io/applied";
+pub const CONFIG_DIGEST: &str = "gsp.io/config-digest";
+
+pub const DEPENDS_ON: &str = "gsp.io/depends-on";
+pub const IGNORE: &str = "gsp.io/ignore";
+pub const RECREATE: &str = "gsp.io/recreate";
+pub const RESTART_ON_CHANGE: &str = "gsp.io/restart-on-change";
 pub const KEEP: &str = "gsp.io/keep";
 
 /// The claim of the project's own volume, in each namespace.
 pub const PROJECT_CLAIM: &str = "gsp-project";
+
+pub const REPLICAS: &str = "/spec/replicas";
+
+/// The items of an annotation that lists them with commas.
+pub fn list(value: &str) -> impl Iterator<Item = &str> {
+    value.split([',', '\n']).map(str::trim).filter(|item| !item.is_empty())
+}
 
 /// The value of a switch among the labels or annotations. Jinja prints a boolean as `True`.
 pub fn flag(value: &str) -> Option<bool> {

@@ -1,5 +1,8 @@
 //! `Site`: one running instance of a template.
 
+use std::time::Duration;
+
+use k8s_openapi::jiff::Timestamp;
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -44,6 +47,23 @@ pub struct SiteSpec {
     /// Whose Site this is. Only they may change or delete it, and it may use what is theirs. It cannot be changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<Owner>,
+    /// Running, or Stopped: no pods, with data and ports kept.
+    #[serde(default)]
+    pub state: State,
+    /// The Site counts as Stopped from this time on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 64), extend("format" = "date-time"))]
+    pub stop_at: Option<String>,
+    /// While true, the operator leaves the Site's objects alone.
+    #[serde(default)]
+    pub paused: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum State {
+    #[default]
+    Running,
+    Stopped,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -83,6 +103,17 @@ fn any_map(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
 }
 
 impl SiteSpec {
+    pub fn is_stopped(&self) -> bool {
+        self.state == State::Stopped || (self.stop_at.is_some() && self.time_until_stop().is_none())
+    }
+
+    /// Nothing once the time has passed. A time past the year 9999 cannot be read, and is far enough.
+    pub fn time_until_stop(&self) -> Option<Duration> {
+        const FAR: Duration = Duration::from_hours(24 * 365);
+        let Ok(at) = self.stop_at.as_ref()?.parse::<Timestamp>() else { return Some(FAR) };
+        Duration::try_from(at.duration_since(Timestamp::now())).ok().map(|left| left.min(FAR))
+    }
+
     pub fn parameters(&self) -> Result<JsonMap, Fault> {
         let invalid = |message: String| Fault::new(Reason::InvalidParameters, message);
         let text = self.parameters.as_deref().map_or("{}", RawValue::get);
@@ -122,6 +153,23 @@ pub struct SiteStatus {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 128))]
     pub template_version: Option<String>,
+    /// A newer version that the Site has not moved to, because it does not fit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_back: Option<HeldBack>,
+    /// Set from a rollout's move until the Site is Ready again or its spec changes. The rollout waits meanwhile.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub moved_at_generation: Option<i64>,
+    /// True from when the Site is stopped until it has been started.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stopped: bool,
+    /// The account that the Site's objects are written as.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 253))]
+    pub service_account_name: Option<String>,
+    /// For a restored Site, the UID that it first had, which its template still sees as `site_id`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 128))]
+    pub site_id: Option<String>,
     /// The values that were last applied, as resolved, without the hidden ones.
     #[serde(default, skip_serializing_if = "JsonMap::is_empty")]
     #[schemars(schema_with = "any_map")]
@@ -150,6 +198,7 @@ pub enum Phase {
     Ready,
     Updating,
     Completed,
+    Stopped,
     Error,
     Deleting,
 }
@@ -165,4 +214,26 @@ pub struct Estimate {
     /// GPUs, shared ones included.
     #[schemars(length(max = 64))]
     pub gpu: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct HeldBack {
+    /// The version that does not fit.
+    #[schemars(length(max = 128))]
+    pub version: String,
+    /// The reason that the Site's Ready condition would have on it.
+    #[schemars(length(max = 1024))]
+    pub reason: String,
+    /// What is wrong.
+    #[schemars(length(max = 32768))]
+    pub message: String,
+}
+
+impl SiteStatus {
+    /// Whether the Site was admitted with this very estimate, and has not given its room back.
+    pub fn runs_with(&self, estimate: &Estimate) -> bool {
+        self.estimate.as_ref() == Some(estimate)
+            && !self.stopped
+            && !matches!(self.phase, Some(Phase::Queueing | Phase::Completed))
+    }
 }

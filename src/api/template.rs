@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use k8s_openapi::apimachinery::pkg::{apis::meta::v1::LabelSelector, util::intstr::IntOrString};
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -41,10 +41,56 @@ pub struct TemplateSpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
     pub namespace_selector: Option<LabelSelector>,
+    /// Writes each Site's objects as this account of the Site's own namespace, and not with the operator's rights.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 253), regex(pattern = r"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"))]
+    pub service_account_name: Option<String>,
+    /// How Sites that are not pinned move to a new version.
+    #[serde(default)]
+    pub rollout: Rollout,
     /// How many earlier versions to keep, besides those that Sites use.
     #[serde(default = "ten")]
     #[schemars(range(min = 0, max = 1000))]
     pub revision_history_limit: i32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Rollout {
+    /// Progressive moves Sites a batch at a time, while those that moved are Ready again. `OnRestart` moves a Site
+    /// only when it starts.
+    pub strategy: Strategy,
+    /// The size of a batch: a number of Sites, or a percentage, rounded down but at least one.
+    #[schemars(schema_with = "count_or_percentage")]
+    pub max_unavailable: IntOrString,
+}
+
+fn count_or_percentage(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({"x-kubernetes-int-or-string": true, "minimum": 1, "maximum": 1_000_000, "maxLength": 4, "pattern": "^([1-9][0-9]?|100)%$"})
+}
+
+impl Default for Rollout {
+    fn default() -> Self {
+        Self { strategy: Strategy::Progressive, max_unavailable: IntOrString::String("25%".into()) }
+    }
+}
+
+impl Rollout {
+    pub fn batch_size(&self, sites: usize) -> usize {
+        let size = match &self.max_unavailable {
+            IntOrString::Int(count) => usize::try_from(*count).ok(),
+            IntOrString::String(share) => {
+                share.trim_end_matches('%').parse().ok().map(|percent: usize| sites * percent / 100)
+            }
+        };
+        size.unwrap_or(1).max(1)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum Strategy {
+    Progressive,
+    OnRestart,
 }
 
 fn ten() -> i32 {
@@ -69,6 +115,9 @@ pub struct TemplateStatus {
     /// How many Sites run the template.
     #[serde(default)]
     pub sites: SiteCounts,
+    /// Present while the rollout waits for a Site that has moved to be Ready again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rollout: Option<RolloutStatus>,
     /// Ready, Reconciling and Stalled.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 16), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
@@ -83,6 +132,20 @@ pub struct SiteCounts {
     pub ready: i32,
     /// Those on the last accepted version.
     pub updated: i32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RolloutStatus {
+    /// The Site, as namespace/name.
+    #[schemars(length(max = 127))]
+    pub waiting_for: String,
+    /// The reason of its Ready condition.
+    #[schemars(length(max = 1024))]
+    pub reason: String,
+    /// The message of its Ready condition.
+    #[schemars(length(max = 32768))]
+    pub message: String,
 }
 
 /// The package as it was accepted. It cannot be changed.

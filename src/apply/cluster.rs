@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 
 use super::{
     Interests, Key, Kind, Topic,
+    fights::Fights,
     follow::version_number,
     index::{Index, Known, State},
     kinds::Kinds,
@@ -34,6 +35,8 @@ const LISTING: Duration = Duration::from_secs(30);
 pub struct Cluster {
     pub client: Client,
     pub interests: Arc<Interests>,
+    pub(super) fights: Fights,
+    is_watched: bool,
     kinds: Kinds,
     indexes: Mutex<HashMap<Topic, Arc<Index>>>,
     pod_troubles: Arc<PodTroubles>,
@@ -41,9 +44,23 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn new(client: Client, interests: Arc<Interests>) -> Self {
-        let pod_troubles = Arc::<PodTroubles>::default();
-        tokio::spawn(pod_troubles.clone().run(client.clone(), interests.clone()));
-        Self { client, interests, kinds: Kinds::default(), indexes: Mutex::default(), pod_troubles }
+        let cluster = Self { interests, is_watched: true, ..Self::unwatched(client) };
+        tokio::spawn(cluster.pod_troubles.clone().run(cluster.client.clone(), cluster.interests.clone()));
+        cluster
+    }
+
+    /// For a caller who may not watch the whole cluster: every look is a request.
+    pub fn unwatched(client: Client) -> Self {
+        let (interests, fights, kinds) = (Arc::new(Interests::new(drop)), Fights::default(), Kinds::default());
+        Self {
+            client,
+            interests,
+            fights,
+            is_watched: false,
+            kinds,
+            indexes: Mutex::default(),
+            pod_troubles: Arc::default(),
+        }
     }
 
     /// Returns when the standard kinds have been listed, or refused.
@@ -74,13 +91,13 @@ impl Cluster {
     async fn index(&self, kind: &str, fits: impl Fn(&ApiResource) -> bool) -> Result<Option<Arc<Index>>, Fault> {
         let Some(kind) = self.find(kind, fits).await? else { return Ok(None) };
         let mut indexes = self.indexes.lock();
-        let start = || Index::start(&self.client, kind.clone(), self.interests.clone());
+        let start = || Index::start(self.is_watched.then_some(&self.client), kind.clone(), self.interests.clone());
         let index = indexes.entry(Topic::new((&kind.resource.api_version, &kind.resource.kind))).or_insert_with(start);
         Ok(Some(index.clone()))
     }
 
     pub fn view<'a>(&'a self, site: &'a Key) -> View<'a> {
-        View { cluster: self, site }
+        View { cluster: self, site, account: None }
     }
 }
 
@@ -89,6 +106,8 @@ impl Cluster {
 pub struct View<'a> {
     pub cluster: &'a Cluster,
     pub site: &'a Key,
+    /// The service account that the Site's own objects are written as.
+    pub account: Option<&'a str>,
 }
 
 impl<'a> View<'a> {
@@ -102,6 +121,12 @@ impl<'a> View<'a> {
 
     pub fn target(&self, kind: &Kind, name: &'a str) -> Target<'a> {
         Target::new(&self.cluster.client, kind, self.namespace(), name)
+    }
+
+    pub(super) fn writer(&self, kind: &Kind, name: &'a str) -> Target<'a> {
+        let mut target = self.target(kind, name);
+        target.user = self.account.map(|account| format!("system:serviceaccount:{}:{account}", self.namespace()));
+        target
     }
 
     /// The kind in the very version that a manifest names.
@@ -145,7 +170,7 @@ impl<'a> View<'a> {
     pub(super) fn known(&self, index: &Index, name: &str) -> Known {
         let object = index.object_topic(self.namespace(), name);
         self.wake_on(object);
-        index.known(object)
+        if self.cluster.is_watched { index.known(object) } else { Known::Unlabelled }
     }
 
     /// Asks the server, for when the watch may lag or has kept no summary.

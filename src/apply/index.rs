@@ -80,9 +80,14 @@ impl Tables {
 }
 
 impl Index {
-    pub fn start(client: &Client, kind: Arc<Kind>, interests: Arc<Interests>) -> Arc<Self> {
+    /// Without a client to watch with, it stays empty.
+    pub fn start(client: Option<&Client>, kind: Arc<Kind>, interests: Arc<Interests>) -> Arc<Self> {
         let index =
             Arc::new(Self { kind, state: watch::Sender::new(State::Listing), tables: Mutex::default(), interests });
+        let Some(client) = client else {
+            index.state.send_replace(State::Current);
+            return index;
+        };
         if health::has_no_status(index.kind.group_kind()) {
             tokio::spawn(index.clone().run::<true>(client.clone()));
         } else {

@@ -2,25 +2,38 @@
 
 use indexmap::IndexMap;
 
-use super::{Cluster, Parent, Step, View, parent::Claim};
+use super::{Cluster, Parent, Step, View};
 use crate::api::{Entry, ObjectId};
 
 pub struct Inventory {
     pub(super) entries: IndexMap<ObjectId, Entry>,
+    memos: Vec<Box<str>>,
 }
 
 impl Inventory {
-    /// The recorded objects, and any that were made but never recorded because the operator was killed.
+    /// The recorded objects, and those that a killed operator never recorded or a restored parent has no record of.
     pub fn recover(recorded: &[Entry], parent: &Parent, view: View) -> Self {
         let mut entries: IndexMap<_, _> = recorded.iter().map(|entry| (entry.id.clone(), entry.clone())).collect();
+        let mut memos = Vec::new();
         for (id, live) in view.labelled() {
-            if !live.kept && parent.claim(&live, None) == Claim::Own {
-                entries
-                    .entry(id.clone())
-                    .or_insert_with(|| Entry { uid: Some(live.uid.to_string()), ..Entry::missing(id) });
+            if live.kept || live.deleting || !parent.claim(&live, entries.get(&id)).is_ours() {
+                continue;
             }
+            memos.extend(live.memo.clone());
+            entries
+                .entry(id.clone())
+                .or_insert_with(|| Entry { uid: Some(live.uid.to_string()), ..Entry::missing(id) });
         }
-        Self { entries }
+        Self { entries, memos }
+    }
+
+    /// What the parent wrote on its objects. Kept ones do not count: they outlive a parent that was deleted for good.
+    pub fn memos(&self) -> impl Iterator<Item = &str> {
+        self.memos.iter().map(AsRef::as_ref)
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
     }
 
     pub fn has_objects(&self) -> bool {

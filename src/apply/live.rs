@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 use super::{
     follow::version_number,
     health::{self, Assessment},
+    stop::{self, Activity},
 };
 use crate::api::{Health, Json, names};
 
@@ -19,6 +20,7 @@ use crate::api::{Health, Json, names};
 pub struct Seen<const METADATA_ONLY: bool = false> {
     pub metadata: ObjectMeta,
     our_fields: Option<Box<RawValue>>,
+    stopped: bool,
     spec: Option<Box<RawValue>>,
     status: Option<Box<RawValue>>,
 }
@@ -59,6 +61,8 @@ impl<const METADATA_ONLY: bool> From<Wire> for Seen<METADATA_ONLY> {
         let is_ours = |manager: &Manager| {
             manager.name.as_deref() == Some(names::MANAGER) && manager.operation.as_deref() == Some("Apply")
         };
+        let stopped =
+            wire.managed_fields.iter().flatten().any(|manager| manager.name.as_deref() == Some(stop::MANAGER));
         let our_fields = wire.managed_fields.into_iter().flatten().find(is_ours).and_then(|manager| manager.fields_v1);
         let metadata = ObjectMeta {
             name: wire.name,
@@ -72,7 +76,7 @@ impl<const METADATA_ONLY: bool> From<Wire> for Seen<METADATA_ONLY> {
             owner_references: wire.owner_references,
             ..ObjectMeta::default()
         };
-        Self { metadata, our_fields, spec, status }
+        Self { metadata, our_fields, stopped, spec, status }
     }
 }
 
@@ -144,7 +148,11 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
             fields.sort_all_objects();
             names::digest(fields.to_string()).into()
         });
+        let (spec, status) = (parsed(self.spec.as_deref()), self.status());
         Live {
+            memo: self.annotation(names::APPLIED).map(Into::into),
+            stopped: self.stopped,
+            activity: Activity::of(group_kind, &spec, &status),
             name: self.place().1.into(),
             uid: self.metadata.uid.as_deref().unwrap_or_default().into(),
             site: self.label(names::SITE_LABEL).map(Into::into),
@@ -164,7 +172,7 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
                 // A pod that is stopped ends as Succeeded or Failed too, without having finished its work.
                 Assessment::new(Health::Progressing, "it is being deleted")
             } else {
-                health::assess(group_kind, self.metadata.generation, &parsed(self.spec.as_deref()), &self.status())
+                health::assess(group_kind, self.metadata.generation, &spec, &status)
             },
         }
     }
@@ -188,6 +196,10 @@ pub struct Live {
     pub controller: Option<Controller>,
     /// A digest of the fields that the operator holds. Whoever edits one takes it, and so changes this.
     pub fields: Option<Box<str>>,
+    pub memo: Option<Box<str>>,
+    /// Whether the stopping manager holds any field.
+    pub stopped: bool,
+    pub activity: Activity,
     pub kept: bool,
     pub deleting: bool,
     pub assessment: Assessment,

@@ -1,6 +1,8 @@
 //! Makes a namespace hold a set of objects: check, apply, prune and observe. It knows no GSP kind.
 
 mod cluster;
+mod fields;
+mod fights;
 mod follow;
 mod health;
 mod index;
@@ -14,6 +16,7 @@ mod parent;
 mod pods;
 mod prune;
 mod requests;
+mod stop;
 mod store;
 mod survey;
 mod write;
@@ -29,6 +32,7 @@ pub use parent::Parent;
 pub use pods::workload_of;
 pub use prune::prune;
 pub use requests::{RequestError, timed};
+pub use stop::stop;
 pub use store::Store;
-pub use survey::{Change, Step, survey};
-pub use write::{Done, dry_run, write};
+pub use survey::{Change, Step, Wanted, survey};
+pub use write::{Done, Postponed, Writer, dry_run};

@@ -1,8 +1,11 @@
-//! The order of applying: what a pod refers to comes before the pod.
+//! The order of applying: what a pod refers to comes before the pod, and what an object depends on before it.
 
+use std::collections::HashSet;
+
+use super::Wanted;
 use crate::api::ObjectId;
 
-pub fn rank(id: &ObjectId) -> u8 {
+fn rank(id: &ObjectId) -> u8 {
     match id.group_kind() {
         ("", "ResourceQuota" | "LimitRange") | ("networking.k8s.io", "NetworkPolicy") => 0,
         ("", "ServiceAccount" | "Secret" | "ConfigMap" | "PersistentVolumeClaim")
@@ -17,4 +20,16 @@ pub fn rank(id: &ObjectId) -> u8 {
 /// The workloads, and the custom kinds.
 pub fn may_run_pods(id: &ObjectId) -> bool {
     matches!(rank(id), 3 | 4)
+}
+
+pub fn sorted(mut waiting: Vec<Wanted>) -> Vec<Wanted> {
+    waiting.sort_by_key(|wanted| rank(&wanted.id));
+    let (mut ordered, mut placed) = (Vec::new(), HashSet::new());
+    while !waiting.is_empty() {
+        let next = waiting.iter().position(|wanted| wanted.depends_on.iter().all(|id| placed.contains(id)));
+        let wanted = waiting.remove(next.unwrap_or(0));
+        placed.insert(wanted.id.clone());
+        ordered.push(wanted);
+    }
+    ordered
 }

@@ -24,6 +24,12 @@ pub(super) enum Claim {
     Foreign(String),
 }
 
+impl Claim {
+    pub(super) fn is_ours(&self) -> bool {
+        !matches!(self, Self::Foreign(_))
+    }
+}
+
 impl Parent {
     /// Adds the marks of ownership, and returns a digest of the result, which is added too.
     pub(super) fn stamp(&self, id: &ObjectId, body: &mut Json) -> String {
@@ -32,6 +38,7 @@ impl Parent {
         if !is_kept(id.group_kind(), metadata["annotations"][names::KEEP].as_str()) {
             metadata["ownerReferences"] = json!([{"apiVersion": self.api_version, "kind": self.kind, "name": self.name, "uid": self.uid, "controller": true}]);
         }
+        metadata["labels"][names::UUID_LABEL] = self.uid.as_str().into();
         metadata["annotations"][names::TEMPLATE] = self.template.as_str().into();
         if let Some(annotations) = metadata["annotations"].as_object_mut() {
             annotations.shift_remove(names::OWNER);

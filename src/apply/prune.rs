@@ -1,6 +1,6 @@
 //! Deletes what the parent made and no longer wants.
 
-use super::{Done, Inventory, Parent, View, index::Known, parent::Claim};
+use super::{Done, Inventory, Parent, View, index::Known};
 use crate::api::{Entry, Fault};
 
 /// Prunes every entry after the first `wanted`, last first. An entry stays until its object is seen to have gone.
@@ -30,16 +30,16 @@ async fn remove(view: View<'_>, parent: &Parent, entry: &Entry, done: &mut Vec<D
         Known::Labelled(live) => Some(live),
         _ => view.fetch(&index, id).await?,
     };
-    let Some(live) = live.filter(|live| parent.claim(live, Some(entry)) == Claim::Own) else { return Ok(true) };
+    let Some(live) = live.filter(|live| parent.claim(live, Some(entry)).is_ours()) else { return Ok(true) };
     if live.kept {
-        done.push(Done { verb: "Kept", id: id.clone() });
+        done.push(Done::new("Kept", id));
     } else if !live.deleting {
-        view.target(&index.kind, &id.name)
+        view.writer(&index.kind, &id.name)
             .delete(&live.uid)
             .await
             .map_err(|error| error.into_fault(format!("deleting {id}")))?;
         index.record_deleting(view.namespace(), &live);
-        done.push(Done { verb: "Pruned", id: id.clone() });
+        done.push(Done::new("Pruned", id));
     }
     Ok(live.kept)
 }

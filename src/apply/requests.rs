@@ -52,9 +52,51 @@ impl RequestError {
             || status.details.iter().flat_map(|details| &details.causes).any(|cause| cause.field == "metadata.uid")
     }
 
+    /// The fields that the server's refusal names.
+    pub fn fields(&self) -> Vec<&str> {
+        let Self::Answered(status) = self else { return Vec::new() };
+        let mut fields: Vec<_> =
+            status.details.iter().flat_map(|details| &details.causes).map(|cause| cause.field.as_str()).collect();
+        fields.dedup();
+        fields
+    }
+
+    /// Each kind words it differently.
+    pub fn is_immutable(&self) -> bool {
+        const WORDS: [&str; 5] = [
+            "immutable",
+            "updates to statefulset spec",
+            "pod updates may not change",
+            "cannot change roleRef",
+            "may not change once set",
+        ];
+        let Self::Answered(status) = self else { return false };
+        // Only the server's own last words count, not a member's value that it echoes before them.
+        let verdict = |message: &str| {
+            let own_words = message
+                .strip_prefix("Forbidden: ")
+                .map_or_else(|| message.rsplit(": ").next(), |words| words.lines().next());
+            WORDS.iter().any(|words| own_words.is_some_and(|own| own.contains(words)))
+        };
+        status.code == 422
+            && !self.is_stale()
+            && status.details.iter().flat_map(|details| &details.causes).any(|cause| verdict(&cause.message))
+    }
+
+    pub fn is_over_quota(&self) -> bool {
+        self.code() == Some(403) && self.to_string().contains("exceeded quota")
+    }
+
     pub fn into_fault(self, subject: impl fmt::Display) -> Fault {
+        if self.is_immutable() {
+            // The server's own words hold the whole field, values and all.
+            let cure = format!("go back, delete the object, or give it the annotation {}", names::RECREATE);
+            return Fault::new(
+                Reason::ApplyFailed,
+                format!("{subject}: {} is immutable; {cure}", self.fields().join(", ")),
+            );
+        }
         let mut message = format!("{subject}: {self}");
-        // A refused change to a Pod goes on with a diff of its spec, values and all.
         message.truncate(message.find('\n').unwrap_or(message.len()));
         match self.code() {
             Some(413 | 422) => Fault::new(Reason::ApplyFailed, message),
@@ -76,19 +118,26 @@ pub struct Target<'a> {
     client: &'a Client,
     collection: Request,
     name: &'a str,
+    /// The user to impersonate.
+    pub user: Option<String>,
 }
 
 impl<'a> Target<'a> {
     pub fn new(client: &'a Client, kind: &Kind, namespace: &str, name: &'a str) -> Self {
         let path = DynamicObject::url_path(&kind.resource, kind.namespaced.then_some(namespace));
-        Self { client, collection: Request::new(path), name }
+        Self { client, collection: Request::new(path), name, user: None }
     }
 
     async fn send<T: DeserializeOwned>(
         &self,
         request: Result<http::Request<Vec<u8>>, kube::core::request::Error>,
     ) -> Result<T, RequestError> {
-        let text = timed(self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await?;
+        let mut request = request.map_err(kube::Error::BuildRequest)?;
+        if let Some(user) = &self.user {
+            let user = user.parse().map_err(|error| kube::Error::HttpError(http::Error::from(error)))?;
+            request.headers_mut().insert("Impersonate-User", user);
+        }
+        let text = timed(self.client.request_text(request)).await?;
         // Parsed here, because kube logs a body that it cannot parse, and this one may be a Secret's.
         serde_json::from_str(&text)
             .map_err(|error| RequestError::Unanswered(format!("its answer is unreadable at column {}", error.column())))
@@ -108,13 +157,23 @@ impl<'a> Target<'a> {
         uid: Option<&str>,
         dry_run: bool,
     ) -> Result<T, RequestError> {
+        self.apply_as(names::MANAGER, body, uid, dry_run).await
+    }
+
+    pub async fn apply_as<T: DeserializeOwned>(
+        &self,
+        manager: &str,
+        body: &Json,
+        uid: Option<&str>,
+        dry_run: bool,
+    ) -> Result<T, RequestError> {
         let mut body = body.clone();
         match uid {
             Some(uid) => body["metadata"]["uid"] = uid.into(),
             // No stored object has this version, so an existing one answers 409, where a plain apply would take it over.
             None => body["metadata"]["resourceVersion"] = "1".into(),
         }
-        let parameters = PatchParams { dry_run, ..PatchParams::apply(names::MANAGER).force() };
+        let parameters = PatchParams { dry_run, ..PatchParams::apply(manager).force() };
         self.send(self.collection.patch(self.name, &parameters, &Patch::Apply(body))).await
     }
 

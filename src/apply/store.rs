@@ -90,6 +90,13 @@ impl<K: Stored> Store<K> {
         self.tables.read().objects.values().filter(|object| wanted(object)).cloned().collect()
     }
 
+    /// Fills the store once, as far as the caller's rights go, for a command that watches nothing.
+    pub async fn load(&self) {
+        let listed = Api::<K>::all(self.client.clone()).list(&kube::api::ListParams::default()).await;
+        self.tables.write().objects =
+            listed.into_iter().flatten().map(|object| (Key::of(&object), self.stored(object))).collect();
+    }
+
     pub async fn filled(&self) {
         drop(self.filled.subscribe().wait_for(|filled| *filled).await);
     }

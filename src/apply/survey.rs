@@ -20,16 +20,34 @@ pub enum Change {
     Update,
     /// It was left by an earlier parent.
     Adopt,
+    /// It was stopped.
+    Start,
     /// Someone edited it.
     Repair,
     /// Someone deleted it.
     Restore,
 }
 
+pub struct Wanted {
+    pub id: ObjectId,
+    pub body: Json,
+    /// It is made or changed only once these are healthy.
+    pub depends_on: Vec<ObjectId>,
+    /// JSON pointers to the fields that are left to others after creation.
+    pub ignored: Vec<String>,
+    /// Written with the operator's own rights, whatever account the rest is written as.
+    pub as_operator: bool,
+}
+
 pub struct Step {
     pub id: ObjectId,
     pub change: Option<Change>,
     pub body: Json,
+    pub(super) depends_on: Vec<ObjectId>,
+    pub(super) ignored: Vec<String>,
+    pub(super) as_operator: bool,
+    /// Whether someone has taken fields from us since we applied.
+    pub(super) drifted: bool,
     pub(super) digest: String,
     pub(super) work: Option<String>,
     pub(super) kind: Arc<Kind>,
@@ -44,13 +62,12 @@ pub async fn survey(
     view: View<'_>,
     parent: &Parent,
     inventory: &Inventory,
-    mut wanted: Vec<(ObjectId, Json)>,
+    wanted: Vec<Wanted>,
     secrets: &Mask,
 ) -> Result<Vec<Step>, Fault> {
-    wanted.sort_by_key(|(id, _)| order::rank(id));
     let (mut steps, mut faults) = (Vec::new(), Vec::new());
-    for (id, body) in wanted {
-        match Step::new(view, parent, inventory.entries.get(&id), id.clone(), body, secrets).await {
+    for wanted in order::sorted(wanted) {
+        match Step::new(view, parent, inventory.entries.get(&wanted.id), wanted, secrets).await {
             Ok(step) => steps.push(step),
             // Asking again for each of the other objects would only wait as long again.
             Err(fault) if !fault.stalled => {
@@ -68,8 +85,7 @@ impl Step {
         view: View<'_>,
         parent: &Parent,
         recorded: Option<&Entry>,
-        id: ObjectId,
-        mut body: Json,
+        Wanted { id, mut body, depends_on, ignored, as_operator }: Wanted,
         secrets: &Mask,
     ) -> Result<Self, Fault> {
         let kind = view.served(&id).await?;
@@ -90,10 +106,34 @@ impl Step {
         // The digest goes into the status, where it must not help anyone to guess a Secret's value.
         let work = health::is_work(id.group_kind()).then(|| names::digest(secrets.apply(&body["spec"].to_string())));
         let digest = parent.stamp(&id, &mut body);
-        let mut step = Self { id, change: None, body, digest, work, kind, index, live, ended: None };
+        let mut step = Self {
+            id,
+            change: None,
+            body,
+            depends_on,
+            ignored,
+            as_operator,
+            drifted: false,
+            digest,
+            work,
+            kind,
+            index,
+            live,
+            ended: None,
+        };
         step.ended = recorded.and_then(|entry| step.ending(entry, last.as_deref()));
         step.decide(parent, recorded)?;
         Ok(step)
+    }
+
+    /// Makes sure that one object, which is not a kept one, is written.
+    pub fn touch_one(steps: &mut [Self]) {
+        let mut candidates: Vec<_> = steps.iter_mut().filter(|step| !step.is_kept()).collect();
+        if candidates.iter().all(|step| step.change.is_none())
+            && let Some(step) = candidates.iter_mut().find(|step| step.live.as_ref().is_some_and(|live| !live.deleting))
+        {
+            step.change = Some(Change::Update);
+        }
     }
 
     pub fn is_kept(&self) -> bool {
@@ -126,9 +166,16 @@ impl Step {
     }
 
     pub(super) fn decide(&mut self, parent: &Parent, recorded: Option<&Entry>) -> Result<(), Fault> {
+        self.drifted = self
+            .live
+            .as_ref()
+            .is_some_and(|live| live.fields.as_deref() != recorded.and_then(|entry| entry.fields.as_deref()));
         self.change = match &self.live {
             None if self.ended.is_some() => None,
-            None if recorded.is_some_and(|entry| entry.uid.is_some() && entry.work == self.work) => {
+            None if recorded.is_some_and(|entry| {
+                entry.uid.is_some() && entry.work == self.work && entry.health != Health::Missing
+            }) =>
+            {
                 Some(Change::Restore)
             }
             None => Some(Change::Create),
@@ -140,12 +187,10 @@ impl Step {
                     ));
                 }
                 _ if live.deleting => None,
-                Claim::Inherited => Some(Change::Adopt),
-                Claim::Own if live.digest.as_deref() != Some(&self.digest) => Some(Change::Update),
-                Claim::Own if live.fields.as_deref() != recorded.and_then(|entry| entry.fields.as_deref()) => {
-                    Some(Change::Repair)
-                }
-                Claim::Own => None,
+                _ if live.stopped => Some(Change::Start),
+                _ if live.site_uid.as_deref().is_some_and(|uid| uid != parent.uid) => Some(Change::Adopt),
+                _ if live.digest.as_deref().is_some_and(|digest| digest != self.digest) => Some(Change::Update),
+                _ => (self.drifted || live.digest.is_none()).then_some(Change::Repair),
             },
         };
         Ok(())

@@ -1,34 +1,52 @@
-//! Carries out the steps, first as a dry run where objects are already running.
+//! Carries out the steps, first as a dry run where that is worth its cost.
 
-use super::{Change, Inventory, Parent, RequestError, Step, View, live::Seen};
-use crate::api::{Fault, ObjectId};
+use std::{collections::HashSet, time::Duration};
+
+use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
+use kube::{Api, api::ListParams};
+use serde::de::IgnoredAny;
+use serde_json::{json, value::RawValue};
+
+use super::{
+    Change, Inventory, Parent, RequestError, Step, Topic, View, fields, live::Seen, requests::Target, stop, timed,
+};
+use crate::api::{Entry, Fault, Health, Json, ObjectId, Reason, differences, names};
 
 /// What a pass did to an object.
 pub struct Done {
     pub verb: &'static str,
     pub id: ObjectId,
+    pub changes: Vec<String>,
 }
 
-impl Step {
-    async fn send(&self, view: View<'_>, dry_run: bool) -> Result<Seen, RequestError> {
-        view.target(&self.kind, &self.id.name)
-            .apply(&self.body, self.live.as_ref().map(|live| &*live.uid), dry_run)
-            .await
+impl Done {
+    pub fn new(verb: &'static str, id: &ObjectId) -> Self {
+        Self { verb, id: id.clone(), changes: Vec::new() }
     }
 }
 
-/// Every refusal that the server can foresee.
-pub async fn dry_run(view: View<'_>, steps: &[Step]) -> Result<(), Fault> {
+/// The writes that must wait for a later pass.
+#[derive(Default)]
+pub struct Postponed {
+    pub messages: Vec<String>,
+    /// A fight has no watch to tell of its end.
+    pub contested: Option<(Duration, String)>,
+}
+
+/// Every refusal that the server can foresee. One write is all or nothing by itself, so it is tried only if `thorough`.
+pub async fn dry_run(view: View<'_>, steps: &[Step], thorough: bool) -> Result<(), Fault> {
     let changed: Vec<_> = steps.iter().filter(|step| step.change.is_some()).collect();
-    // One write is all or nothing by itself, and putting back what was accepted before is no change.
-    if changed.len() < 2 || changed.iter().all(|step| matches!(step.change, Some(Change::Repair | Change::Restore))) {
+    let is_news = |step: &&Step| !matches!(step.change, Some(Change::Repair | Change::Restore));
+    if !changed.iter().any(is_news)
+        || (changed.len() < 2 && !thorough && !changed.iter().any(|step| step.may_recreate()))
+    {
         return Ok(());
     }
     let creates = |kind: &str| changed.iter().any(|step| step.id.kind == kind && step.live.is_none());
     let mut faults = Vec::new();
-    for step in &changed {
-        match step.send(view, true).await {
-            Ok(_) => {}
+    for step in changed.iter().filter(|step| is_news(step)) {
+        match step.rehearse(view).await {
+            Ok(()) => {}
             Err(error) if error.is_stale() => {}
             // A dry run does not see the objects that would be made before it.
             Err(error)
@@ -41,46 +59,227 @@ pub async fn dry_run(view: View<'_>, steps: &[Step]) -> Result<(), Fault> {
     Fault::any(faults)
 }
 
-/// Stops at the first failure, since later objects may need the one that failed.
-pub async fn write(
-    view: View<'_>,
-    parent: &Parent,
-    steps: &mut [Step],
-    inventory: &mut Inventory,
-    done: &mut Vec<Done>,
-) -> Result<(), Fault> {
-    for step in steps {
-        let Some(entry) = inventory.entries.get_mut(&step.id) else { continue };
-        entry.health = step.ended.unwrap_or(entry.health);
-        let mut looked_again = false;
-        while let Some(change) = step.change {
-            match step.send(view, false).await {
-                Ok(seen) => {
-                    let live = step.index.record(&seen);
-                    let unchanged = step
-                        .live
-                        .as_ref()
-                        .is_some_and(|before| before.fields == live.fields && before.digest == live.digest);
-                    entry.uid = Some(live.uid.to_string());
-                    entry.fields = live.fields.as_deref().map(str::to_owned);
-                    entry.health = live.assessment.health;
-                    entry.work.clone_from(&step.work);
-                    done.extend((!unchanged).then(|| Done { verb: change.verb(), id: step.id.clone() }));
-                    break;
+pub struct Writer<'a> {
+    pub view: View<'a>,
+    pub parent: &'a Parent,
+    /// The value of the annotation from which a restored parent learns what it had.
+    pub memo: &'a str,
+    /// Whether old text may be a hidden value.
+    pub discreet: bool,
+    pub done: &'a mut Vec<Done>,
+}
+
+impl Writer<'_> {
+    /// A change stops at its first failure, since later objects may need the one that failed. Repairs go on.
+    pub async fn write(&mut self, steps: &mut [Step], inventory: &mut Inventory) -> Result<Postponed, Fault> {
+        let (mut postponed, mut faults, mut unready) = (Postponed::default(), Vec::new(), HashSet::new());
+        for step in steps {
+            let Some(entry) = inventory.entries.get_mut(&step.id) else { continue };
+            entry.health = step.ended.unwrap_or(entry.health);
+            let is_repair = matches!(step.change, Some(Change::Repair | Change::Restore));
+            let awaited =
+                step.depends_on.iter().find(|id| unready.contains(*id) && step.change.is_some() && !is_repair);
+            match (awaited, self.view.cluster.fights.delay(self.topic(step)).filter(|_| is_repair)) {
+                (Some(awaited), _) => postponed.messages.push(format!("{} waits for {awaited}", step.id)),
+                (_, Some((delay, rivals))) => {
+                    let message = format!(
+                        "{} keeps being changed by {rivals}, so its repair is slowed; stop that, or list the field in {}",
+                        step.id,
+                        names::IGNORE
+                    );
+                    postponed.messages.push(message.clone());
+                    postponed.contested = Some((delay, message));
                 }
-                Err(error) if error.is_stale() && !looked_again => {
-                    looked_again = true;
-                    step.live = view.fetch(&step.index, &step.id).await?;
-                    step.decide(parent, Some(entry))?;
-                }
-                Err(error) if error.is_stale() => {
-                    return Err(Fault::passing(crate::api::Reason::ApplyFailed, format!("{}: {error}", step.id)));
-                }
-                Err(error) => return Err(error.into_fault(&step.id)),
+                _ => match self.carry_out(step, entry).await {
+                    Err(fault) if is_repair => faults.push(fault),
+                    outcome => outcome?,
+                },
+            }
+            if !step.is_ready() {
+                unready.insert(step.id.clone());
             }
         }
+        Fault::any(faults).map(|()| postponed)
     }
-    Ok(())
+
+    fn topic(&self, step: &Step) -> Topic {
+        step.index.object_topic(self.view.namespace(), &step.id.name)
+    }
+
+    /// Each refusal that has a cure gets it once.
+    async fn carry_out(&mut self, step: &mut Step, entry: &mut Entry) -> Result<(), Fault> {
+        let (mut looks, mut cured) = (0, false);
+        while let Some(change) = step.change {
+            let error = match self.attempt(step, change, entry).await {
+                Ok(()) => break,
+                Err(error) => error,
+            };
+            if error.is_stale() {
+                looks += 1;
+                if looks > 3 {
+                    return Err(Fault::passing(Reason::ApplyFailed, format!("{}: {error}", step.id)));
+                }
+            } else if std::mem::replace(&mut cured, true)
+                || !self.cure(step, &error).await.map_err(|error| error.into_fault(&step.id))?
+            {
+                return Err(error.into_fault(&step.id));
+            }
+            step.live = self.view.fetch(&step.index, &step.id).await?;
+            step.decide(self.parent, Some(entry))?;
+            if step.live.is_none() && cured {
+                step.change = Some(Change::Create);
+            }
+        }
+        Ok(())
+    }
+
+    async fn attempt(&mut self, step: &mut Step, change: Change, entry: &mut Entry) -> Result<(), RequestError> {
+        let before = step.current(self.view).await?;
+        let mut body = step.body_over(self.view, &before).await?;
+        body["metadata"]["annotations"][names::APPLIED] = self.memo.into();
+        let target = step.target(self.view, &step.id.name);
+        let mut answer: Box<RawValue> = target.apply(&body, step.uid(), false).await?;
+        if change == Change::Start {
+            answer = target.apply_as(stop::MANAGER, &stop::release(&step.id), step.uid(), false).await?;
+        }
+        let seen: Seen = serde_json::from_str(answer.get()).map_err(kube::Error::SerdeError)?;
+        let live = step.index.record(&seen);
+        entry.uid = Some(live.uid.to_string());
+        entry.fields = live.fields.as_deref().map(str::to_owned);
+        entry.health = live.assessment.health;
+        entry.work.clone_from(&step.work);
+        (step.live, step.change) = (Some(live), None);
+
+        let after = || serde_json::from_str(answer.get()).unwrap_or_default();
+        let changes = if before.is_null() || change == Change::Adopt {
+            Vec::new()
+        } else {
+            differences(&before, &after(), self.discreet)
+        };
+        if matches!(change, Change::Update | Change::Repair) && changes.is_empty() {
+            return Ok(());
+        }
+        if matches!(change, Change::Repair | Change::Restore) {
+            let rivals = Some(fields::others(&before).join(", ")).filter(|rivals| !rivals.is_empty());
+            self.view.cluster.fights.note_repair(self.topic(step), rivals.unwrap_or_else(|| "something else".into()));
+        }
+        self.done.push(Done { verb: change.verb(), id: step.id.clone(), changes });
+        Ok(())
+    }
+
+    /// Returns whether there was a cure to try.
+    async fn cure(&mut self, step: &Step, refusal: &RequestError) -> Result<bool, RequestError> {
+        let Some(live) = step.live.as_ref().filter(|_| refusal.code() == Some(422)) else { return Ok(false) };
+        let target = step.target(self.view, &step.id.name);
+        if refusal.is_immutable() && step.may_recreate() {
+            target.delete(&live.uid).await?;
+            step.index.record_deleting(self.view.namespace(), live);
+            self.done.push(Done::new("Replaced", &step.id));
+            return Ok(true);
+        }
+        let patch = if needs_new_strategy(step, refusal) {
+            Some(
+                json!({"metadata": {"uid": live.uid}, "spec": {"strategy": {"type": "Recreate", "rollingUpdate": null}}}),
+            )
+        } else {
+            fields::take_back_edits(&step.current(self.view).await?).filter(|_| !refusal.is_immutable())
+        };
+        let Some(patch) = patch else { return Ok(false) };
+        target.merge(&patch).await.map(|()| true)
+    }
+}
+
+/// The server's own defaults for a rolling update stay, and clash with `Recreate`.
+fn needs_new_strategy(step: &Step, refusal: &RequestError) -> bool {
+    step.body["spec"]["strategy"] == json!({"type": "Recreate"}) && refusal.fields() == ["spec.strategy.rollingUpdate"]
+}
+
+impl Step {
+    fn uid(&self) -> Option<&str> {
+        self.live.as_ref().map(|live| &*live.uid)
+    }
+
+    fn target<'a>(&self, view: View<'a>, name: &'a str) -> Target<'a> {
+        if self.as_operator { view.target(&self.kind, name) } else { view.writer(&self.kind, name) }
+    }
+
+    /// A kept object is never deleted, whatever it asks for.
+    fn may_recreate(&self) -> bool {
+        !self.is_kept()
+            && self.body["metadata"]["annotations"][names::RECREATE].as_str().and_then(names::flag) == Some(true)
+    }
+
+    /// Whether what depends on it may go ahead. A claim that is not bound may be waiting for just that pod.
+    fn is_ready(&self) -> bool {
+        let health = self.live.as_ref().filter(|live| !live.deleting).map(|live| live.assessment.health).or(self.ended);
+        self.change.is_none()
+            && (health == Some(Health::Completed)
+                || (self.id.kind != "Job" && matches!(health, Some(Health::Healthy | Health::Pending))))
+    }
+
+    /// The whole object, or null if it is to be made.
+    async fn current(&self, view: View<'_>) -> Result<Json, RequestError> {
+        if self.live.is_none() {
+            return Ok(Json::Null);
+        }
+        Ok(view.target(&self.kind, &self.id.name).get().await?.unwrap_or_default())
+    }
+
+    /// The manifest, less the fields that are left to others. A start sets those again, as a creation does.
+    async fn body_over(&self, view: View<'_>, live: &Json) -> Result<Json, RequestError> {
+        let mut body = self.body.clone();
+        if live.is_null() {
+            return Ok(body);
+        }
+        let mut ignored = self.ignored.clone();
+        if body["spec"]["replicas"] != live["spec"]["replicas"]
+            && !ignored.iter().any(|field| field == names::REPLICAS)
+            && self.is_autoscaled(view).await
+        {
+            ignored.push(names::REPLICAS.to_owned());
+        }
+        for pointer in
+            ignored.iter().filter(|pointer| self.change != Some(Change::Start) || *pointer != names::REPLICAS)
+        {
+            fields::leave_alone(&mut body, live, pointer);
+            // The live value must still be the live one.
+            body["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
+        }
+        Ok(body)
+    }
+
+    /// By an autoscaler that the template did not make.
+    async fn is_autoscaled(&self, view: View<'_>) -> bool {
+        let api = Api::<HorizontalPodAutoscaler>::namespaced(view.cluster.client.clone(), view.namespace());
+        let autoscalers = timed(api.list(&ListParams::default())).await.map(|list| list.items).unwrap_or_default();
+        autoscalers.iter().any(|autoscaler| {
+            let target = &json!(autoscaler.spec)["scaleTargetRef"];
+            target["kind"] == self.id.kind && target["name"] == self.id.name
+        })
+    }
+
+    async fn rehearse(&self, view: View<'_>) -> Result<(), RequestError> {
+        let live = if self.ignored.is_empty() { Json::Null } else { self.current(view).await? };
+        let mut body = self.body_over(view, &live).await?;
+        match self.target(view, &self.id.name).apply::<IgnoredAny>(&body, self.uid(), true).await {
+            Ok(_) => Ok(()),
+            // Its replacement can be tried only under another name.
+            Err(refusal) if refusal.is_immutable() && self.may_recreate() => {
+                let name = format!("gsp-{}", names::digest(&self.id.name));
+                body = self.body.clone();
+                body["metadata"]["name"] = name.as_str().into();
+                self.target(view, &name)
+                    .apply::<IgnoredAny>(&body, None, true)
+                    .await
+                    .map(drop)
+                    .or_else(|error| error.is_over_quota().then_some(()).ok_or(error))
+            }
+            Err(refusal) if needs_new_strategy(self, &refusal) => Ok(()),
+            // An edit that is in the way will be taken back first.
+            Err(refusal) if refusal.code() == Some(422) && self.drifted && !refusal.is_immutable() => Ok(()),
+            Err(refusal) => Err(refusal),
+        }
+    }
 }
 
 impl Change {
@@ -89,6 +288,7 @@ impl Change {
             Self::Create => "Created",
             Self::Update => "Updated",
             Self::Adopt => "Adopted",
+            Self::Start => "Started",
             Self::Repair | Self::Restore => "Repaired",
         }
     }

@@ -3,6 +3,7 @@
 mod catalog;
 mod connection;
 mod create;
+mod diff;
 mod findings;
 mod form;
 mod lint;
@@ -13,13 +14,14 @@ mod output;
 mod pack;
 mod prompt;
 mod render;
+mod state;
 mod status;
 
 use std::{io::Write, process::ExitCode};
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::api::{self, limits};
+use crate::api::{self, State, limits};
 
 /// Turns GSP packages and Sites into running objects on Kubernetes.
 #[derive(Parser)]
@@ -47,6 +49,12 @@ enum Command {
     List(list::Arguments),
     /// Show one Site's objects, their health and the cause of any trouble
     Status(status::Arguments),
+    /// Take a Site to no pods, keeping its data and ports
+    Stop(state::Arguments),
+    /// Start a stopped Site again
+    Start(state::Arguments),
+    /// Show what a changed Site, or a changed template across its Sites, would do
+    Diff(diff::Arguments),
     /// Print a script that completes gsp's arguments
     Completions { shell: clap_complete::Shell },
     /// Print the custom resource definitions
@@ -91,6 +99,9 @@ impl Command {
             Self::Create(arguments) => block_on(create::run(arguments)),
             Self::List(arguments) => block_on(list::run(arguments)),
             Self::Status(arguments) => block_on(status::run(arguments)),
+            Self::Stop(arguments) => block_on(state::run(arguments, State::Stopped)),
+            Self::Start(arguments) => block_on(state::run(arguments, State::Running)),
+            Self::Diff(arguments) => block_on(diff::run(arguments)),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "gsp", &mut script);

@@ -61,7 +61,12 @@ impl Catalog {
         let state = Topic::new((
             template.as_ref().map(|template| (template.uid(), template.metadata.generation)),
             status.map(|status| {
-                (&status.version, Condition::ready_among(&status.conditions).map(|ready| &ready.message))
+                (
+                    &status.version,
+                    Condition::ready_among(&status.conditions)
+                        .filter(|ready| ready.status != "True")
+                        .map(|ready| &ready.message),
+                )
             }),
             self.revisions_of(name).iter().map(|revision| revision.name_any()).collect::<Vec<_>>(),
         ));
@@ -106,35 +111,52 @@ impl Catalog {
         revisions
     }
 
-    pub async fn package_for(&self, site: &Site, view: View<'_>) -> Result<Arc<Package>, Fault> {
+    /// The version that the Site should end up on, and its template if that still exists.
+    pub async fn wanted_version(
+        &self,
+        site: &Site,
+        running: Option<&str>,
+        view: View<'_>,
+    ) -> Result<(Option<Arc<GspTemplate>>, String), Fault> {
         let name = &site.spec.template_ref.name;
         view.wake_on(Self::topic(name));
-        let template = self.templates.named(name);
-        let running = site.status.as_ref().and_then(|status| status.template_version.as_ref());
-        let accepted = template.as_ref().and_then(|template| template.status.as_ref()?.version.as_ref());
-        let version = match (&template, &site.spec.template_ref.version) {
-            (Some(template), pin) => {
-                check_allowed(template, view).await?;
-                pin.as_ref().or(accepted).or(running).ok_or_else(|| not_ready(template))?
-            }
+        let Some(template) = self.templates.named(name) else {
             // A deleted template's Sites carry on, but no other may start on what they keep.
-            (None, _) => running.ok_or_else(|| {
+            let absent = || {
                 Fault::new(
                     Reason::TemplateNotFound,
                     format!("there is no GspTemplate {name:?}; the Site starts when there is"),
                 )
-            })?,
+            };
+            return Ok((None, running.ok_or_else(absent)?.to_owned()));
         };
-        let revisions = self.revisions_of(name);
-        let Some(revision) = revisions.iter().find(|revision| revision.spec.version == *version) else {
-            let kept: Vec<_> = revisions.iter().map(|revision| revision.spec.version.as_str()).collect();
-            let reason = if accepted == Some(version) { Reason::TemplateNotReady } else { Reason::TemplateNotFound };
-            return Err(Fault::new(
-                reason,
-                format!("GspTemplate {name:?} has no version {version}; it has [{}]", kept.join(", ")),
-            ));
-        };
-        self.compile(revision)
+        check_allowed(&template, view).await?;
+        let accepted = template.status.as_ref().and_then(|status| status.version.as_deref());
+        let version = site
+            .spec
+            .template_ref
+            .version
+            .as_deref()
+            .or(accepted)
+            .or(running)
+            .ok_or_else(|| not_ready(&template))?
+            .to_owned();
+        Ok((Some(template), version))
+    }
+
+    pub fn package(&self, template: &str, version: &str) -> Result<Arc<Package>, Fault> {
+        let revisions = self.revisions_of(template);
+        if let Some(revision) = revisions.iter().find(|revision| revision.spec.version == version) {
+            return self.compile(revision);
+        }
+        let kept: Vec<_> = revisions.iter().map(|revision| revision.spec.version.as_str()).collect();
+        let accepted = self.templates.named(template).and_then(|template| template.status.as_ref()?.version.clone());
+        let reason =
+            if accepted.as_deref() == Some(version) { Reason::TemplateNotReady } else { Reason::TemplateNotFound };
+        Err(Fault::new(
+            reason,
+            format!("GspTemplate {template:?} has no version {version}; it has [{}]", kept.join(", ")),
+        ))
     }
 
     fn compile(&self, revision: &GspTemplateRevision) -> Result<Arc<Package>, Fault> {

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use kube::{Client, ResourceExt};
 use tokio::task::JoinSet;
 
-use super::{catalog::Catalog, queue::Queue};
+use super::{catalog::Catalog, queue::Queue, rollout::Rollouts};
 use crate::{
     api::Site,
     apply::{Cluster, Interests, Key, Store},
@@ -21,6 +21,7 @@ pub struct Context {
     pub sites: Store<Site>,
     pub world: World,
     pub quota: Quota,
+    pub rollouts: Rollouts,
     pub site_queue: Arc<Queue>,
     pub template_queue: Arc<Queue>,
 }
@@ -34,6 +35,7 @@ impl Context {
             sites: Store::new(&client),
             world: World::new(&client),
             quota: Quota::default(),
+            rollouts: Rollouts::default(),
             cluster: Cluster::new(client, Arc::new(Interests::new(move |key| woken.add(key)))),
             site_queue,
             template_queue: Arc::default(),

@@ -19,11 +19,14 @@ const NOTE_BYTES: usize = 1024;
 /// One event for each kind of change, not for each object: every event is a write.
 pub async fn changes(client: &Client, subject: &impl Resource<DynamicType = ()>, done: &[Done], mask: &Mask) {
     let mut by_verb = IndexMap::<_, Vec<_>>::new();
-    for Done { verb, id } in done {
-        by_verb.entry(verb).or_default().push(id.to_string());
+    for Done { verb, id, changes } in done {
+        let lines = by_verb.entry(verb).or_default();
+        lines.extend(
+            changes.iter().map(|change| format!("{id} {change}")).chain(changes.is_empty().then(|| id.to_string())),
+        );
     }
-    for (verb, objects) in by_verb {
-        publish(client, subject, "Normal", verb, &mask.apply(&objects.join(", "))).await;
+    for (verb, lines) in by_verb {
+        publish(client, subject, "Normal", verb, &mask.apply(&lines.join("; "))).await;
     }
 }
 
@@ -44,7 +47,13 @@ pub async fn announce(
     }
 }
 
-async fn publish<K: Resource<DynamicType = ()>>(client: &Client, subject: &K, type_: &str, reason: &str, note: &str) {
+pub async fn publish<K: Resource<DynamicType = ()>>(
+    client: &Client,
+    subject: &K,
+    type_: &str,
+    reason: &str,
+    note: &str,
+) {
     tracing::info!(kind = %K::kind(&()), name = %Key::of(subject), reason, note);
     let event = Event {
         metadata: ObjectMeta { generate_name: Some(format!("{}-", subject.name_any())), ..ObjectMeta::default() },

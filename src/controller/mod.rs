@@ -3,11 +3,14 @@
 mod catalog;
 mod context;
 mod events;
+mod memo;
 mod queue;
 mod report;
+mod rollout;
 mod server;
 mod site;
 mod template;
+mod versions;
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 

@@ -13,7 +13,7 @@ use crate::apply::Key;
 
 pub const A_MOMENT: Duration = Duration::from_millis(30);
 const FIRST_RETRY: Duration = Duration::from_millis(200);
-const LONGEST_RETRY: Duration = Duration::from_secs(30);
+pub const LONGEST_RETRY: Duration = Duration::from_secs(30);
 
 /// When a key should be worked on again, if nothing wakes it sooner.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use kube::{Api, Resource, ResourceExt, api::ObjectMeta};
+use kube::{Api, ResourceExt, api::ObjectMeta};
 
-use super::{Context, queue::Next, report};
+use super::{Context, memo::Memo, queue::Next, report, versions::Candidate};
 use crate::{
-    api::{Fault, Mask, Phase, Reason, Site, SiteStatus},
-    apply::{self, Change, Done, Inventory, Key, Parent, Step, View, timed},
-    plan::{Applicant, Plan, PortPlan, Request, World, plan},
+    api::{Fault, Mask, Reason, Site, SiteStatus},
+    apply::{self, Change, Done, Inventory, Key, Parent, Postponed, Step, View, Writer, timed},
+    package::Package,
+    plan::{self, Applicant, Plan, PortPlan, Request, World},
     render::Demand,
 };
 
@@ -23,24 +24,43 @@ pub struct Pass<'a> {
     pub mask: Mask,
     pub done: Vec<Done>,
     pub applied_for_quota: bool,
+    /// Whether it came back from a backup, with its objects and no status.
+    restored: bool,
+}
+
+/// How far a pass got without a fault.
+pub enum Progress {
+    Applied(Postponed),
+    /// With the objects that still have pods.
+    Stopping(Vec<String>),
+    Paused,
+    Deleting,
+}
+
+/// A version that has passed every check.
+pub struct Checked {
+    pub package: Arc<Package>,
+    pub plan: Plan,
+    pub steps: Vec<Step>,
 }
 
 pub async fn reconcile(context: Arc<Context>, key: Key) -> Next {
     context.cluster.interests.clear(&key);
-    let view = context.cluster.view(&key);
     let Some(site) = context.sites.get(&key) else {
-        return clear_up(&context, view).await.map_or(Next::WithBackoff, |()| Next::OnChange);
+        return clear_up(&context, context.cluster.view(&key)).await.map_or(Next::WithBackoff, |()| Next::OnChange);
     };
-    let parent = Parent {
-        api_version: Site::api_version(&()).into(),
-        kind: Site::kind(&()).into(),
-        name: site.name_any(),
-        uid: site.uid().unwrap_or_default(),
-        template: site.spec.template_ref.name.clone(),
-        owner: site.spec.owner.as_ref().map(|owner| owner.username.clone()),
-    };
-    let status = site.status.clone().unwrap_or_default();
+    let mut status = site.status.clone().unwrap_or_default();
+    // Kept in the status, so that deleting the template does not hand its Sites the operator's own rights.
+    if let Some(template) = context.catalog.templates.named(&site.spec.template_ref.name) {
+        status.service_account_name.clone_from(&template.spec.service_account_name);
+    }
+    let account = status.service_account_name.clone();
+    let view = View { account: account.as_deref(), ..context.cluster.view(&key) };
+    let parent = plan::parent_of(&site);
     let inventory = Inventory::recover(&status.resources, &parent, view);
+    let memo = status.template_version.is_none().then(|| Memo::latest(&inventory)).flatten();
+    let restored = memo.map(|memo| memo.restore(&mut status, &parent.uid)).is_some();
+    let (mask, done) = (Mask::default(), Vec::new());
     let mut pass = Pass {
         context: &context,
         site: &site,
@@ -48,12 +68,21 @@ pub async fn reconcile(context: Arc<Context>, key: Key) -> Next {
         parent,
         status,
         inventory,
-        mask: Mask::default(),
-        done: Vec::new(),
+        mask,
+        done,
         applied_for_quota: false,
+        restored,
     };
-    // Deleting is the garbage collector's work, and needs neither the template nor the inputs.
-    let outcome = if site.metadata.deletion_timestamp.is_some() { Ok(()) } else { Box::pin(pass.converge()).await };
+    // Only running needs the template and the inputs. Deleting is the garbage collector's work.
+    let outcome = match &site.spec {
+        _ if site.metadata.deletion_timestamp.is_some() => Ok(Progress::Deleting),
+        spec if spec.paused => Ok(Progress::Paused),
+        spec if spec.is_stopped() => pass.stop().await,
+        _ => Box::pin(pass.converge()).await,
+    };
+    if let Some(left) = site.spec.time_until_stop() {
+        context.site_queue.add_after(key.clone(), left);
+    }
     report::report(pass, outcome).await
 }
 
@@ -75,43 +104,72 @@ async fn live_site(view: View<'_>) -> Result<Option<ObjectMeta>, Fault> {
 }
 
 impl Pass<'_> {
-    async fn converge(&mut self) -> Result<(), Fault> {
-        let Self { context, site, view, .. } = *self;
-        let package = context.catalog.package_for(site, view).await?;
+    async fn stop(&mut self) -> Result<Progress, Fault> {
+        self.status.stopped = true;
+        let running = apply::stop(self.view, &self.inventory, &mut self.done).await?;
+        Ok(Progress::Stopping(running.iter().map(|id| format!("{id}: its pods are stopping")).collect()))
+    }
+
+    async fn converge(&mut self) -> Result<Progress, Fault> {
+        let Self { context, view, .. } = *self;
         view.wake_on(World::platform_topic());
-        let (platform, previous) = (context.world.platform(), self.status.parameters.clone());
+        let Candidate { checked: Checked { package, plan, mut steps }, is_move } = self.choose_version().await?;
+
+        plan.ports.take(&context.world, view.site, &context.world.platform().spec).await?;
+        plan.volumes.provision(view).await?;
+        let is_unrecorded = self.inventory.expect(&steps, plan.first.as_ref());
+        if is_move {
+            self.record_move(&package.metadata.version);
+        }
+        if is_unrecorded || is_move {
+            self.store_status().await?;
+        }
+        let site_id = self.status.site_id.clone().unwrap_or_else(|| self.parent.uid.clone());
+        let memo = Memo { serial: 0, version: package.metadata.version.clone(), site_id, values: plan.lasting };
+        let latest = Memo::latest(&self.inventory);
+        let memo = memo.after(latest.as_ref());
+        if latest.is_some_and(|latest| latest != memo) && self.inventory.len() > steps.len() {
+            // Pruning is all that this version changes, so no other write would carry the memo.
+            Step::touch_one(&mut steps);
+        }
+        let memo = serde_json::json!(memo).to_string();
+        let mut writer =
+            Writer { view, parent: &self.parent, memo: &memo, discreet: plan.has_hidden, done: &mut self.done };
+        let postponed = writer.write(&mut steps, &mut self.inventory).await?;
+        self.status.template_version = Some(package.metadata.version.clone());
+        self.status.parameters = plan.parameters;
+        self.status.outputs = plan.outputs;
+        self.status.stopped = false;
+        if postponed.messages.is_empty() {
+            apply::prune(view, &self.parent, steps.len(), &mut self.inventory, &mut self.done).await?;
+            plan.ports.free_others(&context.world, view.site).await?;
+        }
+        Ok(Progress::Applied(postponed))
+    }
+
+    /// Everything that can be known of a version without writing.
+    pub async fn check(&mut self, package: Arc<Package>, is_move: bool) -> Result<Checked, Fault> {
+        let Self { context, site, view, .. } = *self;
+        let platform = context.world.platform();
         let request = Request {
             site,
+            status: &self.status,
             package: &package,
             platform: &platform.spec,
             world: &context.world,
             view,
-            previous: &previous,
         };
-        let mut plan = plan(&request, &mut self.mask).await?;
-
-        let mut steps =
+        let mut plan = plan::plan(&request, &mut self.mask).await?;
+        let steps =
             apply::survey(view, &self.parent, &self.inventory, std::mem::take(&mut plan.objects), &plan.from_secrets)
                 .await?;
         self.apply_for_quota(&plan, &steps).await?;
-        if self.inventory.has_objects() {
-            self.confirm_site_lives(&steps).await?;
-        }
+        self.confirm_site_lives(&steps).await?;
         // A new Site can skip the cost, unless a refusal would leave a claim behind that nothing can change or prune.
         if self.inventory.has_objects() || steps.iter().any(Step::is_kept) {
-            apply::dry_run(view, &steps).await?;
+            apply::dry_run(view, &steps, is_move).await?;
         }
-        plan.ports.take(&request).await?;
-        plan.volumes.provision(view).await?;
-        if self.inventory.expect(&steps, plan.first.as_ref()) {
-            self.store_inventory().await?;
-        }
-        apply::write(view, &self.parent, &mut steps, &mut self.inventory, &mut self.done).await?;
-        self.status.template_version = Some(package.metadata.version.clone());
-        self.status.parameters = plan.parameters;
-        self.status.outputs = plan.outputs;
-        apply::prune(view, &self.parent, steps.len(), &mut self.inventory, &mut self.done).await?;
-        plan.ports.free_others(&context.world, view.site).await
+        Ok(Checked { package, plan, steps })
     }
 
     async fn apply_for_quota(&mut self, plan: &Plan, steps: &[Step]) -> Result<(), Fault> {
@@ -122,14 +180,15 @@ impl Pass<'_> {
             .filter(|step| !step.has_ended())
             .for_each(|step| demand.add(&Demand::of_object(&step.id, &step.body)));
         let all_ended = demand == Demand::default() && steps.iter().any(Step::has_ended);
-        let same_estimate = self.status.estimate.replace(plan.estimate.clone()).as_ref() == Some(&plan.estimate);
-        let was_running =
-            self.inventory.has_workloads() && !matches!(self.status.phase, Some(Phase::Queueing | Phase::Completed));
+        self.status.estimate = Some(plan.estimate.clone());
+        let was_running = self.inventory.has_workloads()
+            && !steps.iter().any(|step| matches!(step.change, Some(Change::Start | Change::Create)));
         let applicant = Applicant {
             site,
             view,
             demand: demand.or_declared(plan.declared.as_ref().filter(|_| !all_ended)),
-            was_admitted: same_estimate && was_running,
+            was_admitted: was_running
+                && (self.restored || site.status.as_ref().is_some_and(|status| status.runs_with(&plan.estimate))),
             sites: &context.sites,
             is_busy: &|other| context.site_queue.is_busy(other),
         };
@@ -148,12 +207,9 @@ impl Pass<'_> {
         }
     }
 
-    async fn store_inventory(&mut self) -> Result<(), Fault> {
+    async fn store_status(&mut self) -> Result<(), Fault> {
         self.status.resources = self.inventory.entries();
-        self.context
-            .sites
-            .write_status(self.site, &self.status)
-            .await
-            .map_err(|error| error.into_fault("recording the Site's objects").retried())
+        let stored = self.context.sites.write_status(self.site, &self.status).await;
+        stored.map_err(|error| error.into_fault("recording what the Site is about to do").retried())
     }
 }

@@ -18,9 +18,11 @@ const MOST_WARNINGS: usize = 64;
 
 pub async fn reconcile(context: Arc<Context>, key: Key) -> Next {
     let sites = context.sites.all(|site| *site.spec.template_ref.name == *key.name);
-    let outcome = match context.catalog.templates.get(&key) {
-        Some(template) => pass(&context, &template, &sites).await,
-        None => drop_unused(&context, &key.name, &sites, None, 0).await.map(|()| Next::OnChange),
+    let outcome = if let Some(template) = context.catalog.templates.get(&key) {
+        pass(&context, &template, &sites).await
+    } else {
+        context.rollouts.forget(&key.name);
+        drop_unused(&context, &key.name, &sites, None, 0).await.map(|()| Next::OnChange)
     };
     outcome.unwrap_or_else(|error| {
         tracing::warn!(template = &*key.name, %error, "trying again");
@@ -32,8 +34,19 @@ async fn pass(context: &Context, template: &Arc<GspTemplate>, sites: &[Arc<Site>
     let before = template.status.clone().unwrap_or_default();
     let generation = template.metadata.generation.unwrap_or(0);
     let mut status = TemplateStatus { observed_generation: generation, ..before.clone() };
-    let standing = match accept(context, template, sites, &mut status).await {
-        Ok(version) => Standing::Ready { reason: "Accepted", message: format!("version {version} is ready for Sites") },
+    let accepted = accept(context, template, sites, &mut status).await;
+    let (batch, rollout) =
+        status.version.as_ref().map(|version| context.rollouts.advance(template, version, sites)).unwrap_or_default();
+    status.rollout = rollout;
+    let waiting = status.rollout.as_ref().map(|rollout| {
+        format!("the rollout waits for Site {}, which is {}: {}", rollout.waiting_for, rollout.reason, rollout.message)
+    });
+    let standing = match accepted {
+        Ok(version) => {
+            let lines: Vec<_> =
+                [format!("version {version} is ready for Sites")].into_iter().chain(waiting.clone()).collect();
+            Standing::Ready { reason: "Accepted", message: lines.join("\n") }
+        }
         Err(mut fault) => {
             fault.messages.extend(status.version.as_ref().map(|version| format!("version {version} keeps serving")));
             Standing::NotReady(fault)
@@ -52,6 +65,13 @@ async fn pass(context: &Context, template: &Arc<GspTemplate>, sites: &[Arc<Site>
             &Mask::default(),
         )
         .await;
+    }
+    let halt = |status: &TemplateStatus| status.rollout.clone().filter(|rollout| rollout.reason != "Progressing");
+    if let Some(waiting) = waiting.filter(|_| halt(&status).is_some() && halt(&status) != halt(&before)) {
+        events::publish(&context.cluster.client, &**template, "Warning", "RolloutHalted", &waiting).await;
+    }
+    for site in batch {
+        context.site_queue.add(site);
     }
     let history = usize::try_from(template.spec.revision_history_limit).unwrap_or(0);
     drop_unused(context, &template.name_any(), sites, status.version.as_deref(), history).await?;

@@ -57,3 +57,22 @@ fn unused_parameters_and_names_by_position_are_warnings() {
     assert_found(&found, Severity::Warning, "site.yaml:1: parameter `spare` is never used");
     assert_found(&found, Severity::Warning, "site.yaml:7: an object is named by `loop.index`");
 }
+
+#[test]
+fn a_cycle_or_a_misspelt_annotation_fails_lint() {
+    let map = |annotation: &str| {
+        format!(
+            "resources:\n- {{apiVersion: v1, kind: ConfigMap, metadata: {{name: m, annotations: {{{annotation}}} }} }}"
+        )
+    };
+    for (annotation, expected) in [
+        (
+            "gsp.io/depends-on: ConfigMap/m",
+            "site.yaml:2: `gsp.io/depends-on` makes a cycle: ConfigMap/m -> ConfigMap/m",
+        ),
+        ("gsp.io/depend-on: Job/a", "did you mean `gsp.io/depends-on`?"),
+        ("gsp.io/ignore: spec.replicas", "must list JSON pointers"),
+    ] {
+        assert_found(&lint(&files(V2, &map(annotation), "")).findings, Severity::Trial, expected);
+    }
+}

@@ -109,6 +109,17 @@ impl Label {
     }
 }
 
+impl Source {
+    /// Whether a Site keeps the value it has, even when that could not be chosen or worked out again.
+    pub fn lasts(self) -> bool {
+        match self {
+            Self::Automatic(automatic) => matches!(automatic, Automatic::Port | Automatic::PublicIp),
+            Self::Listed | Self::Secrets | Self::PullSecrets | Self::Claims | Self::Objects => false,
+            _ => true,
+        }
+    }
+}
+
 impl Shape {
     pub fn is_list(self) -> bool {
         matches!(self, Self::SecretMounts | Self::ClaimMounts | Self::BucketMounts | Self::Env)

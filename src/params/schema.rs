@@ -157,6 +157,10 @@ impl Schema {
         }
     }
 
+    pub fn has_hidden(&self) -> bool {
+        self.parameters.values().any(Parameter::is_hidden)
+    }
+
     pub fn is_hidden(&self, name: &str) -> bool {
         self.parameters.get(name).is_some_and(Parameter::is_hidden)
     }

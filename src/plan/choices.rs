@@ -30,8 +30,12 @@ pub async fn check(
             format!("it is past the limit of {MOST_CHOICES} choices"),
         )]);
     }
-    let previous =
-        request.previous.get(&parameter.name).map(|value| chosen_names(parameter.shape(), value)).unwrap_or_default();
+    let previous = request
+        .status
+        .parameters
+        .get(&parameter.name)
+        .map(|value| chosen_names(parameter.shape(), value))
+        .unwrap_or_default();
     let (mut value, mut faults) = (value.clone(), Vec::new());
     for given in chosen {
         let outcome = match source {

@@ -4,6 +4,7 @@ mod choices;
 mod disclosure;
 mod outside;
 mod ports;
+mod preview;
 mod quota;
 mod references;
 mod resolve;
@@ -12,16 +13,19 @@ mod volumes;
 mod world;
 
 pub use ports::PortPlan;
+pub use preview::{Effect, Previewer};
 pub use quota::{Applicant, Quota};
 pub use volumes::Volumes;
 pub use world::World;
 
+use kube::{Resource, ResourceExt};
+
 use crate::{
-    api::{Estimate, Fault, Json, JsonMap, Mask, ObjectId, PlatformSpec, Reason, Site},
-    apply::View,
+    api::{Estimate, Fault, JsonMap, Mask, ObjectId, PlatformSpec, Reason, Site, SiteStatus},
+    apply::{Parent, View, Wanted},
     package::Package,
-    params::Identity,
-    render::{Demand, Input, render},
+    params::{Identity, Parameter, Source},
+    render::{Demand, Input, Manifest, render},
     sources::Project,
 };
 
@@ -31,8 +35,8 @@ pub struct Request<'a> {
     pub platform: &'a PlatformSpec,
     pub world: &'a World,
     pub view: View<'a>,
-    /// The values that the Site was last applied with.
-    pub previous: &'a JsonMap,
+    /// What the Site was last applied with.
+    pub status: &'a SiteStatus,
 }
 
 impl Request<'_> {
@@ -48,7 +52,7 @@ impl Request<'_> {
 
 /// What a Site should have.
 pub struct Plan {
-    pub objects: Vec<(ObjectId, Json)>,
+    pub objects: Vec<Wanted>,
     /// The first object that the template wrote, which a form's `list` columns describe.
     pub first: Option<ObjectId>,
     pub volumes: Volumes,
@@ -59,6 +63,9 @@ pub struct Plan {
     /// Both without hidden values.
     pub parameters: JsonMap,
     pub outputs: JsonMap,
+    /// The parameters that a restored Site must get back.
+    pub lasting: JsonMap,
+    pub has_hidden: bool,
     /// The hidden values that even the Site's spec does not show.
     pub from_secrets: Mask,
 }
@@ -69,7 +76,7 @@ pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Fault>
     let failed = |faults| Fault::all(Reason::RenderFailed, faults);
     let identity = Identity {
         site_name: view.site.name.to_string(),
-        site_id: request.site.metadata.uid.clone().unwrap_or_default(),
+        site_id: request.status.site_id.clone().or_else(|| request.site.uid()).unwrap_or_default(),
         project_name: view.namespace().to_owned(),
     };
     let schema = package.schema(&identity).map_err(failed)?;
@@ -97,18 +104,34 @@ pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Fault>
         .filter_map(|name| resolved.values.get(name))
         .for_each(|value| from_secrets.hide(value));
     let generated = resolved.generated.into_manifest(&identity, &rendered.objects, volumes.holds_data)?;
+    let generated =
+        generated.map(|(id, body)| Wanted { id, body, depends_on: Vec::new(), ignored: Vec::new(), as_operator: true });
+    let wanted =
+        |Manifest { id, body, depends_on, ignored, .. }| Wanted { id, body, depends_on, ignored, as_operator: false };
+    let parameters: JsonMap = resolved.values.into_iter().filter(|(name, _)| !hidden(name)).collect();
+    let lasts = |name: &str| schema.parameters.get(name).and_then(Parameter::source).is_some_and(Source::lasts);
     Ok(Plan {
+        lasting: parameters.clone().into_iter().filter(|(name, _)| lasts(name)).collect(),
+        has_hidden: schema.has_hidden() || !resolved.from_secrets.is_empty(),
         first: rendered.objects.first().map(|object| object.id.clone()),
-        objects: generated
-            .into_iter()
-            .chain(rendered.objects.into_iter().map(|object| (object.id, object.body)))
-            .collect(),
+        objects: generated.into_iter().chain(rendered.objects.into_iter().map(wanted)).collect(),
         volumes,
         ports: resolved.ports,
         estimate: of_pods.or_declared(declared.as_ref()).estimate(&platform.gpu.resource),
         declared,
-        parameters: resolved.values.into_iter().filter(|(name, _)| !hidden(name)).collect(),
+        parameters,
         outputs: rendered.outputs,
         from_secrets,
     })
+}
+
+pub fn parent_of(site: &Site) -> Parent {
+    Parent {
+        api_version: Site::api_version(&()).into(),
+        kind: Site::kind(&()).into(),
+        name: site.name_any(),
+        uid: site.uid().unwrap_or_default(),
+        template: site.spec.template_ref.name.clone(),
+        owner: site.spec.owner.as_ref().map(|owner| owner.username.clone()),
+    }
 }

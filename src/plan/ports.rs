@@ -8,7 +8,7 @@ use rand::seq::IteratorRandom;
 
 use super::{Request, World, world::Change};
 use crate::{
-    api::{Fault, Ports, Reason},
+    api::{Fault, PlatformSpec, Ports, Reason},
     apply::Key,
 };
 
@@ -45,6 +45,8 @@ fn held_within(world: &World, prefix: &str) -> Vec<Arc<Lease>> {
 pub struct PortPlan {
     held: Vec<i32>,
     new: Vec<(String, i32)>,
+    /// Whether any is one that the Site has not had before, and so must fit the project's share.
+    grows: bool,
 }
 
 impl PortPlan {
@@ -77,6 +79,7 @@ impl PortPlan {
                 )
             })?,
         };
+        self.grows |= Some(port) != previous;
         self.new.push((parameter.to_owned(), port));
         Ok(port)
     }
@@ -87,16 +90,12 @@ impl PortPlan {
     }
 
     /// If another Site was quicker, the pass starts again with other ports.
-    pub async fn take(&self, request: &Request<'_>) -> Result<(), Fault> {
+    pub async fn take(&self, world: &World, site: &Key, platform: &PlatformSpec) -> Result<(), Fault> {
         if self.new.is_empty() {
             return Ok(());
         }
-        let (world, site) = (request.world, request.view.site);
         let _one_at_a_time = world.taking_ports.lock().await;
-        let is_fresh = self.new.iter().any(|(parameter, port)| {
-            request.previous.get(parameter).map(crate::api::text_of) != Some(port.to_string())
-        });
-        if is_fresh && !self.fits(world, site, 0, request.platform.ports.per_project) {
+        if self.grows && !self.fits(world, site, 0, platform.ports.per_project) {
             return Err(Fault::again());
         }
         for (parameter, port) in &self.new {

@@ -74,7 +74,7 @@ impl Resolved {
                 format!("the template needs spec.owner.{field}; make the Site again with it"),
             )
         };
-        let previous = request.previous.get(&parameter.name).map(text_of);
+        let previous = request.status.parameters.get(&parameter.name).map(text_of);
         let value = match automatic {
             Automatic::OwnerName => owner.map(|owner| owner.username.clone()).ok_or_else(|| needs("username"))?,
             Automatic::OwnerId => owner.and_then(|owner| owner.id.clone()).ok_or_else(|| needs("id"))?,

@@ -82,6 +82,10 @@ impl World {
         );
     }
 
+    pub(super) async fn load(&self) {
+        tokio::join!(self.platforms.load(), self.flavors.load(), self.nodes.load());
+    }
+
     pub async fn filled(&self) {
         tokio::join!(
             self.platforms.filled(),

@@ -2,7 +2,7 @@
 
 use super::{Flaw, Input, shorthands, strings};
 use crate::{
-    api::{Json, JsonMap, ObjectId, items_of, names},
+    api::{Json, JsonMap, ObjectId, items_of, names, near_miss},
     jinja::Node,
     params::Shape,
 };
@@ -42,6 +42,9 @@ pub struct Manifest {
     pub body: Json,
     /// Where the rendered text names the object.
     pub offset: usize,
+    pub depends_on: Vec<ObjectId>,
+    /// JSON pointers to the fields that are set at creation and then left to others.
+    pub ignored: Vec<String>,
 }
 
 impl Manifest {
@@ -79,7 +82,14 @@ impl Manifest {
         shorthands::expand(&id, &mut body, input)
             .and_then(|()| mark(&mut body, input))
             .map_err(|message| refuse(format!("{id}: {message}")))?;
-        Ok(Self { id, body, offset })
+        let mut manifest = Self { id, body, offset, depends_on: Vec::new(), ignored: Vec::new() };
+        manifest.ignored =
+            names::list(manifest.annotation(names::IGNORE).unwrap_or_default()).map(str::to_owned).collect();
+        Ok(manifest)
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.body["metadata"]["annotations"][key].as_str()
     }
 }
 
@@ -108,12 +118,37 @@ fn mark(body: &mut Json, input: &Input) -> Result<(), String> {
 }
 
 fn check_annotations(annotations: &JsonMap) -> Result<(), String> {
-    match annotations.get(names::KEEP) {
-        Some(keep) if keep.as_str().and_then(names::flag).is_none() => {
-            Err(format!("`{}` must be \"true\" or \"false\"", names::KEEP))
+    const SWITCHES: [&str; 3] = [names::KEEP, names::RECREATE, names::RESTART_ON_CHANGE];
+    let is_ignorable = |pointer: &str| {
+        let is_ours =
+            ["/metadata/name", "/metadata/ownerReferences", "/metadata/labels/gsp.io", "/metadata/annotations/gsp.io"]
+                .iter()
+                .any(|ours| pointer.starts_with(ours));
+        let is_whole =
+            ["/", "/apiVersion", "/kind", "/metadata", "/metadata/labels", "/metadata/annotations"].contains(&pointer);
+        pointer.starts_with('/') && !is_ours && !is_whole
+    };
+    for (key, value) in annotations.iter().filter(|(key, _)| key.starts_with("gsp.io/")) {
+        let value = value.as_str().unwrap_or_default();
+        match key.as_str() {
+            key if SWITCHES.contains(&key) && names::flag(value).is_none() => {
+                return Err(format!("`{key}` must be \"true\" or \"false\""));
+            }
+            names::IGNORE if !names::list(value).all(is_ignorable) => {
+                return Err(format!(
+                    "`{key}` must list JSON pointers to the template's own fields, such as {}",
+                    names::REPLICAS
+                ));
+            }
+            key => match near_miss(key, SWITCHES.into_iter().chain([names::DEPENDS_ON, names::IGNORE])) {
+                Some(meant) if meant != key => {
+                    return Err(format!("there is no annotation `{key}`; did you mean `{meant}`?"));
+                }
+                _ => {}
+            },
         }
-        _ => Ok(()),
     }
+    Ok(())
 }
 
 /// The map under `key`, made if it is absent or null.

@@ -5,6 +5,7 @@ mod estimate;
 mod flavor;
 mod manifest;
 mod pods;
+mod relations;
 mod shorthands;
 mod strings;
 mod volume;
@@ -95,13 +96,16 @@ pub fn render(input: &Input) -> Result<Rendered, Vec<Diagnostic>> {
             limits::RENDERED_OBJECTS
         )));
     }
-    let objects: Vec<_> = nodes
+    let mut objects: Vec<_> = nodes
         .into_iter()
         .filter_map(|node| Manifest::build(node, input).map_err(|flaw| flaws.push(flaw)).ok())
         .collect();
     let mut seen = HashSet::new();
     let repeated = objects.iter().filter(|object| !seen.insert(&object.id));
     flaws.extend(repeated.map(|object| Flaw::refused(object.offset, format!("{} is rendered twice", object.id))));
+    if flaws.is_empty() {
+        relations::connect(&mut objects, &mut flaws);
+    }
     if !flaws.is_empty() {
         let source_map = input.source_map();
         return Err(flaws

@@ -4,8 +4,11 @@
 mod common;
 mod harness;
 
+mod accounts;
 mod automatic;
+mod changes;
 mod deletion;
+mod diff;
 mod documentation;
 mod drift;
 mod faults;
@@ -16,8 +19,12 @@ mod health;
 mod kinds;
 mod labels;
 mod members;
+mod ordering;
 mod ownership;
 mod quota;
 mod restarts;
+mod restore;
+mod rollouts;
 mod secrets;
+mod stopping;
 mod templates;

@@ -2,6 +2,9 @@ apiVersion: batch/v1
 kind: Job
 metadata:
   name: {{ site_name }}
+  annotations:
+    # A Job cannot be changed, so other values start the training again.
+    gsp.io/recreate: "true"
 spec:
   completionMode: Indexed
   completions: {{ workers }}

@@ -13,6 +13,8 @@ resources:
     kind: Deployment
     metadata:
       name: {{ site_name }}
+      annotations:
+        gsp.io/depends-on: StatefulSet/{{ site_name }}-db
     spec:
       {% filter indent(6) %}{% call workload("wiki", 1000) %}
         image: ghcr.io/requarks/wiki:2.5

@@ -51,3 +51,9 @@ pub fn with_a_second(work: impl FnOnce()) {
     control("stop");
     outcome.unwrap();
 }
+
+pub fn resident_kib() -> u64 {
+    let recorded = fs::read_to_string(format!("{}/operator.pid", *FOLDER)).unwrap();
+    let status = fs::read_to_string(format!("/proc/{}/status", recorded.split(' ').next().unwrap())).unwrap();
+    status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim().strip_suffix(" kB")?.parse().ok()).unwrap()
+}

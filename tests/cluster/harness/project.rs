@@ -193,6 +193,11 @@ impl Project {
         })
     }
 
+    /// The version that `files` will give next.
+    pub fn next_version(&self) -> u32 {
+        self.version.get() + 1
+    }
+
     /// Applies the template, and waits for the verdict.
     #[track_caller]
     pub fn offer(&self, spec: &Value) -> Value {

@@ -1,0 +1,59 @@
+//! What differs between two states of an object, as `field: old -> new`.
+
+use super::{Json, items_of, text_of};
+
+const SHOWN_CHARACTERS: usize = 60;
+const BOOKKEEPING: [&str; 7] = [
+    "status",
+    "metadata.resourceVersion",
+    "metadata.generation",
+    "metadata.managedFields",
+    "metadata.annotations.gsp.io/digest",
+    "metadata.annotations.gsp.io/applied",
+    "metadata.annotations.deployment.kubernetes.io/revision",
+];
+
+/// A Secret's data is never shown. With `discreet`, nor is any other text but images and sizes: the old text may be a
+/// hidden value that the mask no longer knows.
+pub fn differences(before: &Json, after: &Json, discreet: bool) -> Vec<String> {
+    let mut found = Vec::new();
+    walk(String::new(), before, after, &mut found);
+    let describe = |(path, old, new): (String, &Json, &Json)| {
+        let is_plain = |value: &Json| !value.is_string() && !value.is_array();
+        let is_harmless = (is_plain(old) && is_plain(new)) || path.ends_with("].image") || path.contains(".resources.");
+        if (after["kind"] == "Secret" && path.starts_with("data")) || (discreet && !is_harmless) {
+            return format!("{path}: changed");
+        }
+        format!("{path}: {} -> {}", shown(old), shown(new))
+    };
+    found.into_iter().map(describe).collect()
+}
+
+fn shown(value: &Json) -> String {
+    let text = match value {
+        Json::Null => return "(none)".into(),
+        Json::String(text) if text.is_empty() || text.contains(char::is_control) => value.to_string(),
+        _ => text_of(value),
+    };
+    let cut = text.floor_char_boundary(SHOWN_CHARACTERS);
+    format!("{}{}", &text[..cut], if cut < text.len() { "..." } else { "" })
+}
+
+fn walk<'a>(path: String, before: &'a Json, after: &'a Json, found: &mut Vec<(String, &'a Json, &'a Json)>) {
+    let is = |kind: fn(&Json) -> bool| [before, after].iter().all(|value| kind(value) || value.is_null());
+    if before == after || BOOKKEEPING.contains(&path.as_str()) {
+        return;
+    }
+    if is(Json::is_object) {
+        let keys = |value: &'a Json| value.as_object().into_iter().flat_map(serde_json::Map::keys);
+        for key in keys(before).chain(keys(after).filter(|key| before.get(key).is_none())) {
+            walk(format!("{path}{}{key}", if path.is_empty() { "" } else { "." }), &before[key], &after[key], found);
+        }
+    } else if is(Json::is_array) {
+        for index in 0..items_of(before).len().max(items_of(after).len()) {
+            walk(format!("{path}[{index}]"), &before[index], &after[index], found);
+        }
+    } else {
+        found.push((path, before, after));
+    }
+}

@@ -1,0 +1,70 @@
+//! Who holds which of an object's fields, from its `managedFields`.
+
+use serde_json::json;
+
+use crate::api::{Json, items_of, names};
+
+/// People's edits. `kubectl-rollout` is not among them: a restart is no drift.
+const EDITORS: [&str; 5] =
+    ["kubectl-edit", "kubectl-patch", "kubectl-set", "kubectl-replace", "kubectl-client-side-apply"];
+
+fn is_ours(entry: &Json) -> bool {
+    entry["manager"] == names::MANAGER && entry["operation"] == "Apply"
+}
+
+fn managers(object: &Json) -> &[Json] {
+    items_of(&object["metadata"]["managedFields"])
+}
+
+/// The managers, apart from us, that hold any of what a template may set.
+pub fn others(object: &Json) -> Vec<&str> {
+    let others = managers(object).iter().filter(|entry| !is_ours(entry) && entry["subresource"] != "status");
+    others.filter_map(|entry| entry["manager"].as_str()).collect()
+}
+
+fn holds(fields: &Json, path: &[&str]) -> bool {
+    let (Some((first, rest)), Some(inside)) = (path.split_first(), fields.as_object()) else {
+        return fields.is_object();
+    };
+    // A list's items go by key and not by position, so any of them counts.
+    let fits = |key: &str| {
+        key.strip_prefix("f:").map_or(key.starts_with("k:"), |name| name == first.replace("~1", "/").replace("~0", "~"))
+    };
+    inside.is_empty() || inside.iter().any(|(key, inner)| fits(key) && holds(inner, rest))
+}
+
+/// Changes the manifest so that applying it leaves the field at `pointer` as it is. To leave out a field that only we
+/// hold would reset it, so that one is given its live value.
+pub fn leave_alone(body: &mut Json, live: &Json, pointer: &str) {
+    let path: Vec<_> = pointer.split('/').skip(1).collect();
+    let is_held = managers(live).iter().any(|entry| is_ours(entry) && holds(&entry["fieldsV1"], &path));
+    let Some((parent, key)) = pointer.rsplit_once('/') else { return };
+    let key = key.replace("~1", "/").replace("~0", "~");
+    match (body.pointer_mut(parent), live.pointer(pointer)) {
+        (Some(Json::Object(parent)), Some(value)) if is_held => drop(parent.insert(key, value.clone())),
+        (Some(Json::Object(parent)), _) => drop(parent.shift_remove(&key)),
+        _ => {}
+    }
+}
+
+/// A patch that makes what people edited in `spec` ours, so that the next apply removes what the template does not have.
+/// Without it, a changed port number leaves two ports that clash.
+pub fn take_back_edits(live: &Json) -> Option<Json> {
+    let mut entries = managers(live).to_vec();
+    let edited = entries.iter_mut().filter(|entry| EDITORS.iter().any(|editor| entry["manager"] == *editor));
+    let edits: Vec<_> = edited.filter_map(|entry| entry["fieldsV1"].as_object_mut()?.shift_remove("f:spec")).collect();
+    let ours = entries.iter_mut().find(|entry| is_ours(entry) && entry["fieldsV1"].is_object() && !edits.is_empty())?;
+    for edit in edits {
+        merge(&mut ours["fieldsV1"]["f:spec"], edit);
+    }
+    Some(json!({"metadata": {"resourceVersion": live["metadata"]["resourceVersion"], "managedFields": entries}}))
+}
+
+fn merge(into: &mut Json, more: Json) {
+    match (into, more) {
+        (Json::Object(into), Json::Object(more)) => {
+            more.into_iter().for_each(|(key, inner)| merge(into.entry(key).or_insert(Json::Null), inner));
+        }
+        (into, more) => *into = more,
+    }
+}

@@ -1,0 +1,156 @@
+//! `gsp diff`.
+
+use std::{cmp::Ordering, collections::HashMap, path::PathBuf};
+
+use anyhow::{Context, bail, ensure};
+use kube::{Api, Client, ResourceExt, api::ListParams};
+
+use super::{catalog, connection::Connection, findings, output};
+use crate::{
+    api::{Fault, GspTemplate, GspTemplateRevision, Json, Site},
+    apply::Key,
+    jinja::yaml,
+    lint::lint,
+    package::{Package, compare_versions, normalized, read_text},
+    params::Identity,
+    plan::{Effect, Previewer},
+};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A file with changed Sites or templates; - is standard input
+    #[arg(short, long = "filename", value_name = "FILE")]
+    file: PathBuf,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(Default)]
+struct Tally {
+    changed: usize,
+    restarted: usize,
+    refused: usize,
+}
+
+pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let file = arguments.file.to_string_lossy();
+    let mut documents = yaml::load_file(&file, &read_text(&arguments.file)?)?;
+    documents.retain(|document| document["kind"] == "Site" || document["kind"] == "GspTemplate");
+    ensure!(!documents.is_empty(), "{file} holds no Site and no GspTemplate");
+    let client = arguments.connection.client().await?;
+    let previewer = Previewer::new(client.clone()).await;
+    let mut refused = 0;
+    for document in &documents {
+        let tally = if document["kind"] == "Site" {
+            of_site(&client, &previewer, document).await?
+        } else {
+            of_template(&client, &previewer, document).await?
+        };
+        refused += tally.refused;
+    }
+    ensure!(refused == 0, "{refused} would be refused");
+    Ok(())
+}
+
+fn running_version(site: &Site) -> Option<&str> {
+    site.status.as_ref()?.template_version.as_deref()
+}
+
+async fn of_site(client: &Client, previewer: &Previewer, document: &Json) -> anyhow::Result<Tally> {
+    let mut site: Site = serde_json::from_str(&document.to_string()).context("the Site is not valid")?;
+    let namespace = site.metadata.namespace.get_or_insert_with(|| client.default_namespace().to_owned());
+    let stored = Api::<Site>::namespaced(client.clone(), namespace).get_opt(&site.name_any()).await?;
+    site.metadata.uid = Some(stored.as_ref().and_then(ResourceExt::uid).unwrap_or(Identity::example().site_id));
+    site.status = stored.as_ref().and_then(|stored| stored.status.clone());
+    let template = &site.spec.template_ref.name;
+    let (mut old, mut version) = (None, site.spec.template_ref.version.as_deref());
+    if let Some(stored) = &stored {
+        ensure!(stored.spec.template_ref.name == *template, "a Site's template cannot be changed");
+        site.spec.owner.clone_from(&stored.spec.owner);
+        if let Some(running) = running_version(stored) {
+            old = Some(catalog::package(client, template, Some(running)).await?);
+            version = version.or(stored.spec.template_ref.version.is_none().then_some(running));
+        }
+        if site.spec.is_stopped() != stored.spec.is_stopped() {
+            output::line(format!(
+                "Site {} would {}",
+                Key::of(&site),
+                if site.spec.is_stopped() { "stop" } else { "start" }
+            ))?;
+        }
+    }
+    let package = catalog::package(client, template, version).await?;
+    let mut tally = Tally::default();
+    if !tally.show(&site, previewer.compare(stored.as_ref().zip(old.as_ref()), &site, &package).await)? {
+        output::line(format!("Site {}: no object would change", Key::of(&site)))?;
+    }
+    Ok(tally)
+}
+
+async fn of_template(client: &Client, previewer: &Previewer, document: &Json) -> anyhow::Result<Tally> {
+    let template: GspTemplate = serde_json::from_value(document.clone()).context("the GspTemplate is not valid")?;
+    let name = template.name_any();
+    let package = findings::usable(name.as_ref(), &template.spec.files, lint(&template.spec.files))?;
+    let version = &package.metadata.version;
+    let mut revisions = Api::<GspTemplateRevision>::all(client.clone()).list(&ListParams::default()).await?.items;
+    revisions.retain(|revision| revision.spec.template == name);
+    let current =
+        Api::<GspTemplate>::all(client.clone()).get_opt(&name).await?.and_then(|stored| stored.status?.version);
+    let is_used = revisions.iter().any(|revision| compare_versions(&revision.spec.version, version).is_eq());
+    let is_older = current.is_some_and(|current| compare_versions(version, &current) != Ordering::Greater);
+    if (is_used || is_older) && revisions.iter().all(|revision| revision.spec.files != normalized(&template.spec.files))
+    {
+        bail!(
+            "GspTemplate {name} would be refused: the package has changed, so its version must be newer than {version}"
+        );
+    }
+    let packages: HashMap<_, _> = revisions
+        .iter()
+        .filter_map(|revision| Some((revision.spec.version.as_str(), Package::read(&revision.spec.files).package?)))
+        .collect();
+    let mut sites = Api::<Site>::all(client.clone()).list(&ListParams::default()).await?.items;
+    sites.retain(|site| site.spec.template_ref.name == name);
+    let (pinned, following): (Vec<_>, Vec<_>) =
+        sites.iter().partition(|site| site.spec.template_ref.version.as_ref().is_some_and(|pin| pin != version));
+    let mut tally = Tally::default();
+    for site in following {
+        let before = running_version(site).and_then(|running| packages.get(running)).map(|old| (site, old));
+        tally.show(site, previewer.compare(before, site, &package).await)?;
+    }
+    let Tally { changed, restarted, refused } = tally;
+    let (all, pinned) = (sites.len(), pinned.len());
+    output::line(format!(
+        "GspTemplate {name} {version}: of {all} Sites, {changed} would change, {restarted} restart, {refused} be refused; {pinned} pinned"
+    ))?;
+    Ok(tally)
+}
+
+impl Tally {
+    /// Returns whether there was anything to show.
+    fn show(&mut self, site: &Site, outcome: Result<Vec<Effect>, Fault>) -> anyhow::Result<bool> {
+        let mut lines = Vec::new();
+        match outcome {
+            Ok(effects) if effects.is_empty() => return Ok(false),
+            Ok(effects) => {
+                let restarts = !site.spec.is_stopped() && effects.iter().any(|effect| effect.restarts);
+                self.changed += 1;
+                self.restarted += usize::from(restarts);
+                lines.push(format!(
+                    "Site {} would change{}",
+                    Key::of(site),
+                    if restarts { ", and restart pods" } else { "" }
+                ));
+                for Effect { id, verb, changes, .. } in effects {
+                    lines.push(format!("  {verb} {id}"));
+                    lines.extend(changes.iter().map(|change| format!("    {change}")));
+                }
+            }
+            Err(fault) => {
+                self.refused += 1;
+                lines.push(format!("Site {} would be refused: {}", Key::of(site), fault.reason));
+                lines.extend(fault.messages.iter().map(|message| format!("  {message}")));
+            }
+        }
+        output::line(output::printable(&lines.join("\n"))).map(|()| true)
+    }
+}

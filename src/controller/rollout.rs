@@ -1,0 +1,100 @@
+//! Moves a template's Sites to its new version a batch at a time, and only while the last batch is well.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use parking_lot::Mutex;
+
+use crate::{
+    api::{Condition, GspTemplate, RolloutStatus, Site, SiteStatus, Strategy},
+    apply::Key,
+};
+
+/// The Sites that may move now, by template. Nothing is lost with this: a Site records its move before making it.
+#[derive(Default)]
+pub struct Rollouts(Mutex<HashMap<String, Batch>>);
+
+#[derive(Default)]
+struct Batch {
+    version: String,
+    sites: HashSet<Key>,
+}
+
+pub fn is_ready(site: &Site) -> bool {
+    let is_current = |status: &SiteStatus| Some(status.observed_generation) == site.metadata.generation;
+    site.status
+        .as_ref()
+        .is_some_and(|status| is_current(status) && !status.stopped && Condition::holds(&status.conditions, "Ready"))
+}
+
+/// Whether it was Ready before it moved, is not Ready again, and has not been changed by its member since.
+pub fn is_on_trial(site: &Site) -> bool {
+    let moved_at = site.status.as_ref().and_then(|status| status.moved_at_generation);
+    moved_at.is_some() && moved_at == site.metadata.generation && site.metadata.deletion_timestamp.is_none()
+}
+
+fn follows(site: &Site) -> bool {
+    site.spec.template_ref.version.is_none()
+        && !site.spec.paused
+        && !site.spec.is_stopped()
+        && site.metadata.deletion_timestamp.is_none()
+}
+
+fn can_move(site: &Site, version: &str) -> bool {
+    let is_behind = |status: &SiteStatus| status.template_version.as_deref().is_some_and(|running| running != version);
+    let is_held = |status: &SiteStatus| status.held_back.as_ref().is_some_and(|held| held.version == version);
+    follows(site) && site.status.as_ref().is_some_and(|status| is_behind(status) && !is_held(status))
+}
+
+impl Rollouts {
+    pub fn may_move(&self, template: &str, version: &str, site: &Key) -> bool {
+        self.0.lock().get(template).is_some_and(|batch| batch.version == version && batch.sites.contains(site))
+    }
+
+    pub fn forget(&self, template: &str) {
+        self.0.lock().remove(template);
+    }
+
+    /// Opens the next batch if the last is done, and returns its Sites, to be woken, and the state to report.
+    pub fn advance(
+        &self,
+        template: &GspTemplate,
+        version: &str,
+        sites: &[Arc<Site>],
+    ) -> (Vec<Key>, Option<RolloutStatus>) {
+        let name = template.metadata.name.clone().unwrap_or_default();
+        let on_trial: Vec<_> = sites.iter().filter(|site| is_on_trial(site)).collect();
+        let mut behind: Vec<_> = sites.iter().filter(|site| can_move(site, version)).collect();
+        let mut batches = self.0.lock();
+        let batch = batches.entry(name).or_default();
+        if batch.version != version || template.spec.rollout.strategy == Strategy::OnRestart {
+            *batch = Batch { version: version.to_owned(), sites: HashSet::new() };
+        }
+        // One that is not Ready keeps its place, but holds nobody up.
+        let is_unfinished = behind.iter().any(|site| is_ready(site) && batch.sites.contains(&Key::of(&***site)));
+        let mut opened = Vec::new();
+        if template.spec.rollout.strategy == Strategy::Progressive && on_trial.is_empty() && !is_unfinished {
+            let size = template.spec.rollout.batch_size(sites.iter().filter(|site| follows(site)).count());
+            behind.sort_by_key(|site| site.metadata.creation_timestamp.clone());
+            let (ready, broken): (Vec<_>, Vec<_>) = behind.iter().copied().partition(|site| is_ready(site));
+            let before = std::mem::replace(
+                &mut batch.sites,
+                ready.into_iter().take(size).chain(broken).map(|site| Key::of(&**site)).collect(),
+            );
+            opened.extend(batch.sites.difference(&before).cloned());
+        }
+        (opened, on_trial.into_iter().min_by_key(|site| !is_stalled(site)).map(|site| waiting_for(site)))
+    }
+}
+
+fn is_stalled(site: &Site) -> bool {
+    site.status.as_ref().is_some_and(|status| Condition::holds(&status.conditions, "Stalled"))
+}
+
+fn waiting_for(site: &Site) -> RolloutStatus {
+    let ready = site.status.as_ref().and_then(|status| Condition::ready_among(&status.conditions));
+    let (reason, message) = ready.map(|ready| (ready.reason.clone(), ready.message.clone())).unwrap_or_default();
+    RolloutStatus { waiting_for: Key::of(site).to_string(), reason, message }
+}

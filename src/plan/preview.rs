@@ -1,0 +1,134 @@
+//! What a change would do to a Site, worked out with the caller's own rights and without writing.
+
+use std::time::Duration;
+
+use kube::Client;
+
+use super::{Plan, Request, World, parent_of, plan};
+use crate::{
+    api::{Fault, Json, Mask, ObjectId, Reason, Site, differences, names},
+    apply::{self, Cluster, Inventory, Key, Wanted, is_kept},
+    package::Package,
+    render::pods,
+};
+
+pub struct Previewer {
+    cluster: Cluster,
+    world: World,
+}
+
+/// One object's part in a change.
+pub struct Effect {
+    pub id: ObjectId,
+    pub verb: &'static str,
+    pub changes: Vec<String>,
+    pub restarts: bool,
+}
+
+impl Previewer {
+    pub async fn new(client: Client) -> Self {
+        let world = World::new(&client);
+        world.load().await;
+        Self { cluster: Cluster::unwatched(client), world }
+    }
+
+    /// `before` is the Site as it runs, if it does. A fault is why the change would be refused. Both are masked.
+    pub async fn compare(
+        &self,
+        before: Option<(&Site, &Package)>,
+        site: &Site,
+        package: &Package,
+    ) -> Result<Vec<Effect>, Fault> {
+        let mut mask = Mask::default();
+        let outcome = self.effects(before, site, package, &mut mask).await;
+        let masked = |lines: &[String]| lines.iter().map(|line| mask.apply(line)).collect();
+        let effects = outcome.map_err(|fault| Fault { messages: masked(&fault.messages), ..fault })?;
+        Ok(effects.into_iter().map(|effect| Effect { changes: masked(&effect.changes), ..effect }).collect())
+    }
+
+    async fn effects(
+        &self,
+        before: Option<(&Site, &Package)>,
+        site: &Site,
+        package: &Package,
+        mask: &mut Mask,
+    ) -> Result<Vec<Effect>, Fault> {
+        let old = match before {
+            // A Site that is broken now is compared with nothing.
+            Some((site, package)) => self.plan(site, package, mask).await.ok(),
+            None => None,
+        };
+        let new = self.plan(site, package, mask).await?;
+        let discreet = new.has_hidden || old.as_ref().is_some_and(|old| old.has_hidden);
+        let old = old.map(|old| old.objects).unwrap_or_default();
+        let mut effects = Vec::new();
+        for wanted in &new.objects {
+            let effect = |verb, changes, restarts| Effect { id: wanted.id.clone(), verb, changes, restarts };
+            match old.iter().find(|old| old.id == wanted.id) {
+                None => effects.push(effect("create", Vec::new(), false)),
+                Some(old) if old.body == wanted.body => {}
+                Some(old) => effects.push(effect(
+                    "update",
+                    differences(&old.body, &wanted.body, discreet),
+                    pod_specs(old) != pod_specs(wanted),
+                )),
+            }
+        }
+        for gone in old.iter().filter(|old| new.objects.iter().all(|wanted| wanted.id != old.id)) {
+            let verb = if is_kept(gone.id.group_kind(), gone.body["metadata"]["annotations"][names::KEEP].as_str()) {
+                "keep"
+            } else {
+                "prune"
+            };
+            effects.push(Effect { id: gone.id.clone(), verb, changes: Vec::new(), restarts: false });
+        }
+        if !effects.is_empty() {
+            self.ask_the_server(site, new).await?;
+        }
+        Ok(effects)
+    }
+
+    async fn plan(&self, site: &Site, package: &Package, mask: &mut Mask) -> Result<Plan, Fault> {
+        let (key, platform, status) = (Key::of(site), self.world.platform(), site.status.clone().unwrap_or_default());
+        let request = Request {
+            site,
+            status: &status,
+            package,
+            platform: &platform.spec,
+            world: &self.world,
+            view: self.cluster.view(&key),
+        };
+        loop {
+            match plan(&request, mask).await {
+                // An outside service is being asked.
+                Err(fault) if fault.reason == Reason::Progressing => {
+                    tokio::time::sleep(Duration::from_millis(50)).await;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// The operator's own checks for conflicts and refusals, as far as the caller's rights go.
+    async fn ask_the_server(&self, site: &Site, plan: Plan) -> Result<(), Fault> {
+        let (key, parent) = (Key::of(site), parent_of(site));
+        let view = self.cluster.view(&key);
+        let inventory = Inventory::recover(site.status.as_ref().map_or(&[], |status| &status.resources), &parent, view);
+        let checked = async {
+            apply::dry_run(
+                view,
+                &apply::survey(view, &parent, &inventory, plan.objects, &plan.from_secrets).await?,
+                true,
+            )
+            .await
+        }
+        .await;
+        let Err(mut fault) = checked else { return Ok(()) };
+        fault.messages.retain(|message| !message.contains("is forbidden: User"));
+        if fault.messages.is_empty() { Ok(()) } else { Err(fault) }
+    }
+}
+
+fn pod_specs(wanted: &Wanted) -> Vec<&Json> {
+    pods(&wanted.body).into_iter().filter(|_| wanted.id.kind != "CronJob").map(|(_, pod)| pod).collect()
+}

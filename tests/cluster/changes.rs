@@ -1,0 +1,165 @@
+//! Changing a running Site, and sharing its objects with others.
+
+use crate::harness::{manifests::*, *};
+
+fn running(parameters: &str, resources: &str) -> Project {
+    let project = Project::new();
+    project.publish(parameters, resources);
+    project.site("a", json!({}));
+    project.ready("a");
+    project
+}
+
+fn change(project: &Project, parameters: Value) {
+    project.site("a", parameters);
+    project.ready("a");
+}
+
+#[test]
+fn pods_restart_when_a_config_map_or_secret_that_they_use_changes() {
+    let uses = "envFrom: [configMapRef: {name: m}], secretvolumes: [{secret: s, mountPath: /s}]";
+    let resources = [
+        config_map("m", "{{ m }}"),
+        object("Secret", "s", "stringData: {k: \"{{ s }}\"}"),
+        deployment("user", "0", uses),
+        deployment("other", "0", ""),
+        annotated(
+            "Deployment",
+            "opted-out",
+            "gsp.io/restart-on-change: 'false'",
+            &workload_spec("o", "replicas: 0,", uses),
+        ),
+    ];
+    let project = running("m: {default: a}, s: {default: a}", &resources.concat());
+    let templates =
+        || ["user", "other", "opted-out"].map(|name| project.get("Deployment", name)["spec"]["template"].clone());
+    for parameters in [json!({"m": "b"}), json!({"m": "b", "s": "b"})] {
+        let before = templates();
+        change(&project, parameters);
+        assert_ne!(templates()[0], before[0]);
+        assert_eq!(templates()[1..], before[1..]);
+    }
+    project.expect_event("Updated", "ConfigMap/m data.key: a -> b");
+    project.expect_event("Updated", "Secret/s data.k: changed");
+}
+
+#[test]
+fn an_event_shows_no_old_text_where_a_value_is_hidden() {
+    let project = running(
+        "p: {hidden: true, default: old-canary}, n: {default: 0}",
+        &deployment("d", "{{ n }}", "args: [\"{{ p }}\"]"),
+    );
+    change(&project, json!({"p": "new-canary", "n": 2}));
+    project.expect_event("Updated", "Deployment/d spec.replicas: 0 -> 2");
+    project.expect_event("Updated", "args[0]: changed");
+    assert!(!format!("{}{}", json!(project.list("Event")), operator::log()).contains("-canary"));
+}
+
+#[test]
+fn only_an_object_that_opts_in_is_recreated_and_only_for_an_immutable_field() {
+    let opt = "gsp.io/recreate: \"{{ opt }}\"";
+    let resources = [
+        annotated("Job", "j", opt, &job_spec("suspend: true,", "args: [\"{{ x }}\"], imagePullPolicy: \"{{ pull }}\"")),
+        annotated("StatefulSet", "s", opt, &workload_spec("s", "replicas: 0, serviceName: \"{{ x }}\",", "")),
+        annotated("PersistentVolumeClaim", "c", opt, &CLAIM_SPEC.replace("ReadWriteOnce", "\"{{ mode }}\"")),
+    ];
+    let project = running(
+        "x: {default: a}, opt: {default: 'false'}, pull: {default: Always}, mode: {default: ReadWriteOnce}",
+        &resources.concat(),
+    );
+    let uids = || {
+        [("Job", "j"), ("StatefulSet", "s"), ("PersistentVolumeClaim", "c")]
+            .map(|(kind, name)| uid(&project.get(kind, name)).to_owned())
+    };
+    let before = uids();
+    project.site("a", json!({"x": "b"}));
+    project.expect("a", "ApplyFailed", true, "Job/j: spec.template is immutable");
+    project.expect("a", "ApplyFailed", true, "StatefulSet/s: spec is immutable");
+    project.site("a", json!({"x": "b", "opt": "true", "pull": "immutable"}));
+    project.expect("a", "ApplyFailed", true, "imagePullPolicy");
+    project.site("a", json!({"opt": "true", "mode": "ReadWriteMany"}));
+    project.expect("a", "ApplyFailed", true, "PersistentVolumeClaim/c: spec is immutable");
+    assert_eq!(uids(), before);
+
+    change(&project, json!({"x": "b", "opt": "true"}));
+    let after = uids();
+    assert!(after[0] != before[0] && after[1] != before[1] && after[2] == before[2]);
+    project.expect_event("Replaced", "Job/j");
+}
+
+#[test]
+fn an_ignored_field_is_set_at_creation_and_then_left_to_others() {
+    let project = running(
+        "x: {default: a}",
+        &annotated(
+            "ConfigMap",
+            "m",
+            "gsp.io/ignore: '/data/theirs, /data/first'",
+            "data: {ours: \"{{ x }}\", theirs: \"{{ x }}\", first: \"{{ x }}\"}",
+        ),
+    );
+    project.edit("ConfigMap", "m", json!({"data": {"theirs": "edited", "ours": "edited"}}));
+    project.wait("ConfigMap", "m", |map| map["data"]["ours"] == "a");
+    change(&project, json!({"x": "b"}));
+    assert_eq!(project.get("ConfigMap", "m")["data"], json!({"ours": "b", "theirs": "edited", "first": "a"}));
+}
+
+#[test]
+fn replicas_are_left_to_an_autoscaler_whoever_made_it() {
+    let autoscaler = |name: &str| json!({"minReplicas": 3, "maxReplicas": 5, "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": name}});
+    let args = "args: [\"{{ x }}\"]";
+    let resources = [
+        deployment("own", "2", args),
+        deployment("theirs", "2", args),
+        object("HorizontalPodAutoscaler", "own", &format!("spec: {}", autoscaler("own"))),
+    ];
+    let project = running("x: {default: a}", &resources.concat());
+    project.apply("HorizontalPodAutoscaler", "theirs", json!({"spec": autoscaler("theirs")}));
+    let scaled = |name: &str| {
+        project.wait("Deployment", name, |deployment| deployment["spec"]["replicas"] == 3)["metadata"]["generation"]
+            .as_i64()
+            .unwrap()
+    };
+    let before = ["own", "theirs"].map(scaled);
+    let_time_pass();
+    assert_eq!(["own", "theirs"].map(scaled), before);
+    change(&project, json!({"x": "b"}));
+    assert_eq!(
+        ["own", "theirs"].map(scaled),
+        before.map(|generation| generation + 1),
+        "one write, which left replicas alone"
+    );
+}
+
+#[test]
+fn a_service_port_changed_with_kubectl_edit_is_repaired() {
+    let project = running("", &object("Service", "s", "spec: {clusterIP: None, ports: [{name: http, port: 80}]}"));
+    for _ in 0..2 {
+        project.edit("Service", "s", json!({"spec": {"ports": [{"name": "http", "port": 81}]}}));
+        project.wait("Service", "s", |service| {
+            items(&service["spec"]["ports"]).len() == 1 && service["spec"]["ports"][0]["port"] == 80
+        });
+    }
+    project.expect_event("Repaired", "Service/s spec.ports[0].port: 81 -> 80");
+    project.ready("a");
+}
+
+#[test]
+fn a_deployment_can_change_to_the_recreate_strategy() {
+    let spec = workload_spec("d", "replicas: 0, {% if x %}strategy: {type: Recreate},{% endif %}", "");
+    let project = running("x: {default: ''}", &(object("Deployment", "d", &spec) + &config_map("m", "{{ x }}")));
+    change(&project, json!({"x": "yes"}));
+    assert_eq!(project.get("Deployment", "d")["spec"]["strategy"], json!({"type": "Recreate"}));
+}
+
+#[test]
+fn a_fight_with_another_controller_is_slowed_and_named_and_no_repair_is_dropped() {
+    let project = running("", &config_map("m", "ours"));
+    for _ in 0..9 {
+        project.wait("ConfigMap", "m", |map| map["data"]["key"] == "ours");
+        project.apply("ConfigMap", "m", json!({"data": {"key": "theirs"}}));
+    }
+    project.expect_event("Contested", "ConfigMap/m keeps being changed by test");
+    project.wait("ConfigMap", "m", |map| map["data"]["key"] == "ours");
+    project.ready("a");
+}

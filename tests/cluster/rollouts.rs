@@ -1,0 +1,128 @@
+//! A new version reaches a template's Sites behind a health gate.
+
+use crate::harness::{manifests::*, *};
+
+const NAMES: [&str; 6] = ["a", "b", "c", "d", "e", "f"];
+
+/// With one replica no pod is ever run for it, so a version with one is a bad version.
+fn publish(project: &Project, strategy: &str, parameters: &str, replicas: &str) {
+    let files = project
+        .files(parameters, &deployment("{{ site_name }}", replicas, &format!("args: [v{}]", project.next_version())));
+    project.publish_spec(&json!({"files": files, "rollout": {"strategy": strategy, "maxUnavailable": "34%"}}));
+}
+
+fn fleet(strategy: &str) -> Project {
+    let project = Project::new();
+    publish(&project, strategy, "n: {default: 0}", "{{ n }}");
+    for name in NAMES {
+        project.site(name, json!({}));
+        project.ready(name);
+    }
+    project
+}
+
+#[track_caller]
+fn expect_versions(project: &Project, expected: &str) {
+    let versions = || {
+        project
+            .list("Site")
+            .iter()
+            .map(|site| site["status"]["templateVersion"].as_str().unwrap_or("-"))
+            .collect::<String>()
+    };
+    eventually(|| (versions() == expected).then_some(()).ok_or_else(versions));
+}
+
+#[track_caller]
+fn expect_to_stay(project: &Project, expected: &str) {
+    expect_versions(project, expected);
+    let_time_pass();
+    let_time_pass();
+    expect_versions(project, expected);
+}
+
+#[test]
+fn a_bad_version_reaches_one_batch_and_halts_across_a_restart_until_it_is_mended() {
+    let project = Project::alone();
+    publish(&project, "Progressive", "", "0");
+    for name in NAMES {
+        project.site(name, json!({}));
+        project.ready(name);
+    }
+    publish(&project, "Progressive", "", "{{ 1 if site_name == 'b' else 0 }}");
+    expect_to_stay(&project, "221111");
+    operator::kill();
+    operator::start();
+    expect_to_stay(&project, "221111");
+    let template = project.get("GspTemplate", &project.name);
+    assert_eq!(template["status"]["rollout"]["waitingFor"], format!("{}/b", project.name));
+    assert_has(condition(&template, "Ready")["message"].as_str().unwrap(), "Deployment/b: 0 of 1 pods are ready");
+
+    publish(&project, "Progressive", "", "0");
+    expect_versions(&project, "333333");
+    let is_done = |template: &Value| {
+        template["status"]["sites"] == json!({"total": 6, "ready": 6, "updated": 6})
+            && template["status"]["rollout"].is_null()
+    };
+    project.wait("GspTemplate", &project.name, is_done);
+}
+
+#[test]
+fn a_revert_rolls_a_halted_batch_back_and_touches_no_other_site() {
+    let project = fleet("Progressive");
+    let (good, untouched) = (project.get("GspTemplate", &project.name)["spec"].clone(), project.get("Deployment", "f"));
+    publish(&project, "Progressive", "", "1");
+    expect_versions(&project, "221111");
+    project.publish_spec(&good);
+    expect_versions(&project, "111111");
+    assert_eq!(project.get("Deployment", "f")["spec"], untouched["spec"]);
+    project.wait("Deployment", "a", |deployment| deployment["spec"]["replicas"] == 0);
+}
+
+#[test]
+fn a_site_that_its_member_broke_stopped_or_paused_holds_nobody_up() {
+    let project = fleet("Progressive");
+    project.site("a", json!({"n": 1}));
+    project.expect("a", "Progressing", false, "0 of 1");
+    project.site_with("b", json!({"state": "Stopped"}));
+    project.site_with("c", json!({"paused": true}));
+    project.wait("Site", "b", |site| site["status"]["phase"] == "Stopped");
+    publish(&project, "Progressive", "n: {default: 0}", "{{ 1 if site_name == 'd' else n }}");
+    expect_to_stay(&project, "211211");
+    project.site("d", json!({"n": "broken by its member", "unknown": 1}));
+    expect_versions(&project, "211222");
+}
+
+#[test]
+fn a_site_whose_values_no_longer_fit_stays_running_on_its_version_and_says_so() {
+    let project = fleet("Progressive");
+    project.site("a", json!({"n": "00"}));
+    project.ready("a");
+    publish(&project, "Progressive", "n: {default: 0, constraints: [length: {max: 1}]}", "{{ n }}");
+    expect_versions(&project, "122222");
+    let site = project.ready("a");
+    assert_eq!(
+        [&site["status"]["heldBack"]["version"], &site["status"]["heldBack"]["reason"]],
+        ["2", "InvalidParameters"]
+    );
+    assert_has(condition(&site, "Ready")["message"].as_str().unwrap(), "version 2 does not fit it: parameter `n`");
+    project.expect_event("HeldBack", "parameter `n`");
+    project.delete("Deployment", "a");
+    assert_eq!(project.wait("Deployment", "a", |_| true)["spec"]["template"]["spec"]["containers"][0]["args"][0], "v1");
+    project.site("a", json!({"n": "0"}));
+    expect_versions(&project, "222222");
+    assert_eq!(project.ready("a")["status"]["heldBack"], Value::Null);
+}
+
+#[test]
+fn on_restart_moves_a_site_only_when_it_starts_again() {
+    let project = fleet("OnRestart");
+    publish(&project, "OnRestart", "n: {default: 0}", "{{ n }}");
+    project.site("a", json!({"n": "00"}));
+    project.site("g", json!({}));
+    project.shell("gsp stop b").ok();
+    project.ready("b");
+    expect_to_stay(&project, "1111112");
+    project.shell("gsp start b").ok();
+    expect_versions(&project, "1211112");
+}

@@ -102,6 +102,21 @@ fn any_map(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
     schemars::json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "x-kubernetes-map-type": "atomic"})
 }
 
+impl Site {
+    pub fn running_version(&self) -> Option<&str> {
+        self.status.as_ref()?.template_version.as_deref()
+    }
+
+    /// Whether the condition of this type is True.
+    pub fn is(&self, condition: &str) -> bool {
+        self.status.as_ref().is_some_and(|status| Condition::holds(&status.conditions, condition))
+    }
+
+    pub fn ready_condition(&self) -> Option<&Condition> {
+        Condition::ready_among(&self.status.as_ref()?.conditions)
+    }
+}
+
 impl SiteSpec {
     pub fn is_stopped(&self) -> bool {
         self.state == State::Stopped || (self.stop_at.is_some() && self.time_until_stop().is_none())

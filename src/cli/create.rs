@@ -22,7 +22,7 @@ use super::{
     status,
 };
 use crate::{
-    api::{Condition, JsonMap, Site, names, text_of},
+    api::{JsonMap, Site, names, text_of},
     params::{Automatic, Language, Schema},
     sources::Project,
 };
@@ -180,10 +180,9 @@ async fn follow(sites: Api<Site>, name: &str) -> anyhow::Result<Site> {
     loop {
         let Ok(Some(site)) = changes.try_next().await else { continue };
         let site = site.context("the Site was deleted")?;
-        let conditions = site.status.as_ref().map_or(&[][..], |status| &status.conditions);
-        let Some(ready) = Condition::ready_among(conditions) else { continue };
+        let Some(ready) = site.ready_condition() else { continue };
         let now = output::printable(&format!("{}: {}", ready.reason, ready.message));
-        if Condition::holds(conditions, "Stalled") {
+        if site.is("Stalled") {
             bail!("{now}");
         } else if ready.status == "True" {
             return Ok(site);

@@ -52,10 +52,6 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn running_version(site: &Site) -> Option<&str> {
-    site.status.as_ref()?.template_version.as_deref()
-}
-
 async fn of_site(client: &Client, previewer: &Previewer, document: &Json) -> anyhow::Result<Tally> {
     let mut site: Site = serde_json::from_str(&document.to_string()).context("the Site is not valid")?;
     let namespace = site.metadata.namespace.get_or_insert_with(|| client.default_namespace().to_owned());
@@ -67,7 +63,7 @@ async fn of_site(client: &Client, previewer: &Previewer, document: &Json) -> any
     if let Some(stored) = &stored {
         ensure!(stored.spec.template_ref.name == *template, "a Site's template cannot be changed");
         site.spec.owner.clone_from(&stored.spec.owner);
-        if let Some(running) = running_version(stored) {
+        if let Some(running) = stored.running_version() {
             old = Some(catalog::package(client, template, Some(running)).await?);
             version = version.or(stored.spec.template_ref.version.is_none().then_some(running));
         }
@@ -114,7 +110,7 @@ async fn of_template(client: &Client, previewer: &Previewer, document: &Json) ->
         sites.iter().partition(|site| site.spec.template_ref.version.as_ref().is_some_and(|pin| pin != version));
     let mut tally = Tally::default();
     for site in following {
-        let before = running_version(site).and_then(|running| packages.get(running)).map(|old| (site, old));
+        let before = site.running_version().and_then(|running| packages.get(running)).map(|old| (site, old));
         tally.show(site, previewer.compare(before, site, &package).await)?;
     }
     let Tally { changed, restarted, refused } = tally;

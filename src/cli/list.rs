@@ -19,7 +19,7 @@ use super::{
     status,
 };
 use crate::{
-    api::{Condition, Json, Site},
+    api::{Json, Site},
     package::{Column, Package},
     params::Identity,
 };
@@ -62,7 +62,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         [vec!["site", "template", "version", "phase", "reason", "age"], labels.values().copied().collect()].concat();
     let row = |(site, columns): (&Site, &Vec<Column>)| {
         let status = site.status.clone().unwrap_or_default();
-        let reason = Condition::ready_among(&status.conditions).map(|ready| ready.reason.clone()).unwrap_or_default();
+        let reason = site.ready_condition().map(|ready| ready.reason.clone()).unwrap_or_default();
         let fixed = [
             site.name_any(),
             site.spec.template_ref.name.clone(),
@@ -90,7 +90,7 @@ fn age(site: &Site) -> String {
 
 /// For each Site, by the version that it runs.
 async fn columns(client: &Client, template: &str, sites: &[Site], locale: &Locale) -> anyhow::Result<Vec<Vec<Column>>> {
-    let version = |site: &Site| site.status.as_ref()?.template_version.clone();
+    let version = |site: &Site| site.running_version().map(str::to_owned);
     let mut packages = HashMap::<_, Package>::new();
     for version in sites.iter().map(version).chain(sites.is_empty().then_some(None)) {
         if !packages.contains_key(&version) {

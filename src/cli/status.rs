@@ -8,7 +8,7 @@ use super::{
     connection::Connection,
     output::{self, Format},
 };
-use crate::api::{Condition, Estimate, Site, text_of};
+use crate::api::{Estimate, Site, text_of};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -63,7 +63,7 @@ pub fn show(site: &Site, format: Format) -> anyhow::Result<()> {
         ("Phase".to_owned(), phase(site)),
     ];
     facts.extend(site.spec.owner.as_ref().map(|owner| ("Owner".to_owned(), owner.username.clone())));
-    facts.extend(Condition::ready_among(&status.conditions).map(|ready| (ready.reason.clone(), ready.message.clone())));
+    facts.extend(site.ready_condition().map(|ready| (ready.reason.clone(), ready.message.clone())));
     facts.extend(status.estimate.map(|Estimate { cpu, memory, gpu }| {
         ("Estimate".to_owned(), format!("{cpu} CPU, {memory} memory, {gpu} GPU"))
     }));

@@ -8,7 +8,7 @@ use std::{
 use parking_lot::Mutex;
 
 use crate::{
-    api::{Condition, GspTemplate, RolloutStatus, Site, SiteStatus, Strategy},
+    api::{GspTemplate, RolloutStatus, Site, SiteStatus, Strategy},
     apply::Key,
 };
 
@@ -24,9 +24,7 @@ struct Batch {
 
 pub fn is_ready(site: &Site) -> bool {
     let is_current = |status: &SiteStatus| Some(status.observed_generation) == site.metadata.generation;
-    site.status
-        .as_ref()
-        .is_some_and(|status| is_current(status) && !status.stopped && Condition::holds(&status.conditions, "Ready"))
+    site.status.as_ref().is_some_and(|status| is_current(status) && !status.stopped) && site.is("Ready")
 }
 
 /// Whether it was Ready before it moved, is not Ready again, and has not been changed by its member since.
@@ -85,16 +83,12 @@ impl Rollouts {
             );
             opened.extend(batch.sites.difference(&before).cloned());
         }
-        (opened, on_trial.into_iter().min_by_key(|site| !is_stalled(site)).map(|site| waiting_for(site)))
+        (opened, on_trial.into_iter().min_by_key(|site| !site.is("Stalled")).map(|site| waiting_for(site)))
     }
 }
 
-fn is_stalled(site: &Site) -> bool {
-    site.status.as_ref().is_some_and(|status| Condition::holds(&status.conditions, "Stalled"))
-}
-
 fn waiting_for(site: &Site) -> RolloutStatus {
-    let ready = site.status.as_ref().and_then(|status| Condition::ready_among(&status.conditions));
+    let ready = site.ready_condition();
     let (reason, message) = ready.map(|ready| (ready.reason.clone(), ready.message.clone())).unwrap_or_default();
     RolloutStatus { waiting_for: Key::of(site).to_string(), reason, message }
 }

@@ -7,8 +7,8 @@ use kube::ResourceExt;
 use super::{Context, events, queue::Next};
 use crate::{
     api::{
-        Condition, Fault, GspTemplate, GspTemplateRevision, Mask, Reason, Retry, RevisionSpec, Severity, Site,
-        SiteCounts, Standing, TemplateStatus,
+        Fault, GspTemplate, GspTemplateRevision, Mask, Reason, Retry, RevisionSpec, Severity, Site, SiteCounts,
+        Standing, TemplateStatus,
     },
     apply::{Key, RequestError},
     package::{compare_versions, normalized},
@@ -131,14 +131,14 @@ async fn check_newer(
             .catalog
             .revisions_of(&name)
             .iter()
-            .filter(|revision| sites.iter().all(|site| running_version(site) != Some(&revision.spec.version)))
+            .filter(|revision| sites.iter().all(|site| site.running_version() != Some(&revision.spec.version)))
         {
             context.catalog.revisions.delete(stale).await.map_err(|error| error.into_fault(&name))?;
         }
     }
     let mut kept = context.catalog.revisions_of(&name);
     kept.retain(|revision| {
-        current.is_some() || sites.iter().any(|site| running_version(site) == Some(&revision.spec.version))
+        current.is_some() || sites.iter().any(|site| site.running_version() == Some(&revision.spec.version))
     });
     let is_kept = |version: &str| kept.iter().any(|revision| compare_versions(&revision.spec.version, version).is_eq());
     let why = match current.filter(|current| is_kept(current)) {
@@ -160,7 +160,7 @@ async fn drop_unused(
     current: Option<&str>,
     history: usize,
 ) -> Result<(), RequestError> {
-    let versions = sites.iter().flat_map(|site| [site.spec.template_ref.version.as_deref(), running_version(site)]);
+    let versions = sites.iter().flat_map(|site| [site.spec.template_ref.version.as_deref(), site.running_version()]);
     let used: HashSet<_> = versions.chain([current]).flatten().collect();
     let mut unused = context.catalog.revisions_of(template);
     unused.retain(|revision| !used.contains(revision.spec.version.as_str()));
@@ -174,17 +174,13 @@ async fn drop_unused(
     Ok(())
 }
 
-fn running_version(site: &Site) -> Option<&str> {
-    site.status.as_ref()?.template_version.as_deref()
-}
-
 fn count(sites: &[Arc<Site>], version: Option<&str>) -> SiteCounts {
     let count = |counts: &dyn Fn(&Site) -> bool| {
         i32::try_from(sites.iter().filter(|site| counts(site)).count()).unwrap_or(i32::MAX)
     };
     SiteCounts {
         total: count(&|_| true),
-        ready: count(&|site| site.status.as_ref().is_some_and(|status| Condition::holds(&status.conditions, "Ready"))),
-        updated: count(&|site| version.is_some() && running_version(site) == version),
+        ready: count(&|site| site.is("Ready")),
+        updated: count(&|site| version.is_some() && site.running_version() == version),
     }
 }

@@ -247,8 +247,6 @@ pub struct HeldBack {
 impl SiteStatus {
     /// Whether the Site was admitted with this very estimate, and has not given its room back.
     pub fn runs_with(&self, estimate: &Estimate) -> bool {
-        self.estimate.as_ref() == Some(estimate)
-            && !self.stopped
-            && !matches!(self.phase, Some(Phase::Queueing | Phase::Completed))
+        self.estimate.as_ref() == Some(estimate) && !self.stopped && self.phase != Some(Phase::Completed)
     }
 }

@@ -180,7 +180,6 @@ impl Pass<'_> {
             .filter(|step| !step.has_ended())
             .for_each(|step| demand.add(&Demand::of_object(&step.id, &step.body)));
         let all_ended = demand == Demand::default() && steps.iter().any(Step::has_ended);
-        self.status.estimate = Some(plan.estimate.clone());
         let was_running = self.inventory.has_workloads()
             && !steps.iter().any(|step| matches!(step.change, Some(Change::Start | Change::Create)));
         let applicant = Applicant {
@@ -193,7 +192,12 @@ impl Pass<'_> {
             is_busy: &|other| context.site_queue.is_busy(other),
         };
         self.applied_for_quota = true;
-        context.quota.admit(&context.world, &applicant).await
+        let admitted = context.quota.admit(&context.world, &applicant).await;
+        // While a running Site waits to grow, its status still says what it holds: after a restart nothing else does.
+        if admitted.is_ok() || !self.inventory.has_workloads() || self.status.stopped {
+            self.status.estimate = Some(plan.estimate.clone());
+        }
+        admitted
     }
 
     /// The garbage collector deleting or orphaning a Site's objects looks like drift, and may be seen first.

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::{
     bounds::{self, refusal},
-    prepare::{AUTHOR_FILTER, BOUNDS_FUNCTION, COMPARABLE_FILTER},
+    prepare::{AUTHOR_FILTER, BOUNDS_FILTER, BOUNDS_FUNCTION, COMPARABLE_FILTER},
     print::{self, Serialized},
     standin, yaml,
 };
@@ -31,6 +31,7 @@ pub fn install(env: &mut Environment<'static>) {
     env.remove_global("debug");
     env.add_filter(AUTHOR_FILTER, |text: String| Value::from_safe_string(text));
     env.add_filter(COMPARABLE_FILTER, super::named::comparable);
+    env.add_filter(BOUNDS_FILTER, |state: &State, value: Value| bounds::check(state, &value).map(|()| value));
     env.add_function(BOUNDS_FUNCTION, |state: &State, values: Rest<Value>| {
         values.iter().try_for_each(|value| bounds::check(state, value))
     });

@@ -11,6 +11,7 @@ use crate::api::{Diagnostic, Place};
 
 pub const AUTHOR_FILTER: &str = "_author";
 pub const COMPARABLE_FILTER: &str = "_comparable";
+pub const BOUNDS_FILTER: &str = "_within_bounds";
 pub const BOUNDS_FUNCTION: &str = "_bounded";
 
 /// The parser and compiler recurse once for each operator in a tag and each `elif`, with no limit of their own.
@@ -71,6 +72,9 @@ pub fn prepare(file: &str, source: &str) -> Result<Prepared, Diagnostic> {
         insertions.extend(
             ranges.iter().flat_map(|range| [(range.start, "(".to_owned()), (range.end, format!("|{filter})"))]),
         );
+    }
+    for product in &scan.products {
+        insertions.extend([(product.start, "((".to_owned()), (product.end, format!(")|{BOUNDS_FILTER})"))]);
     }
     for tag in tags(&tokens) {
         let [(_, open), .., (_, close)] = tag else { continue };

@@ -31,6 +31,8 @@ pub struct Scan {
     pub printed_literals: Vec<Range<usize>>,
     /// Variables that are compared, or used as a key.
     pub compared: Vec<Range<usize>>,
+    /// Multiplications: a repeated list costs no fuel until it is walked.
+    pub products: Vec<Range<usize>>,
     /// Where each `{{ a if b }}` without an `else` has its first word.
     pub optional_prints: Vec<usize>,
     pub autoescapes: Vec<usize>,
@@ -208,7 +210,11 @@ impl Scan {
             Expr::BinOp(binary) if matches!(binary.op, BinOpKind::Eq | BinOpKind::Ne | BinOpKind::In) => {
                 self.comparands([&binary.left, &binary.right]);
             }
-            Expr::BinOp(binary) => self.expressions([&binary.left, &binary.right]),
+            Expr::BinOp(binary) => {
+                let whole = binary.span().start_offset as usize..binary.span().end_offset as usize;
+                self.products.extend(matches!(binary.op, BinOpKind::Mul).then_some(whole));
+                self.expressions([&binary.left, &binary.right]);
+            }
             Expr::Compare(compare) => {
                 self.comparands(compare.ops.iter().map(|operation| &operation.expr).chain([&compare.expr]));
             }

@@ -29,7 +29,8 @@ pub struct Quota {
 
 #[derive(Clone, Default, PartialEq)]
 struct Account {
-    holds: Demand,
+    /// Nothing while a running Site has not had a whole pass since the operator started.
+    holds: Option<Demand>,
     /// What it is queued for.
     short_of: Vec<String>,
 }
@@ -63,6 +64,10 @@ impl Quota {
         self.accounts.lock().get(site).cloned()
     }
 
+    fn holds(&self, site: &Key) -> Option<Demand> {
+        self.account(site)?.holds
+    }
+
     fn set(&self, site: &Key, account: Option<Account>, interests: &Interests) {
         let before = match account.clone() {
             Some(account) => self.accounts.lock().insert(site.clone(), account),
@@ -72,7 +77,7 @@ impl Quota {
         if before.short_of != now.short_of {
             interests.notify(turn_of(site));
         }
-        if !before.holds.is_within(&now.holds) {
+        if !before.holds.unwrap_or_default().is_within(&now.holds.unwrap_or_default()) {
             interests.notify(Change::Room(&site.namespace).topic());
         }
     }
@@ -84,18 +89,16 @@ impl Quota {
 
     /// For a Site that cannot go on for some other reason, and so must hold nobody up.
     pub fn step_aside(&self, view: View, has_workloads: bool) {
-        let holds = self.account(view.site).filter(|_| has_workloads).unwrap_or_default().holds;
+        let holds = if has_workloads { self.holds(view.site) } else { Some(Demand::default()) };
         self.set(view.site, Some(Account { holds, short_of: Vec::new() }), &view.cluster.interests);
     }
 
     pub async fn admit(&self, world: &World, applicant: &Applicant<'_>) -> Result<(), Fault> {
         let Applicant { view, demand, .. } = applicant;
-        let holds = self.account(view.site).map_or_else(
-            || if applicant.was_admitted { demand.clone() } else { Demand::default() },
-            |account| account.holds,
-        );
+        let holds =
+            self.holds(view.site).or_else(|| applicant.was_admitted.then(|| demand.clone())).unwrap_or_default();
         let record = |holds: &Demand, short_of| {
-            self.set(view.site, Some(Account { holds: holds.clone(), short_of }), &view.cluster.interests);
+            self.set(view.site, Some(Account { holds: Some(holds.clone()), short_of }), &view.cluster.interests);
         };
         let mut limits =
             limits(&world.quotas.all(|quota| quota.metadata.namespace.as_deref() == Some(view.namespace())));
@@ -168,7 +171,11 @@ impl Quota {
                 Some(account) if is_older && !shared(account.clone()).is_empty() => return Ok(Some(shared(account))),
                 // It may be about to ask for room, or after a restart, to say what it holds.
                 Some(account)
-                    if is_older && !has_objects && account == Account::default() && (applicant.is_busy)(&key) =>
+                    if is_older
+                        && !has_objects
+                        && account.short_of.is_empty()
+                        && account.holds == Some(Demand::default())
+                        && (applicant.is_busy)(&key) =>
                 {
                     return Err(Fault::again());
                 }
@@ -205,7 +212,7 @@ impl Quota {
         let mut used = Demand::default();
         for other in others {
             let mut takes = pods_of(other);
-            takes.raise_to(&self.account(&Key::of(&**other)).unwrap_or_default().holds);
+            takes.raise_to(&self.holds(&Key::of(&**other)).unwrap_or_default());
             used.add(&takes);
         }
         for strangers in by_workload.values() {

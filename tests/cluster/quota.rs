@@ -120,3 +120,21 @@ fn resource_definitions_give_the_estimate_and_finished_work_gives_its_room_back(
     project.site("c", json!({"flavor": "one", "replicas": "many"}));
     project.expect("c", "RenderFailed", true, "metadata.yaml:8: `replicas` must be a number");
 }
+
+#[test]
+fn a_running_site_keeps_its_room_through_a_restart_and_a_fault() {
+    let project = Project::alone();
+    limited(&project, 2);
+    publish(&project);
+    project.site("a-older", json!({"unknown": 1}));
+    project.site("b-running", json!({}));
+    project.ready("b-running");
+    project.site("a-older", json!({"cpu": 2}));
+    project.site("b-running", json!({"unknown": 1}));
+    project.expect("b-running", "InvalidParameters", true, "unknown");
+    operator::start();
+    let_time_pass();
+    project.site("b-running", json!({}));
+    project.ready("b-running");
+    project.expect("a-older", "QuotaExceeded", false, "has 1 of 2 free");
+}

@@ -54,7 +54,7 @@ fn a_restored_site_takes_everything_back_and_no_pod_restarts() {
 fn a_site_deleted_for_good_and_made_again_starts_afresh_with_its_data() {
     let project = Project::new();
     let publish = || {
-        project.publish_spec(&json!({"files": project.files("", &(config_map("m", "{{ site_id }}") + &claim("data"))), "rollout": {"strategy": "OnRestart"}}))
+        project.publish_spec(&json!({"files": project.files("", &(config_map("m", "{{ site_id }}") + &claim("data"))), "rollout": {"strategy": "OnRestart"}}));
     };
     publish();
     project.site("a", json!({}));

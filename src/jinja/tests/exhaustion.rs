@@ -24,6 +24,8 @@ fn each_bomb_is_refused_by_a_named_limit() {
         "a: {{ [1] | tojson(indent=10**9) }}".to_owned(),
         "a: {{ 'a\nb' | indent(10**9) }}".to_owned(),
         "a: {{ [[1] * 9999] * 9999 }}".to_owned(),
+        "a: {{ ([[1] * 9999] * 9999) | upper }}".to_owned(),
+        "a: {{ (['x' * 99999] * 99999) | string }}".to_owned(),
         "a: {{ ('a' * 9999) | regex_replace('a', 'b' * 9999) }}".to_owned(),
         "{% set ns = namespace() %}{% set ns.me = ns %}a: {{ ns ~ '' }}".to_owned(),
         "{% macro m(v, n) %}{{ m([v, v], n - 1) if n else v ~ '' }}{% endmacro %}a: {{ m(1, 40) }}".to_owned(),

@@ -26,6 +26,7 @@ const TEMPLATES: &[&str] = &[
     "a: 1\n{{ 'b: 2' if x }}\n{{ 'c: 3' if not x }}\n",
     "a: v{{ x ~ ':' ~ n }}\nb: v{{ x + '/' + x }}",
     "a: {{ n + 1 }}\nb: {{ n * 1024 }}Mi\nc: {{ n / 2 }}\nd: {{ n // 2 }}\ne: {{ -n }}\nf: {{ n % 2 == 1 }}",
+    "a: {{ (n + 1) * (2) * -n + 1 }}\nb: {{ 12 // n * 2 ** 2 }}\nc: {{ 2 * items | length }}\nd: {{ items[0 * n] * 2 if n * 1 == 3 }}",
     "a: {{ flag }}\nb: \"{{ flag }}\"\nc: {{ flag | lower }}\nd: {{ none }}",
     "a: {{ items }}\nb: {{ map }}\nc: \"{{ items }}\"",
     "a: {{ map | tojson }}\nb: '{{ map | tojson }}'\nc: {{ x | tojson }}\nd: '{{ x | tojson }}'",

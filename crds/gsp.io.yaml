@@ -882,6 +882,9 @@ spec:
                 - reason
                 - version
                 type: object
+              holdsHiddenValues:
+                description: True while the Site's objects may hold a hidden value, so that events do not show their old text.
+                type: boolean
               movedAtGeneration:
                 description: Set from a rollout's move until the Site is Ready again or its spec changes. The rollout waits meanwhile.
                 format: int64

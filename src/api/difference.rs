@@ -13,14 +13,13 @@ const BOOKKEEPING: [&str; 7] = [
     "metadata.annotations.deployment.kubernetes.io/revision",
 ];
 
-/// A Secret's data is never shown. With `discreet`, nor is any other text but images and sizes: the old text may be a
+/// A Secret's data is never shown. With `discreet`, nor is anything but replicas, images and sizes: the old value may be a
 /// hidden value that the mask no longer knows.
 pub fn differences(before: &Json, after: &Json, discreet: bool) -> Vec<String> {
     let mut found = Vec::new();
     walk(String::new(), before, after, &mut found);
     let describe = |(path, old, new): (String, &Json, &Json)| {
-        let is_plain = |value: &Json| !value.is_string() && !value.is_array();
-        let is_harmless = (is_plain(old) && is_plain(new)) || path.ends_with("].image") || path.contains(".resources.");
+        let is_harmless = path.ends_with(".replicas") || path.ends_with("].image") || path.contains(".resources.");
         if (after["kind"] == "Secret" && path.starts_with("data")) || (discreet && !is_harmless) {
             return format!("{path}: changed");
         }

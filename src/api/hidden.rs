@@ -63,6 +63,14 @@ impl Mask {
         masked + &text[done..]
     }
 
+    /// For a `field: old -> new` line. Where the new value is hidden, the old one was too.
+    pub fn apply_to_change(&self, line: &str) -> String {
+        match line.split_once(": ") {
+            Some((field, values)) if self.reveals(values) => self.apply(&format!("{field}: changed")),
+            _ => self.apply(line),
+        }
+    }
+
     fn hidden_ranges(&self, text: &str) -> Vec<(usize, usize)> {
         let folded = text.to_ascii_lowercase();
         let stands_alone = |&(start, end): &(usize, usize)| {

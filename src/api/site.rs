@@ -177,6 +177,9 @@ pub struct SiteStatus {
     /// True from when the Site is stopped until it has been started.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub stopped: bool,
+    /// True while the Site's objects may hold a hidden value, so that events do not show their old text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub holds_hidden_values: bool,
     /// The account that the Site's objects are written as.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 253))]

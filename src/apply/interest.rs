@@ -67,10 +67,17 @@ impl Interests {
         }
     }
 
+    pub fn remove(&self, key: &Key, topic: Topic) {
+        self.tables.lock().waiting.entry(topic).and_modify(|keys| _ = keys.remove(key));
+    }
+
     pub fn clear(&self, key: &Key) {
         let mut tables = self.tables.lock();
         for topic in tables.topics.remove(key).unwrap_or_default() {
-            if tables.waiting.get_mut(&topic).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
+            if tables.waiting.get_mut(&topic).is_some_and(|keys| {
+                keys.remove(key);
+                keys.is_empty()
+            }) {
                 tables.waiting.remove(&topic);
             }
         }

@@ -20,6 +20,10 @@ impl Inventory {
                 continue;
             }
             memos.extend(live.memo.clone());
+            // Another controller may have copied every label and annotation, but not the record of who applied them.
+            if live.fields.is_none() {
+                continue;
+            }
             entries
                 .entry(id.clone())
                 .or_insert_with(|| Entry { uid: Some(live.uid.to_string()), ..Entry::missing(id) });

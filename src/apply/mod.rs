@@ -28,6 +28,7 @@ pub use inventory::Inventory;
 pub use kinds::Kind;
 pub use live::is_kept;
 pub use observe::{Observation, observe};
+pub use order::may_run_pods;
 pub use parent::Parent;
 pub use pods::workload_of;
 pub use prune::prune;

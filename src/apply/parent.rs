@@ -31,12 +31,16 @@ impl Claim {
 }
 
 impl Parent {
+    pub(super) fn references(&self) -> Json {
+        json!([{"apiVersion": self.api_version, "kind": self.kind, "name": self.name, "uid": self.uid, "controller": true}])
+    }
+
     /// Adds the marks of ownership, and returns a digest of the result, which is added too.
     pub(super) fn stamp(&self, id: &ObjectId, body: &mut Json) -> String {
         let metadata = &mut body["metadata"];
         // A kept object has no owner from the start: foreground deletion would not wait for one to be removed.
         if !is_kept(id.group_kind(), metadata["annotations"][names::KEEP].as_str()) {
-            metadata["ownerReferences"] = json!([{"apiVersion": self.api_version, "kind": self.kind, "name": self.name, "uid": self.uid, "controller": true}]);
+            metadata["ownerReferences"] = self.references();
         }
         metadata["labels"][names::UUID_LABEL] = self.uid.as_str().into();
         metadata["annotations"][names::TEMPLATE] = self.template.as_str().into();

@@ -1,6 +1,6 @@
 //! Deletes what the parent made and no longer wants.
 
-use super::{Done, Inventory, Parent, View, index::Known};
+use super::{Done, Inventory, Parent, View, index::Known, parent::Claim};
 use crate::api::{Entry, Fault};
 
 /// Prunes every entry after the first `wanted`, last first. An entry stays until its object is seen to have gone.
@@ -30,7 +30,7 @@ async fn remove(view: View<'_>, parent: &Parent, entry: &Entry, done: &mut Vec<D
         Known::Labelled(live) => Some(live),
         _ => view.fetch(&index, id).await?,
     };
-    let Some(live) = live.filter(|live| parent.claim(live, Some(entry)).is_ours()) else { return Ok(true) };
+    let Some(live) = live.filter(|live| parent.claim(live, Some(entry)) == Claim::Own) else { return Ok(true) };
     if live.kept {
         done.push(Done::new("Kept", id));
     } else if !live.deleting {

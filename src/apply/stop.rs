@@ -5,8 +5,8 @@
 
 use serde_json::json;
 
-use super::{Done, Inventory, View, index::Known};
-use crate::api::{Fault, Health, Json, ObjectId, items_of};
+use super::{Done, Inventory, Parent, View, index::Known};
+use crate::api::{Entry, Fault, Health, Json, ObjectId, items_of};
 
 pub const MANAGER: &str = "gsp-operator-stop";
 const NO_NODE: &str = "gsp.io/stopped";
@@ -39,29 +39,30 @@ impl Activity {
     }
 }
 
-fn partial(id: &ObjectId, spec: Option<Json>) -> Json {
-    let mut body = json!({"apiVersion": id.api_version, "kind": id.kind, "metadata": {"name": id.name}});
-    if let Some(spec) = spec {
-        body["spec"] = spec;
-    }
-    body
-}
-
 /// What the stopping manager applies in order to let go.
 pub(super) fn release(id: &ObjectId) -> Json {
-    partial(id, None)
+    json!({"apiVersion": id.api_version, "kind": id.kind, "metadata": {"name": id.name}})
+}
+
+fn stopping_spec(id: &ObjectId) -> Option<Json> {
+    match id.group_kind() {
+        ("apps", "DaemonSet") => Some(json!({"template": {"spec": {"nodeSelector": {NO_NODE: "true"}}}})),
+        ("apps", "Deployment" | "StatefulSet" | "ReplicaSet") => Some(json!({"replicas": 0})),
+        ("batch", _) => Some(json!({"suspend": true})),
+        _ => None,
+    }
 }
 
 /// Returns the objects that still have pods.
-pub async fn stop(view: View<'_>, inventory: &Inventory, done: &mut Vec<Done>) -> Result<Vec<ObjectId>, Fault> {
+pub async fn stop(
+    view: View<'_>,
+    parent: &Parent,
+    inventory: &Inventory,
+    done: &mut Vec<Done>,
+) -> Result<Vec<ObjectId>, Fault> {
     let (mut running, mut faults) = (Vec::new(), Vec::new());
-    for entry in inventory
-        .entries
-        .values()
-        .rev()
-        .filter(|entry| matches!(entry.id.group_kind(), ("apps" | "batch", _) | ("", "Pod")))
-    {
-        match stop_one(view, &entry.id, entry.uid.as_deref(), done).await {
+    for entry in inventory.entries.values().rev() {
+        match stop_one(view, parent, entry, done).await {
             Ok(has_pods) => running.extend(has_pods.then(|| entry.id.clone())),
             Err(fault) => faults.push(fault),
         }
@@ -69,39 +70,46 @@ pub async fn stop(view: View<'_>, inventory: &Inventory, done: &mut Vec<Done>) -
     Fault::any(faults).map(|()| running)
 }
 
-async fn stop_one(view: View<'_>, id: &ObjectId, uid: Option<&str>, done: &mut Vec<Done>) -> Result<bool, Fault> {
+async fn stop_one(
+    view: View<'_>,
+    parent: &Parent,
+    Entry { id, uid, .. }: &Entry,
+    done: &mut Vec<Done>,
+) -> Result<bool, Fault> {
     let Some(index) = view.index(id.group_kind()).await? else { return Ok(false) };
     let live = match view.known(&index, &id.name) {
         Known::Labelled(live) => Some(live),
         Known::Unlabelled => view.fetch(&index, id).await?,
         Known::Absent | Known::Deleted(_) => None,
     };
-    let Some(live) = live.filter(|live| uid == Some(&live.uid)) else { return Ok(false) };
+    let Some(live) = live.filter(|live| uid.as_deref() == Some(&live.uid)) else { return Ok(false) };
     let has_ended = super::health::is_work(id.group_kind())
         && matches!(live.assessment.health, Health::Completed | Health::Unhealthy);
     let failed = |error: super::RequestError| error.into_fault(format!("stopping {id}")).retried();
-    if has_ended || live.deleting {
-        return Ok(!has_ended);
+    if live.deleting {
+        return Ok(live.activity.has_pods && !has_ended);
     }
     let target = view.writer(&index.kind, &id.name);
-    if live.activity.wants_pods {
-        let spec = match id.kind.as_str() {
-            "Pod" => None,
-            "DaemonSet" => Some(json!({"template": {"spec": {"nodeSelector": {NO_NODE: "true"}}}})),
-            "Job" | "CronJob" => Some(json!({"suspend": true})),
-            _ => Some(json!({"replicas": 0})),
-        };
-        if spec.is_some() {
-            index.record(&target.apply_as(MANAGER, &partial(id, spec), Some(&live.uid), false).await.map_err(failed)?);
-        } else {
-            target.delete(&live.uid).await.map_err(failed)?;
-            index.record_deleting(view.namespace(), &live);
+    let must_stop = live.activity.wants_pods && !has_ended;
+    // A parent that was restored while stopped must still take its objects along when it is deleted.
+    let is_inherited = !live.kept && live.site_uid.as_deref().is_some_and(|made_for| made_for != parent.uid);
+    if must_stop && id.kind == "Pod" {
+        target.delete(&live.uid).await.map_err(failed)?;
+        index.record_deleting(view.namespace(), &live);
+    } else if must_stop || (is_inherited && live.controller.is_none()) {
+        let mut body = release(id);
+        if let Some(spec) = stopping_spec(id).filter(|_| !has_ended) {
+            body["spec"] = spec;
         }
-        done.push(Done::new("Stopped", id));
+        if is_inherited && live.controller.as_ref().is_none_or(|controller| *controller.uid == parent.uid) {
+            body["metadata"]["ownerReferences"] = parent.references();
+        }
+        index.record(&target.apply_as(MANAGER, &body, Some(&live.uid), false).await.map_err(failed)?);
     }
+    done.extend(must_stop.then(|| Done::new("Stopped", id)));
     for (name, uid) in &live.activity.jobs {
         let jobs = view.served(&ObjectId::new("batch/v1", "Job", name)).await?;
         view.writer(&jobs, name).delete(uid).await.map_err(failed)?;
     }
-    Ok(live.activity.has_pods)
+    Ok(live.activity.has_pods && !has_ended)
 }

@@ -144,7 +144,7 @@ impl Step {
     pub fn has_ended(&self) -> bool {
         let health = self.live.as_ref().map(|live| live.assessment.health).or(self.ended);
         self.work.is_some()
-            && self.change.is_none_or(|change| change == Change::Repair)
+            && !matches!(self.change, Some(Change::Create | Change::Update | Change::Restore))
             && matches!(health, Some(Health::Completed | Health::Unhealthy))
     }
 

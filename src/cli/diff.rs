@@ -34,7 +34,7 @@ struct Tally {
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let file = arguments.file.to_string_lossy();
-    let mut documents = yaml::load_file(&file, &read_text(&arguments.file)?)?;
+    let mut documents = yaml::load_manifests(&file, &read_text(&arguments.file)?)?;
     documents.retain(|document| document["kind"] == "Site" || document["kind"] == "GspTemplate");
     ensure!(!documents.is_empty(), "{file} holds no Site and no GspTemplate");
     let client = arguments.connection.client().await?;

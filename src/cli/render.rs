@@ -79,7 +79,7 @@ impl Given {
         let mut given = Self::default();
         for path in paths {
             let name = path.to_string_lossy();
-            let documents = yaml::load_file(&name, &read_text(path)?)?;
+            let documents = yaml::load_manifests(&name, &read_text(path)?)?;
             let used = documents
                 .iter()
                 .map(|document| given.add(document))

@@ -22,7 +22,10 @@ pub async fn changes(client: &Client, subject: &impl Resource<DynamicType = ()>,
     for Done { verb, id, changes } in done {
         let lines = by_verb.entry(verb).or_default();
         lines.extend(
-            changes.iter().map(|change| format!("{id} {change}")).chain(changes.is_empty().then(|| id.to_string())),
+            changes
+                .iter()
+                .map(|change| format!("{id} {}", mask.apply_to_change(change)))
+                .chain(changes.is_empty().then(|| id.to_string())),
         );
     }
     for (verb, lines) in by_verb {

@@ -13,12 +13,12 @@ use crate::{
 pub const DELETING: &str = "the Site is being deleted";
 
 pub async fn report(mut pass: Pass<'_>, outcome: Result<Progress, Fault>) -> Next {
-    let quota = &pass.context.quota;
     match &outcome {
         Err(Fault { retry: Retry::AtOnce, .. }) => return Next::After(A_MOMENT),
         Err(Fault { reason: Reason::QuotaExceeded, .. }) if pass.applied_for_quota => {}
         Ok(Progress::Applied(_)) => {}
-        _ => quota.step_aside(pass.view, pass.inventory.has_workloads() && !pass.status.stopped),
+        Ok(Progress::Stopping(_)) => pass.context.quota.step_aside(pass.view, Some(crate::render::Demand::default())),
+        _ => pass.give_back_quota(),
     }
     let observations = observe(pass.view, &mut pass.inventory).await;
     let Pass { context, site, view, mut status, inventory, mask, done, .. } = pass;

@@ -24,6 +24,7 @@ pub struct Pass<'a> {
     pub mask: Mask,
     pub done: Vec<Done>,
     pub applied_for_quota: bool,
+    held_at_start: Option<Demand>,
     /// Whether it came back from a backup, with its objects and no status.
     restored: bool,
 }
@@ -71,6 +72,7 @@ pub async fn reconcile(context: Arc<Context>, key: Key) -> Next {
         mask,
         done,
         applied_for_quota: false,
+        held_at_start: context.quota.holds(&key),
         restored,
     };
     // Only running needs the template and the inputs. Deleting is the garbage collector's work.
@@ -106,7 +108,7 @@ async fn live_site(view: View<'_>) -> Result<Option<ObjectMeta>, Fault> {
 impl Pass<'_> {
     async fn stop(&mut self) -> Result<Progress, Fault> {
         self.status.stopped = true;
-        let running = apply::stop(self.view, &self.inventory, &mut self.done).await?;
+        let running = apply::stop(self.view, &self.parent, &self.inventory, &mut self.done).await?;
         Ok(Progress::Stopping(running.iter().map(|id| format!("{id}: its pods are stopping")).collect()))
     }
 
@@ -118,6 +120,7 @@ impl Pass<'_> {
         plan.ports.take(&context.world, view.site, &context.world.platform().spec).await?;
         plan.volumes.provision(view).await?;
         let is_unrecorded = self.inventory.expect(&steps, plan.first.as_ref());
+        self.status.holds_hidden_values |= plan.has_hidden;
         if is_move {
             self.record_move(&package.metadata.version);
         }
@@ -133,14 +136,20 @@ impl Pass<'_> {
             Step::touch_one(&mut steps);
         }
         let memo = serde_json::json!(memo).to_string();
-        let mut writer =
-            Writer { view, parent: &self.parent, memo: &memo, discreet: plan.has_hidden, done: &mut self.done };
+        let mut writer = Writer {
+            view,
+            parent: &self.parent,
+            memo: &memo,
+            discreet: self.status.holds_hidden_values,
+            done: &mut self.done,
+        };
         let postponed = writer.write(&mut steps, &mut self.inventory).await?;
         self.status.template_version = Some(package.metadata.version.clone());
         self.status.parameters = plan.parameters;
         self.status.outputs = plan.outputs;
         self.status.stopped = false;
         if postponed.messages.is_empty() {
+            self.status.holds_hidden_values = plan.has_hidden;
             apply::prune(view, &self.parent, steps.len(), &mut self.inventory, &mut self.done).await?;
             plan.ports.free_others(&context.world, view.site).await?;
         }
@@ -180,7 +189,7 @@ impl Pass<'_> {
             .filter(|step| !step.has_ended())
             .for_each(|step| demand.add(&Demand::of_object(&step.id, &step.body)));
         let all_ended = demand == Demand::default() && steps.iter().any(Step::has_ended);
-        let was_running = self.inventory.has_workloads()
+        let was_running = (self.restored || self.inventory.has_workloads())
             && !steps.iter().any(|step| matches!(step.change, Some(Change::Start | Change::Create)));
         let applicant = Applicant {
             site,
@@ -198,6 +207,21 @@ impl Pass<'_> {
             self.status.estimate = Some(plan.estimate.clone());
         }
         admitted
+    }
+
+    /// Undoes an admission that no workload has come of, so that a refused change holds nobody up.
+    pub fn give_back_quota(&mut self) {
+        let quota = &self.context.quota;
+        let holds = if !self.inventory.has_workloads() || (self.status.stopped && self.done.is_empty()) {
+            Some(Demand::default())
+        } else if self.done.iter().any(|done| apply::may_run_pods(&done.id)) {
+            quota.holds(self.view.site)
+        } else {
+            self.status.estimate = self.site.status.as_ref().and_then(|status| status.estimate.clone());
+            self.held_at_start.clone()
+        };
+        quota.step_aside(self.view, holds);
+        self.applied_for_quota = false;
     }
 
     /// The garbage collector deleting or orphaning a Site's objects looks like drift, and may be seen first.

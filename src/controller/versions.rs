@@ -38,10 +38,7 @@ impl Pass<'_> {
         if may_move || held.is_some() {
             let checked = async { self.check(context.catalog.package(name, &wanted)?, true).await }.await;
             match checked {
-                Ok(mut checked) if may_move => {
-                    checked.plan.has_hidden |= old.example_schema().has_hidden();
-                    return Ok(Candidate { checked, is_move: true });
-                }
+                Ok(checked) if may_move => return Ok(Candidate { checked, is_move: true }),
                 // No longer held back, it waits for its turn.
                 Ok(_) => {}
                 Err(fault) if fault.retry == Retry::AtOnce => return Err(fault),
@@ -57,8 +54,8 @@ impl Pass<'_> {
                         Some(HeldBack { version: wanted, reason: fault.reason.to_string(), message });
                 }
             }
+            self.give_back_quota();
         }
-        self.applied_for_quota = false;
         Ok(Candidate { checked: self.check(old, false).await?, is_move: false })
     }
 

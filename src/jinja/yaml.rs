@@ -6,7 +6,7 @@ use granit_parser::{Event, Options, Parser, ScalarStyle, StrInput, StructureStyl
 use indexmap::IndexMap;
 
 use super::{Kind, Node, scalar, source_map::line_at, standin};
-use crate::api::{Diagnostic, Json, Place, limits};
+use crate::api::{Diagnostic, Json, Place, items_of, limits};
 
 #[derive(Debug)]
 pub struct YamlError {
@@ -26,10 +26,18 @@ pub fn load(text: &str) -> Result<Vec<Node>, YamlError> {
     }
 }
 
-/// The documents of a file of manifests.
+/// The documents of a file.
 pub fn load_file(name: &str, text: &str) -> Result<Vec<Json>, Diagnostic> {
     let documents = load(text).map_err(|error| Place::new(name, line_at(text, error.offset)).error(error.message))?;
     Ok(documents.iter().map(Node::to_json).collect())
+}
+
+/// As [`load_file`], with the items of each `List` that `kubectl get` writes.
+pub fn load_manifests(name: &str, text: &str) -> Result<Vec<Json>, Diagnostic> {
+    let opened = |document: Json| {
+        if document["kind"] == "List" { items_of(&document["items"]).to_vec() } else { vec![document] }
+    };
+    Ok(load_file(name, text)?.into_iter().flat_map(opened).collect())
 }
 
 pub(super) fn load_rendered(text: &str) -> Result<Vec<Node>, YamlError> {

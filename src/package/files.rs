@@ -39,7 +39,7 @@ impl PackageFiles {
 
     fn from_manifest(path: &Path) -> anyhow::Result<Self> {
         let name = path.to_string_lossy();
-        let mut templates = yaml::load_file(&name, &read_text(path)?)?;
+        let mut templates = yaml::load_manifests(&name, &read_text(path)?)?;
         templates.retain(|document| document["kind"] == "GspTemplate");
         let Ok([manifest]) = <[Json; 1]>::try_from(templates) else {
             bail!("{name} is not a package: give a package's folder, a .gsp archive, or a manifest of one GspTemplate");

@@ -43,7 +43,13 @@ impl Previewer {
         let outcome = self.effects(before, site, package, &mut mask).await;
         let masked = |lines: &[String]| lines.iter().map(|line| mask.apply(line)).collect();
         let effects = outcome.map_err(|fault| Fault { messages: masked(&fault.messages), ..fault })?;
-        Ok(effects.into_iter().map(|effect| Effect { changes: masked(&effect.changes), ..effect }).collect())
+        Ok(effects
+            .into_iter()
+            .map(|effect| Effect {
+                changes: effect.changes.iter().map(|line| mask.apply_to_change(line)).collect(),
+                ..effect
+            })
+            .collect())
     }
 
     async fn effects(

@@ -64,7 +64,7 @@ impl Quota {
         self.accounts.lock().get(site).cloned()
     }
 
-    fn holds(&self, site: &Key) -> Option<Demand> {
+    pub fn holds(&self, site: &Key) -> Option<Demand> {
         self.account(site)?.holds
     }
 
@@ -87,9 +87,8 @@ impl Quota {
         self.set(site, None, interests);
     }
 
-    /// For a Site that cannot go on for some other reason, and so must hold nobody up.
-    pub fn step_aside(&self, view: View, has_workloads: bool) {
-        let holds = if has_workloads { self.holds(view.site) } else { Some(Demand::default()) };
+    /// For a Site that does not go on as it asked: it leaves the queue, and holds only this.
+    pub fn step_aside(&self, view: View, holds: Option<Demand>) {
         self.set(view.site, Some(Account { holds, short_of: Vec::new() }), &view.cluster.interests);
     }
 
@@ -110,6 +109,8 @@ impl Quota {
         let _one_at_a_time = self.admitting.lock().await;
         match self.shortage(applicant, &limits).await? {
             None => {
+                // Or giving the room back after a refusal would wake this Site to try again, for ever.
+                view.cluster.interests.remove(view.site, Change::Room(view.namespace()).topic());
                 record(demand, Vec::new());
                 Ok(())
             }

@@ -15,7 +15,7 @@ use crate::api::{Json, items_of};
 
 const PAGE: usize = 100;
 
-struct Session<'a> {
+struct Lister<'a> {
     service: &'a Service,
     auth_url: Option<&'a str>,
     login: Option<&'a Login>,
@@ -27,16 +27,16 @@ pub async fn images(
     login: Option<&Login>,
     project: Option<&str>,
 ) -> Result<Vec<String>, Unlisted> {
-    let session = Session { service, auth_url, login };
-    let mut repositories = session.pages(service.at(["v2", "_catalog"]), "repositories").await?;
+    let lister = Lister { service, auth_url, login };
+    let mut repositories = lister.pages(service.at(["v2", "_catalog"]), "repositories").await?;
     repositories.retain(|name| {
         project.is_none_or(|project| name.strip_prefix(project).is_some_and(|rest| rest.starts_with('/')))
     });
-    let tagged = repositories.into_iter().map(|repository| session.tags(repository));
+    let tagged = repositories.into_iter().map(|repository| lister.tags(repository));
     stream::iter(tagged.collect::<Vec<_>>()).buffered(AT_ONCE).try_concat().await
 }
 
-impl Session<'_> {
+impl Lister<'_> {
     async fn tags(&self, repository: String) -> Result<Vec<String>, Unlisted> {
         let url = self.service.at(["v2"].into_iter().chain(repository.split('/')).chain(["tags", "list"]));
         Ok(self.pages(url, "tags").await?.iter().map(|tag| format!("{repository}:{tag}")).collect())

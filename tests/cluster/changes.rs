@@ -163,3 +163,24 @@ fn a_fight_with_another_controller_is_slowed_and_named_and_no_repair_is_dropped(
     project.wait("ConfigMap", "m", |map| map["data"]["key"] == "ours");
     project.ready("a");
 }
+
+#[test]
+fn an_event_shows_no_value_that_used_to_come_from_a_secret() {
+    let project = Project::new();
+    project.publish(
+        "n: {default: 0}",
+        &deployment("d", "{{ n | int % 2 }}", "args: [\"{{ n }}\"], ports: [containerPort: {{ n | int + 1 }} ]"),
+    );
+    project.apply("Secret", "s", json!({"stringData": {"k": "48152"}}));
+    project.site_with("a", json!({"parametersFrom": [{"name": "n", "secretKeyRef": {"name": "s", "key": "k"}}]}));
+    project.ready("a");
+    change(&project, json!({}));
+    project.expect_event("Updated", "args[0]: changed");
+    assert!(
+        project.list("Event").iter().all(|event| !event["message"]
+            .as_str()
+            .unwrap()
+            .replace(&project.name, "")
+            .contains(": 4815"))
+    );
+}

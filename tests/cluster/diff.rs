@@ -32,6 +32,7 @@ fn a_sites_diff_shows_changes_restarts_and_refusals_and_writes_nothing() {
     let before = project.get("Deployment", "d");
     let diff = |parameters: Value| project.shell(&site(&project, "a", &parameters));
     assert_has(&diff(json!({})).ok(), "no object would change");
+    assert_has(&project.shell("kubectl get sites -o yaml | gsp diff -f -").ok(), "no object would change");
     let scaled = project.shell_as("ada", &site(&project, "a", &json!({"n": 2, "m": "two"}))).ok();
     assert_has(
         &scaled,

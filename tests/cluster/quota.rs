@@ -138,3 +138,30 @@ fn a_running_site_keeps_its_room_through_a_restart_and_a_fault() {
     project.ready("b-running");
     project.expect("a-older", "QuotaExceeded", false, "has 1 of 2 free");
 }
+
+#[test]
+fn a_refused_change_reserves_nothing_and_is_not_tried_again() {
+    let project = Project::new();
+    limited(&project, 5);
+    let workload =
+        |more: &str| object("Deployment", "{{ site_name }}", &workload_spec("{{ site_name }}{{ tag }}", more, CPU));
+    let parameters = "cpu: {default: 1}, n: {default: 1}, tag: {default: ''}";
+    project.publish(parameters, &workload("replicas: {{ n }},"));
+    project.site("a", json!({}));
+    project.ready("a");
+    project.site("a", json!({"n": 5, "tag": "not valid"}));
+    assert_eq!(project.expect("a", "ApplyFailed", true, "Deployment/a")["status"]["estimate"]["cpu"], "1");
+    project.site("new-and-bad", json!({"tag": "not valid"}));
+    project.expect("new-and-bad", "ApplyFailed", true, "Invalid value");
+    project.site("b", json!({}));
+    project.ready("b");
+    project.site("a", json!({}));
+    project.ready("a");
+    project.publish(parameters, &workload("replicas: 2, minReadySeconds: -1,"));
+    project.wait("Site", "b", |site| site["status"]["heldBack"]["reason"] == "ApplyFailed");
+    let_time_pass();
+    let_time_pass();
+    let requests = operator::requests(&format!("/namespaces/{}/", project.name));
+    let_time_pass();
+    assert_eq!(operator::requests(&format!("/namespaces/{}/", project.name)), requests);
+}

@@ -71,3 +71,29 @@ fn a_site_deleted_for_good_and_made_again_starts_afresh_with_its_data() {
     );
     assert_eq!(after["status"]["resources"][1]["uid"], before["status"]["resources"][1]["uid"]);
 }
+
+#[test]
+fn a_site_restored_while_stopped_owns_its_objects_and_starts() {
+    let project = Project::new();
+    project.publish("", &(config_map("m", "1") + &deployment("d", "1", "")));
+    project.site("a", json!({}));
+    project.ready("a");
+    let restore_stopped = || {
+        project.site_with("a", json!({"state": "Stopped"}));
+        project.wait("Site", "a", |site| site["status"]["phase"] == "Stopped");
+        project.delete_with("Site", "a", "Orphan");
+        project.wait_gone("Site", "a");
+        let site = project.site_with("a", json!({"state": "Stopped"}));
+        for (kind, name) in [("ConfigMap", "m"), ("Deployment", "d")] {
+            project.wait(kind, name, |object| object["metadata"]["ownerReferences"][0]["uid"] == uid(&site));
+        }
+        assert_eq!(project.get("Deployment", "d")["spec"]["replicas"], 0);
+    };
+    restore_stopped();
+    project.site("a", json!({}));
+    project.ready("a");
+    assert_eq!(project.get("Deployment", "d")["spec"]["replicas"], 1);
+    restore_stopped();
+    project.delete("Site", "a");
+    project.wait_gone("ConfigMap", "m");
+}

@@ -7,7 +7,7 @@ use tokio::task::JoinSet;
 
 use super::{catalog::Catalog, queue::Queue, rollout::Rollouts};
 use crate::{
-    api::Site,
+    api::{GspTemplate, Site},
     apply::{Cluster, Interests, Key, Store},
     plan::{Quota, World},
 };
@@ -54,8 +54,11 @@ impl Context {
                 }
                 self.template_queue.add_after(Key::new("", &site.spec.template_ref.name), RECOUNT);
             }),
-            self.catalog.templates.follow(|template, _| {
-                self.template_queue.add(Key::of(template));
+            self.catalog.templates.follow(|template, before| {
+                // The echo of its own status write would otherwise recount a burst as fast as the server answers.
+                let edition = |template: &GspTemplate| (template.uid(), template.metadata.generation);
+                let is_edited = before.is_none_or(|before| edition(before) != edition(template));
+                self.template_queue.add_after(Key::of(template), if is_edited { Duration::ZERO } else { RECOUNT });
                 self.catalog.announce(&template.name_any(), interests);
             }),
             self.catalog.revisions.follow(|revision, _| {

@@ -12,11 +12,11 @@ target=$(realpath -m "${CARGO_TARGET_DIR:-$ROOT/target}")
 export CARGO_TARGET_DIR=$target
 
 rm -f "$target"/package/*.crate
-cargo package --quiet --no-verify --allow-dirty --manifest-path "$ROOT/Cargo.toml"
+cargo package --locked --quiet --no-verify --allow-dirty --manifest-path "$ROOT/Cargo.toml"
 cd "$work"
 tar -xf "$target"/package/*.crate
-cargo install --quiet --debug --root crate --path gsp-operator-*
-cargo install --quiet --debug --root git --git "file://$ROOT" gsp-operator
+cargo install --locked --quiet --debug --root crate --path gsp-operator-*
+cargo install --locked --quiet --debug --root git --git "file://$ROOT" gsp-operator
 rm -r gsp-operator-*
 
 spawn simulator "$ROOT/hack/simulate-node.sh"

@@ -1,4 +1,4 @@
-.PHONY: demo demo-stop image manifests lint test test-services test-openstack test-faults soak test-install e2e bench fuzz
+.PHONY: demo demo-stop image manifests lint test test-services test-openstack test-faults soak test-upgrade test-install e2e bench fuzz
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 GSP := $(TARGET)/debug/gsp
@@ -7,27 +7,27 @@ VERSION := $(shell sed -n 's/^appVersion: //p' charts/gsp-operator/Chart.yaml)
 
 demo:
 	@hack/tools.sh cluster
-	cargo build
+	cargo build --locked
 	@hack/demo.sh start $(GSP)
 
 demo-stop:
 	@hack/demo.sh stop
 
 image:
-	cargo build --release
+	cargo build --locked --release
 	hack/image.sh dist/gsp-operator.tar localhost/gsp-operator:$(VERSION) $(TARGET)/release/gsp operator
 
 manifests:
 	@hack/tools.sh deploy
-	cargo build
+	cargo build --locked
 	hack/manifests.sh $(GSP)
 
 lint:
 	@hack/tools.sh test
 	cargo fmt --check
 	rustfmt --check --edition 2024 fuzz/src/*.rs
-	cargo clippy --all-targets -- -D warnings
-	cargo clippy --features internals --bench compare --test services --test openstack --test e2e --test faults -- -D warnings
+	cargo clippy --locked --all-targets -- -D warnings
+	cargo clippy --locked --features internals --bench compare --test services --test openstack --test e2e --test faults --test upgrade -- -D warnings
 	$(TEST_TOOLS)/shellcheck --external-sources .ci/run hack/*.sh hack/*/*.sh
 	$(TEST_TOOLS)/ruff check --no-cache tests benches hack
 	$(TEST_TOOLS)/mypy --strict --cache-dir /dev/null benches hack
@@ -37,30 +37,37 @@ lint:
 # ARGS goes to cargo test, as in: make test ARGS='--test cluster drift'
 test:
 	@hack/tools.sh cluster test deploy helm3
-	cargo test --no-run
-	RUST_TEST_THREADS=4 hack/with-cluster.sh cargo test --no-fail-fast $(ARGS)
+	cargo test --locked --no-run
+	RUST_TEST_THREADS=4 hack/with-cluster.sh cargo test --locked --no-fail-fast $(ARGS)
 
 # This and e2e need the Debian packages that .ci/run lists.
 test-services:
 	@hack/tools.sh cluster test deploy
-	cargo test --no-run --test services
-	CLUSTER=services hack/with-cluster.sh cargo test --test services $(ARGS)
+	cargo test --locked --no-run --test services
+	CLUSTER=services hack/with-cluster.sh cargo test --locked --test services $(ARGS)
 
 # In a network namespace of its own, since OpenStack's services look for the machine's outer address.
 test-openstack:
 	@hack/tools.sh cluster openstack
-	cargo test --no-run --test openstack
+	cargo test --locked --no-run --test openstack
 	CLUSTER=openstack RUST_TEST_THREADS=3 unshare --map-root-user --net sh -c \
-	  'ip link set lo up && hack/openstack.sh with hack/with-cluster.sh cargo test --offline --test openstack $(ARGS)'
+	  'ip link set lo up && hack/openstack.sh with hack/with-cluster.sh cargo test --locked --offline --test openstack $(ARGS)'
 
 test-faults:
 	@hack/tools.sh cluster
-	cargo test --no-run --test faults
-	CLUSTER=fault RUST_TEST_THREADS=1 hack/with-cluster.sh cargo test --test faults $(ARGS)
+	cargo test --locked --no-run --test faults
+	CLUSTER=fault RUST_TEST_THREADS=1 hack/with-cluster.sh cargo test --locked --test faults $(ARGS)
 
 # The same tests, longer. SEED=N repeats a run's choices.
 soak:
 	SOAK=1 SEED=$(or $(SEED),$(shell date +%s)) $(MAKE) test-faults
+
+# From the last release's chart and operator to these.
+test-upgrade:
+	@hack/tools.sh cluster deploy
+	hack/released.sh
+	cargo test --locked --no-run --test upgrade
+	CLUSTER=upgrade CHART=$(CURDIR)/.local/released/charts/gsp-operator hack/with-cluster.sh cargo test --locked --test upgrade $(ARGS)
 
 test-install:
 	@hack/tools.sh cluster
@@ -69,14 +76,14 @@ test-install:
 # On a local node, as root; or: make e2e E2E_CONTEXT=kind-kind E2E_REGISTRY=localhost:5001
 e2e:
 	@hack/tools.sh cluster deploy helm3
-	cargo test --no-run --test e2e
-	hack/e2e.sh cargo test --offline --test e2e $(ARGS)
+	cargo test --locked --no-run --test e2e
+	hack/e2e.sh cargo test --locked --offline --test e2e $(ARGS)
 
 # In a network namespace of its own, because Argo CD listens on every address. ARGS names parts, as in ARGS=thousand.
 bench:
 	@hack/tools.sh cluster test deploy helm3
-	cargo bench --features internals --bench compare --no-run
-	@unshare --map-root-user --net sh -c 'ip link set lo up && cargo bench -q --offline --features internals --bench compare -- $(ARGS)'
+	cargo bench --locked --features internals --bench compare --no-run
+	@unshare --map-root-user --net sh -c 'ip link set lo up && cargo bench --locked -q --offline --features internals --bench compare -- $(ARGS)'
 
 fuzz:
 	hack/fuzz.sh $(or $(SECONDS),300) $(ARGS)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # control-plane.sh start|stop|restart-api DIR: etcd, kube-apiserver and kube-controller-manager on loopback, with the kinds and
 # roles of deploy/. The admin's kubeconfig is DIR/kubeconfig, and DIR/audit.log has every request of the operator.
-# For a node, NODE_ADDRESS is where pods reach the API server, and nothing of ours is installed.
+# With CHART, Helm installs that chart instead. For a node, NODE_ADDRESS is where pods reach the API server, and nothing of ours is installed.
 set -euo pipefail
 # shellcheck source=hack/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -79,7 +79,11 @@ start_controller_manager() {
 
 install_ours() {
   # The garbage collector looks for new kinds only every 30 s, but knows at once those that came before it.
-  kubectl apply --server-side -k "$ROOT/deploy" --selector app.kubernetes.io/component!=operator >/dev/null
+  if [ -n "${CHART:-}" ]; then
+    helm install gsp-operator "$CHART" --namespace gsp-system --create-namespace >/dev/null
+  else
+    kubectl apply --server-side -k "$ROOT/deploy" --selector app.kubernetes.io/component!=operator >/dev/null
+  fi
   kubectl wait --for condition=Established crd --all >/dev/null
   start_controller_manager
   await controller-manager kubectl auth can-i watch deployments --all-namespaces --as "$OPERATOR_USER"

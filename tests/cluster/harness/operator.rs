@@ -19,8 +19,12 @@ impl Replica {
     }
 
     pub fn script(&self, action: &str) -> Command {
+        self.script_for(GSP, action)
+    }
+
+    pub fn script_for(&self, program: &str, action: &str) -> Command {
         let mut script = Command::new(format!("{ROOT}/hack/operator.sh"));
-        script.args([action, &FOLDER, GSP]).env("OPERATOR", self.0);
+        script.args([action, &FOLDER, program]).env("OPERATOR", self.0);
         script.env("RUST_LOG", "debug,hyper_util=info,rustls=info,tower=info");
         script
     }

@@ -1,0 +1,197 @@
+//! Today's operator takes over what the last release made. Run this with `make test-upgrade`.
+
+#[path = "../common/mod.rs"]
+#[expect(dead_code, reason = "these tests need only part of it")]
+mod common;
+#[path = "../cluster/harness/mod.rs"]
+#[expect(dead_code, unused_imports, reason = "these tests need only part of it")]
+mod harness;
+
+use std::collections::BTreeMap;
+
+use common::{ROOT, run};
+use harness::*;
+
+const RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/.local/released");
+
+/// Each Site's name, and the phase that it rests in. A training that runs is not Ready.
+const SITES: [(&str, &str); 7] = [
+    ("lab", "Ready"),
+    ("orders", "Ready"),
+    ("docs", "Ready"),
+    ("pinned", "Ready"),
+    ("finetune", "Initializing"),
+    ("asleep", "Stopped"),
+    ("queued", "Queueing"),
+];
+
+const KINDS: &str = "deployments,replicasets,statefulsets,jobs,pods,services,secrets,configmaps,persistentvolumeclaims";
+
+#[test]
+fn an_upgrade_changes_nothing_and_every_site_carries_on() {
+    // In this order, since a chart is never downgraded.
+    for upgrades_chart in [false, true] {
+        let project = Project::new();
+        run(&mut operator::FIRST.script_for(&format!("{RELEASED}/gsp"), "start"), "").ok();
+        let kept = populate(&project);
+        let before = at_rest(&project);
+        let requests = operator::requests(&format!("/namespaces/{}/", project.name)).len();
+
+        if upgrades_chart {
+            project.shell(&format!("helm upgrade gsp-operator {ROOT}/charts/gsp-operator -n gsp-system")).ok();
+        }
+        operator::start();
+        wait_for_every_site(&project);
+
+        assert_eq!(at_rest(&project), before);
+        let mut writes = operator::requests(&format!("/namespaces/{}/", project.name)).split_off(requests);
+        writes.retain(|request| !["get ", "list "].iter().any(|verb| request.starts_with(verb)));
+        writes.retain(|request| !request.contains("/sites/"));
+        assert_eq!(writes, Vec::<String>::new());
+        carry_on(&project, &kept);
+        project.shell("kubectl delete sites --all").ok();
+    }
+}
+
+/// Runs a script with the release's own examples and command.
+fn with_release(project: &Project, script: &str) {
+    project.shell_in(RELEASED, &format!("PATH={RELEASED}:$PATH\n{script}")).ok();
+}
+
+fn like(project: &Project, example: &str, name: &str) {
+    with_release(
+        project,
+        &format!("sed 's/^  name: .*/  name: {name}/' examples/{example}/site.yaml | kubectl apply -f -"),
+    );
+}
+
+fn becomes(project: &Project, name: &str, phase: &str) -> Value {
+    project.wait("Site", name, |site| {
+        project.run_pods();
+        site["status"]["phase"] == phase && site["status"]["observedGeneration"] == site["metadata"]["generation"]
+    })
+}
+
+fn set_state(project: &Project, name: &str, state: &str) {
+    project.edit("Site", name, json!({"spec": {"state": state}}));
+}
+
+/// Returns what a deleted wiki has left: its claims and its password.
+fn populate(project: &Project) -> Vec<Value> {
+    with_release(
+        project,
+        "kubectl apply -f examples/platform.yaml -f examples/postgres/project.yaml -f examples/web-server/project.yaml
+        for example in notebook postgres training web-server wiki; do
+          gsp pack examples/$example/package | kubectl apply -f -
+        done
+        kubectl wait --for=jsonpath={.status.version}=1.0.0 gsptemplate/web-server
+        kubectl create quota gpus --hard=requests.nvidia.com/gpu=5",
+    );
+    project.wait("ResourceQuota", "gpus", |quota| quota["status"]["used"].is_object());
+    like(project, "notebook", "asleep");
+    becomes(project, "asleep", "Ready");
+    set_state(project, "asleep", "Stopped");
+    becomes(project, "asleep", "Stopped");
+    for (example, name) in [
+        ("notebook", "lab"),
+        ("postgres", "orders"),
+        ("web-server", "docs"),
+        ("web-server", "pinned"),
+        ("wiki", "handbook"),
+    ] {
+        like(project, example, name);
+        becomes(project, name, "Ready");
+    }
+    like(project, "training", "finetune");
+    project.wait("Job", "finetune", |job| job["status"]["active"] == 4);
+    like(project, "notebook", "queued");
+
+    project.edit("Site", "pinned", json!({"spec": {"templateRef": {"version": "1.0.0"}}}));
+    becomes(project, "pinned", "Ready");
+    with_release(
+        project,
+        "gsp pack examples/web-server/package | sed 's/version: 1.0.0/version: 1.1.0/' | kubectl apply -f -",
+    );
+    project.wait("Site", "docs", |site| site["status"]["templateVersion"] == "1.1.0");
+
+    project.delete("Site", "handbook");
+    project.wait_gone("Deployment", "handbook");
+    project.wait_gone("StatefulSet", "handbook-db");
+    project.wait_gone("Pod", "handbook-db-0");
+    let kept = kept_by_the_wiki(project);
+    assert!(kept.len() >= 2, "{kept:?}");
+    kept
+}
+
+fn kept_by_the_wiki(project: &Project) -> Vec<Value> {
+    let mut claims = project.list("PersistentVolumeClaim");
+    claims.retain(|claim| claim["metadata"]["name"].as_str().unwrap().contains("handbook"));
+    let password = project.get("Secret", "handbook-gsp-generated")["data"].clone();
+    claims.iter().map(|claim| uid(claim).into()).chain([password]).collect()
+}
+
+/// Every object's resource version, and what each Site's status says, once two looks agree.
+fn at_rest(project: &Project) -> BTreeMap<String, Value> {
+    let look = || {
+        let listed = project.shell(&format!(
+            "kubectl get {KINDS},gsptemplaterevisions -o json; kubectl get leases -n gsp-system -l gsp.io/port -o json"
+        ));
+        let mut seen = BTreeMap::new();
+        for list in serde_json::Deserializer::from_str(&listed.ok()).into_iter::<Value>() {
+            for object in items(&list.unwrap()["items"]) {
+                let metadata = &object["metadata"];
+                seen.insert(format!("{}/{}", object["kind"], metadata["name"]), metadata["resourceVersion"].clone());
+            }
+        }
+        for (name, phase) in SITES {
+            let status = &becomes(project, name, phase)["status"];
+            let fields = ["templateVersion", "conditions", "parameters", "outputs", "estimate", "stopped"];
+            seen.insert(name.to_owned(), fields.iter().map(|field| status[field].clone()).collect());
+        }
+        seen
+    };
+    let mut last = look();
+    eventually(|| {
+        std::thread::sleep(std::time::Duration::from_secs(3));
+        let before = std::mem::replace(&mut last, look());
+        if before == last { Ok(before) } else { Err("the project is not at rest".to_owned()) }
+    })
+}
+
+fn wait_for_every_site(project: &Project) {
+    eventually(|| {
+        let metrics = operator::FIRST.get("/metrics").1;
+        let done =
+            metrics.lines().find_map(|line| line.strip_prefix("gsp_passes_total{kind=\"Site\",outcome=\"done\"} "));
+        let is_done = done.is_some_and(|count| count.parse::<usize>().unwrap() >= project.list("Site").len());
+        (is_done && metrics.contains("gsp_queue_depth{kind=\"Site\"} 0")).then_some(()).ok_or(metrics)
+    });
+}
+
+fn carry_on(project: &Project, kept: &[Value]) {
+    let address = |name| project.get("Site", name)["status"]["outputs"]["url"].clone();
+    let addresses = ["lab", "asleep"].map(address);
+
+    // One GPU goes round: to the queued Site, then to the one that the release stopped, and back.
+    for (from, to) in [("lab", "queued"), ("queued", "asleep"), ("asleep", "lab")] {
+        set_state(project, to, "Running");
+        becomes(project, to, "Queueing");
+        set_state(project, from, "Stopped");
+        becomes(project, from, "Stopped");
+        becomes(project, to, "Ready");
+    }
+    assert_eq!(["lab", "asleep"].map(address), addresses);
+
+    for (name, phase) in [("orders", "Ready"), ("pinned", "Ready"), ("docs", "Ready"), ("finetune", "Updating")] {
+        set_state(project, name, "Stopped");
+        becomes(project, name, "Stopped");
+        set_state(project, name, "Running");
+        becomes(project, name, phase);
+    }
+    project.wait("Job", "finetune", |job| job["status"]["active"] == 4);
+    assert_eq!(project.get("Site", "pinned")["status"]["templateVersion"], "1.0.0");
+
+    like(project, "wiki", "handbook");
+    becomes(project, "handbook", "Ready");
+    assert_eq!(kept_by_the_wiki(project), kept);
+}

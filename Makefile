@@ -1,4 +1,4 @@
-.PHONY: demo demo-stop image manifests lint test test-services test-openstack test-faults soak test-upgrade test-install e2e bench fuzz
+.PHONY: demo demo-stop image manifests lint check test test-services test-openstack test-faults soak test-upgrade test-install e2e bench fuzz
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 GSP := $(TARGET)/debug/gsp
@@ -33,6 +33,11 @@ lint:
 	$(TEST_TOOLS)/mypy --strict --cache-dir /dev/null benches hack
 	$(TEST_TOOLS)/biome lint --error-on-warnings src/portal/assets/portal.js
 	$(TEST_TOOLS)/node $(TEST_TOOLS)/../lib/node_modules/typescript/bin/tsc --noEmit --strict --allowJs --checkJs --target es2022 src/portal/assets/portal.js
+
+# The tests that need no cluster.
+check:
+	@hack/tools.sh test
+	cargo test --locked --lib --test layers --test cli $(ARGS)
 
 # ARGS goes to cargo test, as in: make test ARGS='--test cluster drift'
 test:

@@ -1114,6 +1114,11 @@ spec:
                       description: The object's API group and version.
                       maxLength: 317
                       type: string
+                    cause:
+                      description: Why it is not healthy, as the Ready condition says.
+                      maxLength: 1024
+                      nullable: true
+                      type: string
                     fields:
                       description: A digest of which fields the operator holds, to
                         notice edits without asking the API server.

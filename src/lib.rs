@@ -4,20 +4,25 @@
 
 mod api;
 mod apply;
+mod backend;
 mod cli;
 mod controller;
+mod domain;
+mod inputs;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
 mod jinja;
+mod kinds;
 mod lint;
 mod member;
 mod metrics;
 mod package;
 mod params;
-mod plan;
 mod portal;
+mod preview;
 mod render;
+mod runtime;
 mod sources;
 
 pub use cli::run;

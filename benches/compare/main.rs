@@ -1,10 +1,11 @@
 //! Measures the operator beside the API server's own limit, Helm, Argo CD and Python. Run it with `make bench`.
 //!
-//! Arguments name the parts to run: `render`, `rivals`, `thousand`, `running`, `ten-thousand` and `form`.
+//! Arguments name the parts to run: `render`, `rivals`, `thousand`, `queue`, `running`, `ten-thousand` and `form`.
 
 mod cluster;
 mod floor;
 mod operator;
+mod queue;
 mod render;
 mod rivals;
 
@@ -77,6 +78,17 @@ async fn while_running() {
     row("Peak memory with 20000 others' Secrets and ConfigMaps", &result, "no growth");
 }
 
+async fn under_a_quota() {
+    let (few, many) = (queue::measure(40).await, queue::measure(400).await);
+    let (ratio, seconds) = (many.cpu_seconds / few.cpu_seconds, [few.seconds, many.seconds]);
+    row("40 and 400 notebooks, half admitted", &format!("{:.1} and {:.1} s", seconds[0], seconds[1]), "");
+    let cpu = format!("{:.2} and {:.2} s: **{ratio:.1} x**", few.cpu_seconds, many.cpu_seconds);
+    row("The operator's processor time for them", &cpu, "at most 12 x");
+    let turn =
+        |queue: &queue::Queue| format!("{:.0} ms, {:.0} ms of processor", queue.median_turn_ms, queue.cpu_ms_per_turn);
+    row("A stop lets the next in, with 20 and 200 waiting", &format!("{}; {}", turn(&few), turn(&many)), "no growth");
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let parts: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
@@ -99,6 +111,9 @@ async fn main() {
             row("Time for each of 10000, after the floor's own growth", &growth, "at most 1.2 x");
             more.memory_row("256 MiB");
         }
+    }
+    if wants("queue") {
+        under_a_quota().await;
     }
     if wants("running") {
         while_running().await;

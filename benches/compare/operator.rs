@@ -10,7 +10,9 @@ use std::{
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use crate::cluster::{CONNECTIONS, Cluster, FOLDER, about, app_name, collection, for_each, peak_mib, shell};
+use crate::cluster::{
+    CONNECTIONS, Cluster, Connection, FOLDER, about, app_name, collection, for_each, peak_mib, shell,
+};
 
 const PROCESSES: [&str; 4] = ["apiserver", "etcd", "controller-manager", "operator"];
 const SAMPLES: u32 = 200;
@@ -29,6 +31,10 @@ fn is_ready(site: &Value) -> bool {
 fn cpu_seconds() -> [f64; 4] {
     let ticks = |stat: String| stat.split(' ').skip(13).take(2).map(|field| field.parse::<f64>().unwrap()).sum::<f64>();
     PROCESSES.map(|process| ticks(about(process, "stat")) / 100.0)
+}
+
+pub fn operator_cpu_seconds() -> f64 {
+    cpu_seconds()[3]
 }
 
 async fn milliseconds(work: impl Future) -> f64 {
@@ -55,6 +61,10 @@ impl Operator {
         let operator = Self { cluster, audited: Cell::new(0), cpu_at_start: cpu_seconds() };
         operator.requests(1);
         operator
+    }
+
+    pub fn admin(&self) -> &Connection {
+        &self.cluster.admin
     }
 
     pub async fn burst(&self, namespace: &str, count: u32) -> f64 {

@@ -4,7 +4,7 @@ use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Fault;
+use super::{Fault, Mask, Message, Reason};
 
 const MESSAGE_BYTES: usize = 4096;
 
@@ -43,19 +43,55 @@ impl Condition {
 }
 
 /// Where an object stands. All three conditions come from this, so they cannot disagree.
-pub enum Standing {
-    Ready { reason: &'static str, message: String },
-    NotReady(Fault),
+#[derive(Debug)]
+pub struct Standing {
+    pub readiness: Readiness,
+    pub messages: Vec<Message>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Readiness {
+    Ready(Success),
+    Reconciling(Reason),
+    Stalled(Reason),
+}
+
+/// The `reason` of the conditions of an object that is Ready.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Success {
+    Ready,
+    Completed,
+    Stopped,
+    Accepted,
+}
+
+impl From<&Fault> for Standing {
+    fn from(fault: &Fault) -> Self {
+        let readiness = if fault.is_stalled() { Readiness::Stalled } else { Readiness::Reconciling };
+        Self { readiness: readiness(fault.reason()), messages: fault.messages().cloned().collect() }
+    }
 }
 
 impl Standing {
-    pub fn conditions(&self, generation: i64, before: &[Condition]) -> Vec<Condition> {
-        let (reason, message, ready, stalled) = match self {
-            Self::Ready { reason, message } => ((*reason).to_owned(), message.clone(), true, false),
-            Self::NotReady(fault) => (fault.reason.to_string(), fault.to_string(), false, fault.stalled),
+    pub fn ready(success: Success, message: impl Into<Message>) -> Self {
+        Self { readiness: Readiness::Ready(success), messages: vec![message.into()] }
+    }
+
+    pub fn progressing(messages: Vec<Message>) -> Self {
+        Self { readiness: Readiness::Reconciling(Reason::Progressing), messages }
+    }
+
+    /// Here the messages become words, without the mask's values.
+    pub fn conditions(&self, generation: i64, before: &[Condition], mask: &Mask, now: Timestamp) -> Vec<Condition> {
+        let lines: Vec<_> = self.messages.iter().map(|message| mask.apply(&message.to_string())).collect();
+        let message = shortened(lines.join("\n"));
+        let (true_type, reason) = match self.readiness {
+            Readiness::Ready(success) => ("Ready", format!("{success:?}")),
+            Readiness::Reconciling(reason) => ("Reconciling", reason.to_string()),
+            Readiness::Stalled(reason) => ("Stalled", reason.to_string()),
         };
-        let message = shortened(message);
-        let condition = |type_: &str, holds: bool| {
+        let condition = |type_: &str| {
+            let holds = type_ == true_type;
             let status = if holds { "True" } else { "False" };
             let unchanged = before.iter().find(|old| old.type_ == type_ && old.status == status);
             Condition {
@@ -64,11 +100,10 @@ impl Standing {
                 reason: reason.clone(),
                 message: if holds || type_ == "Ready" { message.clone() } else { String::new() },
                 observed_generation: generation,
-                last_transition_time: unchanged
-                    .map_or_else(|| Time(Timestamp::now()), |old| old.last_transition_time.clone()),
+                last_transition_time: unchanged.map_or_else(|| Time(now), |old| old.last_transition_time.clone()),
             }
         };
-        vec![condition("Ready", ready), condition("Reconciling", !ready && !stalled), condition("Stalled", stalled)]
+        ["Ready", "Reconciling", "Stalled"].map(condition).into()
     }
 }
 

@@ -13,16 +13,16 @@ const BOOKKEEPING: [&str; 7] = [
     "metadata.annotations.deployment.kubernetes.io/revision",
 ];
 
-/// A Secret's data is never shown. With `discreet`, nor is anything but replicas, images and sizes: the old value may be a
+/// A Secret's data is never shown. With `redact`, nor is anything but replicas, images and sizes: the old value may be a
 /// hidden value that the mask no longer knows.
-pub fn differences(before: &Json, after: &Json, discreet: bool) -> Vec<String> {
+pub fn differences(before: &Json, after: &Json, redact: bool) -> Vec<String> {
     let mut found = Vec::new();
     walk(String::new(), before, after, &mut found);
     let describe = |(path, old, new): (String, &Json, &Json)| {
         let is_harmless = path.ends_with(".replicas") || path.ends_with("].image") || path.contains(".resources.");
         // In a Heat template those words mean other things.
         let is_harmless = is_harmless && after["kind"].is_string();
-        if (after["kind"] == "Secret" && path.starts_with("data")) || (discreet && !is_harmless) {
+        if (after["kind"] == "Secret" && path.starts_with("data")) || (redact && !is_harmless) {
             return format!("{path}: changed");
         }
         format!("{path}: {} -> {}", shown(old), shown(new))

@@ -1,6 +1,8 @@
-//! Why a Site or a template is not ready, and what will cure it.
+//! Why a Site or a template cannot be ready until something changes.
 
 use std::fmt;
+
+use super::{Detail, Mask, Message, Subject};
 
 /// The `reason` of a condition that is not met.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,77 +30,142 @@ impl fmt::Display for Reason {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Retry {
-    /// A watch will tell when the cause has gone.
-    OnChange,
-    /// Nothing will tell, so try again with backoff.
-    Later,
-    /// The pass met another one. It starts again in a moment, and reports nothing.
-    AtOnce,
+#[derive(Clone, Debug, PartialEq)]
+pub struct Problem {
+    pub reason: Reason,
+    /// Whether a person must act. Otherwise the cause may go by itself.
+    pub is_stalled: bool,
+    /// Whether it is tried again with backoff, because no watch will tell when the cause has gone.
+    pub is_retried: bool,
+    pub message: Message,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+impl Problem {
+    fn new(reason: Reason, message: Message) -> Self {
+        let may_yet_come = matches!(
+            reason,
+            Reason::TemplateNotFound | Reason::TemplateNotReady | Reason::ReferenceNotFound | Reason::SourceUnavailable
+        );
+        Self { reason, is_stalled: !may_yet_come, is_retried: reason == Reason::SourceUnavailable, message }
+    }
+}
+
+/// Every problem that a check or a write met. The first gives the condition its reason.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
-    pub reason: Reason,
-    pub stalled: bool,
-    pub retry: Retry,
-    pub messages: Vec<String>,
+    first: Box<Problem>,
+    others: Vec<Problem>,
 }
 
 impl Fault {
-    pub fn new(reason: Reason, message: impl fmt::Display) -> Self {
-        Self::all(reason, [message])
+    pub fn new(reason: Reason, message: impl Into<Message>) -> Self {
+        Self { first: Box::new(Problem::new(reason, message.into())), others: Vec::new() }
     }
 
-    pub fn all(reason: Reason, messages: impl IntoIterator<Item = impl fmt::Display>) -> Self {
-        let waits = matches!(
-            reason,
-            Reason::TemplateNotFound
-                | Reason::TemplateNotReady
-                | Reason::ReferenceNotFound
-                | Reason::SourceUnavailable
-                | Reason::QuotaExceeded
-                | Reason::Progressing
-        );
-        let retry = if reason == Reason::SourceUnavailable { Retry::Later } else { Retry::OnChange };
-        let messages = messages.into_iter().map(|message| message.to_string()).collect();
-        Self { reason, stalled: !waits, retry, messages }
+    pub fn all(reason: Reason, messages: impl IntoIterator<Item = impl Into<Message>>) -> Self {
+        let mut messages = messages.into_iter().map(Into::into);
+        let first = Self::new(reason, messages.next().unwrap_or_else(|| reason.to_string().into()));
+        messages.fold(first, Self::and)
     }
 
-    /// A fault that may pass by itself, such as a lost connection.
-    pub fn passing(reason: Reason, message: impl fmt::Display) -> Self {
-        Self { stalled: false, ..Self::new(reason, message).retried() }
+    /// A fault that may go by itself, such as a lost connection.
+    pub fn transient(reason: Reason, message: impl Into<Message>) -> Self {
+        Self::new(reason, message).map(|problem| Problem { is_stalled: false, is_retried: true, ..problem })
     }
 
-    pub fn again() -> Self {
-        Self { retry: Retry::AtOnce, ..Self::new(Reason::Progressing, "waiting for another Site's pass") }
+    /// Fails with all of the problems as one fault, those that stall first.
+    pub fn any(problems: impl IntoIterator<Item = Problem>) -> Result<(), Self> {
+        let mut others = Vec::from_iter(problems);
+        others.sort_by_key(|problem| !problem.is_stalled);
+        if others.is_empty() { Ok(()) } else { Err(Self { first: Box::new(others.remove(0)), others }) }
     }
 
-    /// Puts the subject before each message.
-    pub fn about(self, subject: impl fmt::Display) -> Self {
-        Self { messages: self.messages.iter().map(|message| format!("{subject}: {message}")).collect(), ..self }
+    /// With one more line, such as advice.
+    pub fn and(mut self, message: impl Into<Message>) -> Self {
+        self.others.push(Problem { message: message.into(), ..(*self.first).clone() });
+        self
+    }
+
+    fn map(self, change: impl Fn(Problem) -> Problem) -> Self {
+        Self { first: Box::new(change(*self.first)), others: self.others.into_iter().map(change).collect() }
+    }
+
+    pub fn about(self, subject: impl Into<Subject>) -> Self {
+        let subject = subject.into();
+        self.map_messages(|message| message.about(subject.clone()))
+    }
+
+    pub fn map_messages(self, change: impl Fn(Message) -> Message) -> Self {
+        self.map(|problem| Problem { message: change(problem.message), ..problem })
     }
 
     pub fn retried(self) -> Self {
-        Self { retry: Retry::Later, ..self }
+        self.map(|problem| Problem { is_retried: true, ..problem })
     }
 
-    /// Fails with all of the faults as one, under the reason of the first that stalls.
-    pub fn any(mut faults: Vec<Self>) -> Result<(), Self> {
-        faults.sort_by_key(|fault| (!fault.stalled, fault.reason == Reason::Progressing));
-        let joined = faults.into_iter().reduce(|mut all, next| {
-            all.messages.extend(next.messages);
-            if next.retry == Retry::Later { all.retried() } else { all }
-        });
-        joined.map_or(Ok(()), Err)
+    pub fn with_reason(self, reason: Reason) -> Self {
+        self.map(|problem| Problem::new(reason, problem.message))
+    }
+
+    pub fn redacted(self, mask: &Mask) -> Self {
+        self.map_messages(|message| message.redacted(mask))
+    }
+
+    /// Leaves out what is only a lack of rights to look, which says nothing about the Site.
+    pub fn unless_only_forbidden(self) -> Result<(), Self> {
+        Self::any(self.into_problems().filter(|problem| !matches!(problem.message.detail, Detail::Forbidden(_))))
+    }
+
+    pub fn reason(&self) -> Reason {
+        self.first.reason
+    }
+
+    pub fn is_stalled(&self) -> bool {
+        self.first.is_stalled
+    }
+
+    pub fn is_retried(&self) -> bool {
+        self.problems().any(|problem| problem.is_retried)
+    }
+
+    fn problems(&self) -> impl Iterator<Item = &Problem> {
+        std::iter::once(&*self.first).chain(&self.others)
+    }
+
+    pub fn into_problems(self) -> impl Iterator<Item = Problem> {
+        std::iter::once(*self.first).chain(self.others)
+    }
+
+    pub fn messages(&self) -> impl Iterator<Item = &Message> {
+        self.problems().map(|problem| &problem.message)
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.messages.join("\n"))
+        out.write_str(&Message::join(self.messages(), "\n"))
     }
 }
 
 impl std::error::Error for Fault {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_problem_that_stalls_gives_the_reason_and_any_problem_asks_for_a_retry() {
+        let faults = [Fault::new(Reason::SourceUnavailable, "down"), Fault::new(Reason::InvalidParameters, "bad")];
+        let fault = Fault::any(faults.into_iter().flat_map(Fault::into_problems)).unwrap_err();
+        assert_eq!((fault.reason(), fault.is_stalled(), fault.is_retried()), (Reason::InvalidParameters, true, true));
+        assert_eq!(fault.to_string(), "bad\ndown");
+    }
+
+    #[test]
+    fn only_the_servers_own_refusal_counts_as_forbidden() {
+        let words = "secrets is forbidden: User \"ann\" cannot get it";
+        let refusal = Fault::new(Reason::SourceUnavailable, Detail::Forbidden(words.into()));
+        assert_eq!(refusal.unless_only_forbidden(), Ok(()));
+        assert!(Fault::new(Reason::InvalidParameters, words).unless_only_forbidden().is_err());
+    }
+}

@@ -28,6 +28,10 @@ impl Mask {
         }
     }
 
+    pub fn extend(&mut self, other: Self) {
+        self.spellings.extend(other.spellings);
+    }
+
     fn hide_text(&mut self, text: &str) {
         let quoted = Json::from(text).to_string();
         let quoted = &quoted[1..quoted.len() - 1];

@@ -17,6 +17,10 @@ pub struct Entry {
     pub uid: Option<String>,
     /// Healthy, Progressing, Pending (a claim not yet bound), Completed, Unhealthy or Missing.
     pub health: Health,
+    /// Why it is not healthy, as the Ready condition says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 1024))]
+    pub cause: Option<String>,
     /// True for the first object that the template wrote, which the `list` columns of its form describe.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub first: bool,
@@ -32,7 +36,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn missing(id: ObjectId) -> Self {
-        Self { id, uid: None, health: Health::Missing, first: false, fields: None, work: None }
+        Self { id, uid: None, health: Health::Missing, cause: None, first: false, fields: None, work: None }
     }
 }
 

@@ -1,14 +1,17 @@
-//! The custom resources, and the words that every layer shares: faults, hidden values, limits and names.
+//! The custom resources, and the words that every layer shares: faults, messages, hidden values, limits and names.
 
 mod condition;
 mod crds;
+mod detail;
 mod diagnostic;
 mod difference;
 mod fault;
 mod flavor;
 mod hidden;
 mod inventory;
+mod key;
 pub mod limits;
+mod message;
 pub mod names;
 mod platform;
 mod quantity;
@@ -16,15 +19,19 @@ mod site;
 mod stack;
 mod suggest;
 mod template;
+mod unmet;
 
-pub use condition::{Condition, Standing, shortened};
+pub use condition::{Condition, Readiness, Standing, Success, shortened};
 pub use crds::crds;
+pub use detail::Detail;
 pub use diagnostic::{Diagnostic, Place, Severity};
 pub use difference::differences;
-pub use fault::{Fault, Reason, Retry};
+pub use fault::{Fault, Reason};
 pub use flavor::{FlavorResources, FlavorSpec, GspFlavor};
 pub use hidden::Mask;
 pub use inventory::{Entry, Health, ObjectId};
+pub use key::Key;
+pub use message::{Message, Subject};
 pub use platform::{Gpu, GspPlatform, Module, OpenStack, PlatformSpec, Ports, Registry, RegistryKind};
 pub use quantity::Quantity;
 pub use site::{Estimate, HeldBack, Phase, SecretKeyRef, Site, SiteStatus, State};
@@ -33,9 +40,15 @@ pub use suggest::{did_you_mean, near_miss, nearest};
 pub use template::{
     Files, GspTemplate, GspTemplateRevision, RevisionSpec, RolloutStatus, SiteCounts, Strategy, TemplateStatus,
 };
+pub use unmet::Unmet;
 
 pub type Json = serde_json::Value;
 pub type JsonMap = serde_json::Map<String, Json>;
+
+/// The schema of a `JsonMap`. Atomic, or server-side apply would turn a map that became empty into a null.
+fn any_map(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "x-kubernetes-map-type": "atomic"})
+}
 
 /// A string without its quotes; anything else as JSON.
 pub fn text_of(value: &Json) -> String {

@@ -3,6 +3,8 @@
 use sha2::{Digest, Sha256};
 
 pub const MANAGER: &str = "gsp-operator";
+/// The field manager of the fields that keep a workload stopped.
+pub const STOP_MANAGER: &str = "gsp-operator-stop";
 
 pub const SITE_LABEL: &str = "gsp.io/site";
 pub const UUID_LABEL: &str = "geminiopencloud.com/uuid";

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Condition, Entry, Fault, Health, Json, JsonMap, ObjectId, Reason, StackStatus, limits};
+use super::{Condition, Detail, Entry, Fault, Health, Json, JsonMap, ObjectId, Reason, StackStatus, any_map, limits};
 
 /// The template to run, and the values of its form.
 #[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -97,15 +97,17 @@ pub struct Owner {
     pub id: Option<String>,
 }
 
-/// Atomic, or server-side apply would turn a map that became empty into a null.
-pub(super) fn any_map(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-    schemars::json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true, "x-kubernetes-map-type": "atomic"})
-}
-
 impl Site {
-    /// Its place in a queue for room: the oldest is least, and within one second the first by name.
-    pub fn age(&self) -> (Option<Timestamp>, &Option<String>) {
-        (self.metadata.creation_timestamp.as_ref().map(|time| time.0), &self.metadata.name)
+    /// Its place in the queue for quota: the oldest is least, and within one second the first by name.
+    pub fn age(&self) -> (Option<Timestamp>, &str) {
+        (
+            self.metadata.creation_timestamp.as_ref().map(|time| time.0),
+            self.metadata.name.as_deref().unwrap_or_default(),
+        )
+    }
+
+    pub fn has_finalizer(&self, finalizer: &str) -> bool {
+        self.metadata.finalizers.iter().flatten().any(|held| held == finalizer)
     }
 
     pub fn running_version(&self) -> Option<&str> {
@@ -123,15 +125,15 @@ impl Site {
 }
 
 impl SiteSpec {
-    pub fn is_stopped(&self) -> bool {
-        self.state == State::Stopped || (self.stop_at.is_some() && self.time_until_stop().is_none())
+    pub fn is_stopped(&self, now: Timestamp) -> bool {
+        self.state == State::Stopped || (self.stop_at.is_some() && self.time_until_stop(now).is_none())
     }
 
     /// Nothing once the time has passed. A time past the year 9999 cannot be read, and is far enough.
-    pub fn time_until_stop(&self) -> Option<Duration> {
+    pub fn time_until_stop(&self, now: Timestamp) -> Option<Duration> {
         const FAR: Duration = Duration::from_hours(24 * 365);
         let Ok(at) = self.stop_at.as_ref()?.parse::<Timestamp>() else { return Some(FAR) };
-        Duration::try_from(at.duration_since(Timestamp::now())).ok().map(|left| left.min(FAR))
+        Duration::try_from(at.duration_since(now)).ok().map(|left| left.min(FAR))
     }
 
     /// Whether `parametersFrom` gives the parameter, whose name may be written with hyphens there.
@@ -260,15 +262,37 @@ pub struct HeldBack {
     pub message: String,
 }
 
+impl HeldBack {
+    pub fn detail(&self) -> Detail {
+        Detail::HeldBack { version: self.version.clone(), why: self.message.clone() }
+    }
+}
+
 impl SiteStatus {
     /// For display: the Site's objects, then the resources of its stack, each with its type as its kind.
-    pub fn parts(&self) -> impl Iterator<Item = (ObjectId, Health)> {
-        let of_stack = self.stack.iter().flat_map(|stack| &stack.resources);
-        (self.resources.iter().map(|entry| (entry.id.clone(), entry.health)))
-            .chain(of_stack.map(|resource| (ObjectId::new("", &resource.type_, &resource.name), resource.health)))
+    pub fn parts(&self) -> impl Iterator<Item = Entry> {
+        let of_stack = self.stack.iter().flat_map(|stack| &stack.resources).map(|resource| Entry {
+            health: resource.health,
+            cause: (resource.health == Health::Progressing).then(|| Detail::HeatAtWork.to_string()),
+            ..Entry::missing(ObjectId::new("", &resource.type_, &resource.name))
+        });
+        self.resources.iter().cloned().chain(of_stack)
     }
 
-    /// Whether the Site was admitted with this very estimate, and has not given its room back.
+    /// The values that the Site has run with. It may keep them, or go back to them, when they are no longer offered.
+    pub fn earlier_values(&self, parameter: &str) -> impl Iterator<Item = &Json> {
+        let last_ready = self.stack.as_ref().and_then(|stack| stack.ready_with.get(parameter));
+        self.parameters.get(parameter).into_iter().chain(last_ready)
+    }
+
+    /// Whether what the Site runs could not be looked at, so that it may be well or broken.
+    pub fn is_health_unknown(&self) -> bool {
+        let is_unavailable = Condition::ready_among(&self.conditions)
+            .is_some_and(|ready| ready.reason == Reason::SourceUnavailable.to_string());
+        self.stack.as_ref().is_some_and(|stack| stack.is_unobserved() || is_unavailable)
+    }
+
+    /// Whether the Site was admitted with this very estimate, and has not given its quota back.
     pub fn runs_with(&self, estimate: &Estimate) -> bool {
         self.estimate.as_ref() == Some(estimate) && !self.stopped && self.phase != Some(Phase::Completed)
     }

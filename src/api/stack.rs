@@ -33,7 +33,7 @@ pub struct StackStatus {
     pub change_failed: bool,
     /// The choices that it was last Ready with. The Site may go back to them, even if they are no longer offered.
     #[serde(default, skip_serializing_if = "JsonMap::is_empty")]
-    #[schemars(schema_with = "super::site::any_map")]
+    #[schemars(schema_with = "super::any_map")]
     pub ready_with: JsonMap,
     /// When Heat was asked to make it, until its answer is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -59,7 +59,8 @@ impl StackStatus {
         self.resources.iter().any(|resource| resource.health == Health::Progressing)
     }
 
-    pub fn is_out_of_sight(&self) -> bool {
+    /// Whether it exists, and the cloud could not be asked about it.
+    pub fn is_unobserved(&self) -> bool {
         self.id.is_some() && self.state.is_none()
     }
 }

@@ -174,6 +174,13 @@ pub struct RevisionSpec {
     pub files: Files,
 }
 
+impl GspTemplate {
+    /// The newest version that the operator has accepted, which a new Site gets.
+    pub fn accepted_version(&self) -> Option<&str> {
+        self.status.as_ref()?.version.as_deref()
+    }
+}
+
 impl TemplateStatus {
     /// What the rollout waits for, if that is more than a matter of time.
     pub fn halt(&self) -> Option<&RolloutStatus> {

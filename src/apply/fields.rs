@@ -33,15 +33,19 @@ fn holds(fields: &Json, path: &[&str]) -> bool {
     inside.is_empty() || inside.iter().any(|(key, inner)| fits(key) && holds(inner, rest))
 }
 
+/// Whether the operator holds the field at this JSON pointer.
+pub fn is_held(live: &Json, pointer: &str) -> bool {
+    let path: Vec<_> = pointer.split('/').skip(1).collect();
+    managers(live).iter().any(|entry| is_ours(entry) && holds(&entry["fieldsV1"], &path))
+}
+
 /// Changes the manifest so that applying it leaves the field at `pointer` as it is. To leave out a field that only we
 /// hold would reset it, so that one is given its live value.
 pub fn leave_alone(body: &mut Json, live: &Json, pointer: &str) {
-    let path: Vec<_> = pointer.split('/').skip(1).collect();
-    let is_held = managers(live).iter().any(|entry| is_ours(entry) && holds(&entry["fieldsV1"], &path));
     let Some((parent, key)) = pointer.rsplit_once('/') else { return };
     let key = key.replace("~1", "/").replace("~0", "~");
     match (body.pointer_mut(parent), live.pointer(pointer)) {
-        (Some(Json::Object(parent)), Some(value)) if is_held => drop(parent.insert(key, value.clone())),
+        (Some(Json::Object(parent)), Some(value)) if is_held(live, pointer) => drop(parent.insert(key, value.clone())),
         (Some(Json::Object(parent)), _) => drop(parent.shift_remove(&key)),
         _ => {}
     }

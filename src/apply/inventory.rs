@@ -1,25 +1,29 @@
-//! The objects that a parent has made. It is changed as each write succeeds, so a pass that fails still records them.
+//! The objects that a parent has made. It is changed as each write succeeds, so a reconcile that fails still records them.
 
 use indexmap::IndexMap;
 
-use super::{Cluster, Parent, Step, View};
-use crate::api::{Entry, ObjectId};
+use super::{parent::Parent, step::Step};
+use crate::{
+    api::{Entry, ObjectId},
+    kinds,
+    runtime::View,
+};
 
 pub struct Inventory {
     pub(super) entries: IndexMap<ObjectId, Entry>,
-    memos: Vec<Box<str>>,
+    applied_records: Vec<Box<str>>,
 }
 
 impl Inventory {
     /// The recorded objects, and those that a killed operator never recorded or a restored parent has no record of.
     pub fn recover(recorded: &[Entry], parent: &Parent, view: View) -> Self {
         let mut entries: IndexMap<_, _> = recorded.iter().map(|entry| (entry.id.clone(), entry.clone())).collect();
-        let mut memos = Vec::new();
+        let mut applied_records = Vec::new();
         for (id, live) in view.labelled() {
             if live.kept || live.deleting || !parent.claim(&live, entries.get(&id)).is_ours() {
                 continue;
             }
-            memos.extend(live.memo.clone());
+            applied_records.extend(live.applied_record.clone());
             // Another controller may have copied every label and annotation, but not the record of who applied them.
             if live.fields.is_none() {
                 continue;
@@ -28,12 +32,12 @@ impl Inventory {
                 .entry(id.clone())
                 .or_insert_with(|| Entry { uid: Some(live.uid.to_string()), ..Entry::missing(id) });
         }
-        Self { entries, memos }
+        Self { entries, applied_records }
     }
 
     /// What the parent wrote on its objects. Kept ones do not count: they outlive a parent that was deleted for good.
-    pub fn memos(&self) -> impl Iterator<Item = &str> {
-        self.memos.iter().map(AsRef::as_ref)
+    pub fn applied_records(&self) -> impl Iterator<Item = &str> {
+        self.applied_records.iter().map(AsRef::as_ref)
     }
 
     pub fn len(&self) -> usize {
@@ -45,14 +49,15 @@ impl Inventory {
     }
 
     pub fn has_workloads(&self) -> bool {
-        self.entries.values().any(|entry| entry.uid.is_some() && super::order::may_run_pods(&entry.id))
+        self.entries.values().any(|entry| entry.uid.is_some() && kinds::rule(entry.id.group_kind()).may_run_pods())
     }
 
     /// Lists the wanted objects in their order, before all others. Returns whether the inventory must be stored before
     /// they are made, because nothing else would lead a restarted operator to them.
     pub fn expect(&mut self, steps: &[Step], first: Option<&ObjectId>) -> bool {
         let is_new_kind = |id: &ObjectId| {
-            !Cluster::is_standard(id) && !self.entries.keys().any(|known| known.group_kind() == id.group_kind())
+            !kinds::rule(id.group_kind()).watched_from_start
+                && !self.entries.keys().any(|known| known.group_kind() == id.group_kind())
         };
         let must_store = steps.iter().any(|step| is_new_kind(&step.id));
         let mut before = std::mem::take(&mut self.entries);

@@ -2,28 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::Wanted;
-use crate::api::ObjectId;
-
-fn rank(id: &ObjectId) -> u8 {
-    match id.group_kind() {
-        ("", "ResourceQuota" | "LimitRange") | ("networking.k8s.io", "NetworkPolicy") => 0,
-        ("", "ServiceAccount" | "Secret" | "ConfigMap" | "PersistentVolumeClaim")
-        | ("rbac.authorization.k8s.io", "Role") => 1,
-        ("", "Service") | ("rbac.authorization.k8s.io", "RoleBinding") => 2,
-        ("", "Pod") | ("apps" | "batch", _) => 4,
-        ("autoscaling" | "policy", _) | ("networking.k8s.io", "Ingress") => 5,
-        _ => 3,
-    }
-}
-
-/// The workloads, and the custom kinds.
-pub fn may_run_pods(id: &ObjectId) -> bool {
-    matches!(rank(id), 3 | 4)
-}
+use super::step::Wanted;
+use crate::kinds;
 
 pub fn sorted(mut waiting: Vec<Wanted>) -> Vec<Wanted> {
-    waiting.sort_by_key(|wanted| rank(&wanted.id));
+    waiting.sort_by_key(|wanted| kinds::rule(wanted.id.group_kind()).order);
     let (mut ordered, mut placed) = (Vec::new(), HashSet::new());
     while !waiting.is_empty() {
         let next = waiting.iter().position(|wanted| wanted.depends_on.iter().all(|id| placed.contains(id)));

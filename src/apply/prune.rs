@@ -1,7 +1,15 @@
 //! Deletes what the parent made and no longer wants.
 
-use super::{Done, Inventory, Parent, View, index::Known, parent::Claim};
-use crate::api::{Entry, Fault};
+use super::{
+    inventory::Inventory,
+    parent::{Claim, Parent},
+    step::Done,
+};
+use crate::{
+    api::Entry,
+    domain::Blocked,
+    runtime::{Known, View},
+};
 
 /// Prunes every entry after the first `wanted`, last first. An entry stays until its object is seen to have gone.
 pub async fn prune(
@@ -10,20 +18,20 @@ pub async fn prune(
     wanted: usize,
     inventory: &mut Inventory,
     done: &mut Vec<Done>,
-) -> Result<(), Fault> {
-    let mut faults = Vec::new();
+) -> Result<(), Blocked> {
+    let mut blocks = Vec::new();
     for position in (wanted..inventory.entries.len()).rev() {
         match remove(view, parent, &inventory.entries[position], done).await {
             Ok(true) => drop(inventory.entries.shift_remove_index(position)),
             Ok(false) => {}
-            Err(fault) => faults.push(fault),
+            Err(blocked) => blocks.push(blocked),
         }
     }
-    Fault::any(faults)
+    Blocked::any(blocks)
 }
 
 /// Returns whether the entry can be forgotten.
-async fn remove(view: View<'_>, parent: &Parent, entry: &Entry, done: &mut Vec<Done>) -> Result<bool, Fault> {
+async fn remove(view: View<'_>, parent: &Parent, entry: &Entry, done: &mut Vec<Done>) -> Result<bool, Blocked> {
     let id = &entry.id;
     let Some(index) = view.index(id.group_kind()).await? else { return Ok(true) };
     let live = match view.known(&index, &id.name) {

@@ -1,6 +1,6 @@
 //! Carries out the steps, first as a dry run where that is worth its cost.
 
-use std::{collections::HashSet, time::Duration};
+use std::collections::HashSet;
 
 use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
 use kube::{Api, api::ListParams};
@@ -8,30 +8,18 @@ use serde::de::IgnoredAny;
 use serde_json::{json, value::RawValue};
 
 use super::{
-    Change, Inventory, Parent, RequestError, Step, Topic, View, fields, live::Seen, requests::Target, stop, timed,
+    fields,
+    inventory::Inventory,
+    parent::Parent,
+    repair_backoff::RepairBackoff,
+    step::{Change, Done, Step},
+    stop,
 };
-use crate::api::{Entry, Fault, Health, Json, ObjectId, Reason, differences, names};
-
-/// What a pass did to an object.
-pub struct Done {
-    pub verb: &'static str,
-    pub id: ObjectId,
-    pub changes: Vec<String>,
-}
-
-impl Done {
-    pub fn new(verb: &'static str, id: &ObjectId) -> Self {
-        Self { verb, id: id.clone(), changes: Vec::new() }
-    }
-}
-
-/// The writes that must wait for a later pass.
-#[derive(Default)]
-pub struct Postponed {
-    pub messages: Vec<String>,
-    /// A fight has no watch to tell of its end.
-    pub contested: Option<(Duration, String)>,
-}
+use crate::{
+    api::{Detail, Entry, Fault, Health, Json, Message, Reason, differences, names},
+    domain::Postponed,
+    runtime::{RequestError, Seen, Target, Topic, View, timed},
+};
 
 /// Every refusal that the server can foresee. One write is all or nothing by itself, so it is tried only if `thorough`.
 pub async fn dry_run(view: View<'_>, steps: &[Step], thorough: bool) -> Result<(), Fault> {
@@ -43,55 +31,54 @@ pub async fn dry_run(view: View<'_>, steps: &[Step], thorough: bool) -> Result<(
         return Ok(());
     }
     let creates = |kind: &str| changed.iter().any(|step| step.id.kind == kind && step.live.is_none());
-    let mut faults = Vec::new();
+    let mut problems = Vec::new();
     for step in changed.iter().filter(|step| is_news(step)) {
         match step.rehearse(view).await {
             Ok(()) => {}
             Err(error) if error.is_stale() => {}
             // A dry run does not see the objects that would be made before it.
-            Err(error)
-                if creates("ServiceAccount") && error.to_string().contains("error looking up service account") => {}
+            Err(error) if creates("ServiceAccount") && error.lacks_service_account() => {}
             Err(error) if creates("Role") && step.id.kind == "RoleBinding" && error.code() == Some(404) => {}
             Err(error) if error.code().is_none() => return Err(error.into_fault(&step.id)),
-            Err(error) => faults.push(error.into_fault(&step.id)),
+            Err(error) => problems.extend(error.into_fault(&step.id).into_problems()),
         }
     }
-    Fault::any(faults)
+    Fault::any(problems)
 }
 
 pub struct Writer<'a> {
     pub view: View<'a>,
     pub parent: &'a Parent,
     /// The value of the annotation from which a restored parent learns what it had.
-    pub memo: &'a str,
+    pub applied_record: &'a str,
+    pub backoff: &'a RepairBackoff,
     /// Whether old text may be a hidden value.
-    pub discreet: bool,
+    pub redact: bool,
     pub done: &'a mut Vec<Done>,
 }
 
 impl Writer<'_> {
     /// A change stops at its first failure, since later objects may need the one that failed. Repairs go on.
     pub async fn write(&mut self, steps: &mut [Step], inventory: &mut Inventory) -> Result<Postponed, Fault> {
-        let (mut postponed, mut faults, mut unready) = (Postponed::default(), Vec::new(), HashSet::new());
+        let (mut postponed, mut problems, mut unready) = (Postponed::default(), Vec::new(), HashSet::new());
         for step in steps {
             let Some(entry) = inventory.entries.get_mut(&step.id) else { continue };
             entry.health = step.ended.unwrap_or(entry.health);
             let is_repair = matches!(step.change, Some(Change::Repair | Change::Restore));
             let awaited =
                 step.depends_on.iter().find(|id| unready.contains(*id) && step.change.is_some() && !is_repair);
-            match (awaited, self.view.cluster.fights.delay(self.topic(step)).filter(|_| is_repair)) {
-                (Some(awaited), _) => postponed.messages.push(format!("{} waits for {awaited}", step.id)),
+            match (awaited, self.backoff.delay(self.topic(step)).filter(|_| is_repair)) {
+                (Some(awaited), _) => {
+                    let waits = Detail::WaitsFor { dependency: awaited.clone() };
+                    postponed.messages.push(Message::of_object(&step.id, waits));
+                }
                 (_, Some((delay, rivals))) => {
-                    let message = format!(
-                        "{} keeps being changed by {rivals}, so its repair is slowed; stop that, or list the field in {}",
-                        step.id,
-                        names::IGNORE
-                    );
+                    let message = Message::of_object(&step.id, Detail::Contested { rivals });
                     postponed.messages.push(message.clone());
                     postponed.contested = Some((delay, message));
                 }
                 _ => match self.carry_out(step, entry).await {
-                    Err(fault) if is_repair => faults.push(fault),
+                    Err(fault) if is_repair => problems.extend(fault.into_problems()),
                     outcome => outcome?,
                 },
             }
@@ -99,7 +86,7 @@ impl Writer<'_> {
                 unready.insert(step.id.clone());
             }
         }
-        Fault::any(faults).map(|()| postponed)
+        Fault::any(problems).map(|()| postponed)
     }
 
     fn topic(&self, step: &Step) -> Topic {
@@ -117,7 +104,7 @@ impl Writer<'_> {
             if error.is_stale() {
                 looks += 1;
                 if looks > 3 {
-                    return Err(Fault::passing(Reason::ApplyFailed, format!("{}: {error}", step.id)));
+                    return Err(Fault::transient(Reason::ApplyFailed, error.detail()).about(&step.id));
                 }
             } else if std::mem::replace(&mut cured, true)
                 || !self.cure(step, &error).await.map_err(|error| error.into_fault(&step.id))?
@@ -136,11 +123,11 @@ impl Writer<'_> {
     async fn attempt(&mut self, step: &mut Step, change: Change, entry: &mut Entry) -> Result<(), RequestError> {
         let before = step.current(self.view).await?;
         let mut body = step.body_over(self.view, &before).await?;
-        body["metadata"]["annotations"][names::APPLIED] = self.memo.into();
+        body["metadata"]["annotations"][names::APPLIED] = self.applied_record.into();
         let target = step.target(self.view, &step.id.name);
         let mut answer: Box<RawValue> = target.apply(&body, step.uid(), false).await?;
         if change == Change::Start {
-            answer = target.apply_as(stop::MANAGER, &stop::release(&step.id), step.uid(), false).await?;
+            answer = target.apply_as(names::STOP_MANAGER, &stop::release(&step.id), step.uid(), false).await?;
         }
         let seen: Seen = serde_json::from_str(answer.get()).map_err(kube::Error::SerdeError)?;
         let live = step.index.record(&seen);
@@ -154,14 +141,14 @@ impl Writer<'_> {
         let changes = if before.is_null() || change == Change::Adopt {
             Vec::new()
         } else {
-            differences(&before, &after(), self.discreet)
+            differences(&before, &after(), self.redact)
         };
         if matches!(change, Change::Update | Change::Repair) && changes.is_empty() {
             return Ok(());
         }
         if matches!(change, Change::Repair | Change::Restore) {
             let rivals = Some(fields::others(&before).join(", ")).filter(|rivals| !rivals.is_empty());
-            self.view.cluster.fights.note_repair(self.topic(step), rivals.unwrap_or_else(|| "something else".into()));
+            self.backoff.note_repair(self.topic(step), rivals.unwrap_or_else(|| "something else".into()));
         }
         self.done.push(Done { verb: change.verb(), id: step.id.clone(), changes });
         Ok(())
@@ -214,7 +201,8 @@ impl Step {
         let health = self.live.as_ref().filter(|live| !live.deleting).map(|live| live.assessment.health).or(self.ended);
         self.change.is_none()
             && (health == Some(Health::Completed)
-                || (self.id.kind != "Job" && matches!(health, Some(Health::Healthy | Health::Pending))))
+                || (!self.rule().dependents_await_completion
+                    && matches!(health, Some(Health::Healthy | Health::Pending))))
     }
 
     /// The whole object, or null if it is to be made.
@@ -232,15 +220,15 @@ impl Step {
             return Ok(body);
         }
         let mut ignored = self.ignored.clone();
-        if body["spec"]["replicas"] != live["spec"]["replicas"]
-            && !ignored.iter().any(|field| field == names::REPLICAS)
-            && self.is_autoscaled(view).await
+        if self.change == Some(Change::Start) {
+            ignored.retain(|pointer| pointer != names::REPLICAS);
+        } else if body["spec"]["replicas"] != live["spec"]["replicas"]
+            && !ignored.iter().any(|pointer| pointer == names::REPLICAS)
+            && self.is_autoscaled(view, live).await?
         {
             ignored.push(names::REPLICAS.to_owned());
         }
-        for pointer in
-            ignored.iter().filter(|pointer| self.change != Some(Change::Start) || *pointer != names::REPLICAS)
-        {
+        for pointer in &ignored {
             fields::leave_alone(&mut body, live, pointer);
             // The live value must still be the live one.
             body["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
@@ -249,13 +237,24 @@ impl Step {
     }
 
     /// By an autoscaler that the template did not make.
-    async fn is_autoscaled(&self, view: View<'_>) -> bool {
+    async fn is_autoscaled(&self, view: View<'_>, live: &Json) -> Result<bool, RequestError> {
         let api = Api::<HorizontalPodAutoscaler>::namespaced(view.cluster.client.clone(), view.namespace());
-        let autoscalers = timed(api.list(&ListParams::default())).await.map(|list| list.items).unwrap_or_default();
-        autoscalers.iter().any(|autoscaler| {
+        let autoscalers = match timed(api.list(&ListParams::default())).await {
+            Ok(autoscalers) => autoscalers,
+            // The cluster has no such kind, or nothing has ever scaled this object.
+            Err(error) if error.code() == Some(404) || fields::is_held(live, names::REPLICAS) => return Ok(false),
+            // To guess would stop an autoscaler's pods.
+            Err(error) => {
+                return Err(RequestError::Preparing(
+                    "cannot tell whether an autoscaler sets its replicas",
+                    Box::new(error),
+                ));
+            }
+        };
+        Ok(autoscalers.iter().any(|autoscaler| {
             let target = &json!(autoscaler.spec)["scaleTargetRef"];
             target["kind"] == self.id.kind && target["name"] == self.id.name
-        })
+        }))
     }
 
     async fn rehearse(&self, view: View<'_>) -> Result<(), RequestError> {
@@ -278,18 +277,6 @@ impl Step {
             // An edit that is in the way will be taken back first.
             Err(refusal) if refusal.code() == Some(422) && self.drifted && !refusal.is_immutable() => Ok(()),
             Err(refusal) => Err(refusal),
-        }
-    }
-}
-
-impl Change {
-    fn verb(self) -> &'static str {
-        match self {
-            Self::Create => "Created",
-            Self::Update => "Updated",
-            Self::Adopt => "Adopted",
-            Self::Start => "Started",
-            Self::Repair | Self::Restore => "Repaired",
         }
     }
 }

@@ -14,7 +14,7 @@ use serde_json::json;
 use super::{connection::Connection, output};
 use crate::{
     api::{GspFlavor, GspPlatform, JsonMap},
-    apply::timed,
+    runtime::timed,
 };
 
 /// A second apart. The kinds and this account's rights may be only a moment old.

@@ -22,7 +22,7 @@ use super::{
     status,
 };
 use crate::{
-    api::{JsonMap, Site, names},
+    api::{Detail, JsonMap, Site, names},
     member,
     params::{Language, Schema},
     sources::Project,
@@ -54,7 +54,7 @@ pub struct Arguments {
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let Arguments { template, name, .. } = &arguments;
-    ensure!(names::is_dns_label(name), "{name:?} cannot name a Site: {}", member::NAME_RULE);
+    ensure!(names::is_dns_label(name), "{name:?} cannot name a Site: {}", Detail::InvalidName);
     let client = arguments.connection.client().await?;
     let sites = Api::<Site>::default_namespaced(client.clone());
     ensure!(!matches!(sites.get_metadata_opt(name).await, Ok(Some(_))), "the Site {name} already exists");
@@ -69,7 +69,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         ask_for_the_rest(&project, &schema, &arguments.locale.of(&package), &mut values).await?;
     }
     let accepted = schema.accept(&values, &identity);
-    ensure!(accepted.faults.is_empty(), "the values do not fit the template:\n  {}", accepted.faults.join("\n  "));
+    ensure!(accepted.faults.is_empty(), "the values do not fit the template:\n  {}", catalog::lines(&accepted.faults));
     let given = accepted.values.into_iter().filter(|(name, _)| values.contains_key(name));
     let (hidden, mut shown): (JsonMap, JsonMap) =
         given.partition(|(name, value)| member::is_secret_value(&schema, name, value));

@@ -1,19 +1,20 @@
 //! `gsp diff`.
 
-use std::{cmp::Ordering, collections::HashMap, path::PathBuf};
+use std::{collections::HashMap, path::PathBuf};
 
 use anyhow::{Context, bail, ensure};
+use k8s_openapi::jiff::Timestamp;
 use kube::{Api, Client, ResourceExt, api::ListParams};
 
 use super::{catalog, connection::Connection, findings, output};
 use crate::{
-    api::{Fault, GspTemplate, GspTemplateRevision, Json, Site},
-    apply::Key,
+    api::{Fault, GspTemplate, GspTemplateRevision, Json, Key, Site},
+    domain::versions,
     jinja::yaml,
     lint::lint,
-    package::{Package, compare_versions, normalized, read_text},
+    package::{Package, normalized, read_text},
     params::Identity,
-    plan::{Effect, Previewer},
+    preview::{Effect, Previewer},
 };
 
 #[derive(clap::Args)]
@@ -67,11 +68,11 @@ async fn of_site(client: &Client, previewer: &Previewer, document: &Json) -> any
             old = Some(catalog::package(client, template, Some(running)).await?);
             version = version.or(stored.spec.template_ref.version.is_none().then_some(running));
         }
-        if site.spec.is_stopped() != stored.spec.is_stopped() {
+        if site.spec.is_stopped(Timestamp::now()) != stored.spec.is_stopped(Timestamp::now()) {
             output::line(format!(
                 "Site {} would {}",
                 Key::of(&site),
-                if site.spec.is_stopped() { "stop" } else { "start" }
+                if site.spec.is_stopped(Timestamp::now()) { "stop" } else { "start" }
             ))?;
         }
     }
@@ -92,10 +93,13 @@ async fn of_template(client: &Client, previewer: &Previewer, document: &Json) ->
     revisions.retain(|revision| revision.spec.template == name);
     let current =
         Api::<GspTemplate>::all(client.clone()).get_opt(&name).await?.and_then(|stored| stored.status?.version);
-    let is_used = revisions.iter().any(|revision| compare_versions(&revision.spec.version, version).is_eq());
-    let is_older = current.is_some_and(|current| compare_versions(version, &current) != Ordering::Greater);
-    if (is_used || is_older) && revisions.iter().all(|revision| revision.spec.files != normalized(&template.spec.files))
-    {
+    let mut sites = Api::<Site>::all(client.clone()).list(&ListParams::default()).await?.items;
+    sites.retain(|site| site.spec.template_ref.name == name);
+    let used = versions::in_use(&sites);
+    let mut kept: Vec<_> = revisions.iter().map(|revision| revision.spec.version.as_str()).collect();
+    kept.retain(|version| !versions::is_leftover(version, current.as_deref(), &used));
+    let is_kept = revisions.iter().any(|revision| revision.spec.files == normalized(&template.spec.files));
+    if !is_kept && versions::check_newer(version, current.as_deref(), &kept).is_err() {
         bail!(
             "GspTemplate {name} would be refused: the package has changed, so its version must be newer than {version}"
         );
@@ -104,8 +108,6 @@ async fn of_template(client: &Client, previewer: &Previewer, document: &Json) ->
         .iter()
         .filter_map(|revision| Some((revision.spec.version.as_str(), Package::read(&revision.spec.files).package?)))
         .collect();
-    let mut sites = Api::<Site>::all(client.clone()).list(&ListParams::default()).await?.items;
-    sites.retain(|site| site.spec.template_ref.name == name);
     let (pinned, following): (Vec<_>, Vec<_>) =
         sites.iter().partition(|site| site.spec.template_ref.version.as_ref().is_some_and(|pin| pin != version));
     let mut tally = Tally::default();
@@ -128,7 +130,7 @@ impl Tally {
         match outcome {
             Ok(effects) if effects.is_empty() => return Ok(false),
             Ok(effects) => {
-                let restarts = !site.spec.is_stopped() && effects.iter().any(|effect| effect.restarts);
+                let restarts = !site.spec.is_stopped(Timestamp::now()) && effects.iter().any(|effect| effect.restarts);
                 self.changed += 1;
                 self.restarted += usize::from(restarts);
                 lines.push(format!(
@@ -143,8 +145,8 @@ impl Tally {
             }
             Err(fault) => {
                 self.refused += 1;
-                lines.push(format!("Site {} would be refused: {}", Key::of(site), fault.reason));
-                lines.extend(fault.messages.iter().map(|message| format!("  {message}")));
+                lines.push(format!("Site {} would be refused: {}", Key::of(site), fault.reason()));
+                lines.extend(fault.messages().map(|message| format!("  {message}")));
             }
         }
         output::line(output::printable(&lines.join("\n"))).map(|()| true)

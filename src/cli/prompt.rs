@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::output::printable;
 use crate::{
-    api::{Json, text_of},
+    api::{Json, Message, text_of},
     params::{Choice, Parameter, Shape, Type},
 };
 
@@ -28,7 +28,7 @@ pub fn ask(parameter: &Parameter, label: &str, choices: Option<&[Choice]>) -> an
         };
         match value.as_ref().map(|value| parameter.accept(value)) {
             None if parameter.must_be_given() => eprintln!("  a value is required"),
-            Some(Err(faults)) => eprintln!("  {}", printable(&faults.join("\n  "))),
+            Some(Err(faults)) => eprintln!("  {}", printable(&Message::join(&faults, "\n  "))),
             _ => return Ok(value),
         }
     }

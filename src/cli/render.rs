@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{findings, output};
 use crate::{
-    api::{GspFlavor, GspPlatform, Json, JsonMap, Site},
+    api::{GspFlavor, GspPlatform, Json, JsonMap, Message, Site},
     jinja::yaml,
     lint::offline_value,
     package::{Package, PackageFiles, read_text},
@@ -174,10 +174,14 @@ impl Given {
             });
             accepted.take(parameter, &value.unwrap_or_else(|| offline_value(automatic, identity, index).into()));
             if let (Automatic::ProjectVolume, Some(platform)) = (automatic, &self.platform) {
-                accepted.faults.extend(project_volume(&platform.spec, &identity.project_name).err());
+                accepted.faults.extend(project_volume(&platform.spec, &identity.project_name).err().map(Message::from));
             }
         }
-        ensure!(accepted.faults.is_empty(), "the values do not fit the package:\n  {}", accepted.faults.join("\n  "));
+        ensure!(
+            accepted.faults.is_empty(),
+            "the values do not fit the package:\n  {}",
+            Message::join(&accepted.faults, "\n  ")
+        );
         Ok(accepted.values)
     }
 }

@@ -8,7 +8,7 @@ use super::{
     connection::Connection,
     output::{self, Format},
 };
-use crate::api::{Estimate, Site, text_of};
+use crate::api::{Entry, Estimate, Site, text_of};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -83,6 +83,6 @@ pub fn show(site: &Site, format: Format) -> anyhow::Result<()> {
     output::line("")?;
     output::table(
         output::header(&["object", "health"]),
-        status.parts().map(|(id, health)| vec![id.to_string(), format!("{health:?}")]),
+        status.parts().map(|Entry { id, health, .. }| vec![id.to_string(), format!("{health:?}")]),
     )
 }

@@ -9,8 +9,9 @@ use k8s_openapi::{
 use kube::{Api, Client, Resource, ResourceExt, api::PostParams};
 
 use crate::{
-    api::{Condition, Mask, names},
-    apply::{Done, Key, timed},
+    api::{Condition, Key, Mask, names},
+    apply::Done,
+    runtime::timed,
 };
 
 /// The API server's limit.

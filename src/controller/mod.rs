@@ -1,87 +1,96 @@
 //! The operator: watches feed queues, and workers run one short reconciler for each kind.
 
-mod catalog;
-mod context;
-mod drafts;
-mod election;
+mod cleanup;
 mod events;
-mod gate;
-mod lines;
-mod memo;
-mod queue;
-mod report;
-mod rollout;
+mod pending_status;
+mod publish;
 mod server;
 mod site;
-mod stack;
+mod state;
 mod template;
 mod versions;
+mod wake;
 
 use std::{net::SocketAddr, sync::Arc};
 
 use anyhow::Context as _;
 use kube::Client;
-use tokio::{
-    signal::unix::{SignalKind, signal},
-    task::JoinSet,
+use state::Controller;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::{
+    api::Key,
+    backend::Backend,
+    package::ContainerType,
+    runtime::{Action, Election, Supervisor},
 };
 
-pub use catalog::Catalog;
-use context::Context;
-use election::Election;
-use queue::Next;
-
-use crate::apply::Key;
-
-/// A pass spends its time waiting for the API server, so this is the number of requests in flight.
+/// A reconcile spends its time waiting for a server, so this is the number of requests in flight.
 const SITE_WORKERS: usize = 16;
 const STACK_WORKERS: usize = 8;
 const TEMPLATE_WORKERS: usize = 2;
 
 pub async fn run(client: Client, listen: Option<SocketAddr>) -> anyhow::Result<()> {
+    tracing::debug!("starting");
     let mut terminate = signal(SignalKind::terminate())?;
-    let mut tasks = JoinSet::new();
+    let (supervisor, tasks) = Supervisor::new();
     let election = Election::new(client.clone());
-    let context = Context::start(gate::guarded(client, election.term.clone()), election.term.clone(), &mut tasks);
+    let controller = Controller::start(client, election.term.clone(), &tasks);
     if let Some(address) = listen {
         let listener =
             tokio::net::TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-        tasks.spawn(server::serve(listener, context.clone()));
+        tasks.spawn("serve health and metrics", server::serve(listener, controller.clone()));
     }
     let campaign = async {
-        context.fill().await;
+        controller.sync().await;
         tracing::info!(version = env!("CARGO_PKG_VERSION"), "the operator is running");
         loop {
             election.win().await;
             tokio::select! {
                 () = election.keep() => {}
-                () = lead(&context) => {}
+                () = lead(&controller) => {}
             }
         }
     };
-    // A pass may be cut off at any point, so there is nothing to wait for.
+    // A reconcile may be cut off at any point, so there is nothing to wait for.
     let outcome = tokio::select! {
         () = Box::pin(campaign) => Ok(()),
         _ = terminate.recv() => Ok(()),
         _ = tokio::signal::ctrl_c() => Ok(()),
-        ended = tasks.join_next() => Err(anyhow::anyhow!("a part of the operator stopped: {ended:?}")),
+        error = supervisor.run() => Err(error.context("a part of the operator stopped")),
     };
     election.resign().await;
     outcome
 }
 
-/// Reconciles until it is dropped, which cancels the passes under way.
-async fn lead(context: &Arc<Context>) {
-    let (sites, templates) = (context.site_queue.open(), context.template_queue.open());
-    let stacks = context.stacks.queue.open();
-    context.start_afresh();
+/// Reconciles until it is dropped, which cancels the reconciles under way.
+async fn lead(controller: &Arc<Controller>) {
+    let (sites, stacks) = (controller.kubernetes.queue.open(), controller.heat.queue.open());
+    let templates = controller.templates.open();
+    controller.start_afresh();
     tokio::join!(
-        sites.work(SITE_WORKERS, |key| any_site(context.clone(), key)),
-        stacks.work(STACK_WORKERS, |key| stack::reconcile(context.clone(), key)),
-        templates.work(TEMPLATE_WORKERS, |key| template::reconcile(context.clone(), key)),
+        sites.work(SITE_WORKERS, |key| dispatch(controller.clone(), key, ContainerType::Docker)),
+        stacks.work(STACK_WORKERS, |key| dispatch(controller.clone(), key, ContainerType::Vm)),
+        templates.work(TEMPLATE_WORKERS, |key| template::reconcile(controller.clone(), key)),
     );
 }
 
-async fn any_site(context: Arc<Context>, key: Key) -> Next {
-    if stack::hand_over(&context, &key) { Next::OnChange } else { site::reconcile(context, key).await }
+/// Each backend has a queue and workers of its own, so that a slow cloud holds up no other Site. A Site that comes up
+/// in another backend's queue is handed over.
+async fn dispatch(controller: Arc<Controller>, key: Key, queue: ContainerType) -> Action {
+    let Controller { context, kubernetes, heat, .. } = &*controller;
+    let backend = context.sites.get(&key).map_or(ContainerType::Docker, |site| context.container_type(&site));
+    if backend != queue {
+        // A Site that waits in another queue must not hold up those who wait for it to ask for quota.
+        drop(context.quota.begin(&key));
+        controller.queue_of(backend).add(&key);
+        return Action::OnChange;
+    }
+    match backend {
+        ContainerType::Docker => {
+            heat.backend.forget(&key, &context.cluster.subscriptions);
+            Box::pin(site::reconcile(&controller, kubernetes, &key)).await
+        }
+        ContainerType::Vm => Box::pin(site::reconcile(&controller, heat, &key)).await,
+    }
 }

@@ -11,7 +11,7 @@ use axum::{
 };
 use tokio::net::TcpListener;
 
-use super::Context;
+use super::state::Controller;
 use crate::{
     api::{Condition, GspTemplate, Phase},
     metrics::METRICS,
@@ -29,28 +29,29 @@ const PHASES: [(Option<Phase>, &str); 9] = [
     (Some(Phase::Deleting), "Deleting"),
 ];
 
-type Shared = State<Arc<Context>>;
+type Shared = State<Arc<Controller>>;
 
-pub async fn serve(listener: TcpListener, context: Arc<Context>) {
+pub async fn serve(listener: TcpListener, controller: Arc<Controller>) {
     let routes =
         Router::new().route("/healthz", get("ok\n")).route("/readyz", get(readiness)).route("/metrics", get(metrics));
-    if let Err(error) = axum::serve(listener, routes.with_state(context)).await {
+    if let Err(error) = axum::serve(listener, routes.with_state(controller)).await {
         tracing::error!(%error, "the health server failed");
     }
 }
 
 /// A standby is ready too: it could lead at once.
-async fn readiness(State(context): Shared) -> impl IntoResponse {
-    if context.is_filled() {
+async fn readiness(State(controller): Shared) -> impl IntoResponse {
+    if controller.is_synced() {
         (StatusCode::OK, "ok\n")
     } else {
         (StatusCode::SERVICE_UNAVAILABLE, "the caches are not filled yet\n")
     }
 }
 
-async fn metrics(State(context): Shared) -> impl IntoResponse {
+async fn metrics(State(controller): Shared) -> impl IntoResponse {
+    let context = &controller.context;
     METRICS.leader.set(context.term.is_running().into());
-    for queue in [&context.site_queue, &context.stacks.queue, &context.template_queue] {
+    for queue in [&controller.kubernetes.queue, &controller.heat.queue, &controller.templates] {
         METRICS.queue_depth.set(queue.kind, queue.depth());
     }
     let (sites, templates) = (context.sites.all(|_| true), context.catalog.templates.all(|_| true));

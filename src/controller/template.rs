@@ -1,62 +1,70 @@
 //! Reconciles a `GspTemplate`: checks its package, keeps each accepted version as a revision, and reports.
 
-use std::{collections::HashSet, sync::Arc};
+use std::sync::Arc;
 
+use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 
-use super::{Context, events, queue::Next};
+use super::{events, state::Controller};
 use crate::{
     api::{
-        Fault, GspTemplate, GspTemplateRevision, Mask, Reason, Retry, RevisionSpec, Severity, Site, SiteCounts,
-        Standing, TemplateStatus,
+        Fault, GspTemplate, GspTemplateRevision, Key, Mask, Reason, RevisionSpec, Severity, Site, SiteCounts, Standing,
+        Success, TemplateStatus,
     },
-    apply::{Key, RequestError},
-    package::{compare_versions, normalized},
+    backend::Context,
+    domain::versions,
+    package::normalized,
+    runtime::{Action, RequestError},
 };
 
 const MOST_WARNINGS: usize = 64;
 
-pub async fn reconcile(context: Arc<Context>, key: Key) -> Next {
+pub async fn reconcile(controller: Arc<Controller>, key: Key) -> Action {
+    let context = &controller.context;
     let sites = context.sites.all(|site| *site.spec.template_ref.name == *key.name);
     let outcome = if let Some(template) = context.catalog.templates.get(&key) {
-        pass(&context, &template, &sites).await
+        update(&controller, &template, &sites).await
     } else {
-        context.rollouts.forget(&key.name);
-        drop_unused(&context, &key.name, &sites, None, 0).await.map(|()| Next::OnChange)
+        controller.rollouts.forget(&key.name);
+        drop_unused(context, &key.name, &sites, None, 0).await.map(|()| Action::OnChange)
     };
     outcome.unwrap_or_else(|error| {
         tracing::warn!(template = &*key.name, %error, "trying again");
-        Next::WithBackoff
+        Action::WithBackoff
     })
 }
 
-async fn pass(context: &Context, template: &Arc<GspTemplate>, sites: &[Arc<Site>]) -> Result<Next, RequestError> {
+async fn update(
+    controller: &Controller,
+    template: &Arc<GspTemplate>,
+    sites: &[Arc<Site>],
+) -> Result<Action, RequestError> {
+    let (context, now) = (&controller.context, Timestamp::now());
     let before = template.status.clone().unwrap_or_default();
     let generation = template.metadata.generation.unwrap_or(0);
     let mut status = TemplateStatus { observed_generation: generation, ..before.clone() };
     let accepted = accept(context, template, sites, &mut status).await;
-    let (batch, rollout) =
-        status.version.as_ref().map(|version| context.rollouts.advance(template, version, sites)).unwrap_or_default();
+    let (batch, rollout) = status
+        .version
+        .as_ref()
+        .map(|version| controller.rollouts.advance(template, version, sites, now))
+        .unwrap_or_default();
     status.rollout = rollout;
     let waiting = status.rollout.as_ref().map(|rollout| {
         format!("the rollout waits for Site {}, which is {}: {}", rollout.waiting_for, rollout.reason, rollout.message)
     });
-    let standing = match accepted {
+    let (mut standing, note) = match &accepted {
         Ok(version) => {
-            let lines: Vec<_> =
-                [format!("version {version} is ready for Sites")].into_iter().chain(waiting.clone()).collect();
-            Standing::Ready { reason: "Accepted", message: lines.join("\n") }
+            (Standing::ready(Success::Accepted, format!("version {version} is ready for Sites")), waiting.clone())
         }
-        Err(mut fault) => {
-            fault.messages.extend(status.version.as_ref().map(|version| format!("version {version} keeps serving")));
-            Standing::NotReady(fault)
-        }
+        Err(fault) => (fault.into(), status.version.as_ref().map(|version| format!("version {version} keeps serving"))),
     };
-    status.conditions = standing.conditions(generation, &before.conditions);
+    standing.messages.extend(note.map(Into::into));
+    status.conditions = standing.conditions(generation, &before.conditions, &Mask::default(), now);
     status.sites = count(sites, status.version.as_deref());
     if status != before {
         context.catalog.templates.write_status(template, &status).await?;
-        context.catalog.announce(&template.name_any(), &context.cluster.interests);
+        context.catalog.announce(&template.name_any(), &context.cluster.subscriptions);
         events::announce(
             &context.cluster.client,
             &**template,
@@ -69,16 +77,10 @@ async fn pass(context: &Context, template: &Arc<GspTemplate>, sites: &[Arc<Site>
     if let Some(waiting) = waiting.filter(|_| status.halt().is_some() && status.halt() != before.halt()) {
         events::publish(&context.cluster.client, &**template, "Warning", "RolloutHalted", &waiting).await;
     }
-    for site in batch {
-        context.site_queue.add(site);
-    }
+    controller.waker.wake(batch);
     let history = usize::try_from(template.spec.revision_history_limit).unwrap_or(0);
     drop_unused(context, &template.name_any(), sites, status.version.as_deref(), history).await?;
-    Ok(if matches!(standing, Standing::NotReady(Fault { retry: Retry::Later, .. })) {
-        Next::WithBackoff
-    } else {
-        Next::OnChange
-    })
+    Ok(if accepted.is_err_and(|fault| fault.is_retried()) { Action::WithBackoff } else { Action::OnChange })
 }
 
 async fn accept(
@@ -91,7 +93,8 @@ async fn accept(
     let (errors, warnings): (Vec<_>, Vec<_>) =
         verdict.findings.iter().partition(|finding| finding.severity == Severity::Error);
     status.warnings = warnings.iter().take(MOST_WARNINGS).map(ToString::to_string).collect();
-    let (version, module) = verdict.accepted.clone().ok_or_else(|| Fault::all(Reason::InvalidPackage, errors))?;
+    let (version, module) =
+        verdict.accepted.clone().ok_or_else(|| Fault::all(Reason::InvalidPackage, errors.into_iter().cloned()))?;
     if !context.world.platform().spec.modules.contains(&module) {
         return Err(Fault::new(
             Reason::ModuleDisabled,
@@ -108,7 +111,7 @@ async fn accept(
             files: normalized(&template.spec.files),
         };
         match context.catalog.revisions.create(&GspTemplateRevision::new(&name, spec)).await {
-            Err(error) if !error.is_stale() => return Err(error.into_fault(&name)),
+            Err(error) if !error.is_stale() => return Err(error.into_fault(name.as_str())),
             _ => {}
         }
     }
@@ -123,35 +126,17 @@ async fn check_newer(
     version: &str,
 ) -> Result<(), Fault> {
     let name = template.name_any();
-    let current = template.status.as_ref().and_then(|status| status.version.as_deref());
-    let mut kept = context.catalog.revisions_of(&name);
-    if current.is_none() {
-        // Left by a deleted template of the same name.
-        let used = versions_in_use(sites);
-        for stale in kept.extract_if(.., |revision| !used.contains(revision.spec.version.as_str())).collect::<Vec<_>>()
-        {
-            context.catalog.revisions.delete(&stale).await.map_err(|error| error.into_fault(&name))?;
-        }
+    let (current, used) = (template.accepted_version(), versions::in_use(sites.iter().map(AsRef::as_ref)));
+    let (leftovers, kept): (Vec<_>, Vec<_>) = (context.catalog.revisions_of(&name).into_iter())
+        .partition(|revision| versions::is_leftover(&revision.spec.version, current, &used));
+    for leftover in leftovers {
+        context.catalog.revisions.delete(&leftover).await.map_err(|error| error.into_fault(name.as_str()))?;
     }
-    let is_kept = |version: &str| kept.iter().any(|revision| compare_versions(&revision.spec.version, version).is_eq());
-    let why = match current.filter(|current| is_kept(current)) {
-        Some(current) if compare_versions(version, current).is_le() => format!("is not newer than {current}"),
-        _ if is_kept(version) => "has been used for other files".to_owned(),
-        _ => return Ok(()),
-    };
-    Err(Fault::new(
-        Reason::VersionNotNewer,
-        format!("the package has changed, but its version {version} {why}; raise `version` in metadata.yaml"),
-    ))
-}
-
-/// Those that a Site runs or is pinned to.
-fn versions_in_use(sites: &[Arc<Site>]) -> HashSet<&str> {
-    sites
-        .iter()
-        .flat_map(|site| [site.spec.template_ref.version.as_deref(), site.running_version()])
-        .flatten()
-        .collect()
+    versions::check_newer(
+        version,
+        current,
+        &kept.iter().map(|revision| revision.spec.version.as_str()).collect::<Vec<_>>(),
+    )
 }
 
 /// Deletes the revisions that are not in use, apart from the current one and the newest `history`.
@@ -162,11 +147,11 @@ async fn drop_unused(
     current: Option<&str>,
     history: usize,
 ) -> Result<(), RequestError> {
-    let mut used = versions_in_use(sites);
+    let mut used = versions::in_use(sites.iter().map(AsRef::as_ref));
     used.extend(current);
     let mut unused = context.catalog.revisions_of(template);
     unused.retain(|revision| !used.contains(revision.spec.version.as_str()));
-    // A Site in its first pass has not said yet which version it took.
+    // A Site in its first reconcile has not said yet which version it took.
     if sites.iter().any(|site| site.status.as_ref().is_none_or(|status| status.observed_generation < 0)) {
         return Ok(());
     }

@@ -1,117 +1,83 @@
-//! Which version of its template a Site runs on this pass.
+//! Finds the version that a Site runs: the one that it wants if that is due and fits, or else the one that it has.
 
-use std::sync::Arc;
+use std::time::Duration;
 
-use super::{rollout, site::Pass};
 use crate::{
-    api::{Fault, GspTemplate, HeldBack, Phase, Reason, Retry, Standing, Strategy},
-    package::{ContainerType, Package},
+    api::{Fault, Reason},
+    backend::{Backend, Candidate, Findings, Run},
+    domain::{
+        Blocked, Fact, Until, Wait,
+        rollout::Rollouts,
+        versions::{Fallback, fall_back},
+    },
+    runtime::LONGEST_RETRY,
 };
 
-/// What a package is run as: objects in the cluster, or a Heat stack.
-pub trait Runner {
-    /// A version that has passed every check.
-    type Checked;
-    const RUNS: ContainerType;
-
-    /// Everything that can be known of a version without writing.
-    async fn check(
-        &mut self,
-        pass: &mut Pass<'_>,
-        package: Arc<Package>,
-        is_move: bool,
-    ) -> Result<Self::Checked, Fault>;
-}
-
-pub struct Candidate<Checked> {
-    pub checked: Checked,
-    /// Whether the Site leaves the version that it ran.
-    pub is_move: bool,
-}
-
-impl Pass<'_> {
-    pub async fn choose_version<R: Runner>(&mut self, runner: &mut R) -> Result<Candidate<R::Checked>, Fault> {
-        let Self { context, site, view, .. } = *self;
-        let name = &site.spec.template_ref.name;
-        let (template, wanted) =
-            context.catalog.wanted_version(site, self.status.template_version.as_deref(), view).await?;
-        let held = self.status.held_back.take().filter(|held| held.version == wanted);
-        let old = self
-            .status
-            .template_version
-            .clone()
-            .filter(|running| *running != wanted && site.spec.template_ref.version.is_none())
-            .filter(|running| context.catalog.package(name, running).is_ok());
-        // With no revision left to stay on, as after a restore without them, the Site can only move.
-        let (Some(old), Some(template)) = (old, template) else {
-            let is_move = self.status.template_version.as_ref().is_some_and(|running| *running != wanted);
-            return Ok(Candidate { checked: self.check_version(runner, &wanted, is_move).await?, is_move });
-        };
-        let may_move = self.may_move(&template, &wanted);
-        if may_move || held.is_some() {
-            match self.check_version(runner, &wanted, true).await {
-                Ok(checked) if may_move => return Ok(Candidate { checked, is_move: true }),
-                // No longer held back, it waits for its turn.
-                Ok(_) => {}
-                Err(fault) if fault.retry == Retry::AtOnce => return Err(fault),
-                Err(fault) if fault.reason == Reason::Progressing || fault.reason == Reason::TemplateNotReady => {
-                    self.status.held_back = held;
+pub async fn choose_version<B: Backend>(
+    rollouts: &Rollouts,
+    backend: &B,
+    prepared: &B::Prepared,
+    run: &mut Run<'_>,
+) -> Result<B::Checked, Blocked> {
+    let (catalog, site) = (&run.context.catalog, run.site);
+    let (template, wanted) = catalog.wanted_version(site, run.status.template_version.as_deref(), run.view).await?;
+    let held = run.status.held_back.clone().filter(|held| held.version == wanted);
+    run.status.record(Fact::HeldBack(None));
+    let older = run.status.template_version.clone().filter(|running| *running != wanted);
+    // With no revision left to stay on, as after a restore without them, the Site can only move.
+    let can_stay = |running: &String| {
+        site.spec.template_ref.version.is_none() && catalog.package(&site.spec.template_ref.name, running).is_ok()
+    };
+    let (Some(older), Some(template)) = (older.filter(can_stay), template) else {
+        return check(backend, prepared, run, &wanted, false).await;
+    };
+    let may_move = rollouts.may_move(site, &template, &wanted);
+    if may_move || held.is_some() {
+        match check(backend, prepared, run, &wanted, true).await {
+            Ok(checked) if may_move => return Ok(checked),
+            // No longer held back, it waits for its turn.
+            Ok(_) => {}
+            Err(blocked) => match fall_back(&wanted, &blocked, may_move && run.status.stopped, &run.mask) {
+                Fallback::Wait => {
+                    run.status.record(Fact::HeldBack(held));
+                    return Err(blocked);
                 }
-                Err(fault) => {
-                    if fault.retry == Retry::Later {
-                        context.site_queue.add_after(view.site.clone(), super::queue::LONGEST_RETRY);
+                Fallback::Stay => run.status.record(Fact::HeldBack(held)),
+                Fallback::HoldBack { held, is_retried } => {
+                    run.status.record(Fact::HeldBack(Some(held)));
+                    if is_retried {
+                        run.revisit_after(LONGEST_RETRY);
                     }
-                    let message = crate::api::shortened(self.mask.apply(&fault.to_string()));
-                    self.status.held_back =
-                        Some(HeldBack { version: wanted, reason: fault.reason.to_string(), message });
                 }
-            }
-            self.give_back_quota();
+            },
         }
-        Ok(Candidate { checked: self.check_version(runner, &old, false).await?, is_move: false })
     }
+    check(backend, prepared, run, &older, false).await
+}
 
-    async fn check_version<R: Runner>(
-        &mut self,
-        runner: &mut R,
-        version: &str,
-        is_move: bool,
-    ) -> Result<R::Checked, Fault> {
-        let package = self.context.catalog.package(&self.site.spec.template_ref.name, version)?;
-        if package.metadata.container_type != R::RUNS {
-            let what = format!("version {version} has another container_type");
-            return Err(if is_move {
-                Fault::new(Reason::RenderFailed, format!("{what}; only a new Site can run it"))
-            } else {
-                // The version became known during this pass. The next goes to the other runner.
-                Fault::passing(Reason::Progressing, format!("{what}, and is about to be checked as that"))
-            });
+async fn check<B: Backend>(
+    backend: &B,
+    prepared: &B::Prepared,
+    run: &mut Run<'_>,
+    version: &str,
+    is_optional: bool,
+) -> Result<B::Checked, Blocked> {
+    let package = run.context.catalog.package(&run.site.spec.template_ref.name, version)?;
+    let is_move = run.status.template_version.as_deref().is_some_and(|running| running != version);
+    if package.metadata.container_type != B::RUNS {
+        let what = format!("version {version} has another container_type");
+        if is_move {
+            return Err(Fault::new(Reason::RenderFailed, format!("{what}; only a new Site can run it")).into());
         }
-        runner.check(self, package, is_move).await
+        // The version became known during this reconcile. The next goes to the other backend.
+        run.revisit_after(Duration::from_millis(200));
+        return Err(Wait::new(Until::NextPoll, format!("{what}, and is about to be checked as that")).into());
     }
-
-    fn may_move(&self, template: &GspTemplate, version: &str) -> bool {
-        let is_halted = template.status.as_ref().is_some_and(|status| status.rollout.is_some());
-        match template.spec.rollout.strategy {
-            Strategy::OnRestart => self.status.stopped,
-            // A Site that the last version broke is the first to get its cure.
-            Strategy::Progressive => {
-                rollout::is_on_trial(self.site)
-                    || (self.status.stopped && !is_halted)
-                    || self.context.rollouts.may_move(&self.site.spec.template_ref.name, version, self.view.site)
-            }
-        }
+    let candidate = Candidate { package, is_move, is_optional };
+    let Findings { verdict, hidden, estimate } = backend.check(run, prepared, candidate).await;
+    run.mask.extend(hidden);
+    if estimate.is_some() && (verdict.is_ok() || !is_optional) {
+        run.status.record(Fact::Takes(estimate));
     }
-
-    /// Stored before the first write, so that a restart neither undoes the move nor opens the next batch.
-    pub fn record_move(&mut self, version: &str) {
-        let generation = self.site.metadata.generation;
-        if rollout::is_ready(self.site) && self.site.spec.template_ref.version.is_none() {
-            self.status.moved_at_generation = generation;
-        }
-        self.status.template_version = Some(version.to_owned());
-        self.status.phase = Some(Phase::Updating);
-        let moving = Standing::NotReady(Fault::new(Reason::Progressing, format!("moving to version {version}")));
-        self.status.conditions = moving.conditions(generation.unwrap_or(0), &self.status.conditions);
-    }
+    verdict
 }

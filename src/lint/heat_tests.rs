@@ -173,6 +173,7 @@ fn a_forms_choices_narrow_its_field() {
     let package = Package::read(&heat(site, forms, &[])).package.unwrap();
     let parameters = &package.example_schema().parameters;
     assert_eq!(parameters["n"].accept(&json!("2")), Ok(json!(2)));
-    assert_eq!(parameters["n"].accept(&json!(7)), Err(vec!["parameter `n`: 7 must be one of: 1, 2".to_owned()]));
+    let refused = parameters["n"].accept(&json!(7)).map_err(|faults| faults.iter().map(ToString::to_string).collect());
+    assert_eq!(refused, Err(vec!["parameter `n`: 7 must be one of: 1, 2".to_owned()]));
     assert_eq!(parameters["f"].listed, ["small"]);
 }

@@ -5,7 +5,10 @@ mod hidden;
 
 pub use columns::ColumnReader;
 pub use hidden::{is_secret_value, parameter_from, values_secret, values_secret_name};
-use k8s_openapi::api::authentication::v1::{SelfSubjectReview, UserInfo};
+use k8s_openapi::{
+    api::authentication::v1::{SelfSubjectReview, UserInfo},
+    jiff::Timestamp,
+};
 use kube::{Api, Client, ResourceExt, api::PostParams};
 use serde_json::json;
 
@@ -13,8 +16,6 @@ use crate::{
     api::{Json, JsonMap, Site, State},
     params::{Automatic, Identity, Schema, canonical_name},
 };
-
-pub const NAME_RULE: &str = "use up to 63 lower-case letters, digits and hyphens, starting with a letter";
 
 pub async fn caller(client: &Client) -> kube::Result<UserInfo> {
     let reviews = Api::<SelfSubjectReview>::all(client.clone());
@@ -50,7 +51,7 @@ pub fn identity_of(site: &Site) -> Identity {
 pub fn state_change(site: &Site, state: State) -> Json {
     let mut spec = json!({"state": state});
     // A time that has passed would stop it again at once.
-    if state == State::Running && site.spec.stop_at.is_some() && site.spec.time_until_stop().is_none() {
+    if state == State::Running && site.spec.stop_at.is_some() && site.spec.time_until_stop(Timestamp::now()).is_none() {
         spec["stopAt"] = Json::Null;
     }
     spec

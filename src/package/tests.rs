@@ -166,6 +166,7 @@ list:
     let accept = |given: serde_json::Value| schema.accept(given.as_object().unwrap(), &identity);
     assert_eq!(json!(accept(json!({"tags": "a,b"})).values), json!({"name": "lab", "size": 2, "tags": ["a", "b"]}));
     let faults = accept(json!({"name": "9", "size": 5, "pass": "short", "tags": ["c"], "id": "x"})).faults;
+    let faults: Vec<_> = faults.iter().map(ToString::to_string).collect();
     assert_eq!(faults.len(), 5, "{faults:#?}");
     assert!(!faults.concat().contains("short"));
 }

@@ -2,7 +2,7 @@
 
 use fancy_regex::{Regex, RegexBuilder};
 
-use crate::api::{Json, text_of};
+use crate::api::{Json, Unmet, text_of};
 
 #[derive(Debug)]
 pub struct Constraint {
@@ -49,10 +49,10 @@ impl Pattern {
 
 impl Constraint {
     /// What the value must be, if it is not that.
-    pub fn check(&self, value: &Json) -> Result<(), String> {
-        self.rule.check(value).map_err(|demand| match &self.description {
-            Some(description) => format!("{demand} ({description})"),
-            None => demand,
+    pub fn check(&self, value: &Json) -> Result<(), Unmet> {
+        self.rule.check(value).map_err(|unmet| match &self.description {
+            Some(description) => Unmet::Described { rule: Box::new(unmet), description: description.clone() },
+            None => unmet,
         })
     }
 }
@@ -64,7 +64,7 @@ impl From<Rule> for Constraint {
 }
 
 impl Rule {
-    fn check(&self, value: &Json) -> Result<(), String> {
+    fn check(&self, value: &Json) -> Result<(), Unmet> {
         match (self, value) {
             (Self::Length { min, max }, _) => {
                 let length = match value {
@@ -72,33 +72,25 @@ impl Rule {
                     Json::Object(map) => map.len(),
                     scalar => text_of(scalar).chars().count(),
                 };
-                within(u32::try_from(length).ok().map(f64::from), *min, *max)
-                    .map_err(|bounds| format!("must have a length of {bounds}"))
+                let fits = is_within(u32::try_from(length).ok().map(f64::from), *min, *max);
+                fits.then_some(()).ok_or(Unmet::Length { min: *min, max: *max })
             }
             (_, Json::Array(items)) => items.iter().try_for_each(|item| self.check(item)),
-            (Self::Range { min, max }, _) => {
-                within(text_of(value).parse().ok(), *min, *max).map_err(|bounds| format!("must be {bounds}"))
-            }
+            (Self::Range { min, max }, _) => is_within(text_of(value).parse().ok(), *min, *max)
+                .then_some(())
+                .ok_or(Unmet::Range { min: *min, max: *max }),
             (Self::Modulo { step, offset }, _) => {
                 let fits = text_of(value).parse().is_ok_and(|number: f64| (number - offset) % step == 0.0);
-                fits.then_some(()).ok_or_else(|| format!("must be {offset} plus a multiple of {step}"))
+                fits.then_some(()).ok_or(Unmet::Modulo { step: *step, offset: *offset })
             }
             (Self::OneOf(allowed), _) => super::parameter::choose(value, allowed).map(drop),
             // A pattern that backtracks past its budget refuses the value.
             (Self::Matches(pattern), _) if pattern.regex.is_match(&text_of(value)).unwrap_or(false) => Ok(()),
-            (Self::Matches(pattern), _) => Err(format!("must match {}", pattern.written)),
+            (Self::Matches(pattern), _) => Err(Unmet::Pattern { pattern: pattern.written.clone() }),
         }
     }
 }
 
-fn within(number: Option<f64>, min: Option<f64>, max: Option<f64>) -> Result<(), String> {
-    if number.is_some_and(|number| min.is_none_or(|min| number >= min) && max.is_none_or(|max| number <= max)) {
-        return Ok(());
-    }
-    Err(match (min, max) {
-        (Some(min), Some(max)) => format!("{min} to {max}"),
-        (Some(min), None) => format!("at least {min}"),
-        (None, Some(max)) => format!("at most {max}"),
-        (None, None) => "a number".to_owned(),
-    })
+fn is_within(number: Option<f64>, min: Option<f64>, max: Option<f64>) -> bool {
+    number.is_some_and(|number| min.is_none_or(|min| number >= min) && max.is_none_or(|max| number <= max))
 }

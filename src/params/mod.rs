@@ -12,7 +12,7 @@ pub use constraint::{Constraint, Pattern, Rule};
 pub use form::{Choice, Field, Form, Group, Options};
 pub use label::{Automatic, CloudList, LABELS, Label, Shape, Source, VM_LABELS};
 pub use language::Language;
-pub use parameter::{Parameter, Type, canonical_name, subject_of};
+pub use parameter::{Parameter, Type, canonical_name};
 pub use schema::{Identity, Schema};
 
 #[cfg(test)]

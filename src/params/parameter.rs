@@ -2,7 +2,7 @@
 
 use super::{Automatic, Choice, Constraint, Label, Rule, Shape, Source, lists};
 use crate::{
-    api::{Json, Place, limits, nearest, text_of},
+    api::{Detail, Json, Message, Place, Unmet, limits, nearest, text_of},
     jinja,
 };
 
@@ -44,11 +44,6 @@ pub struct Parameter {
 /// `private-network` names `private_network`.
 pub fn canonical_name(name: &str) -> String {
     name.replace('-', "_")
-}
-
-/// The parameter that a message is about, and the rest of the message. Every such message starts with its name.
-pub fn subject_of(message: &str) -> Option<(&str, &str)> {
-    message.strip_prefix("parameter `")?.split_once('`')
 }
 
 impl Parameter {
@@ -100,38 +95,33 @@ impl Parameter {
     }
 
     /// The value in its final shape, or everything that is wrong with it.
-    pub fn accept(&self, given: &Json) -> Result<Json, Vec<String>> {
+    pub fn accept(&self, given: &Json) -> Result<Json, Vec<Message>> {
         self.accept_showing(given, !self.is_hidden())
     }
 
-    pub(super) fn accept_showing(&self, given: &Json, shown: bool) -> Result<Json, Vec<String>> {
-        let refuse = |demand: String| vec![self.complaint(shown.then_some(given), &demand)];
+    pub(super) fn accept_showing(&self, given: &Json, shown: bool) -> Result<Json, Vec<Message>> {
+        let refuse = |unmet| {
+            vec![Message::of_parameter(&self.name, Detail::Value { shown: shown.then(|| excerpt(given)), unmet })]
+        };
         let value = match self.shape() {
             Shape::Declared => self.typed(given).map_err(refuse)?,
             Shape::Number => number(given).map_err(refuse)?,
             Shape::Flavor => text(given).map_err(refuse)?,
             shape if !shown && shape != Shape::Env => {
                 let list = lists::accept(shape, &parsed(given).map_err(refuse)?);
-                list.map_err(|_| refuse("must be a list of mounts".into()))?
+                list.map_err(|_| refuse(Unmet::Mounts))?
             }
             shape => lists::accept(shape, &parsed(given).map_err(refuse)?).map_err(|faults| {
-                faults.iter().map(|fault| format!("parameter `{}`: {fault}", self.name)).collect::<Vec<_>>()
+                faults.into_iter().map(|fault| Message::of_parameter(&self.name, fault)).collect::<Vec<_>>()
             })?,
         };
-        check_contents(&value, 0).map_err(|demand| vec![format!("parameter `{}` {demand}", self.name)])?;
+        check_contents(&value, 0).map_err(|unmet| vec![Message::of_parameter(&self.name, unmet)])?;
         let broken: Vec<_> =
             self.constraints.iter().filter_map(|constraint| constraint.check(&value).err()).flat_map(refuse).collect();
         if broken.is_empty() { Ok(value) } else { Err(broken) }
     }
 
-    fn complaint(&self, value: Option<&Json>, demand: &str) -> String {
-        let Some(value) = value else { return format!("parameter `{}` {demand}", self.name) };
-        let shown = value.to_string();
-        let cut = shown.floor_char_boundary(SHOWN_CHARACTERS);
-        format!("parameter `{}`: {}{} {demand}", self.name, &shown[..cut], if cut < shown.len() { "..." } else { "" })
-    }
-
-    fn typed(&self, given: &Json) -> Result<Json, String> {
+    fn typed(&self, given: &Json) -> Result<Json, Unmet> {
         let chosen = |value: &Json| match self.source() {
             Some(Source::Listed) => choose(value, &self.listed).map(Json::from),
             Some(source) => Ok(value.as_str().map_or_else(|| value.clone(), |shown| source.bare(shown).into())),
@@ -147,8 +137,14 @@ impl Parameter {
     }
 }
 
+fn excerpt(value: &Json) -> String {
+    let text = value.to_string();
+    let cut = text.floor_char_boundary(SHOWN_CHARACTERS);
+    format!("{}{}", &text[..cut], if cut < text.len() { "..." } else { "" })
+}
+
 /// The choice that a value names. kubectl turns an unquoted `1.10` or `yes` into `1.1` or `true`; that still counts.
-pub fn choose<'a>(value: &Json, choices: &'a [String]) -> Result<&'a str, String> {
+pub fn choose<'a>(value: &Json, choices: &'a [String]) -> Result<&'a str, Unmet> {
     let wanted = text_of(value);
     let same_when_typed = |choice: &&String| {
         let typed = jinja::typed(choice);
@@ -160,66 +156,64 @@ pub fn choose<'a>(value: &Json, choices: &'a [String]) -> Result<&'a str, String
         return Ok(found);
     }
     Err(match choices.len() {
-        0 => "is not a choice: there are none".to_owned(),
-        1..=SHOWN_CHOICES => format!("must be one of: {}", choices.join(", ")),
-        count => format!(
-            "is not among the {count} choices; the nearest are: {}",
-            nearest(&wanted, choices.iter().map(String::as_str), 5).join(", ")
-        ),
+        0 => Unmet::NoChoices,
+        1..=SHOWN_CHOICES => Unmet::OneOf { choices: choices.to_vec() },
+        count => {
+            let nearest = nearest(&wanted, choices.iter().map(String::as_str), 5);
+            Unmet::AmongMany { count, nearest: nearest.into_iter().map(str::to_owned).collect() }
+        }
     })
 }
 
-pub(super) fn text(value: &Json) -> Result<Json, String> {
+pub(super) fn text(value: &Json) -> Result<Json, Unmet> {
     match value {
-        Json::Array(_) | Json::Object(_) | Json::Null => Err("must be text".into()),
+        Json::Array(_) | Json::Object(_) | Json::Null => Err(Unmet::Text),
         scalar => Ok(text_of(scalar).into()),
     }
 }
 
-fn number(value: &Json) -> Result<Json, String> {
+fn number(value: &Json) -> Result<Json, Unmet> {
     let text = text_of(value);
     let float = text.trim().parse::<f64>().ok();
     // Rust prints a whole float without a point.
     let whole = text.trim().parse().ok().or_else(|| float?.to_string().parse().ok());
     let number = whole.and_then(serde_json::Number::from_i128).or_else(|| serde_json::Number::from_f64(float?));
-    number.map(Json::Number).ok_or_else(|| "must be a number".into())
+    number.map(Json::Number).ok_or(Unmet::Number)
 }
 
-pub(super) fn boolean(value: &Json) -> Result<Json, String> {
+pub(super) fn boolean(value: &Json) -> Result<Json, Unmet> {
     match text_of(value).trim().to_ascii_lowercase().as_str() {
         "true" | "t" | "yes" | "y" | "on" | "1" => Ok(true.into()),
         "false" | "f" | "no" | "n" | "off" | "0" => Ok(false.into()),
-        _ => Err("must be true or false".into()),
+        _ => Err(Unmet::Boolean),
     }
 }
 
-fn parsed(value: &Json) -> Result<Json, String> {
+fn parsed(value: &Json) -> Result<Json, Unmet> {
     let value = match value {
-        Json::String(text) => {
-            serde_json::from_str(text).map_err(|error| format!("must be a list or a map, or JSON for one: {error}"))?
-        }
+        Json::String(text) => serde_json::from_str(text).map_err(|error| Unmet::Json { error: error.to_string() })?,
         other => other.clone(),
     };
-    if value.is_array() || value.is_object() { Ok(value) } else { Err("must be a list or a map".into()) }
+    if value.is_array() || value.is_object() { Ok(value) } else { Err(Unmet::ListOrMap) }
 }
 
-fn list(value: &Json) -> Result<Vec<Json>, String> {
+fn list(value: &Json) -> Result<Vec<Json>, Unmet> {
     match (parsed(value), value) {
         (Ok(Json::Array(items)), _) => Ok(items),
-        (_, Json::Object(_)) => Err("must be a list, or text with commas".into()),
+        (_, Json::Object(_)) => Err(Unmet::List),
         (_, scalar) => {
             Ok(text_of(scalar).split(',').map(str::trim).filter(|item| !item.is_empty()).map(Json::from).collect())
         }
     }
 }
 
-fn check_contents(value: &Json, depth: usize) -> Result<(), String> {
+fn check_contents(value: &Json, depth: usize) -> Result<(), Unmet> {
     let check_text = |text: &str| {
         let reserved = text.find(jinja::is_reserved);
-        reserved.map_or(Ok(()), |_| Err("holds a character from U+10FE00 up; those are reserved".to_owned()))
+        reserved.map_or(Ok(()), |_| Err(Unmet::ReservedCharacter))
     };
     match value {
-        _ if depth > limits::DEPTH => Err(format!("nests past the limit of {} levels", limits::DEPTH)),
+        _ if depth > limits::DEPTH => Err(Unmet::TooDeep),
         Json::String(text) => check_text(text),
         Json::Array(items) => items.iter().try_for_each(|item| check_contents(item, depth + 1)),
         Json::Object(map) => {

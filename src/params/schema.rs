@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 
 use super::{Automatic, Form, Parameter, Shape, canonical_name};
-use crate::api::{Json, JsonMap, Mask, did_you_mean, items_of, limits, names};
+use crate::api::{Json, JsonMap, Mask, Message, Unmet, did_you_mean, items_of, limits, names};
 
 /// The three names that every template sees.
 #[derive(Clone, Debug)]
@@ -58,7 +58,7 @@ pub struct Schema {
 #[derive(Default)]
 pub struct Accepted {
     pub values: JsonMap,
-    pub faults: Vec<String>,
+    pub faults: Vec<Message>,
 }
 
 impl Accepted {
@@ -66,7 +66,7 @@ impl Accepted {
         self.record(parameter, parameter.accept(value));
     }
 
-    fn record(&mut self, parameter: &Parameter, outcome: Result<Json, Vec<String>>) {
+    fn record(&mut self, parameter: &Parameter, outcome: Result<Json, Vec<Message>>) {
         match outcome {
             Ok(value) => drop(self.values.insert(parameter.name.clone(), value)),
             Err(faults) => self.faults.extend(faults),
@@ -91,7 +91,9 @@ impl Schema {
         let mut accepted = Accepted::default();
         let size = serde_json::to_string(given).map_or(0, |text| text.len());
         if size > limits::PARAMETER_BYTES {
-            accepted.faults.push(format!("the parameters take {} KiB, past the limit of 128 KiB", size.div_ceil(1024)));
+            accepted
+                .faults
+                .push(format!("the parameters take {} KiB, past the limit of 128 KiB", size.div_ceil(1024)).into());
             return accepted;
         }
         let mut by_name = IndexMap::new();
@@ -100,14 +102,14 @@ impl Schema {
             match self.parameters.get(&name) {
                 Some(parameter) if parameter.offered => {
                     if by_name.insert(name, value).is_some() {
-                        accepted.faults.push(format!("parameter `{}` is given twice", parameter.name));
+                        accepted.faults.push(Message::of_parameter(&parameter.name, Unmet::GivenTwice));
                     }
                 }
                 Some(parameter) if parameter.automatic().is_some() => {
-                    accepted.faults.push(format!("parameter `{written}` is filled in automatically; remove it"));
+                    accepted.faults.push(Message::of_parameter(written, Unmet::Automatic));
                 }
                 Some(_) => {
-                    accepted.faults.push(format!("parameter `{written}` is not in the template's form; remove it"));
+                    accepted.faults.push(Message::of_parameter(written, Unmet::NotOffered));
                 }
                 None => accepted.faults.push(self.unknown(written)),
             }
@@ -123,7 +125,7 @@ impl Schema {
                     accepted.take(parameter, &identity.site_name.as_str().into());
                 }
                 None if parameter.required => {
-                    accepted.faults.push(format!("parameter `{}` is required", parameter.name));
+                    accepted.faults.push(Message::of_parameter(&parameter.name, Unmet::Required));
                 }
                 None if parameter.shape().is_list() => accepted.take(parameter, &Json::Array(Vec::new())),
                 None => {}
@@ -132,7 +134,7 @@ impl Schema {
         accepted
     }
 
-    fn unknown(&self, written: &str) -> String {
+    fn unknown(&self, written: &str) -> Message {
         let offered: Vec<_> = self
             .parameters
             .values()
@@ -144,7 +146,7 @@ impl Schema {
             _ if offered.is_empty() => "; the template takes none".to_owned(),
             _ => format!("; the template takes: {}", offered.join(", ")),
         };
-        format!("parameter `{written}` is unknown{hint}")
+        Message::of_parameter(written, Unmet::Unknown { hint })
     }
 
     /// Adds to the mask whatever is hidden among the values.

@@ -8,7 +8,11 @@ use crate::{
 fn accept_all(site: &str, forms: &str, given: &Json) -> Result<Json, String> {
     let accepted =
         package(V2, site, forms).example_schema().accept(given.as_object().unwrap(), &super::Identity::example());
-    if accepted.faults.is_empty() { Ok(accepted.values.into()) } else { Err(accepted.faults.join("\n")) }
+    if accepted.faults.is_empty() {
+        Ok(accepted.values.into())
+    } else {
+        Err(crate::api::Message::join(&accepted.faults, "\n"))
+    }
 }
 
 fn accept(declaration: &str, given: &Json) -> Result<Json, String> {

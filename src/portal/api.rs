@@ -20,13 +20,14 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use super::{
     Shared,
     caller::{Member, Name},
-    pages::Tongue,
+    pages::Locale,
     problem::{Outcome, Problem},
     sites::SiteView,
     submission::Submission,
 };
 use crate::{
     api::{JsonMap, State},
+    api::{Message, Unmet},
     params::{Schema, canonical_name},
     sources::Unlisted,
 };
@@ -86,9 +87,9 @@ struct Solutions {
 
 /// The templates that this project may use.
 #[utoipa::path(get, path = "/api/v1/projects/{project}/solutions", params(InProject), responses((status = OK, body = Solutions)))]
-async fn list_solutions(member: Member, tongue: Tongue) -> Outcome<Json<Solutions>> {
+async fn list_solutions(member: Member, locale: Locale) -> Outcome<Json<Solutions>> {
     let items = member.review("list").await?.solutions().await?.into_iter().map(|solution| {
-        let [title, description, category] = solution.words(tongue.tag());
+        let [title, description, category] = solution.words(locale.tag());
         SolutionView {
             version: solution.package.metadata.version.clone(),
             name: solution.name,
@@ -120,7 +121,7 @@ struct FormQuery {
     responses((status = OK, body = Object)))]
 async fn get_solution(
     member: Member,
-    tongue: Tongue,
+    locale: Locale,
     Path(Name { name }): Path<Name>,
     Query(query): Query<FormQuery>,
 ) -> Outcome<Json<crate::api::Json>> {
@@ -136,7 +137,7 @@ async fn get_solution(
     }
     Ok(Json(match query.shape {
         Some(FormShape::Flat) => schema.form.flat(&listings.options),
-        _ => schema.form.response(&schema, &listings.options, &solution.language(tongue.tag())),
+        _ => schema.form.response(&schema, &listings.options, &solution.language(locale.tag())),
     }))
 }
 
@@ -147,8 +148,8 @@ struct Sites {
 
 /// The project's Sites.
 #[utoipa::path(get, path = "/api/v1/projects/{project}/sites", params(InProject), responses((status = OK, body = Sites)))]
-async fn list_sites(member: Member, tongue: Tongue) -> Outcome<Json<Sites>> {
-    Ok(Json(Sites { items: member.views(tongue.tag()).await? }))
+async fn list_sites(member: Member, locale: Locale) -> Outcome<Json<Sites>> {
+    Ok(Json(Sites { items: member.views(locale.tag()).await? }))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -184,9 +185,9 @@ fn add_from_headers(values: &mut JsonMap, headers: &HeaderMap, schema: &Schema) 
             schema.parameters.keys().find(|name| name.eq_ignore_ascii_case(&written)).cloned().unwrap_or(written);
         let lines: Result<Vec<_>, _> =
             headers.get_all(header).iter().map(|line| str::from_utf8(line.as_bytes())).collect();
-        let lines = lines.map_err(|_| Problem::of_values([format!("parameter `{name}` is not UTF-8 text")]))?;
+        let lines = lines.map_err(|_| Problem::of_values([Message::of_parameter(&name, Unmet::Utf8)]))?;
         if values.insert(name.clone(), lines.join(", ").into()).is_some() {
-            return Err(Problem::of_values([format!("parameter `{name}` is given twice")]));
+            return Err(Problem::of_values([Message::of_parameter(&name, Unmet::GivenTwice)]));
         }
     }
     Ok(())
@@ -195,9 +196,9 @@ fn add_from_headers(values: &mut JsonMap, headers: &HeaderMap, schema: &Schema) 
 /// One Site.
 #[utoipa::path(get, path = "/api/v1/projects/{project}/sites/{name}", params(InProject, ("name" = String, Path)),
     responses((status = OK, body = SiteView)))]
-async fn get_site(member: Member, tongue: Tongue, Path(Name { name }): Path<Name>) -> Outcome<Json<SiteView>> {
+async fn get_site(member: Member, locale: Locale, Path(Name { name }): Path<Name>) -> Outcome<Json<SiteView>> {
     let (site, reviewed) = member.site(&name).await?;
-    Ok(Json(reviewed.view(&site, tongue.tag()).await))
+    Ok(Json(reviewed.view(&site, locale.tag()).await))
 }
 
 /// A Site's values, without the hidden ones.

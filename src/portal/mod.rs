@@ -22,9 +22,9 @@ use tokio::{
 };
 
 use crate::{
-    apply::{Interests, timed},
-    controller::Catalog,
+    inputs::Catalog,
     member,
+    runtime::{Subscriptions, timed},
 };
 
 /// A Site's 128 KiB of parameters, with every byte escaped.
@@ -80,21 +80,21 @@ impl Portal {
         let server = axum::serve(listener, routes(portal.clone())).with_graceful_shutdown(stop.clone());
         tokio::select! {
             outcome = server => Ok(outcome?),
-            () = Box::pin(portal.follow_catalog()) => anyhow::bail!("the watch of the catalog stopped"),
+            () = Box::pin(portal.watch_catalog()) => anyhow::bail!("the watch of the catalog stopped"),
             () = stop.then(|()| tokio::time::sleep(LAST_REQUESTS)) => Ok(()),
         }
     }
 
-    async fn follow_catalog(&self) {
-        let (catalog, nobody) = (&self.catalog, Interests::new(drop));
+    async fn watch_catalog(&self) {
+        let (catalog, nobody) = (&self.catalog, Subscriptions::new(drop));
         tokio::join!(
-            catalog.templates.follow(|template, _| catalog.announce(&template.name_any(), &nobody)),
-            catalog.revisions.follow(|revision, _| catalog.announce(&revision.spec.template, &nobody)),
+            catalog.templates.watch(|template, _| catalog.announce(&template.name_any(), &nobody)),
+            catalog.revisions.watch(|revision, _| catalog.announce(&revision.spec.template, &nobody)),
         );
     }
 
     async fn catalog(&self) -> &Catalog {
-        tokio::join!(self.catalog.templates.filled(), self.catalog.revisions.filled());
+        self.catalog.synced().await;
         &self.catalog
     }
 }

@@ -8,7 +8,10 @@ use axum::{
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{apply::RequestError, params::subject_of};
+use crate::{
+    api::{Message, Subject},
+    runtime::RequestError,
+};
 
 pub type Outcome<T> = Result<T, Problem>;
 
@@ -26,7 +29,13 @@ pub struct Problem {
 pub struct ValueFault {
     /// Null for a fault of the Site's name, or of no one parameter.
     pub parameter: Option<String>,
-    pub message: String,
+    #[serde(serialize_with = "as_words")]
+    #[schema(value_type = String)]
+    pub message: Message,
+}
+
+fn as_words<S: serde::Serializer>(message: &Message, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(message)
 }
 
 impl Problem {
@@ -38,10 +47,12 @@ impl Problem {
         Self::new(StatusCode::NOT_FOUND, format!("there is no {what}"))
     }
 
-    pub fn of_values(messages: impl IntoIterator<Item = impl ToString>) -> Self {
-        let fault =
-            |message: String| ValueFault { parameter: subject_of(&message).map(|(name, _)| name.to_owned()), message };
-        let faults = messages.into_iter().map(|message| fault(message.to_string())).collect();
+    pub fn of_values(messages: impl IntoIterator<Item = impl Into<Message>>) -> Self {
+        let fault = |message: Message| match message.subject() {
+            Some(Subject::Parameter(name)) => ValueFault { parameter: Some(name.clone()), message },
+            _ => ValueFault { parameter: None, message },
+        };
+        let faults = messages.into_iter().map(|message| fault(message.into())).collect();
         Self { faults, ..Self::new(StatusCode::UNPROCESSABLE_ENTITY, "the values do not fit the template") }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use futures::{StreamExt, stream};
+use k8s_openapi::jiff::Timestamp;
 use kube::{
     ResourceExt,
     api::{DeleteParams, ListParams, Patch, PatchParams},
@@ -16,7 +17,7 @@ use super::{
     problem::Outcome,
 };
 use crate::{
-    api::{Health, JsonMap, ObjectId, Site, State},
+    api::{Entry, JsonMap, Site, State},
     member::{self, ColumnReader},
 };
 
@@ -78,17 +79,12 @@ impl SiteView {
     pub fn without_columns(site: &Site) -> Self {
         let status = site.status.clone().unwrap_or_default();
         let is_current = Some(status.observed_generation) == site.metadata.generation;
-        let message = site.ready_condition().map_or("", |ready| &ready.message);
-        let object = |(id, health): (ObjectId, Health)| {
-            let cause = message.lines().find_map(|line| line.strip_prefix(&id.to_string())?.strip_prefix([':', ' ']));
-            let cause = cause.map(|cause| cause.trim().to_owned());
-            ObjectView {
-                api_version: id.api_version,
-                kind: id.kind,
-                name: id.name,
-                health: format!("{health:?}"),
-                cause,
-            }
+        let object = |Entry { id, health, cause, .. }| ObjectView {
+            api_version: id.api_version,
+            kind: id.kind,
+            name: id.name,
+            health: format!("{health:?}"),
+            cause,
         };
         let objects = status.parts().map(object).collect();
         Self {
@@ -97,7 +93,7 @@ impl SiteView {
             version: status.template_version,
             owner: site.spec.owner.as_ref().map(|owner| owner.username.clone()),
             created_at: site.creation_timestamp().map(|time| time.0.to_string()),
-            state: if site.spec.is_stopped() { State::Stopped } else { State::Running },
+            state: if site.spec.is_stopped(Timestamp::now()) { State::Stopped } else { State::Running },
             phase: match status.phase {
                 _ if site.metadata.deletion_timestamp.is_some() => "Deleting".to_owned(),
                 None => "Initializing".to_owned(),

@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use axum::http::StatusCode;
 use k8s_openapi::api::core::v1::Namespace;
-use kube::{
-    Api, ResourceExt,
-    core::{Selector, SelectorExt},
-};
+use kube::{Api, ResourceExt};
 
 use super::{
     caller::Reviewed,
@@ -15,6 +12,7 @@ use super::{
 };
 use crate::{
     api::{GspPlatform, GspTemplate, Site},
+    domain::check_namespace,
     package::Package,
     params::{Identity, Language, Schema},
     sources::{Listings, Project},
@@ -56,12 +54,10 @@ impl Reviewed<'_> {
             };
         }
         let is_allowed = |template: &&Arc<GspTemplate>| {
-            (template.spec.namespace_selector.clone().zip(labels.as_ref())).is_none_or(|(selector, labels)| {
-                Selector::try_from(selector).is_ok_and(|selector| selector.matches(labels))
-            })
+            labels.as_ref().is_none_or(|labels| check_namespace(template, labels).is_ok())
         };
         let solution = |template: &Arc<GspTemplate>| {
-            let (name, version) = (template.name_any(), template.status.as_ref()?.version.as_ref()?);
+            let (name, version) = (template.name_any(), template.accepted_version()?);
             Some(Solution { package: catalog.package(&name, version).ok()?, name })
         };
         Ok(templates.iter().filter(is_allowed).filter_map(solution).collect())
@@ -87,7 +83,7 @@ impl Reviewed<'_> {
 
     async fn solution_at(self, site: &Site, version: Option<&str>) -> Option<Solution> {
         let (catalog, name) = (self.portal.catalog().await, site.spec.template_ref.name.clone());
-        let current = || catalog.templates.named(&name)?.status.as_ref()?.version.clone();
+        let current = || catalog.templates.named(&name)?.accepted_version().map(str::to_owned);
         let package = catalog.package(&name, &version.map(str::to_owned).or_else(current)?).ok()?;
         Some(Solution { name, package })
     }

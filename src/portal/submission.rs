@@ -17,10 +17,10 @@ use super::{
     solutions::Solution,
 };
 use crate::{
-    api::{Estimate, Fault, Json, JsonMap, Reason, Site, State, names},
+    api::{Detail, Estimate, Fault, Json, JsonMap, Message, Reason, Site, State, Subject, names},
     member,
     params::{Schema, canonical_name},
-    plan::Previewer,
+    preview::Previewer,
 };
 
 pub struct Submission<'a> {
@@ -33,7 +33,7 @@ pub struct Submission<'a> {
 }
 
 fn with_spec(site: &Site, spec: &Json) -> Outcome<Site> {
-    let spec = serde_json::from_str(&spec.to_string()).map_err(|error| Problem::of_values([error]))?;
+    let spec = serde_json::from_str(&spec.to_string()).map_err(|error| Problem::of_values([error.to_string()]))?;
     Ok(Site { spec, ..site.clone() })
 }
 
@@ -44,7 +44,7 @@ impl<'a> Submission<'a> {
         let owner = member::owner(&reviewed.member.caller.user, &schema).map_err(|why| Problem::of_values([why]))?;
         let spec = json!({"templateRef": {"name": solution.name}, "owner": owner, "parameters": values});
         let site = json!({"metadata": {"name": name, "namespace": project}, "spec": spec}).to_string();
-        let site = serde_json::from_str(&site).map_err(|error| Problem::of_values([error]))?;
+        let site = serde_json::from_str(&site).map_err(|error| Problem::of_values([error.to_string()]))?;
         Ok(Self { reviewed, solution, schema, stored: None, site })
     }
 
@@ -57,7 +57,7 @@ impl<'a> Submission<'a> {
     ) -> Outcome<Self> {
         let schema = solution.schema(&reviewed.member.project, &stored.name_any())?;
         let stays = |name: &str| changes.keys().all(|changed| canonical_name(changed) != canonical_name(name));
-        let mut values = stored.spec.parameters().map_err(|fault| Problem::of_values(fault.messages))?;
+        let mut values = stored.spec.parameters().map_err(|fault| Problem::of_values(fault.messages().cloned()))?;
         values.retain(|name, _| stays(name));
         values.extend(changes.clone().into_iter().filter(|(_, value)| !value.is_null()));
         let mut site = stored.clone();
@@ -84,13 +84,13 @@ impl<'a> Submission<'a> {
 
     async fn check(&self) -> Outcome<()> {
         let is_named = names::is_dns_label(&self.site.name_any());
-        let mut messages = Vec::from_iter((!is_named).then(|| format!("name: {}", member::NAME_RULE)));
+        let mut messages = Vec::from_iter((!is_named).then(|| Message::from(Detail::InvalidName).about(Subject::Name)));
         match self.plan().await {
             Ok(_) => {}
-            Err(fault) if fault.reason == Reason::SourceUnavailable => {
+            Err(fault) if fault.reason() == Reason::SourceUnavailable => {
                 return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, fault.to_string()));
             }
-            Err(fault) => messages.extend(fault.messages),
+            Err(fault) => messages.extend(fault.messages().cloned()),
         }
         if messages.is_empty() { Ok(()) } else { Err(Problem::of_values(messages)) }
     }

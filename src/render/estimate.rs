@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use super::{Input, flavor, pods::pods};
 use crate::{
     api::{Diagnostic, Estimate, Json, ObjectId, Quantity, items_of},
+    kinds,
     package::Counted,
 };
 
 /// Amounts under a `ResourceQuota`'s own names, such as `requests.cpu`. None is zero.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Demand(BTreeMap<String, Quantity>);
 
 /// No quota has this name: shared GPUs count only in the estimate.
@@ -20,19 +21,26 @@ impl Demand {
         self.0.get(name).copied().unwrap_or_default()
     }
 
-    pub fn is_within(&self, other: &Self) -> bool {
-        self.0.iter().all(|(name, &amount)| amount <= other.get(name))
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     fn combine(&mut self, other: &Self, with: impl Fn(Quantity, Quantity) -> Quantity) {
         for (name, &amount) in &other.0 {
-            self.0.insert(name.clone(), with(self.get(name), amount));
+            match self.0.get_mut(name) {
+                Some(ours) => *ours = with(*ours, amount),
+                None => drop(self.0.insert(name.clone(), with(Quantity::ZERO, amount))),
+            }
         }
         self.0.retain(|_, amount| *amount > Quantity::ZERO);
     }
 
     pub fn add(&mut self, other: &Self) {
         self.add_times(other, Quantity::ONE);
+    }
+
+    pub fn subtract(&mut self, other: &Self) {
+        self.combine(other, Quantity::less);
     }
 
     fn add_times(&mut self, other: &Self, count: Quantity) {
@@ -77,7 +85,7 @@ impl Demand {
     /// The pods that the object runs at once. A CronJob's come and go, and count only while they exist.
     pub fn of_object(id: &ObjectId, body: &Json) -> Self {
         let mut demand = Self::default();
-        if id.kind != "CronJob" {
+        if kinds::rule(id.group_kind()).runs_its_templates() {
             for (owner, pod) in pods(body) {
                 let count = |key: &str| Quantity::of(&owner[key]);
                 let at_once = count("replicas").or(count("parallelism")).unwrap_or(Quantity::ONE);

@@ -2,28 +2,11 @@
 
 use super::{Flaw, Input, shorthands, strings};
 use crate::{
-    api::{Json, JsonMap, ObjectId, items_of, names, near_miss},
+    api::{Detail, Json, JsonMap, Message, ObjectId, items_of, names, near_miss},
     jinja::Node,
+    kinds,
     params::Shape,
 };
-
-/// The built-in kinds that belong to no namespace, so that lint can refuse them. The operator asks the cluster.
-const CLUSTER_KINDS: [&str; 14] = [
-    "APIService",
-    "CSIDriver",
-    "ClusterRole",
-    "ClusterRoleBinding",
-    "CustomResourceDefinition",
-    "IngressClass",
-    "MutatingWebhookConfiguration",
-    "Namespace",
-    "Node",
-    "PersistentVolume",
-    "PriorityClass",
-    "RuntimeClass",
-    "StorageClass",
-    "ValidatingWebhookConfiguration",
-];
 
 /// What a manifest copied from a cluster brings along, and only the server or the operator may set.
 const SERVER_FIELDS: [&str; 7] = [
@@ -68,8 +51,8 @@ impl Manifest {
         {
             return Err(refuse(format!("{:?} of {:?} cannot be a kind", id.kind, id.api_version)));
         }
-        if CLUSTER_KINDS.contains(&id.kind.as_str()) && (id.group().is_empty() || id.group().ends_with(".k8s.io")) {
-            return Err(refuse(format!("{id} is cluster-scoped; a Site may make only objects in its own namespace")));
+        if kinds::rule(id.group_kind()).cluster_scoped {
+            return Err(refuse(Message::of_object(&id, Detail::ClusterScoped).to_string()));
         }
         if let Some(other) = body["metadata"]["namespace"]
             .as_str()

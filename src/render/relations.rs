@@ -3,7 +3,10 @@
 use std::collections::HashMap;
 
 use super::{Flaw, Manifest, pods};
-use crate::api::{Json, ObjectId, did_you_mean, items_of, names};
+use crate::{
+    api::{Json, ObjectId, did_you_mean, items_of, names},
+    kinds,
+};
 
 pub fn connect(objects: &mut [Manifest], flaws: &mut Vec<Flaw>) {
     find_dependencies(objects, flaws);
@@ -74,9 +77,9 @@ fn restart_on_change(objects: &mut [Manifest]) {
     let is_config =
         |object: &&Manifest| matches!(object.id.group_kind(), ("", "ConfigMap" | "Secret")) && opted_in(object);
     let digests: HashMap<_, _> = objects.iter().filter(is_config).map(digest_of).collect();
-    for object in
-        objects.iter_mut().filter(|object| object.id.group() == "apps" && opted_in(object) && !digests.is_empty())
-    {
+    for object in objects.iter_mut().filter(|object| {
+        kinds::rule(object.id.group_kind()).restarts_on_change && opted_in(object) && !digests.is_empty()
+    }) {
         let mut used = Vec::new();
         for (_, pod) in pods(&object.body) {
             references(&pod["spec"], &mut used);
@@ -115,8 +118,7 @@ fn references(value: &Json, used: &mut Vec<String>) {
 }
 
 fn leave_replicas_to_autoscalers(objects: &mut [Manifest]) {
-    let autoscalers =
-        objects.iter().filter(|object| matches!(object.id.kind.as_str(), "HorizontalPodAutoscaler" | "ScaledObject"));
+    let autoscalers = objects.iter().filter(|object| kinds::rule(object.id.group_kind()).autoscaler);
     let targets: Vec<_> = autoscalers.map(|autoscaler| autoscaler.body["spec"]["scaleTargetRef"].clone()).collect();
     for object in objects {
         if targets.iter().any(|target| {

@@ -15,7 +15,7 @@ use indexmap::IndexMap;
 use kube::Client;
 
 use crate::{
-    api::{Fault, PlatformSpec, Reason, nearest},
+    api::{Detail, Fault, PlatformSpec, Reason, nearest},
     params::{Choice, Options, Parameter, Rule, Schema, Source},
 };
 
@@ -46,9 +46,12 @@ impl From<kube::Error> for Unlisted {
 
 impl From<Unlisted> for Fault {
     fn from(why: Unlisted) -> Self {
-        let reason =
-            if matches!(why, Unlisted::NotSetUp(_)) { Reason::ReferenceNotFound } else { Reason::SourceUnavailable };
-        Self::new(reason, why).retried()
+        let fault = match why {
+            Unlisted::NotSetUp(why) => Self::new(Reason::ReferenceNotFound, why),
+            Unlisted::Forbidden(why) => Self::new(Reason::SourceUnavailable, Detail::Forbidden(why)),
+            Unlisted::Unavailable(why) => Self::new(Reason::SourceUnavailable, why),
+        };
+        fault.retried()
     }
 }
 

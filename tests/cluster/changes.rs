@@ -121,7 +121,7 @@ fn replicas_are_left_to_an_autoscaler_whoever_made_it() {
             .unwrap()
     };
     let before = ["own", "theirs"].map(scaled);
-    let_time_pass();
+    project.wait_until_idle();
     assert_eq!(["own", "theirs"].map(scaled), before);
     change(&project, json!({"x": "b"}));
     assert_eq!(
@@ -183,4 +183,52 @@ fn an_event_shows_no_value_that_used_to_come_from_a_secret() {
             .replace(&project.name, "")
             .contains(": 4815"))
     );
+}
+
+/// Takes the operator's rights on autoscalers away until it is dropped.
+struct WithoutAutoscalers<'a>(&'a Project, Value);
+
+impl<'a> WithoutAutoscalers<'a> {
+    fn new(project: &'a Project) -> Self {
+        let this = Self(project, project.get("ClusterRole", "gsp-operator-kinds")["rules"].clone());
+        let others: Vec<_> = items(&this.1).iter().filter(|rule| rule["apiGroups"] != json!(["autoscaling"])).collect();
+        this.set_rules(&json!(others), "no");
+        this
+    }
+
+    fn set_rules(&self, rules: &Value, may_list: &str) {
+        self.0.edit("ClusterRole", "gsp-operator-kinds", json!({"rules": rules}));
+        let question = "kubectl auth can-i list hpa --as system:serviceaccount:gsp-system:gsp-operator";
+        eventually(|| {
+            Some(self.0.shell(question).stdout).filter(|answer| answer.trim() == may_list).ok_or(question.into())
+        });
+    }
+}
+
+impl Drop for WithoutAutoscalers<'_> {
+    fn drop(&mut self) {
+        self.set_rules(&self.1, "yes");
+    }
+}
+
+#[test]
+fn scaled_replicas_stay_while_autoscalers_cannot_be_listed() {
+    let project = Project::alone();
+    let args = "args: [\"{{ x }}\"]";
+    project.publish("x: {default: a}, n: {default: 1}", &deployment("{{ site_name }}", "{{ n }}", args));
+    for name in ["scaled", "plain"] {
+        project.site(name, json!({}));
+        project.ready(name);
+    }
+    project.shell("kubectl autoscale deployment scaled --min=3 --max=5").ok();
+    project.wait("Deployment", "scaled", |deployment| deployment["spec"]["replicas"] == 3);
+
+    let refusal = WithoutAutoscalers::new(&project);
+    project.site("scaled", json!({"x": "b"}));
+    project.expect("scaled", "ApplyFailed", false, "cannot tell whether an autoscaler sets its replicas");
+    project.site("plain", json!({"n": 2}));
+    project.ready("plain");
+    drop(refusal);
+    project.ready("scaled");
+    assert_eq!(["scaled", "plain"].map(|name| project.get("Deployment", name)["spec"]["replicas"].clone()), [3, 2]);
 }

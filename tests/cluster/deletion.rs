@@ -81,9 +81,16 @@ fn deleting_needs_neither_the_template_nor_the_inputs() {
     project.delete("GspTemplate", &project.name);
     project.site("a", json!({"unknown": 1}));
     project.edit("Site", "a", json!({"metadata": {"finalizers": ["test.example/hold"]}}));
+    // With no dependent that blocks it, the garbage collector ends a foreground deletion at once. It then takes the
+    // held Site for a live owner, and leaves whichever dependents it has not come to yet.
+    let site = project.get("Site", "a");
+    let owner = json!({"apiVersion": site["apiVersion"], "kind": "Site", "name": "a", "uid": uid(&site), "blockOwnerDeletion": true});
+    let metadata = json!({"ownerReferences": [owner], "finalizers": ["test.example/hold"]});
+    project.apply("ConfigMap", "blocker", json!({"metadata": metadata}));
     project.delete_with("Site", "a", "Foreground");
     project.wait("Site", "a", |site| site["status"]["phase"] == "Deleting");
     project.wait_gone("ConfigMap", "x");
+    project.edit("ConfigMap", "blocker", json!({"metadata": {"finalizers": null}}));
     project.edit("Site", "a", json!({"metadata": {"finalizers": null}}));
     project.wait_gone("Site", "a");
 }
@@ -93,7 +100,7 @@ fn orphaned_objects_are_left_alone() {
     let project = listed(&config_map("{{ item }}", "1"));
     project.delete_with("Site", "a", "Orphan");
     project.wait_gone("Site", "a");
-    let_time_pass();
+    project.wait_until_idle();
     for name in ["always", "x", "y", "z"] {
         assert_eq!(project.get("ConfigMap", name)["metadata"]["ownerReferences"], Value::Null);
     }

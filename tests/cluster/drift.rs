@@ -52,7 +52,7 @@ fn stripped_labels_and_owner_are_restored() {
 #[test]
 fn each_object_is_written_once_and_nothing_at_rest() {
     let project = running();
-    let_time_pass();
+    project.wait_until_idle();
     let requests = operator::requests(&format!("/namespaces/{}/", project.name));
     let on_objects: Vec<_> =
         requests.iter().filter(|request| !request.contains("/sites/") && !request.contains("/events")).collect();
@@ -63,7 +63,7 @@ fn each_object_is_written_once_and_nothing_at_rest() {
     let site = project.get("Site", "a");
     project.edit("ConfigMap", "m", json!({"metadata": {"annotations": {"theirs": "1"}}}));
     project.edit("Site", "a", json!({"metadata": {"labels": {"theirs": "1"}}}));
-    let_time_pass();
+    project.wait_until_idle();
     assert_eq!(operator::requests(&format!("/namespaces/{}/", project.name)), requests);
     assert_eq!(project.get("Site", "a")["status"], site["status"]);
 }

@@ -66,9 +66,9 @@ fn a_change_that_the_server_would_refuse_writes_nothing_and_is_not_retried() {
     project.expect("a", "ApplyFailed", true, "Deployment/d: Deployment.apps \"d\" is invalid: spec.replicas");
     project.site("a", json!({"x": "noSuchField"}));
     project.expect("a", "ApplyFailed", true, "noSuchField");
-    let_time_pass();
+    project.wait_until_idle();
     let requests = operator::requests(&project.name);
-    let_time_pass();
+    project.wait_until_idle();
     assert_eq!(operator::requests(&project.name), requests);
     assert_untouched(&project);
 }

@@ -53,14 +53,14 @@ fn a_finished_job_is_not_run_again_until_its_spec_changes() {
     project.site("a", json!({}));
     project.end_pod("Succeeded");
     project.wait_gone("Job", "work");
-    let_time_pass();
+    project.wait_until_idle();
     assert_eq!(project.find("Job", "work"), None);
     assert_eq!(condition(&project.ready("a"), "Ready")["reason"], "Completed");
 
     project.site("a", json!({"x": "b"}));
     project.end_pod("Failed");
     project.wait_gone("Job", "work");
-    let_time_pass();
+    project.wait_until_idle();
     assert_eq!(project.find("Job", "work"), None);
     project.expect("a", "Unhealthy", true, "Job/work: it failed");
 }

@@ -43,8 +43,7 @@ fn the_standby_is_idle_until_the_leader_hands_over_or_crashes() {
     project.delete("ConfigMap", "a");
     project.wait("ConfigMap", "a", |_| true);
 
-    operator::start();
-    let_time_pass();
+    FIRST.logs_after("standing by", operator::start);
     SECOND.signal("KILL");
     project.delete("ConfigMap", "b");
     let waited = wait_until_leading(&FIRST);
@@ -70,7 +69,7 @@ fn a_leader_whose_lease_is_taken_stops_writing_until_it_leads_again() {
     set_holder("another").unwrap();
     eventually(|| (!FIRST.leads()).then_some(()).ok_or("it still leads".to_owned()));
     project.delete("ConfigMap", "a");
-    let_time_pass();
+    project.wait_until_seen_by(&FIRST);
     assert_eq!(project.find("ConfigMap", "a"), None);
     set_holder("").unwrap();
     project.wait("ConfigMap", "a", |_| true);
@@ -84,8 +83,8 @@ fn a_leader_that_was_frozen_past_its_term_writes_nothing_on_waking() {
     wait_until_leading(&SECOND);
     SECOND.signal("STOP");
     project.delete("ConfigMap", "a");
-    FIRST.signal("CONT");
-    let_time_pass();
+    FIRST.logs_after("standing by", || FIRST.signal("CONT"));
+    project.wait_until_seen_by(&FIRST);
     let found = project.find("ConfigMap", "a");
     SECOND.signal("CONT");
     assert_eq!(found, None);

@@ -195,3 +195,12 @@ fn rbac_and_the_owner_policy_decide() {
     ada.get("/sites/..%2F..%2Fsecrets").is(404);
     Person { project: "a%2F..".into(), ..ada }.get("/sites").is(404);
 }
+
+#[test]
+fn a_value_that_reads_like_a_refusal_of_rights_is_still_checked() {
+    let (project, ada) = published();
+    for size in ["is forbidden: User", "its choices are being looked up"] {
+        let refusal = ada.call("POST", "/sites", &new_site(&project, "a", json!({"size": size}))).json(422);
+        assert_eq!(refusal["faults"][0]["parameter"], "size");
+    }
+}

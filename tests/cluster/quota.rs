@@ -134,7 +134,7 @@ fn a_running_site_keeps_its_room_through_a_restart_and_a_fault() {
     project.site("b-running", json!({"unknown": 1}));
     project.expect("b-running", "InvalidParameters", true, "unknown");
     operator::start();
-    let_time_pass();
+    project.wait_until_idle();
     project.site("b-running", json!({}));
     project.ready("b-running");
     project.expect("a-older", "QuotaExceeded", false, "has 1 of 2 free");
@@ -160,9 +160,85 @@ fn a_refused_change_reserves_nothing_and_is_not_tried_again() {
     project.ready("a");
     project.publish(parameters, &workload("replicas: 2, minReadySeconds: -1,"));
     project.wait("Site", "b", |site| site["status"]["heldBack"]["reason"] == "ApplyFailed");
-    let_time_pass();
-    let_time_pass();
+    project.wait_until_idle();
     let requests = operator::requests(&format!("/namespaces/{}/", project.name));
-    let_time_pass();
+    project.wait_until_idle();
     assert_eq!(operator::requests(&format!("/namespaces/{}/", project.name)), requests);
+}
+
+fn pod(cpu: u32, more: &Value) -> Value {
+    let mut pod = more.clone();
+    pod["spec"]["containers"] = json!([{"name": "c", "image": "i", "resources": {"limits": {"cpu": cpu}}}]);
+    pod
+}
+
+#[test]
+fn a_site_is_woken_when_a_pod_goes_that_kubernetes_did_not_count() {
+    let project = Project::new();
+    project.apply("ResourceQuota", "q", json!({"spec": {"hard": {"requests.cpu": 2}, "scopes": ["NotTerminating"]}}));
+    project.wait("ResourceQuota", "q", |quota| quota["status"]["used"].is_object());
+    project.apply("Pod", "deadline", pod(1, &json!({"spec": {"activeDeadlineSeconds": 3600}})));
+    project.apply("Pod", "slow", pod(1, &json!({"metadata": {"finalizers": ["test.example/hold"]}})));
+    publish(&project);
+    project.wait_until_idle();
+    project.site("a", json!({"cpu": 2}));
+    project.expect("a", "QuotaExceeded", false, "has 0 of 2 free");
+    project.delete("Pod", "deadline");
+    project.expect("a", "QuotaExceeded", false, "has 1 of 2 free");
+    project.delete("Pod", "slow");
+    project.wait_until_idle();
+    project.edit("Pod", "slow", json!({"metadata": {"finalizers": null}}));
+    project.ready("a");
+    let pods = format!("/namespaces/{}/pods", project.name);
+    assert_eq!(operator::requests(&pods), [""; 0], "pods are known from the watch alone");
+}
+
+#[test]
+fn a_pod_counts_as_its_sites_through_kinds_that_no_template_makes() {
+    let project = Project::new();
+    let neighbour = project.neighbour();
+    let [job, cluster] = [&project, &neighbour].map(|owner| {
+        let kind = custom_kinds::own_kind(owner);
+        custom_kinds::define(owner, &kind, "Namespaced");
+        custom_kinds::grant(owner, &kind);
+        let may_list =
+            format!("kubectl auth can-i list {kind}s.test.example --as system:serviceaccount:gsp-system:gsp-operator");
+        eventually(|| (owner.shell(&may_list).code == 0).then_some(()).ok_or(may_list.clone()));
+        kind
+    });
+    limited(&project, 3);
+    let spec = format!("spec: {{template: {{spec: {{ {} }} }} }}", pod_spec(CPU));
+    project.publish("cpu: {default: 2}", &object(&job, "{{ site_name }}", &spec));
+    project.site("a", json!({}));
+    project.ready("a");
+
+    // As the kinds' own controllers would.
+    let owned_by = |owner: &Value| {
+        let reference = json!({"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": "a", "uid": uid(owner), "controller": true});
+        json!({"metadata": {"ownerReferences": [reference]}})
+    };
+    let between = project.apply(&cluster, "a", owned_by(&project.get(&job, "a")));
+    project.apply("Pod", "worker", pod(2, &owned_by(&between)));
+    project.wait_until_idle();
+    project.site("b", json!({"cpu": 2}));
+    project.expect("b", "QuotaExceeded", false, "has 1 of 3 free");
+}
+
+#[test]
+fn a_new_version_that_does_not_fit_holds_nobody_up_and_is_taken_once_it_does() {
+    let project = Project::new();
+    limited(&project, 3);
+    let publish_with =
+        |cpu: &str| project.publish(&format!("cpu: {{default: {cpu}}}"), &deployment("{{ site_name }}", "1", CPU));
+    publish_with("1");
+    project.site("a", json!({}));
+    project.site("b", json!({"cpu": 1}));
+    project.ready("a");
+    project.ready("b");
+    publish_with("3");
+    project.wait("Site", "a", |site| site["status"]["heldBack"]["reason"] == "QuotaExceeded");
+    project.site("c", json!({"cpu": 1}));
+    project.ready("c");
+    project.shell("gsp stop b; gsp stop c").ok();
+    project.wait("Site", "a", |site| site["status"]["templateVersion"] == "2");
 }

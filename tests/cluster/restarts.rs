@@ -10,7 +10,7 @@ fn a_restart_asks_nothing_for_a_settled_site_and_repairs_what_changed_meanwhile(
         project.site(name, json!({}));
         project.ready(name);
     }
-    let_time_pass();
+    project.wait_until_idle();
     operator::kill();
     let requests = operator::requests("/settled");
     project.edit("ConfigMap", "edited", json!({"data": {"key": "changed"}}));
@@ -18,7 +18,7 @@ fn a_restart_asks_nothing_for_a_settled_site_and_repairs_what_changed_meanwhile(
     operator::start();
     project.wait("ConfigMap", "edited", |map| map["data"]["key"] == "1");
     project.wait("Deployment", "edited", |_| true);
-    let_time_pass();
+    project.wait_until_idle();
     assert_eq!(operator::requests("/settled"), requests);
 }
 
@@ -59,7 +59,7 @@ fn memory_does_not_grow_with_secrets_that_are_not_ours() {
     for index in 0..150 {
         project.apply("Secret", &format!("s{index}"), secret.clone());
     }
-    let_time_pass();
+    project.wait_until_idle();
     let growth = operator::memory_kib("VmRSS").saturating_sub(before);
     project.delete("Namespace", &project.name);
     project.wait_gone("Namespace", &project.name);

@@ -36,8 +36,7 @@ fn expect_versions(project: &Project, expected: &str) {
 #[track_caller]
 fn expect_to_stay(project: &Project, expected: &str) {
     expect_versions(project, expected);
-    let_time_pass();
-    let_time_pass();
+    project.wait_until_idle();
     expect_versions(project, expected);
 }
 
@@ -136,4 +135,21 @@ fn a_broken_site_that_the_mending_version_does_not_fit_holds_nobody_up() {
     expect_to_stay(&project, "221111");
     publish(&project, "Progressive", "", "0");
     expect_versions(&project, "233333");
+}
+
+#[test]
+fn a_starting_site_waits_for_the_lookup_that_its_new_version_needs() {
+    let project = Project::alone();
+    let listing = axum::Json(json!({"repositories": ["lib/app"], "tags": ["1"]}));
+    let host = api::serve(axum::Router::new().fallback(async move || listing));
+    project.set_platform(&json!({"registries": [{"url": format!("http://{host}"), "kind": "Oci"}]}));
+    publish(&project, "OnRestart", "", "0");
+    project.site("a", json!({}));
+    project.ready("a");
+    project.shell("gsp stop a").ok();
+    project.ready("a");
+    publish(&project, "OnRestart", &format!("image: {{label: default_image_repo, default: '{host}/lib/app:1'}}"), "0");
+    project.wait_until_idle();
+    project.shell("gsp start a").ok();
+    assert_eq!(project.ready("a")["status"]["templateVersion"], "2");
 }

@@ -53,10 +53,10 @@ fn every_kind_of_workload_stops_and_starts_as_it_was() {
     expect_pods(5);
     eventually(|| (specs() == before).then_some(()).ok_or(format!("{:#?}", specs())));
     assert_eq!(project.get("ConfigMap", "m"), port);
-    let_time_pass();
+    project.wait_until_idle();
     let requests = operator::requests(&format!("/namespaces/{}/", project.name));
     project.edit("Site", "a", json!({"metadata": {"labels": {"wake": "up"}}}));
-    let_time_pass();
+    project.wait_until_idle();
     assert_eq!(operator::requests(&format!("/namespaces/{}/", project.name)), requests, "a started Site is at rest");
 }
 
@@ -123,7 +123,7 @@ fn a_paused_sites_objects_are_left_alone() {
     project.site_with("a", json!({"paused": true, "parameters": {"x": "b"}}));
     assert_has(condition(&project.ready("a"), "Ready")["message"].as_str().unwrap(), "paused");
     let edited = project.edit("ConfigMap", "m", json!({"data": {"key": "by hand"}}));
-    let_time_pass();
+    project.wait_until_idle();
     assert_eq!(project.get("ConfigMap", "m"), edited);
     project.site("a", json!({"x": "b"}));
     project.wait("ConfigMap", "m", |map| map["data"]["key"] == "b");

@@ -71,7 +71,7 @@ fn a_webhook_refuses_writes_and_deletes_for_a_while() {
     let mut fleet = Fleet::new("webhook");
     let refused = register(&fleet.project);
     fleet.wait_until_ready(&fleet.project);
-    let_time_pass();
+    fleet.project.wait_until_idle();
     *refused.lock() = vec!["DELETE"];
     fleet.publish_next();
     eventually(|| {

@@ -17,7 +17,7 @@ fn each_lack_of_credentials_is_named_and_a_wrong_password_is_not_hammered() {
     tenant.expect("a", "SourceUnavailable", false, "401 Unauthorized for signing in");
     tenant.site("b", json!({}));
     tenant.expect("b", "SourceUnavailable", false, "check Secret/gsp-openstack");
-    let_time_pass();
+    tenant.wait_until_retries_slow_down();
     assert_eq!(tenant.requests(SIGN_IN), 1);
 
     let path = format!("v3/users/{}/application_credentials", tenant.user.id);

@@ -23,7 +23,7 @@ fn what_heat_refuses_stalls_with_its_message_and_is_not_asked_again() {
     let looks = tenant.requests("GET /heat");
     tenant.edit("Site", "a", json!({"metadata": {"labels": {"wake": "it"}}}));
     eventually(|| (tenant.requests("GET /heat") > looks).then_some(()).ok_or("no pass".to_owned()));
-    let_time_pass();
+    tenant.wait_until_idle();
     assert_eq!(tenant.requests("POST /heat"), 1);
 
     tenant.site("a", json!({"t": "OS::Heat::None"}));
@@ -50,7 +50,7 @@ fn a_failed_resource_is_named_with_its_reason_and_a_change_or_a_restart_tries_ag
         site["status"]["stack"]["resources"],
         json!([{"type": "OS::Heat::TestResource", "name": "shaky", "health": "Unhealthy"}])
     );
-    let_time_pass();
+    tenant.wait_until_idle();
     assert_eq!(tenant.requests("PUT /heat"), 0);
     for (paused, message) in [(true, "CREATE_FAILED; the Site is paused"), (false, "UPDATE_FAILED")] {
         tenant.edit("Site", "a", json!({"spec": {"paused": paused}}));

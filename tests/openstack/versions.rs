@@ -50,12 +50,12 @@ fn a_bad_version_reaches_one_stack_even_after_an_outage_and_a_refused_one_none()
     for name in NAMES {
         tenant.becomes(name, "ReferenceNotFound");
     }
-    let_time_pass();
+    tenant.wait_until_retries_slow_down();
     tenant.sign_in_as(&tenant.name, PASSWORD);
     tenant.wait("GspTemplate", &tenant.name, |template| template["status"]["rollout"]["reason"] == "Unhealthy");
     let in_sight = || tenant.list("Site").iter().all(|site| site["status"]["stack"]["state"].is_string());
     eventually(|| in_sight().then_some(()).ok_or("a Site has not seen the cloud again".to_owned()));
-    let_time_pass();
+    tenant.wait_until_retries_slow_down();
     assert_eq!(versions(&tenant).iter().filter(|version| *version == "3").count(), 1);
     offer(&good);
     all_ready_on(&tenant, "1");

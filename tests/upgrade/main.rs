@@ -41,7 +41,7 @@ fn an_upgrade_changes_nothing_and_every_site_carries_on() {
             project.shell(&format!("helm upgrade gsp-operator {ROOT}/charts/gsp-operator -n gsp-system")).ok();
         }
         operator::start();
-        wait_for_every_site(&project);
+        project.wait_until_idle();
 
         assert_eq!(at_rest(&project), before);
         let mut writes = operator::requests(&format!("/namespaces/{}/", project.name)).split_off(requests);
@@ -130,7 +130,8 @@ fn kept_by_the_wiki(project: &Project) -> Vec<Value> {
     claims.iter().map(|claim| uid(claim).into()).chain([password]).collect()
 }
 
-/// Every object's resource version, and what each Site's status says, once two looks agree.
+/// Every object's resource version, and what each Site's status says, once two looks agree. The release cannot say
+/// that it is idle.
 fn at_rest(project: &Project) -> BTreeMap<String, Value> {
     let look = || {
         let listed = project.shell(&format!(
@@ -156,16 +157,6 @@ fn at_rest(project: &Project) -> BTreeMap<String, Value> {
         let before = std::mem::replace(&mut last, look());
         if before == last { Ok(before) } else { Err("the project is not at rest".to_owned()) }
     })
-}
-
-fn wait_for_every_site(project: &Project) {
-    eventually(|| {
-        let metrics = operator::FIRST.get("/metrics").1;
-        let done =
-            metrics.lines().find_map(|line| line.strip_prefix("gsp_passes_total{kind=\"Site\",outcome=\"done\"} "));
-        let is_done = done.is_some_and(|count| count.parse::<usize>().unwrap() >= project.list("Site").len());
-        (is_done && metrics.contains("gsp_queue_depth{kind=\"Site\"} 0")).then_some(()).ok_or(metrics)
-    });
 }
 
 fn carry_on(project: &Project, kept: &[Value]) {

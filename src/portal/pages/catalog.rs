@@ -16,7 +16,7 @@ pub struct Search {
 }
 
 pub async fn page(member: Member, frame: Frame, Query(Search { q }): Query<Search>) -> Outcome<Markup> {
-    let t = frame.tongue;
+    let t = frame.locale;
     let mut categories = BTreeMap::<_, Vec<_>>::new();
     for solution in member.review("list").await?.solutions().await? {
         let [title, description, category] = solution.words(t.tag());

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::layout::Frame;
 use crate::{
     api::{Entry, Json, items_of, text_of},
-    apply::is_kept,
+    kinds,
     member::ColumnReader,
     portal::{
         caller::{Member, Name},
@@ -23,7 +23,7 @@ pub async fn delete(member: Member, Path(Name { name }): Path<Name>) -> Outcome<
 /// The object and the claims that it has made, each with whether it is kept.
 fn fates(entry: &Entry, live: &Json) -> Vec<(String, bool)> {
     let kept = if live.is_null() {
-        is_kept(entry.id.group_kind(), None)
+        kinds::rule(entry.id.group_kind()).kept
     } else {
         live["metadata"]["ownerReferences"].is_null()
     };
@@ -35,7 +35,7 @@ fn fates(entry: &Entry, live: &Json) -> Vec<(String, bool)> {
 }
 
 pub async fn page(member: Member, frame: Frame, Path(Name { name }): Path<Name>) -> Outcome<Markup> {
-    let (t, (site, reviewed)) = (frame.tongue, member.site(&name).await?);
+    let (t, (site, reviewed)) = (frame.locale, member.site(&name).await?);
     let reader = ColumnReader::new(&reviewed.portal.own);
     let made = site.status.iter().flat_map(|status| &status.resources).filter(|entry| entry.uid.is_some());
     let looks: Vec<_> =

@@ -3,17 +3,17 @@
 use maud::{Markup, html};
 
 use super::{
-    Tongue,
+    Locale,
     entries::{columns_of, input_name},
 };
 use crate::{
-    api::{Json, items_of, text_of},
-    params::{Choice, Field, Language, Parameter, Rule, Shape, Type, subject_of},
+    api::{Detail, Json, Message, Subject, Unmet, items_of, text_of},
+    params::{Choice, Field, Language, Parameter, Rule, Shape, Type},
     sources::Unlisted,
 };
 
 pub struct Control<'a> {
-    pub tongue: Tongue,
+    pub locale: Locale,
     pub language: &'a Language,
     pub field: &'a Field,
     pub parameter: &'a Parameter,
@@ -22,7 +22,7 @@ pub struct Control<'a> {
     pub value: Json,
     pub is_saved_unseen: bool,
     pub is_forgotten: bool,
-    pub faults: Vec<&'a str>,
+    pub faults: Vec<&'a Message>,
 }
 
 fn text(value: &Json) -> String {
@@ -30,18 +30,19 @@ fn text(value: &Json) -> String {
 }
 
 /// A fault without the name of its field, beside which it stands.
-pub fn complaint(t: Tongue, message: &str) -> Markup {
-    let rest = subject_of(message).map_or(message, |(_, rest)| rest);
-    let rest = rest.trim_start_matches([':', ' ']);
+pub fn complaint(t: Locale, message: &Message) -> Markup {
     html! {
-        @if rest == "is required" { p.error { (t.say("This is required.", "此欄位為必填。")) } }
-        @else { p.error lang="en" { @if rest.starts_with("must ") || rest.starts_with("is ") { "This " } (rest) } }
+        @match (message.subject(), &message.detail) {
+            (_, Detail::Value { unmet: Unmet::Required, .. }) => p.error { (t.say("This is required.", "此欄位為必填。")) },
+            (Some(Subject::Parameter(_)), _) => p.error lang="en" { @if message.is_predicate() { "This " } (message.without_subject()) },
+            _ => p.error lang="en" { (message) },
+        }
     }
 }
 
 impl Control<'_> {
     pub fn render(&self) -> Markup {
-        let (t, parameter) = (self.tongue, self.parameter);
+        let (t, parameter) = (self.locale, self.parameter);
         let label = html! {
             (self.language.translate(&self.field.label))
             @if !parameter.required || parameter.defaults_to_site_name { span.optional { (t.say("optional", "選填")) } }
@@ -119,7 +120,7 @@ impl Control<'_> {
             Type::Boolean => text(accepted.as_ref().unwrap_or(&self.value)),
             _ => text(&self.value),
         };
-        let t = self.tongue;
+        let t = self.locale;
         let yes_or_no = [Choice::new(t.say("Yes", "是"), "true"), Choice::new(t.say("No", "否"), "false")];
         let choices = self.choices.or((parameter.type_ == Type::Boolean).then_some(&yes_or_no));
         let (min, max) = (parameter.constraints.iter())
@@ -185,12 +186,12 @@ impl Control<'_> {
         html! {
             div.rows { @for row in items_of(&rows).iter().chain([&Json::Null]) { (self.row(row)) } }
             template { (self.row(&Json::Null)) }
-            button.add-row.scripted type="button" hidden { "+ " (self.tongue.say("Add a row", "新增一列")) }
+            button.add-row.scripted type="button" hidden { "+ " (self.locale.say("Add a row", "新增一列")) }
         }
     }
 
     fn row(&self, row: &Json) -> Markup {
-        let (t, shape) = (self.tongue, self.parameter.shape());
+        let (t, shape) = (self.locale, self.parameter.shape());
         let cell = |column: &str| {
             let (name, value) = (input_name(self.parameter, column), text(&row[column]));
             let (label, is_chosen) = match column {

@@ -16,7 +16,7 @@ use super::{
     summary::summary,
 };
 use crate::{
-    api::{Json, JsonMap, Site},
+    api::{Detail, Json, JsonMap, Message, Site, Subject},
     member::given_by,
     params::{Field, Parameter, Schema},
     portal::{
@@ -64,6 +64,10 @@ pub async fn edit(
     Box::pin(Page { frame: &frame, reviewed, solution, stored: Some(&site), entries }.answer()).await
 }
 
+fn is_about_name(message: &Message) -> bool {
+    message.subject() == Some(&Subject::Name)
+}
+
 impl Page<'_> {
     fn entry(&self, name: &str) -> Option<String> {
         self.entries.as_ref()?.first(name)
@@ -78,7 +82,7 @@ impl Page<'_> {
     }
 
     async fn answer(self) -> Outcome<Response> {
-        let (t, member, name) = (self.frame.tongue, self.reviewed.member, self.name());
+        let (t, member, name) = (self.frame.locale, self.reviewed.member, self.name());
         let schema = &self.solution.schema(&member.project, &name)?;
         let submission = match (self.stored, &self.entries) {
             (Some(site), entries) => {
@@ -102,10 +106,8 @@ impl Page<'_> {
             Some("save") => match Box::pin(submission.carry_out(None)).await {
                 Ok(_) => return Ok(Redirect::to(&member.site_link(&name, "")).into_response()),
                 Err(problem) if problem.status == StatusCode::CONFLICT && self.stored.is_none() => {
-                    Some(Problem::of_values([format!(
-                        "name: {}",
-                        t.say("This project already has a Site of that name.", "專案中已有同名的服務。")
-                    )]))
+                    let taken = t.say("This project already has a Site of that name.", "專案中已有同名的服務。");
+                    Some(Problem::of_values([Message::from(taken).about(Subject::Name)]))
                 }
                 Err(problem) => Some(problem),
             },
@@ -126,7 +128,7 @@ impl Page<'_> {
     }
 
     fn render(&self, schema: &Schema, listings: &Listings, problem: Option<&Problem>, summary: &Markup) -> Markup {
-        let (t, member) = (self.frame.tongue, self.reviewed.member);
+        let (t, member) = (self.frame.locale, self.reviewed.member);
         let (language, [title, description, _]) = (&self.solution.language(t.tag()), self.solution.words(t.tag()));
         let (given, faults) =
             (self.stored.map(given_by).unwrap_or_default(), problem.map_or(&[][..], |problem| &problem.faults));
@@ -135,7 +137,7 @@ impl Page<'_> {
             let is_saved_unseen = self.stored.is_some_and(|site| is_saved_unseen(parameter, site, &given));
             let own = faults.iter().filter(|fault| fault.parameter.as_ref() == Some(name));
             let control = Control {
-                tongue: t,
+                locale: t,
                 language,
                 field,
                 parameter,
@@ -144,7 +146,7 @@ impl Page<'_> {
                 value: self.shown_value(parameter, &given, is_saved_unseen),
                 is_saved_unseen,
                 is_forgotten: self.entry(&input_name(parameter, "forget")).is_some(),
-                faults: own.map(|fault| fault.message.as_str()).collect(),
+                faults: own.map(|fault| &fault.message).collect(),
             };
             control.render()
         };
@@ -160,7 +162,7 @@ impl Page<'_> {
                 form #site-form method="post" novalidate {
                     @if let Some(problem) = problem { (self.trouble(schema, problem)) }
                     @if let Some(generation) = generation { input type="hidden" name="generation" value=(generation); }
-                    @else { (self.name_field(faults.iter().find_map(|fault| fault.message.strip_prefix("name: ")))) }
+                    @else { (self.name_field(faults.iter().map(|fault| &fault.message).find(|message| is_about_name(message)))) }
                     @for group in schema.form.groups.iter().filter(|group| !group.fields.is_empty()) {
                         section.card {
                             h2 { @if ["", "default"].contains(&group.label.as_str()) { (t.say("Settings", "設定")) } @else { (language.translate(&group.label)) } }
@@ -179,8 +181,8 @@ impl Page<'_> {
         self.frame.project_page(&heading, member, &body)
     }
 
-    fn name_field(&self, fault: Option<&str>) -> Markup {
-        let t = self.frame.tongue;
+    fn name_field(&self, fault: Option<&Message>) -> Markup {
+        let t = self.frame.locale;
         let rule = t.say(
             "Up to 63 lower-case letters, digits and hyphens, starting with a letter.",
             "最多 63 個小寫英文字母、數字或連字號，須以字母開頭。",
@@ -191,7 +193,7 @@ impl Page<'_> {
                 input #name name="name" value=(self.name()) maxlength="63" autocomplete="off" autocapitalize="none" aria-describedby="name-notes"
                     aria-invalid=[fault.map(|_| "true")];
                 p #name-notes class=(if fault.is_some() { "error" } else { "hint" }) {
-                    (fault.filter(|&fault| fault != crate::member::NAME_RULE).unwrap_or(rule))
+                    (fault.filter(|fault| fault.detail != Detail::InvalidName).map_or_else(|| rule.to_owned(), Message::without_subject))
                 }
             } }
         }
@@ -199,7 +201,7 @@ impl Page<'_> {
 
     /// Links to the fields at fault, and the faults that have no field.
     fn trouble(&self, schema: &Schema, problem: &Problem) -> Markup {
-        let t = self.frame.tongue;
+        let t = self.frame.locale;
         let language = self.solution.language(t.tag());
         let is_at_fault =
             |field: &&Field| problem.faults.iter().any(|fault| fault.parameter.as_ref() == Some(&field.parameter));
@@ -209,7 +211,7 @@ impl Page<'_> {
                 h2 { (t.say("Nothing has been saved", "尚未儲存")) }
                 @if problem.faults.is_empty() { p { (problem.message) } }
                 @for fault in problem.faults.iter().filter(|fault| !fault.parameter.as_ref().is_some_and(has_field)) {
-                    @if fault.message.starts_with("name: ") { a href="#name" { (t.say("Name", "名稱")) } } @else { (complaint(t, &fault.message)) }
+                    @if is_about_name(&fault.message) { a href="#name" { (t.say("Name", "名稱")) } } @else { (complaint(t, &fault.message)) }
                 }
                 @for field in schema.form.fields().filter(is_at_fault) {
                     a href={ "#field-" (field.parameter) } { (language.translate(&field.label)) }

@@ -10,11 +10,11 @@ use axum_extra::extract::CookieJar;
 use maud::{DOCTYPE, Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::Tongue;
+use super::Locale;
 use crate::portal::caller::{Caller, Member, cookie_name};
 
 pub struct Frame {
-    pub tongue: Tongue,
+    pub locale: Locale,
     uri: Uri,
     /// Behind a sign-in proxy there is no cookie of ours to drop.
     can_sign_out: bool,
@@ -44,7 +44,7 @@ pub fn tile(name: &str, title: &str) -> Markup {
 impl Frame {
     pub fn of(uri: &Uri, headers: &HeaderMap) -> Self {
         let can_sign_out = CookieJar::from_headers(headers).get(&cookie_name(headers)).is_some();
-        Self { tongue: Tongue::of(headers), uri: uri.clone(), can_sign_out }
+        Self { locale: Locale::of(headers), uri: uri.clone(), can_sign_out }
     }
 
     /// `start`, with a last query parameter that leads back here.
@@ -59,7 +59,7 @@ impl Frame {
     }
 
     pub fn project_page(&self, title: &str, member: &Member, body: &Markup) -> Markup {
-        let (t, in_catalog) = (self.tongue, self.uri.path().starts_with(&member.link("/catalog")));
+        let (t, in_catalog) = (self.locale, self.uri.path().starts_with(&member.link("/catalog")));
         let navigation = html! {
             a.project href="/?all" title=(t.say("Change project", "切換專案")) { (member.project) }
             nav aria-label=(t.say("Project", "專案")) {
@@ -71,7 +71,7 @@ impl Frame {
     }
 
     fn whole(&self, title: &str, caller: Option<&Caller>, navigation: &Markup, body: &Markup) -> Markup {
-        let (t, other) = (self.tongue, self.tongue.say(Tongue::Chinese, Tongue::English));
+        let (t, other) = (self.locale, self.locale.say(Locale::Chinese, Locale::English));
         html! {
             (DOCTYPE)
             html lang=(t.tag()) {

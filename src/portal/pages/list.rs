@@ -27,7 +27,7 @@ pub async fn changes(member: Member) -> Outcome<impl IntoResponse> {
 }
 
 pub async fn page(member: Member, frame: Frame) -> Outcome<Markup> {
-    let t = frame.tongue;
+    let t = frame.locale;
     let mut by_template = IndexMap::<_, Vec<SiteView>>::new();
     for site in member.views(t.tag()).await? {
         by_template.entry(site.solution.clone()).or_default().push(site);
@@ -65,7 +65,7 @@ pub async fn page(member: Member, frame: Frame) -> Outcome<Markup> {
 
 /// Each cell names its column, for a narrow screen that stacks them.
 fn table(frame: &Frame, member: &Member, sites: &[SiteView]) -> Markup {
-    let t = frame.tongue;
+    let t = frame.locale;
     let own: IndexMap<_, _> =
         sites.iter().flat_map(|site| &site.columns).map(|column| (&column.key, column.label.as_str())).collect();
     let [name, phase, owner, created] =

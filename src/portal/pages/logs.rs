@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::layout::{Frame, escaped};
 use crate::{
     api::Site,
-    apply::workload_of,
+    kinds::{self, Pods, workload_of},
     portal::{
         caller::{Member, Name},
         problem::{Outcome, Problem},
@@ -34,11 +34,11 @@ fn pods(member: &Member) -> Api<Pod> {
 
 async fn sources(member: &Member, site: &Site) -> Outcome<Vec<Source>> {
     let is_its = |pod: &Pod| {
-        let (kind, name) = workload_of(&pod.metadata);
+        let (_, kind, name) = workload_of(&pod.metadata);
         site.status.iter().flat_map(|status| &status.resources).any(|entry| {
             let is_scheduled = name.rsplit_once('-').is_some_and(|(start, _)| start == entry.id.name);
             (entry.id.kind == kind && entry.id.name == name)
-                || (entry.id.kind == "CronJob" && kind == "Job" && is_scheduled)
+                || (kinds::rule(entry.id.group_kind()).pods == Pods::OnSchedule && kind == "Job" && is_scheduled)
         })
     };
     let mut sources = Vec::new();
@@ -68,7 +68,7 @@ pub async fn page(
     Path(Name { name }): Path<Name>,
     Query(wanted): Query<Source>,
 ) -> Outcome<Markup> {
-    let (t, (site, _)) = (frame.tongue, member.site(&name).await?);
+    let (t, (site, _)) = (frame.locale, member.site(&name).await?);
     let mut sources = sources(&member, &site).await?.into_iter();
     let Source { pod, container } = (sources
         .find(|source| source.pod == wanted.pod && source.container == wanted.container))

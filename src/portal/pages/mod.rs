@@ -7,11 +7,11 @@ mod fields;
 mod form;
 mod layout;
 mod list;
+mod locale;
 mod logs;
 mod session;
 mod site;
 mod summary;
-mod tongue;
 
 use axum::{
     Router,
@@ -19,8 +19,8 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
     routing::{get, post},
 };
+pub use locale::Locale;
 use maud::html;
-pub use tongue::Tongue;
 
 use super::{Shared, problem::Problem};
 use layout::Frame;
@@ -51,7 +51,7 @@ pub fn routes() -> Router<Shared> {
 /// A refusal, as a page.
 pub fn explain(problem: &Problem, uri: &Uri, headers: &HeaderMap) -> Response {
     let frame = Frame::of(uri, headers);
-    let t = frame.tongue;
+    let t = frame.locale;
     let title = match problem.status {
         StatusCode::UNAUTHORIZED => return Redirect::to(&frame.link_back("/sign-in?")).into_response(),
         StatusCode::FORBIDDEN => t.say("You may not do that", "您沒有這項權限"),

@@ -18,7 +18,7 @@ use serde::Deserialize;
 
 use super::{
     layout::{Frame, tile},
-    tongue,
+    locale,
 };
 use crate::portal::{
     Shared,
@@ -63,7 +63,7 @@ fn signed_in(token: &str, headers: &HeaderMap, fields: &Fields) -> Response {
 }
 
 fn sign_in_form(frame: &Frame, back: &str, complaint: Option<&str>) -> Markup {
-    let t = frame.tongue;
+    let t = frame.locale;
     let body = html! {
         form.card.narrow method="post" action="/sign-in" {
             h1 { (t.say("Sign in", "登入")) }
@@ -94,7 +94,7 @@ pub async fn sign_in_page(
     if portal.is_private_key(&fields.key) {
         return signed_in(&fields.key, &headers, &fields);
     }
-    let stale = frame.tongue.say("That link is no longer valid.", "這個連結已失效。");
+    let stale = frame.locale.say("That link is no longer valid.", "這個連結已失效。");
     sign_in_form(&frame, &fields.back, (!fields.key.is_empty()).then_some(stale)).into_response()
 }
 
@@ -104,7 +104,7 @@ pub async fn sign_in(
     headers: HeaderMap,
     Form(fields): Form<Fields>,
 ) -> Outcome<Response> {
-    let (t, token) = (frame.tongue, fields.token.trim());
+    let (t, token) = (frame.locale, fields.token.trim());
     let complaint = match Caller::with_token(&portal, token).await {
         Ok(_) if token.len() <= LONGEST_TOKEN => return Ok(signed_in(token, &headers, &fields)),
         Ok(_) => t.say("That token is too long for a browser to keep.", "權杖太長，瀏覽器無法保存。"),
@@ -121,7 +121,7 @@ pub async fn sign_out(jar: CookieJar, headers: HeaderMap) -> impl IntoResponse {
 }
 
 pub async fn set_language(headers: HeaderMap, Query(fields): Query<Fields>) -> impl IntoResponse {
-    let mut chosen = cookie(tongue::COOKIE.into(), if fields.to == "en" { "en" } else { "zh-TW" }, &headers);
+    let mut chosen = cookie(locale::COOKIE.into(), if fields.to == "en" { "en" } else { "zh-TW" }, &headers);
     chosen.make_permanent();
     (CookieJar::new().add(chosen), fields.go_back())
 }
@@ -149,7 +149,7 @@ pub async fn projects(caller: Caller, frame: Frame, Query(fields): Query<Fields>
     if let ([only], None) = (names.as_slice(), &fields.all) {
         return Ok(Redirect::to(&format!("/projects/{only}")).into_response());
     }
-    let t = frame.tongue;
+    let t = frame.locale;
     let body = html! {
         div.heading { h1 { (t.say("Your projects", "我的專案")) } }
         ul.cards {

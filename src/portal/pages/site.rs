@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{
-    Tongue,
+    Locale,
     layout::{Frame, short_name, tile},
     logs,
 };
@@ -48,7 +48,7 @@ async fn events(reviewed: Reviewed<'_>, site: &Site) -> Vec<Event> {
 }
 
 pub async fn page(member: Member, frame: Frame, Path(Name { name }): Path<Name>) -> Outcome<Markup> {
-    let (t, (site, reviewed)) = (frame.tongue, member.site(&name).await?);
+    let (t, (site, reviewed)) = (frame.locale, member.site(&name).await?);
     let (view, solution, values, events, pods, may_change) = tokio::join!(
         reviewed.view(&site, t.tag()),
         reviewed.running_solution(&site),
@@ -112,7 +112,7 @@ pub async fn page(member: Member, frame: Frame, Path(Name { name }): Path<Name>)
     Ok(frame.project_page(&name, &member, &body))
 }
 
-fn actions(t: Tongue, member: &Member, view: &SiteView) -> Markup {
+fn actions(t: Locale, member: &Member, view: &SiteView) -> Markup {
     html! {
         form.actions method="post" action=(member.site_link(&view.name, "")) {
             a #edit .button href=(member.site_link(&view.name, "/edit")) { (t.say("Edit", "編輯")) }
@@ -123,7 +123,7 @@ fn actions(t: Tongue, member: &Member, view: &SiteView) -> Markup {
     }
 }
 
-fn progress(t: Tongue, view: &SiteView) -> Markup {
+fn progress(t: Locale, view: &SiteView) -> Markup {
     let (tone, headline) = match view.ready().map_or("Progressing", |ready| &ready.reason) {
         _ if view.phase == "Deleting" => ("idle", t.say("It is being deleted.", "正在刪除。")),
         "Ready" => ("good", t.say("It is running.", "服務運作中。")),
@@ -155,7 +155,7 @@ fn progress(t: Tongue, view: &SiteView) -> Markup {
     }
 }
 
-fn objects(t: Tongue, view: &SiteView) -> Markup {
+fn objects(t: Locale, view: &SiteView) -> Markup {
     html! {
         section.card.flush {
             h2 { (t.say("Objects", "資源物件")) }
@@ -169,7 +169,7 @@ fn objects(t: Tongue, view: &SiteView) -> Markup {
     }
 }
 
-fn history(t: Tongue, events: &[Event]) -> Markup {
+fn history(t: Locale, events: &[Event]) -> Markup {
     html! {
         section.card {
             h2 { (t.say("Events", "事件")) }

@@ -4,21 +4,17 @@ use k8s_openapi::api::core::v1::ResourceQuota;
 use kube::Api;
 use maud::{Markup, html};
 
-use super::Tongue;
+use super::Locale;
 use crate::{
-    api::{Estimate, GspPlatform, Quantity, Site},
+    api::{GspPlatform, Quantity, Site},
+    domain::quota::{amounts, left_for},
     package::ContainerType,
-    plan::room_left,
     portal::{caller::Reviewed, submission::Submission},
     sources::{
         cluster::all,
         openstack::{Cloud, Limit},
     },
 };
-
-fn amounts(estimate: &Estimate) -> [Quantity; 3] {
-    [&estimate.cpu, &estimate.memory, &estimate.gpu].map(|amount| Quantity::parse(amount).unwrap_or_default())
-}
 
 /// OpenStack sets no limit on GPUs.
 async fn left_in_cloud(reviewed: Reviewed<'_>, stored: Option<&Site>) -> Option<[Option<Quantity>; 3]> {
@@ -31,20 +27,17 @@ async fn left_in_cloud(reviewed: Reviewed<'_>, stored: Option<&Site>) -> Option<
     Some([left(cores, held.cores, ""), left(memory, held.memory_mib, "Mi"), None])
 }
 
-/// Of cores, memory and GPUs, where a quota limits them. What the Site holds already is its own to use again.
+/// Of cores, memory and GPUs, where a quota limits them.
 async fn left(reviewed: Reviewed<'_>, stored: Option<&Site>) -> Option<[Option<Quantity>; 3]> {
     let own = &reviewed.portal.own;
     let quotas = Api::<ResourceQuota>::namespaced(own.clone(), &reviewed.member.project);
-    let room = room_left(quotas.list(&kube::api::ListParams::default()).await.ok()?.items);
+    let quotas = quotas.list(&kube::api::ListParams::default()).await.ok()?.items;
     let platform =
         all::<GspPlatform>(own).await.ok()?.first().map(|platform| platform.spec.clone()).unwrap_or_default();
-    let status = stored.and_then(|site| site.status.as_ref()).filter(|_| stored.is_some_and(|site| site.is("Ready")));
-    let held = status.and_then(|status| status.estimate.as_ref().filter(|estimate| status.runs_with(estimate)));
-    let (names, held) = (["cpu", "memory", &platform.gpu.resource], held.map(amounts).unwrap_or_default());
-    Some([0, 1, 2].map(|index| room.get(&format!("requests.{}", names[index])).map(|room| room.plus(held[index]))))
+    Some(left_for(stored, &quotas, &platform.gpu.resource))
 }
 
-pub async fn summary(t: Tongue, reviewed: Reviewed<'_>, submission: &Submission<'_>, stored: Option<&Site>) -> Markup {
+pub async fn summary(t: Locale, reviewed: Reviewed<'_>, submission: &Submission<'_>, stored: Option<&Site>) -> Markup {
     let left = async {
         match submission.solution.package.metadata.container_type {
             ContainerType::Docker => left(reviewed, stored).await,

@@ -114,7 +114,7 @@ impl LiveResource {
 
 /// A change to a stack. `Create` and `Update` hold their request.
 #[derive(Clone, Copy)]
-pub enum Order<'a> {
+pub enum StackRequest<'a> {
     Create(&'a Json),
     Update(&'a LiveStack, &'a Json),
     Suspend(&'a LiveStack),
@@ -196,22 +196,24 @@ impl Cloud {
         Ok(resources)
     }
 
-    pub async fn carry_out(&self, order: Order<'_>) -> Result<(), Trouble> {
-        self.order(order, false).await
+    pub async fn carry_out(&self, request: StackRequest<'_>) -> Result<(), Trouble> {
+        self.send_request(request, false).await
     }
 
     /// Whether Heat would take a `Create` or an `Update`. Nothing is changed.
-    pub async fn preview(&self, order: Order<'_>) -> Result<(), Trouble> {
-        self.order(order, true).await
+    pub async fn preview(&self, request: StackRequest<'_>) -> Result<(), Trouble> {
+        self.send_request(request, true).await
     }
 
-    async fn order(&self, order: Order<'_>, is_preview: bool) -> Result<(), Trouble> {
-        let (method, stack, last, body) = match order {
-            Order::Create(request) => (Method::POST, None, None, Some(request)),
-            Order::Update(stack, request) => (Method::PUT, Some(stack), None, Some(request)),
-            Order::Suspend(stack) => (Method::POST, Some(stack), Some("actions"), Some(&json!({"suspend": null}))),
-            Order::Resume(stack) => (Method::POST, Some(stack), Some("actions"), Some(&json!({"resume": null}))),
-            Order::Delete(stack) => (Method::DELETE, Some(stack), None, None),
+    async fn send_request(&self, request: StackRequest<'_>, is_preview: bool) -> Result<(), Trouble> {
+        let (method, stack, last, body) = match request {
+            StackRequest::Create(request) => (Method::POST, None, None, Some(request)),
+            StackRequest::Update(stack, request) => (Method::PUT, Some(stack), None, Some(request)),
+            StackRequest::Suspend(stack) => {
+                (Method::POST, Some(stack), Some("actions"), Some(&json!({"suspend": null})))
+            }
+            StackRequest::Resume(stack) => (Method::POST, Some(stack), Some("actions"), Some(&json!({"resume": null}))),
+            StackRequest::Delete(stack) => (Method::DELETE, Some(stack), None, None),
         };
         let mut path = vec!["stacks"];
         path.extend(stack.into_iter().flat_map(|stack| [stack.name.as_str(), &stack.id]));

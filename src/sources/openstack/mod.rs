@@ -25,7 +25,7 @@ use super::{
 };
 use crate::{
     api::{Json, OpenStack, PlatformSpec},
-    apply::Topic,
+    runtime::Topic,
 };
 
 /// The first version in which a flavor's list has its extra specs. The other services ignore it.

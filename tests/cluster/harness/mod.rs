@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod custom_kinds;
+mod idle;
 pub mod manifests;
 pub mod operator;
 pub mod portal;
@@ -30,11 +31,6 @@ pub fn within<T>(limit: Duration, mut check: impl FnMut() -> Result<T, String>) 
         }
         std::thread::sleep(Duration::from_millis(60));
     }
-}
-
-/// Long enough for the operator to do whatever it would wrongly do.
-pub fn let_time_pass() {
-    std::thread::sleep(Duration::from_millis(1500));
 }
 
 pub fn condition<'a>(object: &'a Value, type_: &str) -> &'a Value {

@@ -25,12 +25,26 @@ impl Replica {
     pub fn script_for(&self, program: &str, action: &str) -> Command {
         let mut script = Command::new(format!("{ROOT}/hack/operator.sh"));
         script.args([action, &FOLDER, program]).env("OPERATOR", self.0);
-        script.env("RUST_LOG", "debug,hyper_util=info,rustls=info,tower=info");
+        script.env("RUST_LOG", "debug,gsp_operator=trace,hyper_util=info,rustls=info,tower=info");
         script
     }
 
     pub fn file(&self, extension: &str) -> String {
         fs::read_to_string(format!("{}/{}.{extension}", *FOLDER, self.0)).unwrap()
+    }
+
+    /// The log of the process that runs now.
+    pub fn log_since_start(&self) -> String {
+        self.file("log").rsplit("controller: starting").next().unwrap().to_owned()
+    }
+
+    /// Runs `cause`, and returns once the log has one more line with this text.
+    #[track_caller]
+    pub fn logs_after(&self, text: &str, cause: impl FnOnce()) {
+        let count = || self.file("log").matches(text).count();
+        let before = count();
+        cause();
+        super::eventually(|| (count() > before).then_some(()).ok_or_else(|| format!("nothing new says {text:?}")));
     }
 
     pub fn process(&self) -> String {

@@ -1,0 +1,172 @@
+//! The facts that a message states, and their English. Code matches on these types, and never on the words.
+
+use super::{Diagnostic, ObjectId, Quantity, Unmet, names};
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Detail {
+    /// Words that nothing decides by, such as those of an outside service.
+    #[error("{0}")]
+    Text(String),
+    /// A finding at a line of the package.
+    #[error("{0}")]
+    InPackage(Diagnostic),
+    /// RBAC refused the request, in the API server's words.
+    #[error("{0}")]
+    Forbidden(String),
+
+    // A member's values.
+    #[error("use up to 63 lower-case letters, digits and hyphens, starting with a letter")]
+    InvalidName,
+    /// `shown` is the value, unless it is hidden.
+    #[error("{}{unmet}", shown.as_ref().map(|value| format!("{value} ")).unwrap_or_default())]
+    Value { shown: Option<String>, unmet: Unmet },
+    #[error("{given:?} is not a choice; {hint}")]
+    NotAChoice { given: String, hint: String },
+    #[error("its choices are being looked up")]
+    LookingUp,
+    /// The same whether the object is absent or private, so that a member cannot probe for what they may not choose.
+    #[error(
+        "there is no {kind} {name:?} that may be chosen in namespace {namespace}; create it, or choose another{}",
+        hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default()
+    )]
+    NoSuchObject { kind: String, name: String, namespace: String, hint: Option<String> },
+    #[error("Secret/{secret} has no key `{key}`")]
+    NoSuchKey { secret: String, key: String },
+    #[error("the template needs spec.owner.{field}; make the Site again with it")]
+    NeedsOwner { field: &'static str },
+
+    // Templates and versions.
+    #[error("there is no GspTemplate {template:?}; the Site starts when there is")]
+    NoSuchTemplate { template: String },
+    #[error("GspTemplate {template:?} has no version {version}; it has [{}]", kept.join(", "))]
+    NoSuchVersion { template: String, version: String, kept: Vec<String> },
+    #[error("GspTemplate {template:?} is not ready: {}", why.as_deref().unwrap_or("it has not been checked yet"))]
+    TemplateNotReady { template: String, why: Option<String> },
+    #[error("GspTemplate {template:?} is only for namespaces with the labels {selector}; ask the platform's admin")]
+    NotForNamespace { template: String, selector: String },
+    #[error("GspTemplate {template:?} has a namespaceSelector that is not valid: {error}")]
+    InvalidSelector { template: String, error: String },
+    #[error(
+        "the package has changed, but its version {version} is not newer than {current}; raise `version` in metadata.yaml"
+    )]
+    VersionNotNewer { version: String, current: String },
+    #[error(
+        "the package has changed, but its version {version} has been used for other files; raise `version` in metadata.yaml"
+    )]
+    VersionUsed { version: String },
+    #[error("moving to version {version}")]
+    Moving { version: String },
+    #[error("the Site stays on its version, because version {version} does not fit it: {why}")]
+    HeldBack { version: String, why: String },
+
+    // Quota.
+    #[error(
+        "the Site can never fit: it needs {needed} of {resource}, and ResourceQuota/{quota} allows {hard} in all; choose a smaller size"
+    )]
+    NeverFits { resource: String, needed: Quantity, quota: String, hard: Quantity },
+    #[error(
+        "the Site needs {needed} of {resource}, and ResourceQuota/{quota} has {free} of {hard} free; it starts when there is room"
+    )]
+    QuotaShort { resource: String, needed: Quantity, quota: String, free: Quantity, hard: Quantity },
+    #[error("older Sites are waiting for {}; this one starts in its turn", resources.join(", "))]
+    BehindOlderSites { resources: Vec<String> },
+    #[error(
+        "the Site can never fit: it needs {needed} {resource}, and OpenStack allows the project {hard} in all; choose a smaller size"
+    )]
+    NeverFitsCloud { resource: &'static str, needed: i64, hard: i64 },
+    #[error(
+        "the Site needs {more} more {resource}, and the project has {free} of {hard} free in OpenStack; it starts when there is room"
+    )]
+    CloudShort { resource: &'static str, more: i64, free: i64, hard: i64 },
+    #[error("older Sites in its zone are waiting for {}; this one starts in its turn", resources.join(", "))]
+    BehindOlderStacks { resources: Vec<&'static str> },
+    #[error("the project holds all {allowed} ports that it may; the Site starts when one is freed")]
+    ProjectPortsUsed { allowed: i32 },
+    #[error("every port from {first} to {last} is in use; the Site starts when one is freed")]
+    AllPortsUsed { first: i32, last: i32 },
+
+    // A Site's objects.
+    #[error("already exists and {why}; delete it, or use another name")]
+    AlreadyExists { why: String },
+    #[error("is cluster-scoped; a Site may make only objects in its own namespace")]
+    ClusterScoped,
+    #[error(
+        "{} is immutable; go back, delete the object, or give it the annotation {}", fields.join(", "), names::RECREATE
+    )]
+    Immutable { fields: Vec<String> },
+    #[error(
+        "the cluster does not serve the kind {kind} in {api_version}; correct it, or install its CustomResourceDefinition"
+    )]
+    KindNotServed { kind: String, api_version: String },
+    #[error("the API server has not listed the kind {kind} yet")]
+    KindNotListed { kind: String },
+    #[error(
+        "the operator may not watch the kind {kind}; an admin must grant it, with the chart's rbac.extraKinds or a ClusterRole labelled gsp.io/aggregate-to-operator: {why}"
+    )]
+    MayNotWatch { kind: String, why: String },
+    #[error("waits for {dependency}")]
+    WaitsFor { dependency: ObjectId },
+    #[error(
+        "keeps being changed by {rivals}, so its repair is slowed; stop that, or list the field in {}",
+        names::IGNORE
+    )]
+    Contested { rivals: String },
+    #[error("its pods are stopping")]
+    PodsStopping,
+    #[error("Heat is at work on it")]
+    HeatAtWork,
+
+    // The Site as a whole.
+    #[error("the Site's objects are applied and healthy")]
+    Healthy,
+    #[error("all of the Site's work has completed")]
+    Completed,
+    #[error("the Site is stopped; its data and ports are kept")]
+    Stopped,
+    #[error("the Site is paused, so its objects are left alone")]
+    Paused,
+    #[error("the Site is being deleted")]
+    Deleting,
+    /// Words that go on from the subject's name, as in "is Healthy".
+    #[error("{0}")]
+    Predicate(String),
+}
+
+impl Detail {
+    /// Whether the words go on from the subject's name, with no colon between.
+    pub fn is_predicate(&self) -> bool {
+        matches!(
+            self,
+            Self::Value { shown: None, .. }
+                | Self::AlreadyExists { .. }
+                | Self::ClusterScoped
+                | Self::WaitsFor { .. }
+                | Self::Contested { .. }
+                | Self::Predicate(_)
+        )
+    }
+}
+
+impl From<String> for Detail {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<&str> for Detail {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<Diagnostic> for Detail {
+    fn from(finding: Diagnostic) -> Self {
+        Self::InPackage(finding)
+    }
+}
+
+impl From<Unmet> for Detail {
+    fn from(unmet: Unmet) -> Self {
+        Self::Value { shown: None, unmet }
+    }
+}

@@ -1,0 +1,35 @@
+//! The caches and records that every reconcile draws on.
+
+use std::sync::Arc;
+
+use super::quota::Quota;
+use crate::{
+    api::{Site, names},
+    apply::RepairBackoff,
+    inputs::{Catalog, World},
+    package::ContainerType,
+    runtime::{Cluster, Store, Term},
+};
+
+pub struct Context {
+    pub cluster: Arc<Cluster>,
+    pub catalog: Catalog,
+    pub sites: Arc<Store<Site>>,
+    pub world: World,
+    pub quota: Arc<Quota>,
+    pub repairs: RepairBackoff,
+    pub term: Arc<Term>,
+}
+
+impl Context {
+    /// Which backend has the Site. Without a template to say, a stack's finalizer does.
+    pub fn container_type(&self, site: &Site) -> ContainerType {
+        let may_have_stack = site.has_finalizer(names::STACK_FINALIZER);
+        match self.catalog.container_type(site) {
+            _ if may_have_stack && site.metadata.deletion_timestamp.is_some() => ContainerType::Vm,
+            Some(declared) => declared,
+            None if may_have_stack => ContainerType::Vm,
+            None => ContainerType::Docker,
+        }
+    }
+}

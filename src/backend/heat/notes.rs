@@ -1,0 +1,73 @@
+//! What one reconcile of a stack leaves for the next. Losing it costs some requests, and nothing else.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+    time::Instant,
+};
+
+use parking_lot::Mutex;
+
+use crate::{
+    api::Key,
+    domain::Blocked,
+    runtime::{ProjectLocks, Topic},
+    sources::openstack::Cloud,
+};
+
+#[derive(Default)]
+pub struct Notebook {
+    notes: Mutex<HashMap<Key, Notes>>,
+    /// By OpenStack project.
+    pub admitting: ProjectLocks,
+}
+
+#[derive(Default)]
+pub struct Notes {
+    pub cloud: Option<Arc<Cloud>>,
+    /// Heat's answers to the latest requests, newest last: a Site that is held back asks about two versions.
+    pub verdicts: Vec<Verdict>,
+    /// When Heat last took a request, and the stack's fingerprint before it.
+    pub requested: Option<(Instant, Topic)>,
+    /// When that request was first seen to have failed, and at which generation.
+    pub failed: Option<(Instant, Option<i64>)>,
+    pub place: Place,
+}
+
+pub struct Verdict {
+    pub question: Topic,
+    pub answer: Result<(), Blocked>,
+    pub until: Option<Instant>,
+}
+
+/// A Site's place in the line for OpenStack's limits.
+#[derive(Clone, Default, PartialEq)]
+pub enum Place {
+    /// It has not come as far as asking, and may be about to.
+    #[default]
+    Undecided,
+    Queued {
+        zones: BTreeSet<String>,
+        short_of: Vec<&'static str>,
+    },
+    Aside,
+}
+
+impl Notebook {
+    pub fn with<T>(&self, site: &Key, work: impl FnOnce(&mut Notes) -> T) -> T {
+        work(self.notes.lock().entry(site.clone()).or_default())
+    }
+
+    pub fn place_of(&self, site: &Key) -> Place {
+        self.notes.lock().get(site).map(|notes| notes.place.clone()).unwrap_or_default()
+    }
+
+    /// Returns whether there were any.
+    pub fn remove(&self, site: &Key) -> bool {
+        self.notes.lock().remove(site).is_some()
+    }
+
+    pub fn clear(&self) {
+        self.notes.lock().clear();
+    }
+}

@@ -1,0 +1,84 @@
+//! What one reconcile of one Site has learnt and done so far. It is published however the reconcile ends.
+
+use std::time::Duration;
+
+use k8s_openapi::jiff::Timestamp;
+
+use super::{context::Context, quota::Turn};
+use crate::{
+    api::{Fault, Key, Mask, Site},
+    apply::{Done, Inventory, Parent},
+    domain::{AppliedRecord, Blocked, Fact, Outcome, Until, WorkingStatus, quota::Ending},
+    inputs::{self, Plan, Request, World},
+    package::Package,
+    runtime::View,
+};
+
+pub struct Run<'a> {
+    pub context: &'a Context,
+    pub site: &'a Site,
+    pub now: Timestamp,
+    pub view: View<'a>,
+    pub parent: Parent,
+    pub status: WorkingStatus<'a>,
+    pub inventory: Inventory,
+    pub mask: Mask,
+    pub done: Vec<Done>,
+    /// Whether it came back from a backup, with its objects and no status.
+    pub restored: bool,
+    /// When the Site must be reconciled again, whatever else happens.
+    pub revisit: Option<Duration>,
+}
+
+impl<'a> Run<'a> {
+    pub fn start(context: &'a Context, site: &'a Site, key: &'a Key, account: Option<&'a str>) -> Self {
+        let (view, parent) = (View { account, ..View::new(&context.cluster, key) }, inputs::parent_of(site));
+        view.subscribe(World::platform_topic());
+        let (now, mut status) = (Timestamp::now(), WorkingStatus::of(site));
+        status.record(Fact::WritesAs(account.map(str::to_owned)));
+        let inventory = Inventory::recover(&status.resources, &parent, view);
+        let record = status.template_version.is_none().then(|| AppliedRecord::latest(inventory.applied_records()));
+        let restored = record.flatten().map(|record| status.record(Fact::Restored(record))).is_some();
+        let (mask, done, revisit) = (Mask::default(), Vec::new(), site.spec.time_until_stop(now));
+        Self { context, site, now, view, parent, status, inventory, mask, done, restored, revisit }
+    }
+
+    pub fn site_id(&self) -> String {
+        self.status.site_id.clone().unwrap_or_else(|| self.parent.uid.clone())
+    }
+
+    pub fn revisit_after(&mut self, delay: Duration) {
+        self.revisit = Some(self.revisit.map_or(delay, |sooner| sooner.min(delay)));
+    }
+
+    /// Resolves the Site's values and renders them. Its hidden values go into `hidden`.
+    pub async fn plan(&self, package: &Package, hidden: &mut Mask) -> Result<Plan, Blocked> {
+        let (site, view, world) = (self.site, self.view, &self.context.world);
+        let platform = &world.platform().spec;
+        inputs::plan(&Request { site, package, platform, world, view, status: &self.status }, hidden).await
+    }
+
+    /// For what must not be lost if the operator is killed at the next write.
+    pub async fn store_status(&mut self) -> Result<(), Fault> {
+        self.status.record(Fact::Resources(self.inventory.entries()));
+        let stored = self.context.sites.write_status(self.site, &*self.status).await;
+        stored.map_err(|error| error.into_fault("recording what the Site is about to do").retried())
+    }
+
+    /// Tells the quota ledger whether the Site still waits, and whether it still runs.
+    pub fn end_turn(&self, turn: Turn, outcome: &Outcome) {
+        let until = outcome.waits_until();
+        turn.end(Ending {
+            keeps_place: matches!(
+                until,
+                Some(Until::QuotaAdmits | Until::LookupEnds | Until::OlderSitesAsk | Until::Retry)
+            ),
+            is_retried: until == Some(Until::Retry),
+            gives_back: match outcome {
+                Outcome::Applied(_) => false,
+                Outcome::Stopping(_) => true,
+                _ => !self.inventory.has_workloads() || (self.status.stopped && self.done.is_empty()),
+            },
+        });
+    }
+}

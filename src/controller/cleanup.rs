@@ -1,0 +1,25 @@
+//! Frees what a Site that has gone held outside its namespace.
+
+use crate::{
+    api::{Fault, Key},
+    backend::Context,
+    inputs::PortPlan,
+    runtime::{Action, View},
+};
+
+pub async fn clean_up(context: &Context, site: &Key) -> Action {
+    context.quota.close(site);
+    free_ports(context, site).await.map_or(Action::WithBackoff, |()| Action::OnChange)
+}
+
+async fn free_ports(context: &Context, site: &Key) -> Result<(), Fault> {
+    // A Service that is orphaned, or not yet collected, still answers on its port.
+    if !PortPlan::any_held(&context.world, site) || View::new(&context.cluster, site).has_leftovers() {
+        return Ok(());
+    }
+    if context.sites.fetch_metadata(site).await.map_err(|error| error.into_fault("reading the Site"))?.is_none() {
+        PortPlan::default().free_others(&context.world, site).await?;
+        context.cluster.subscriptions.clear(site);
+    }
+    Ok(())
+}

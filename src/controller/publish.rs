@@ -1,0 +1,77 @@
+//! Writes a Site's status and events, and says when the Site is reconciled next.
+
+use std::time::Duration;
+
+use super::{events, state::Controller};
+use crate::{
+    api::{Health, SiteStatus},
+    backend::Run,
+    domain::{Observation, Outcome, Postponed, Until},
+    runtime::{Action, Queue},
+};
+
+/// How many Sites must be waiting for a reconcile.
+const BURST: usize = 100;
+const A_MOMENT: Duration = Duration::from_millis(30);
+
+pub async fn publish(
+    controller: &Controller,
+    queue: &Queue,
+    mut run: Run<'_>,
+    status: &SiteStatus,
+    outcome: &Outcome,
+    observations: &[Observation],
+) -> Action {
+    let action = schedule(queue, &run, outcome);
+    let Run { context, site, view, ref mask, .. } = run;
+    let (client, before) = (&context.cluster.client, site.status.clone().unwrap_or_default());
+    if before.resources.is_empty() && controller.kubernetes.queue.depth() > BURST {
+        // The event would be a sixth of a new Site's writes, and would say only what its status does.
+        run.done.retain(|done| done.verb != "Created");
+    }
+    let stored = context.sites.get(view.site).filter(|stored| stored.metadata.uid == site.metadata.uid);
+    let may_hold = stored.as_ref().filter(|_| only_awaits_controllers(outcome, observations));
+    if let Some(left) = may_hold.and_then(|stored| controller.pending.hold(stored, status)) {
+        events::changes(client, site, &run.done, mask).await;
+        return Action::Awaited(left);
+    }
+    let is_stored = stored.is_some_and(|stored| stored.status.as_ref() == Some(status));
+    let written = if is_stored { Ok(()) } else { context.sites.write_status(site, status).await };
+    events::changes(client, site, &run.done, mask).await;
+    match written {
+        Ok(()) => events::announce(client, site, &before.conditions, &status.conditions, mask).await,
+        Err(error) if error.code() == Some(404) => return Action::OnChange,
+        Err(error) => {
+            tracing::warn!(site = %view.site, error = mask.apply(&error.to_string()), "cannot write the status");
+            return Action::WithBackoff;
+        }
+    }
+    if let Some(held) = status.held_back.as_ref().filter(|&held| before.held_back.as_ref() != Some(held)) {
+        events::publish(client, site, "Warning", "HeldBack", &held.detail().to_string()).await;
+    }
+    if let Outcome::Applied(Postponed { contested: Some((_, message)), .. }) = outcome
+        && status.conditions != before.conditions
+    {
+        events::publish(client, site, "Warning", "Contested", &mask.apply(&message.to_string())).await;
+    }
+    action
+}
+
+/// Sets when the Site is reconciled next, if nothing wakes it sooner.
+pub fn schedule(queue: &Queue, run: &Run, outcome: &Outcome) -> Action {
+    if let Some(delay) = run.revisit {
+        queue.add_after(run.view.site, delay);
+    }
+    match outcome {
+        Outcome::Applied(Postponed { contested: Some((delay, _)), .. }) => Action::After(*delay),
+        Outcome::Waiting(wait) if wait.until == Until::Retry => Action::After(A_MOMENT),
+        Outcome::Failed(fault) if fault.is_retried() => Action::WithBackoff,
+        _ => Action::OnChange,
+    }
+}
+
+fn only_awaits_controllers(outcome: &Outcome, observations: &[Observation]) -> bool {
+    matches!(outcome, Outcome::Applied(postponed) if postponed.messages.is_empty())
+        && observations.iter().any(|observed| observed.is_unseen)
+        && observations.iter().all(|observed| observed.is_unseen || observed.health == Health::Pending)
+}

@@ -1,0 +1,150 @@
+//! What the reconcilers share, and which change wakes which of them.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use kube::{Client, ResourceExt};
+
+use super::{pending_status::PendingStatuses, wake::Waker};
+use crate::{
+    api::{GspTemplate, Key},
+    apply::RepairBackoff,
+    backend::{Backend, Context, Heat, Kubernetes, Quota},
+    domain::rollout::Rollouts,
+    inputs::{Catalog, PortPlan, World},
+    package::ContainerType,
+    runtime::{Cluster, Queue, Store, Subscriptions, Tasks, Term, gate},
+};
+
+/// A burst of Sites changes a template's counts once in this time, not once for each.
+const RECOUNT: Duration = Duration::from_secs(1);
+
+pub struct Controller {
+    pub context: Context,
+    pub kubernetes: Lane<Kubernetes>,
+    pub heat: Lane<Heat>,
+    pub templates: Queue,
+    pub waker: Waker,
+    pub pending: PendingStatuses,
+    pub rollouts: Rollouts,
+    is_synced: AtomicBool,
+}
+
+/// A backend, and the queue of its Sites.
+pub struct Lane<B> {
+    pub backend: B,
+    pub queue: Arc<Queue>,
+}
+
+impl Controller {
+    pub fn start(ungated: Client, term: Arc<Term>, tasks: &Tasks) -> Arc<Self> {
+        let client = gate::guarded(ungated.clone(), term.clone());
+        let (queue, sites) = (Arc::new(Queue::new("Site")), Arc::new(Store::new(&client)));
+        let woken = queue.clone();
+        let quota = Arc::new(Quota::new(&client, move |site| woken.add(&site)));
+        let waker = Waker { sites: sites.clone(), quota: quota.clone(), queue: queue.clone() };
+        let subscribed = waker.clone();
+        let subscriptions = Arc::new(Subscriptions::new(move |sites| subscribed.wake(sites)));
+        let context = Context {
+            catalog: Catalog::new(&client),
+            world: World::new(&client),
+            cluster: Cluster::watched(client, ungated, subscriptions, quota.clone(), tasks),
+            sites,
+            quota,
+            repairs: RepairBackoff::default(),
+            term,
+        };
+        let controller = Arc::new(Self {
+            context,
+            kubernetes: Lane { backend: Kubernetes, queue },
+            heat: Lane { backend: Heat::default(), queue: Arc::new(Queue::new("Stack")) },
+            templates: Queue::new("GspTemplate"),
+            waker,
+            pending: PendingStatuses::default(),
+            rollouts: Rollouts::default(),
+            is_synced: AtomicBool::new(false),
+        });
+        let watching = controller.clone();
+        tasks.spawn("watch Sites and what they draw on", async move { Box::pin(watching.watch()).await });
+        controller
+    }
+
+    pub fn queue_of(&self, backend: ContainerType) -> &Queue {
+        match backend {
+            ContainerType::Docker => &self.kubernetes.queue,
+            ContainerType::Vm => &self.heat.queue,
+        }
+    }
+
+    /// Returns if any of the watches does.
+    async fn watch(&self) {
+        let Context { cluster, catalog, sites, world, quota, .. } = &self.context;
+        let subscriptions = &cluster.subscriptions;
+        let sites = sites.watch(|site, before| {
+            if before.is_none_or(|before| before.resource_version() != site.resource_version()) {
+                self.waker.wake(vec![Key::of(site)]);
+            }
+            self.templates.add_after(&Key::new("", &site.spec.template_ref.name), RECOUNT);
+        });
+        let templates = catalog.templates.watch(|template, before| {
+            // The echo of its own status write would otherwise recount a burst as fast as the server answers.
+            let edition = |template: &GspTemplate| (template.uid(), template.metadata.generation);
+            let is_edited = before.is_none_or(|before| edition(before) != edition(template));
+            self.templates.add_after(&Key::of(template), if is_edited { Duration::ZERO } else { RECOUNT });
+            catalog.announce(&template.name_any(), subscriptions);
+        });
+        let revisions = catalog.revisions.watch(|revision, _| {
+            self.templates.add(&Key::new("", &revision.spec.template));
+            catalog.announce(&revision.spec.template, subscriptions);
+        });
+        tokio::select! {
+            () = sites => {}
+            () = templates => {}
+            () = revisions => {}
+            () = quota.watch() => {}
+            () = world.watch(subscriptions, |site| self.waker.wake(vec![site]), || self.wake_templates()) => {}
+        }
+    }
+
+    pub async fn sync(&self) {
+        let Context { cluster, catalog, sites, world, quota, .. } = &self.context;
+        tokio::join!(sites.synced(), catalog.synced(), world.synced(), quota.synced());
+        while let Err(fault) = cluster.sync().await {
+            tracing::warn!(%fault, "cannot start yet");
+            tokio::time::sleep(Duration::from_secs(2)).await;
+        }
+        self.is_synced.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_synced(&self) -> bool {
+        self.is_synced.load(Ordering::Relaxed)
+    }
+
+    /// Forgets what another leader may have changed since, and reconciles everything: also what has gone, but has
+    /// left ports or revisions behind.
+    pub fn start_afresh(&self) {
+        let Context { catalog, sites, world, quota, .. } = &self.context;
+        self.pending.clear();
+        self.rollouts.clear();
+        self.kubernetes.backend.reset();
+        self.heat.backend.reset();
+        quota.reset();
+        let sites = sites.all(|_| true);
+        self.waker.wake_afresh(sites.iter().map(|site| Key::of(&**site)).chain(PortPlan::holders(world)).collect());
+        self.wake_templates();
+        for revision in catalog.revisions.all(|_| true) {
+            self.templates.add(&Key::new("", &revision.spec.template));
+        }
+    }
+
+    fn wake_templates(&self) {
+        for template in self.context.catalog.templates.all(|_| true) {
+            self.templates.add(&Key::of(&*template));
+        }
+    }
+}

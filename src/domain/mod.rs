@@ -1,0 +1,21 @@
+//! The operator's decisions, as pure functions and data. Nothing here has a client, a clock or an `async`.
+
+mod access;
+mod applied_record;
+mod intent;
+mod next_status;
+mod outcome;
+pub mod quota;
+pub mod rollout;
+pub mod versions;
+mod working_status;
+
+pub use access::check_namespace;
+pub use applied_record::AppliedRecord;
+pub use intent::{Intent, intent};
+pub use next_status::next_status;
+pub use outcome::{Blocked, Observation, Outcome, Postponed, Until, Wait};
+pub use working_status::{Fact, WorkingStatus};
+
+#[cfg(test)]
+mod tests;

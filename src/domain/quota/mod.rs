@@ -1,0 +1,18 @@
+//! Admits a Site whole, oldest first, when its project's ResourceQuotas have room for it.
+
+mod ledger;
+mod limits;
+mod line;
+mod owners;
+mod usage;
+
+pub use ledger::{Answer, Ending, Ledger, Request};
+pub use limits::{Limits, amounts, left_for};
+pub use line::Rank;
+pub use owners::{Node, Owner};
+
+/// A Site's name, within one project.
+pub type Name = std::sync::Arc<str>;
+
+#[cfg(test)]
+mod tests;

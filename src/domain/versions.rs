@@ -1,0 +1,85 @@
+//! Which versions a template accepts and keeps, and which of them a Site should run.
+
+use std::collections::HashSet;
+
+use kube::ResourceExt;
+
+use super::{Blocked, Until};
+use crate::{
+    api::{Condition, Detail, Fault, GspTemplate, HeldBack, Mask, Message, Reason, Site, shortened},
+    package::compare_versions,
+};
+
+/// Whether changed files may be published under `version`. `kept` has the versions of the template's revisions.
+pub fn check_newer(version: &str, current: Option<&str>, kept: &[&str]) -> Result<(), Fault> {
+    let is_kept = |version: &str| kept.iter().any(|kept| compare_versions(kept, version).is_eq());
+    let refusal = match current.filter(|current| is_kept(current)) {
+        Some(current) if compare_versions(version, current).is_le() => {
+            Detail::VersionNotNewer { version: version.to_owned(), current: current.to_owned() }
+        }
+        _ if is_kept(version) => Detail::VersionUsed { version: version.to_owned() },
+        _ => return Ok(()),
+    };
+    Err(Fault::new(Reason::VersionNotNewer, refusal))
+}
+
+/// Whether a revision is only left over from a deleted template of the same name, and so binds nobody.
+pub fn is_leftover(revision: &str, current: Option<&str>, in_use: &HashSet<&str>) -> bool {
+    current.is_none() && !in_use.contains(revision)
+}
+
+/// Those that a Site runs or is pinned to.
+pub fn in_use<'a>(sites: impl IntoIterator<Item = &'a Site>) -> HashSet<&'a str> {
+    sites
+        .into_iter()
+        .flat_map(|site| [site.spec.template_ref.version.as_deref(), site.running_version()])
+        .flatten()
+        .collect()
+}
+
+/// The version that the Site should end up on.
+pub fn wanted<'a>(
+    site: &'a Site,
+    template: Option<&'a GspTemplate>,
+    running: Option<&'a str>,
+) -> Result<&'a str, Fault> {
+    let Some(template) = template else {
+        // A deleted template's Sites carry on, but no other may start on what they keep.
+        let absent = Detail::NoSuchTemplate { template: site.spec.template_ref.name.clone() };
+        return running.ok_or_else(|| Fault::new(Reason::TemplateNotFound, absent));
+    };
+    site.spec.template_ref.version.as_deref().or(template.accepted_version()).or(running).ok_or_else(|| {
+        let ready = template.status.as_ref().and_then(|status| Condition::ready_among(&status.conditions));
+        let why = ready.map(|ready| ready.message.clone());
+        Fault::new(Reason::TemplateNotReady, Detail::TemplateNotReady { template: template.name_any(), why })
+    })
+}
+
+/// What a Site does when the check of a newer version is blocked, and it has an older one to stay on.
+#[derive(Debug, PartialEq)]
+pub enum Fallback {
+    /// It runs neither version until it knows more.
+    Wait,
+    /// It stays for now. Nothing is known against the newer version.
+    Stay,
+    /// It stays, because the newer version does not fit. With `is_retried`, no watch tells when it does.
+    HoldBack { held: HeldBack, is_retried: bool },
+}
+
+/// A Site that is starting waits for the answer: under `OnRestart`, this start is its one chance to move.
+pub fn fall_back(version: &str, blocked: &Blocked, is_starting: bool, mask: &Mask) -> Fallback {
+    let hold_back = |reason: Reason, why: String, is_retried| {
+        let held =
+            HeldBack { version: version.to_owned(), reason: reason.to_string(), message: shortened(mask.apply(&why)) };
+        Fallback::HoldBack { held, is_retried }
+    };
+    match blocked {
+        Blocked::Waiting(wait) if wait.until.reason() == Reason::QuotaExceeded => {
+            hold_back(Reason::QuotaExceeded, Message::join(&wait.messages, "\n"), wait.until == Until::CloudHasRoom)
+        }
+        Blocked::Waiting(wait) if is_starting || wait.until.is_momentary() => Fallback::Wait,
+        Blocked::Waiting(_) => Fallback::Stay,
+        Blocked::Failed(fault) if fault.reason() == Reason::TemplateNotReady => Fallback::Stay,
+        Blocked::Failed(fault) => hold_back(fault.reason(), fault.to_string(), fault.is_retried()),
+    }
+}

@@ -1,0 +1,24 @@
+//! Everything that comes before a Site's first write: find its package, resolve its values, and render.
+
+mod catalog;
+mod choices;
+mod disclosure;
+mod leases;
+mod outside;
+mod plan;
+mod ports;
+mod references;
+mod render_permits;
+mod request;
+mod resolve;
+mod secrets;
+mod stack;
+mod volumes;
+mod world;
+
+pub use catalog::Catalog;
+pub use plan::{Plan, parent_of, plan};
+pub use ports::PortPlan;
+pub use request::Request;
+pub use stack::StackPlan;
+pub use world::World;

@@ -1,0 +1,106 @@
+//! From a Site and a package to what the Site should have. Nothing is written.
+
+use kube::{Resource, ResourceExt};
+
+use super::{
+    disclosure, ports::PortPlan, render_permits, request::Request, resolve, stack::StackPlan, volumes::Volumes,
+};
+use crate::{
+    api::{Estimate, Fault, JsonMap, Mask, ObjectId, Reason, Site},
+    apply::{Parent, Wanted},
+    domain::Blocked,
+    params::{Identity, Parameter, Source},
+    render::{Demand, Input, Manifest, render},
+};
+
+/// What a Site should have.
+pub struct Plan {
+    pub objects: Vec<Wanted>,
+    /// The first object that the template wrote, which a form's `list` columns describe.
+    pub first: Option<ObjectId>,
+    pub volumes: Volumes,
+    pub ports: PortPlan,
+    /// What `resource_definitions` says that the Site takes.
+    pub declared: Option<Demand>,
+    pub estimate: Estimate,
+    /// Both without hidden values.
+    pub parameters: JsonMap,
+    pub outputs: JsonMap,
+    /// The parameters that a restored Site must get back.
+    pub lasting: JsonMap,
+    pub has_hidden: bool,
+    /// The hidden values that even the Site's spec does not show.
+    pub from_secrets: Mask,
+    pub stack: Option<StackPlan>,
+}
+
+/// Hidden values go into `mask` as soon as they are known, so that it covers the fault too.
+pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Blocked> {
+    let Request { package, platform, view, .. } = *request;
+    let failed = |faults| Fault::all(Reason::RenderFailed, faults);
+    let identity = Identity {
+        site_name: view.site.name.to_string(),
+        site_id: request.status.site_id.clone().or_else(|| request.site.uid()).unwrap_or_default(),
+        project_name: view.namespace().to_owned(),
+    };
+    let schema = package.schema(&identity).map_err(failed)?;
+    let resolved = resolve::resolve(request, &schema, &identity, mask).await?;
+    let input = Input {
+        package,
+        schema: &schema,
+        identity: &identity,
+        values: &resolved.values,
+        flavors: &resolved.flavors,
+        platform,
+    };
+    let hidden = |name: &str| resolved.from_secrets.contains(name) || schema.is_hidden(name);
+    let (mut rendered, declared) = render_permits::with_permit(view.namespace(), || {
+        let mut rendered = render(&input).map_err(failed)?;
+        disclosure::withhold(&input, &mut rendered, &hidden, mask)?;
+        Ok::<_, Fault>((rendered, Demand::declared(&input).map_err(failed)?))
+    })
+    .await?;
+    let stack = rendered.stack.take().map(|stack| StackPlan::new(stack, &input, &mut rendered.outputs, &hidden));
+    let stack = stack.transpose().map_err(failed)?;
+    let mut of_pods = Demand::default();
+    rendered.objects.iter().for_each(|object| of_pods.add(&Demand::of_object(&object.id, &object.body)));
+    let volumes = Volumes::check(request, &input, &rendered.objects).await?;
+    let mut from_secrets = Mask::default();
+    resolved
+        .from_secrets
+        .iter()
+        .filter_map(|name| resolved.values.get(name))
+        .for_each(|value| from_secrets.hide(value));
+    let generated = resolved.generated.into_manifest(&identity, &rendered.objects, volumes.holds_data)?;
+    let generated =
+        generated.map(|(id, body)| Wanted { id, body, depends_on: Vec::new(), ignored: Vec::new(), as_operator: true });
+    let wanted =
+        |Manifest { id, body, depends_on, ignored, .. }| Wanted { id, body, depends_on, ignored, as_operator: false };
+    let parameters: JsonMap = resolved.values.into_iter().filter(|(name, _)| !hidden(name)).collect();
+    let lasts = |name: &str| schema.parameters.get(name).and_then(Parameter::source).is_some_and(Source::lasts);
+    Ok(Plan {
+        lasting: parameters.clone().into_iter().filter(|(name, _)| lasts(name)).collect(),
+        has_hidden: schema.has_hidden() || !resolved.from_secrets.is_empty(),
+        first: rendered.objects.first().map(|object| object.id.clone()),
+        objects: generated.into_iter().chain(rendered.objects.into_iter().map(wanted)).collect(),
+        volumes,
+        ports: resolved.ports,
+        estimate: of_pods.or_declared(declared.as_ref()).estimate(&platform.gpu.resource),
+        declared,
+        parameters,
+        outputs: rendered.outputs,
+        from_secrets,
+        stack,
+    })
+}
+
+pub fn parent_of(site: &Site) -> Parent {
+    Parent {
+        api_version: Site::api_version(&()).into(),
+        kind: Site::kind(&()).into(),
+        name: site.name_any(),
+        uid: site.uid().unwrap_or_default(),
+        template: site.spec.template_ref.name.clone(),
+        owner: site.spec.owner.as_ref().map(|owner| owner.username.clone()),
+    }
+}

@@ -1,0 +1,90 @@
+//! Checks that an object which a member chose exists in the project, and may be chosen.
+
+use std::{sync::Arc, time::Duration};
+
+use super::request::Request;
+use crate::{
+    api::{Detail, Fault, Json, Reason, items_of, names},
+    domain::Blocked,
+    params::{Parameter, Source},
+    sources::{
+        cluster::{self, is_pull_secret, is_selectable, kind_and_group},
+        nearest_choices,
+    },
+};
+
+pub const SECRET: (&str, &str) = ("", "Secret");
+const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
+
+/// The nearest choices are only a help, and not worth a long wait.
+const SUGGESTING: Duration = Duration::from_secs(2);
+
+pub async fn check(
+    request: &Request<'_>,
+    parameter: &Parameter,
+    value: &Json,
+    name: &str,
+    suggest: bool,
+) -> Result<(), Blocked> {
+    // No watch will tell when a kind is installed.
+    let mut lacks_kind = false;
+    let (kind, found) = match parameter.source() {
+        Some(Source::Claims) => (CLAIM.1.to_owned(), selectable(request, CLAIM, name).await?),
+        Some(Source::Objects) => {
+            (parameter.listed.join(" or "), native_resource(request, &parameter.listed, name, &mut lacks_kind).await?)
+        }
+        _ => (SECRET.1.to_owned(), selectable(request, SECRET, name).await?),
+    };
+    let Some(object) = found else {
+        let hint = if suggest { nearest(request, parameter, name).await } else { None };
+        let absent = not_found(request, &kind, name, hint);
+        return Err(if lacks_kind { absent.retried() } else { absent }.into());
+    };
+    if parameter.source() == Some(Source::PullSecrets) && !is_pull_secret(&object) {
+        return Err(
+            Fault::new(Reason::ReferenceNotFound, format!("Secret/{name} is not a docker-registry Secret")).into()
+        );
+    }
+    let variables = items_of(value).iter().filter(|item| item["secret"] == name);
+    let mut keys = variables.filter_map(|variable| variable["value"].as_str()?.strip_prefix("secret."));
+    Ok(keys.try_for_each(|key| has_key(&object, name, key))?)
+}
+
+async fn nearest(request: &Request<'_>, parameter: &Parameter, name: &str) -> Option<String> {
+    let choices = tokio::time::timeout(SUGGESTING, cluster::choices(&request.project(), parameter)).await;
+    Some(nearest_choices(&choices.ok()?.ok()?, name))
+}
+
+pub fn has_key(secret: &Json, name: &str, key: &str) -> Result<(), Fault> {
+    secret["data"].get(key).map(drop).ok_or_else(|| {
+        Fault::new(Reason::ReferenceNotFound, Detail::NoSuchKey { secret: name.to_owned(), key: key.to_owned() })
+    })
+}
+
+async fn selectable(request: &Request<'_>, group_kind: (&str, &str), name: &str) -> Result<Option<Arc<Json>>, Blocked> {
+    let object = if names::is_object_name(name) { request.view.facts(group_kind, name).await? } else { None };
+    Ok(object.filter(|object| is_selectable(object, request.owner())))
+}
+
+pub fn not_found(request: &Request<'_>, kind: &str, name: &str, hint: Option<String>) -> Fault {
+    let (kind, name, namespace) = (kind.to_owned(), name.to_owned(), request.view.namespace().to_owned());
+    Fault::new(Reason::ReferenceNotFound, Detail::NoSuchObject { kind, name, namespace, hint })
+}
+
+async fn native_resource(
+    request: &Request<'_>,
+    kinds: &[String],
+    name: &str,
+    lacks_kind: &mut bool,
+) -> Result<Option<Arc<Json>>, Blocked> {
+    for kind in kinds {
+        let kind = request.view.kind_named(kind_and_group(kind)).await?;
+        *lacks_kind |= kind.is_none();
+        if let Some(kind) = kind.filter(|kind| kind.namespaced)
+            && let Some(object) = selectable(request, kind.group_kind(), name).await?
+        {
+            return Ok(Some(object));
+        }
+    }
+    Ok(None)
+}

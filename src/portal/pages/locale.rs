@@ -1,0 +1,79 @@
+//! The reader's language. Both wordings stand where they are used, so that neither can be missing.
+
+use std::convert::Infallible;
+
+use axum::{
+    extract::FromRequestParts,
+    http::{HeaderMap, request::Parts},
+};
+use axum_extra::extract::CookieJar;
+use k8s_openapi::jiff::Timestamp;
+use maud::{Markup, html};
+
+use crate::portal::guard::header;
+
+pub const COOKIE: &str = "gsp-language";
+
+/// A phase or a health, its Chinese, and the colour of its badge.
+const STATES: [(&str, &str, &str); 13] = [
+    ("Queueing", "排隊中", "waiting"),
+    ("Initializing", "建立中", "busy"),
+    ("Ready", "運作中", "good"),
+    ("Updating", "更新中", "busy"),
+    ("Completed", "已完成", "good"),
+    ("Stopped", "已停止", "idle"),
+    ("Error", "錯誤", "bad"),
+    ("Deleting", "刪除中", "idle"),
+    ("Healthy", "正常", "good"),
+    ("Progressing", "處理中", "busy"),
+    ("Pending", "等待中", "waiting"),
+    ("Unhealthy", "異常", "bad"),
+    ("Missing", "尚未建立", "waiting"),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Locale {
+    English,
+    Chinese,
+}
+
+impl Locale {
+    pub fn of(headers: &HeaderMap) -> Self {
+        let chosen = CookieJar::from_headers(headers).get(COOKIE).map(|cookie| cookie.value().to_owned());
+        let wishes = chosen.as_deref().or(header(headers, "accept-language")).unwrap_or_default().to_ascii_lowercase();
+        let first = wishes.split(',').map(str::trim).find(|wish| wish.starts_with("en") || wish.starts_with("zh"));
+        if first.is_some_and(|wish| wish.starts_with("zh")) { Self::Chinese } else { Self::English }
+    }
+
+    pub fn say<T>(self, english: T, chinese: T) -> T {
+        if self == Self::English { english } else { chinese }
+    }
+
+    pub fn tag(self) -> &'static str {
+        self.say("en", "zh-TW")
+    }
+
+    pub fn badge(self, state: &str) -> Markup {
+        let (_, chinese, tone) = STATES.into_iter().find(|(name, ..)| *name == state).unwrap_or(("", state, "idle"));
+        html! { span.badge.(tone) { (self.say(state, chinese)) } }
+    }
+
+    pub fn ago(self, time: &str) -> Markup {
+        let minutes = time.parse().map_or(0, |time| Timestamp::now().duration_since(time).as_mins());
+        let words = match minutes {
+            ..1 => self.say("just now", "剛剛").to_owned(),
+            1..120 => format!("{minutes} {}", self.say("min ago", "分鐘前")),
+            120..2880 => format!("{} {}", minutes / 60, self.say("hours ago", "小時前")),
+            _ => format!("{} {}", minutes / 1440, self.say("days ago", "天前")),
+        };
+        html! { time datetime=(time) title=(time) { (words) } }
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Locale {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(Self::of(&request.headers))
+    }
+}

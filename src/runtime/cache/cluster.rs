@@ -1,0 +1,128 @@
+//! The watches of the kinds that Sites make or refer to, each started when it is first needed.
+
+use std::{collections::HashMap, sync::Arc};
+
+use kube::{
+    Api, Client,
+    api::{DynamicObject, ListParams},
+    discovery::ApiResource,
+};
+use parking_lot::Mutex;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use super::{
+    index::Index,
+    owners::{OwnerFeed, OwnerObserver},
+    pods::Pods,
+};
+use crate::{
+    api::{Fault, ObjectId},
+    kinds,
+    runtime::{Kind, Subscriptions, Tasks, Topic, discovery::Kinds, timed, watch::listed},
+};
+
+pub struct Cluster {
+    pub client: Client,
+    pub subscriptions: Arc<Subscriptions>,
+    pub(super) kinds: Kinds,
+    pub(super) pods: Arc<Pods>,
+    indexes: Mutex<HashMap<Topic, Arc<Index>>>,
+    watches: Option<(Tasks, Arc<OwnerFeed>)>,
+}
+
+impl Cluster {
+    /// `prober` finds out whether a kind may be watched. A refusal is then no fault, so that client is not metered.
+    pub fn watched(
+        client: Client,
+        prober: Client,
+        subscriptions: Arc<Subscriptions>,
+        observer: Arc<dyn OwnerObserver>,
+        tasks: &Tasks,
+    ) -> Arc<Self> {
+        let (feed, owners) = OwnerFeed::new(observer);
+        let feed = Arc::new(feed);
+        let watches = Some((tasks.clone(), feed.clone()));
+        let cluster = Arc::new(Self { subscriptions, watches, ..Self::unwatched(client) });
+        let this = cluster.clone();
+        tasks.spawn("watch Pod", async move { this.pods.watch(this.client.clone(), &this.subscriptions, &feed).await });
+        tasks.spawn("watch the owners of pods", cluster.clone().watch_owners(prober, owners));
+        cluster
+    }
+
+    /// For a caller who may not watch the whole cluster: every look is a request.
+    pub fn unwatched(client: Client) -> Self {
+        let (subscriptions, kinds) = (Arc::new(Subscriptions::new(drop)), Kinds::default());
+        Self { client, subscriptions, kinds, pods: Arc::default(), indexes: Mutex::default(), watches: None }
+    }
+
+    pub(super) fn is_watched(&self) -> bool {
+        self.watches.is_some()
+    }
+
+    /// Returns when pods and the usual kinds have been listed, or refused.
+    pub async fn sync(&self) -> Result<(), Fault> {
+        let mut indexes = Vec::new();
+        for (group, kind) in kinds::watched_from_start() {
+            indexes.extend(self.index(kind, |resource| resource.group == group).await?);
+        }
+        for state in indexes.iter().map(|index| &index.state).chain([&self.pods.state]) {
+            listed(state).await;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn find(
+        &self,
+        kind: &str,
+        fits: impl Fn(&ApiResource) -> bool,
+    ) -> Result<Option<Arc<Kind>>, Fault> {
+        let found = self.kinds.find(&self.client, kind, fits).await;
+        found.map_err(|error| error.into_fault("asking which kinds the cluster serves"))
+    }
+
+    pub(super) async fn index(
+        &self,
+        kind: &str,
+        fits: impl Fn(&ApiResource) -> bool,
+    ) -> Result<Option<Arc<Index>>, Fault> {
+        Ok(self.find(kind, fits).await?.map(|kind| self.index_of(&kind)))
+    }
+
+    pub(super) fn indexes(&self) -> Vec<Arc<Index>> {
+        self.indexes.lock().values().cloned().collect()
+    }
+
+    fn index_of(&self, kind: &Arc<Kind>) -> Arc<Index> {
+        let start = || {
+            let index = Arc::new(Index::new(kind.clone(), self.subscriptions.clone(), self.is_watched()));
+            if let Some((tasks, feed)) = &self.watches {
+                tasks.spawn(
+                    format!("watch {}", kind.resource.kind),
+                    index.clone().watch(self.client.clone(), feed.clone()),
+                );
+            }
+            index
+        };
+        let version = Topic::new((&kind.resource.api_version, &kind.resource.kind));
+        self.indexes.lock().entry(version).or_insert_with(start).clone()
+    }
+
+    /// A kind between a pod and its Site, as a RayCluster is under a RayJob, is watched if the operator may.
+    async fn watch_owners(self: Arc<Self>, prober: Client, mut owners: UnboundedReceiver<ObjectId>) {
+        while let Some(owner) = owners.recv().await {
+            let is_watched = self.indexes().iter().any(|index| index.kind.group_kind() == owner.group_kind());
+            if is_watched || owner.group_kind() == ("", "Pod") {
+                continue;
+            }
+            let found = self.find(&owner.kind, |resource| resource.group == owner.group()).await;
+            let Some(kind) = found.ok().flatten().filter(|kind| kind.namespaced) else { continue };
+            let api = Api::<DynamicObject>::all_with(prober.clone(), &kind.resource);
+            match timed(api.list_metadata(&ListParams::default().limit(1))).await {
+                Ok(_) => drop(self.index_of(&kind)),
+                Err(error) => {
+                    tracing::debug!(kind = owner.kind, %error, "cannot follow pods' owners through this kind");
+                }
+            }
+        }
+    }
+}

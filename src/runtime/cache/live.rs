@@ -1,0 +1,225 @@
+//! An object as the server sends it, and the few facts about it that are worth keeping.
+
+use std::borrow::Cow;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference, Time};
+use kube::{Resource, core::DynamicResourceScope, discovery::ApiResource};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::{
+    api::{Health, Json, ObjectId, names},
+    domain::quota::Owner,
+    kinds::{self, Activity, Assessment},
+    runtime::watch::version_number,
+};
+
+/// Most objects on a watch are not ours, so the large parts stay unparsed. With `METADATA_ONLY` they are never sent.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(from = "Wire")]
+pub struct Seen<const METADATA_ONLY: bool = false> {
+    pub metadata: ObjectMeta,
+    our_fields: Option<Box<RawValue>>,
+    stopped: bool,
+    spec: Option<Box<RawValue>>,
+    status: Option<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct Wire {
+    metadata: WireMetadata,
+    spec: Option<Box<RawValue>>,
+    status: Option<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WireMetadata {
+    name: Option<String>,
+    namespace: Option<String>,
+    uid: Option<String>,
+    resource_version: Option<String>,
+    generation: Option<i64>,
+    deletion_timestamp: Option<Time>,
+    labels: Option<std::collections::BTreeMap<String, String>>,
+    annotations: Option<std::collections::BTreeMap<String, String>>,
+    owner_references: Option<Vec<OwnerReference>>,
+    managed_fields: Option<Vec<Manager>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Manager {
+    #[serde(rename = "manager")]
+    name: Option<String>,
+    operation: Option<String>,
+    fields_v1: Option<Box<RawValue>>,
+}
+
+impl<const METADATA_ONLY: bool> From<Wire> for Seen<METADATA_ONLY> {
+    fn from(Wire { metadata: wire, spec, status }: Wire) -> Self {
+        let is_ours = |manager: &Manager| {
+            manager.name.as_deref() == Some(names::MANAGER) && manager.operation.as_deref() == Some("Apply")
+        };
+        let stopped =
+            wire.managed_fields.iter().flatten().any(|manager| manager.name.as_deref() == Some(names::STOP_MANAGER));
+        let our_fields = wire.managed_fields.into_iter().flatten().find(is_ours).and_then(|manager| manager.fields_v1);
+        let metadata = ObjectMeta {
+            name: wire.name,
+            namespace: wire.namespace,
+            uid: wire.uid,
+            resource_version: wire.resource_version,
+            generation: wire.generation,
+            deletion_timestamp: wire.deletion_timestamp,
+            labels: wire.labels,
+            annotations: wire.annotations,
+            owner_references: wire.owner_references,
+            ..ObjectMeta::default()
+        };
+        Self { metadata, our_fields, stopped, spec, status }
+    }
+}
+
+impl<const METADATA_ONLY: bool> Resource for Seen<METADATA_ONLY> {
+    type DynamicType = ApiResource;
+    type Scope = DynamicResourceScope;
+
+    fn kind(resource: &ApiResource) -> Cow<'_, str> {
+        resource.kind.as_str().into()
+    }
+
+    fn group(resource: &ApiResource) -> Cow<'_, str> {
+        resource.group.as_str().into()
+    }
+
+    fn version(resource: &ApiResource) -> Cow<'_, str> {
+        resource.version.as_str().into()
+    }
+
+    fn plural(resource: &ApiResource) -> Cow<'_, str> {
+        resource.plural.as_str().into()
+    }
+
+    fn metadata_api() -> bool {
+        METADATA_ONLY
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        &self.metadata
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.metadata
+    }
+}
+
+fn parsed(raw: Option<&RawValue>) -> Json {
+    raw.and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
+}
+
+impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
+    pub fn place(&self) -> (&str, &str) {
+        (self.metadata.namespace.as_deref().unwrap_or_default(), self.metadata.name.as_deref().unwrap_or_default())
+    }
+
+    pub fn resource_version(&self) -> u64 {
+        version_number(self.metadata.resource_version.as_deref())
+    }
+
+    pub fn label(&self, key: &str) -> Option<&str> {
+        self.metadata.labels.as_ref()?.get(key).map(String::as_str)
+    }
+
+    fn annotation(&self, key: &str) -> Option<&str> {
+        self.metadata.annotations.as_ref()?.get(key).map(String::as_str)
+    }
+
+    pub fn controller(&self) -> Option<&OwnerReference> {
+        self.metadata.owner_references.iter().flatten().find(|owner| owner.controller == Some(true))
+    }
+
+    /// The next step on the way to its Site. A kept object has no owner reference, and is known by its label.
+    pub fn owner(&self) -> Option<Owner> {
+        let labelled = self.label(names::SITE_LABEL).filter(|_| self.our_fields.is_some());
+        match (labelled, self.controller().or_else(|| self.metadata.owner_references.as_ref()?.first())) {
+            (Some(site), _) => Some(Owner::Site(site.into())),
+            (_, Some(owner)) if owner.kind == "Site" && owner.api_version.starts_with("gsp.io/") => {
+                Some(Owner::Site(owner.name.as_str().into()))
+            }
+            (_, owner) => owner.map(|owner| Owner::Object(ObjectId::new(&owner.api_version, &owner.kind, &owner.name))),
+        }
+    }
+
+    pub fn spec(&self) -> Json {
+        parsed(self.spec.as_deref())
+    }
+
+    pub fn status(&self) -> Json {
+        parsed(self.status.as_deref())
+    }
+
+    pub fn summary(&self, group_kind: (&str, &str)) -> Live {
+        let fields = self.our_fields.as_deref().map(|fields| {
+            let mut fields = parsed(Some(fields));
+            fields.sort_all_objects();
+            names::digest(fields.to_string()).into()
+        });
+        let (rule, spec, status) = (kinds::rule(group_kind), self.spec(), self.status());
+        Live {
+            applied_record: self.annotation(names::APPLIED).map(Into::into),
+            stopped: self.stopped,
+            activity: rule.activity(&spec, &status),
+            name: self.place().1.into(),
+            uid: self.metadata.uid.as_deref().unwrap_or_default().into(),
+            site: self.label(names::SITE_LABEL).map(Into::into),
+            site_uid: self.label(names::UUID_LABEL).map(Into::into),
+            template: self.annotation(names::TEMPLATE).map(Into::into),
+            owner: self.annotation(names::OWNER).map(Into::into),
+            digest: self.annotation(names::DIGEST).map(Into::into),
+            controller: self.controller().map(|owner| Controller {
+                kind: owner.kind.as_str().into(),
+                name: owner.name.as_str().into(),
+                uid: owner.uid.as_str().into(),
+            }),
+            fields,
+            kept: rule.is_kept(self.annotation(names::KEEP)),
+            deleting: self.metadata.deletion_timestamp.is_some(),
+            assessment: if rule.health == kinds::HealthCheck::Pod && self.metadata.deletion_timestamp.is_some() {
+                // A pod that is stopped ends as Succeeded or Failed too, without having finished its work.
+                Assessment::new(Health::Progressing, "it is being deleted")
+            } else {
+                rule.health.assess(self.metadata.generation, &spec, &status)
+            },
+        }
+    }
+}
+
+/// What ownership, drift and health need. A change to anything else wakes nobody.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Live {
+    pub name: Box<str>,
+    pub uid: Box<str>,
+    pub site: Option<Box<str>>,
+    pub site_uid: Option<Box<str>>,
+    pub template: Option<Box<str>>,
+    pub owner: Option<Box<str>>,
+    /// Of the manifest that was last applied.
+    pub digest: Option<Box<str>>,
+    pub controller: Option<Controller>,
+    /// A digest of the fields that the operator holds. Whoever edits one takes it, and so changes this.
+    pub fields: Option<Box<str>>,
+    pub applied_record: Option<Box<str>>,
+    /// Whether the stopping manager holds any field.
+    pub stopped: bool,
+    pub activity: Activity,
+    pub kept: bool,
+    pub deleting: bool,
+    pub assessment: Assessment,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Controller {
+    pub kind: Box<str>,
+    pub name: Box<str>,
+    pub uid: Box<str>,
+}

@@ -1,0 +1,197 @@
+//! One Site's view of the cluster.
+
+use std::{sync::Arc, time::Duration};
+
+use super::{
+    cluster::Cluster,
+    index::{Index, Known},
+    live::{Live, Seen},
+    pods::Pods,
+};
+use crate::{
+    api::{Detail, Fault, Json, Key, Message, ObjectId, Reason},
+    domain::{Blocked, Until, Wait},
+    runtime::{
+        Kind, Target, Topic,
+        watch::{Refusal, WatchState, listed, version_number},
+    },
+};
+
+/// How long a reconcile waits for a kind's first listing, before it says that it is waiting.
+const LISTING: Duration = Duration::from_secs(30);
+
+/// Whatever is looked at through a view wakes its Site when it changes.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub cluster: &'a Cluster,
+    pub site: &'a Key,
+    /// The service account that the Site's own objects are written as.
+    pub account: Option<&'a str>,
+}
+
+impl<'a> View<'a> {
+    pub fn new(cluster: &'a Cluster, site: &'a Key) -> Self {
+        Self { cluster, site, account: None }
+    }
+
+    pub fn namespace(&self) -> &'a str {
+        &self.site.namespace
+    }
+
+    pub fn subscribe(&self, topic: Topic) {
+        self.cluster.subscriptions.add(self.site, topic);
+    }
+
+    pub fn unsubscribe(&self, topic: Topic) {
+        self.cluster.subscriptions.remove(self.site, topic);
+    }
+
+    pub fn target(&self, kind: &Kind, name: &'a str) -> Target<'a> {
+        Target::new(&self.cluster.client, kind, self.namespace(), name)
+    }
+
+    pub fn writer(&self, kind: &Kind, name: &'a str) -> Target<'a> {
+        let mut target = self.target(kind, name);
+        target.user = self.account.map(|account| format!("system:serviceaccount:{}:{account}", self.namespace()));
+        target
+    }
+
+    /// The kind in the very version that a manifest names.
+    pub async fn served(&self, id: &ObjectId) -> Result<Arc<Kind>, Fault> {
+        let kind = self.cluster.find(&id.kind, |resource| resource.api_version == id.api_version).await?;
+        kind.ok_or_else(|| unserved(id))
+    }
+
+    pub async fn kind_named(&self, (kind, group): (&str, Option<&str>)) -> Result<Option<Arc<Kind>>, Fault> {
+        self.cluster.find(kind, |resource| group.is_none_or(|group| group == resource.group)).await
+    }
+
+    /// The kind's index once it is synced, or nothing if the cluster has no such kind.
+    pub async fn index(&self, (group, kind): (&str, &str)) -> Result<Option<Arc<Index>>, Blocked> {
+        let Some(index) = self.cluster.index(kind, |resource| resource.group == group).await? else { return Ok(None) };
+        drop(tokio::time::timeout(LISTING, listed(&index.state)).await);
+        self.subscribe(index.kind_topic());
+        let state = index.state.borrow().clone();
+        match state {
+            WatchState::Synced => Ok(Some(index)),
+            WatchState::Listing => {
+                Err(Wait::new(Until::WatchDelivers, Detail::KindNotListed { kind: kind.into() }).into())
+            }
+            WatchState::Refused(Refusal::Forbidden(why)) => {
+                Err(Fault::new(Reason::ApplyFailed, Detail::MayNotWatch { kind: kind.into(), why }).into())
+            }
+            WatchState::Refused(Refusal::NotServed(why)) => {
+                self.cluster.kinds.forget(kind);
+                let unwatchable =
+                    Fault::transient(Reason::ApplyFailed, format!("the kind {kind} cannot be watched: {why}"));
+                let served = self.cluster.find(kind, |resource| resource.group == group).await?;
+                served.map_or(Ok(None), |_| Err(unwatchable.into()))
+            }
+        }
+    }
+
+    /// Fails if pods cannot be watched, since they would then seem to take nothing.
+    pub fn check_pods_are_watched(&self) -> Result<(), Fault> {
+        let WatchState::Refused(Refusal::Forbidden(why) | Refusal::NotServed(why)) = &*self.cluster.pods.state.borrow()
+        else {
+            return Ok(());
+        };
+        Err(Fault::new(Reason::ApplyFailed, why.as_str()).about("counting the project's pods").retried())
+    }
+
+    pub fn known(&self, index: &Index, name: &str) -> Known {
+        let object = index.object_topic(self.namespace(), name);
+        self.subscribe(object);
+        if self.cluster.is_watched() { index.known(object) } else { Known::Unlabelled }
+    }
+
+    /// Asks the server, for when the watch may lag or has kept no summary.
+    pub async fn fetch(&self, index: &Index, id: &ObjectId) -> Result<Option<Arc<Live>>, Fault> {
+        let seen = self.target(&index.kind, &id.name).get::<Seen>().await.map_err(|error| error.into_fault(id))?;
+        Ok(seen.map(|seen| index.record(&seen)))
+    }
+
+    /// Every watched object that carries this Site's name in its label.
+    pub fn labelled(&self) -> Vec<(ObjectId, Arc<Live>)> {
+        let of_kind = |index: Arc<Index>| {
+            let objects = index.labelled_for(self.namespace(), &self.site.name).into_iter();
+            objects.map(move |live| (index.id_of(&live.name), live))
+        };
+        self.cluster.indexes().into_iter().flat_map(of_kind).collect()
+    }
+
+    pub fn pod_trouble(&self, id: &ObjectId) -> Option<String> {
+        let workload = Pods::topic(self.namespace(), &id.kind, &id.name);
+        self.subscribe(workload);
+        self.cluster.pods.first_trouble(workload)
+    }
+
+    /// An object that the Site refers to, without its contents. The server is asked only if it has changed.
+    pub async fn facts(&self, group_kind: (&str, &str), name: &str) -> Result<Option<Arc<Json>>, Blocked> {
+        let Some((index, topic)) = self.refer_to(group_kind, name).await? else { return Ok(None) };
+        if let Some(facts) = index.facts(topic) {
+            return Ok(Some(facts));
+        }
+        let Some(object) = self.contents(group_kind, name).await? else { return Ok(None) };
+        let facts = Arc::new(without_contents(&object));
+        index.remember_facts(topic, version_number(object["metadata"]["resourceVersion"].as_str()), facts.clone());
+        Ok(Some(facts))
+    }
+
+    /// The whole object, which is never cached.
+    pub async fn contents(&self, group_kind: (&str, &str), name: &str) -> Result<Option<Json>, Blocked> {
+        let Some((index, _)) = self.refer_to(group_kind, name).await? else { return Ok(None) };
+        let object = self.target(&index.kind, name).get().await;
+        Ok(object.map_err(|error| Fault::new(Reason::SourceUnavailable, error.detail()).about(&index.id_of(name)))?)
+    }
+
+    async fn refer_to(&self, group_kind: (&str, &str), name: &str) -> Result<Option<(Arc<Index>, Topic)>, Blocked> {
+        let index = self.index(group_kind).await;
+        let index = index.map_err(|blocked| blocked.map_fault(|fault| fault.with_reason(Reason::SourceUnavailable)))?;
+        Ok(index.map(|index| {
+            let topic = index.object_topic(self.namespace(), name);
+            self.subscribe(Index::every_change(topic));
+            (index, topic)
+        }))
+    }
+
+    /// Whether any object still runs in the Site's name, kept ones aside.
+    pub fn has_leftovers(&self) -> bool {
+        // Another controller may have copied the label, but not the record of who applied it.
+        let is_left = |index: &Index, live: &Live| {
+            !live.kept && live.fields.is_some() && matches!(self.known(index, &live.name), Known::Labelled(_))
+        };
+        self.cluster.indexes().iter().any(|index| {
+            // An object that goes while its watch is down is only missing from the next list.
+            self.subscribe(index.kind_topic());
+            index.labelled_for(self.namespace(), &self.site.name).iter().any(|live| is_left(index, live))
+        })
+    }
+}
+
+pub fn unserved(id: &ObjectId) -> Fault {
+    let detail = Detail::KindNotServed { kind: id.kind.clone(), api_version: id.api_version.clone() };
+    Fault::transient(Reason::ApplyFailed, Message::of_object(id, detail))
+}
+
+fn without_contents(object: &Json) -> Json {
+    let metadata = &object["metadata"];
+    let annotations =
+        metadata["annotations"].as_object().into_iter().flatten().filter(|(key, _)| key.starts_with("gsp.io/"));
+    let keys = object["data"].as_object().into_iter().flatten().map(|(key, _)| (key.clone(), Json::Null));
+    serde_json::json!({
+        "kind": object["kind"],
+        "type": object["type"],
+        "metadata": {
+            "name": metadata["name"],
+            "uid": metadata["uid"],
+            "resourceVersion": metadata["resourceVersion"],
+            "deletionTimestamp": metadata["deletionTimestamp"],
+            "labels": metadata["labels"],
+            "annotations": Json::Object(annotations.map(|(key, value)| (key.clone(), value.clone())).collect()),
+        },
+        "data": Json::Object(keys.collect()),
+        "spec": {"volumeName": object["spec"]["volumeName"], "claimRef": object["spec"]["claimRef"]},
+        "status": {"phase": object["status"]["phase"]},
+    })
+}

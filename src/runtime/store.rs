@@ -1,0 +1,304 @@
+//! Every object of one small kind, kept current by a watch and by the answers to our own writes.
+
+use std::{borrow::Cow, collections::BTreeMap, fmt::Debug, sync::Arc};
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use kube::{
+    Api, Client, Resource,
+    api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions},
+    core::Request,
+    runtime::watcher::{Config, Event},
+};
+use parking_lot::RwLock;
+use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
+use serde_json::{json, value::RawValue};
+use tokio::sync::watch::Sender;
+
+use super::{
+    requests::{RequestError, timed},
+    watch::{Refusal, Update, version_number, watch},
+};
+use crate::api::{Json, Key, names};
+
+pub trait Stored:
+    Resource<DynamicType = ()> + Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static
+{
+}
+
+impl<K: Resource<DynamicType = ()> + Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static> Stored
+    for K
+{
+}
+
+pub struct Store<K> {
+    client: Client,
+    /// Unless it is the whole cluster: the client's own namespace, and the label that the objects have there.
+    label: Option<&'static str>,
+    trim: fn(&mut K),
+    tables: RwLock<Tables<K>>,
+    synced: Sender<bool>,
+}
+
+struct Tables<K> {
+    objects: BTreeMap<Key, Arc<K>>,
+    /// The last version that the watch delivered.
+    newest: u64,
+}
+
+fn version(object: &impl Resource) -> u64 {
+    version_number(object.meta().resource_version.as_deref())
+}
+
+impl<K: Stored> Store<K> {
+    pub fn new(client: &Client) -> Self {
+        Self {
+            client: client.clone(),
+            label: None,
+            trim: |_| {},
+            tables: RwLock::new(Tables { objects: BTreeMap::new(), newest: 0 }),
+            synced: Sender::new(false),
+        }
+    }
+
+    pub fn trimmed(self, trim: fn(&mut K)) -> Self {
+        Self { trim, ..self }
+    }
+
+    /// Only the objects with this label in the client's own namespace.
+    pub fn labelled(self, label: &'static str) -> Self {
+        Self { label: Some(label), ..self }
+    }
+
+    fn collection(&self) -> Request {
+        Request::new(K::url_path(&(), self.label.map(|_| self.client.default_namespace())))
+    }
+
+    /// kubectl keeps a second copy of the whole object in an annotation.
+    fn stored(&self, mut object: K) -> Arc<K> {
+        object.meta_mut().managed_fields = None;
+        object.meta_mut().annotations = None;
+        (self.trim)(&mut object);
+        Arc::new(object)
+    }
+
+    pub fn get(&self, key: &Key) -> Option<Arc<K>> {
+        self.tables.read().objects.get(key).cloned()
+    }
+
+    pub fn named(&self, name: &str) -> Option<Arc<K>> {
+        self.get(&Key::new("", name))
+    }
+
+    pub fn all(&self, wanted: impl Fn(&K) -> bool) -> Vec<Arc<K>> {
+        self.tables.read().objects.values().filter(|object| wanted(object)).cloned().collect()
+    }
+
+    pub fn within(&self, namespace: &str) -> Vec<Arc<K>> {
+        let tables = self.tables.read();
+        let from_first = tables.objects.range(Key::new(namespace, "")..);
+        from_first.take_while(|(key, _)| *key.namespace == *namespace).map(|(_, object)| object.clone()).collect()
+    }
+
+    /// Fills the store once, as far as the caller's rights go, for a command that watches nothing.
+    pub async fn load(&self) -> Result<(), RequestError> {
+        let listed = match timed(Api::<K>::all(self.client.clone()).list(&kube::api::ListParams::default())).await {
+            Err(error) if error.code() == Some(403) => return Ok(()),
+            listed => listed?,
+        };
+        self.tables.write().objects =
+            listed.into_iter().map(|object| (Key::of(&object), self.stored(object))).collect();
+        Ok(())
+    }
+
+    pub async fn synced(&self) {
+        drop(self.synced.subscribe().wait_for(|synced| *synced).await);
+    }
+
+    /// Calls `changed` with each object that comes, changes or goes, and with what it was before if it is still there.
+    pub async fn watch(&self, changed: impl Fn(&K, Option<&K>)) {
+        let mut listed = BTreeMap::new();
+        let config = self.label.map_or_else(Config::default, |label| Config::default().labels(label));
+        let api = match self.label {
+            Some(_) => Api::<Guarded<K>>::default_namespaced_with(self.client.clone(), &()),
+            None => Api::all(self.client.clone()),
+        };
+        let readable = |guarded: Guarded<K>| guarded.readable().map(|object| self.stored(object));
+        watch(api, config, |update| match update {
+            Update::Event(Event::Init) => listed.clear(),
+            Update::Event(Event::InitApply(guarded)) => {
+                listed.extend(readable(guarded).map(|object| (Key::of(&*object), object)));
+            }
+            Update::Event(Event::InitDone) => {
+                let objects = std::mem::take(&mut listed);
+                let newest = objects.values().map(|object| version(&**object)).max().unwrap_or(0);
+                let before = std::mem::replace(&mut *self.tables.write(), Tables { objects: objects.clone(), newest });
+                before.objects.values().chain(objects.values()).for_each(|object| changed(object, None));
+                self.synced.send_replace(true);
+            }
+            Update::Event(Event::Apply(guarded)) => {
+                self.delivered(&Key::of(&guarded), version(&guarded), readable(guarded), &changed);
+            }
+            Update::Event(Event::Delete(guarded)) => {
+                self.delivered(&Key::of(&guarded), version(&guarded), None, &changed);
+            }
+            Update::Refused(Refusal::Forbidden(why)) => tracing::error!("{why}"),
+            Update::Refused(Refusal::NotServed(_)) => tracing::error!(
+                "the cluster does not serve {}; run: gsp crds | kubectl apply --server-side -f -",
+                K::kind(&())
+            ),
+        })
+        .await;
+    }
+
+    fn delivered(&self, key: &Key, delivered: u64, object: Option<Arc<K>>, changed: impl Fn(&K, Option<&K>)) {
+        let mut tables = self.tables.write();
+        tables.newest = delivered;
+        // The answer to one of our own writes may have overtaken the watch, and brought this change along unannounced.
+        if let Some(known) = tables.objects.get(key).filter(|known| version(&***known) > delivered).cloned() {
+            drop(tables);
+            return changed(&known, None);
+        }
+        let before = match &object {
+            Some(object) => tables.objects.insert(key.clone(), object.clone()),
+            None => tables.objects.remove(key),
+        };
+        drop(tables);
+        match (object, before) {
+            (Some(object), before) => changed(&object, before.as_deref()),
+            (None, Some(gone)) => changed(&gone, None),
+            (None, None) => {}
+        }
+    }
+
+    /// Takes in the server's answer to a write, unless the watch is already past it.
+    fn record(&self, answer: &str) {
+        let Ok(object) = serde_json::from_str::<K>(answer) else { return };
+        let mut tables = self.tables.write();
+        if version(&object) > tables.newest {
+            tables.objects.insert(Key::of(&object), self.stored(object));
+        }
+    }
+
+    /// Asks the server, for when the watch may lag.
+    pub async fn fetch_metadata(&self, key: &Key) -> Result<Option<ObjectMeta>, RequestError> {
+        let api = Api::<Guarded<K>>::namespaced_with(self.client.clone(), &key.namespace, &());
+        Ok(timed(api.get_metadata_opt(&key.name)).await?.map(|live| live.metadata))
+    }
+
+    pub async fn create(&self, object: &K) -> Result<(), RequestError> {
+        let parameters = PostParams { field_manager: Some(names::MANAGER.into()), ..PostParams::default() };
+        let request =
+            self.collection().create(&parameters, serde_json::to_vec(object).map_err(kube::Error::SerdeError)?);
+        self.record(&timed(self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await?);
+        Ok(())
+    }
+
+    /// Deletes this very object, if it is still there. It stays in the store until the watch has told of that.
+    pub async fn delete(&self, object: &K) -> Result<(), RequestError> {
+        let parameters = DeleteParams::default()
+            .preconditions(Preconditions { uid: object.meta().uid.clone(), resource_version: None });
+        let request =
+            self.collection().delete(&Key::of(object).name, &parameters).map_err(kube::Error::BuildRequest)?;
+        match timed(self.client.request_text(request)).await {
+            Err(error) if !matches!(error.code(), Some(404 | 409)) => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    pub async fn write_status(&self, object: &K, status: &(impl Serialize + Sync)) -> Result<(), RequestError> {
+        let answer = self.patch(object, Some("status"), vec![json!({"op": "add", "path": "/status", "value": status})]);
+        self.record(&answer.await?);
+        Ok(())
+    }
+
+    /// Fails with 422 if they are no longer those of `object`.
+    pub async fn set_finalizers(&self, object: &K, finalizers: &[String]) -> Result<(), RequestError> {
+        let step = |op, value| json!({"op": op, "path": "/metadata/finalizers", "value": value});
+        let steps = vec![step("test", json!(object.meta().finalizers)), step("add", json!(finalizers))];
+        let answer = self.patch(object, None, steps).await?;
+        // With none left the object may have gone, and must not be brought back.
+        if !finalizers.is_empty() {
+            self.record(&answer);
+        }
+        Ok(())
+    }
+
+    /// Patches this very object, and not a later one with its name.
+    async fn patch(&self, object: &K, part: Option<&str>, mut steps: Vec<Json>) -> Result<String, RequestError> {
+        let metadata = object.meta();
+        steps.insert(0, json!({"op": "test", "path": "/metadata/uid", "value": metadata.uid}));
+        let patch = Patch::<()>::Json(serde_json::from_value(steps.into()).map_err(kube::Error::SerdeError)?);
+        let parameters = PatchParams { field_manager: Some(names::MANAGER.into()), ..PatchParams::default() };
+        let (objects, name) = (Request::new(K::url_path(&(), metadata.namespace.as_deref())), Key::of(object).name);
+        let request = match part {
+            Some(part) => objects.patch_subresource(part, &name, &parameters, &patch),
+            None => objects.patch(&name, &parameters, &patch),
+        };
+        timed(self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await
+    }
+}
+
+/// One unreadable object must not stop the watch. kube's `DeserializeGuard` cannot hold a `RawValue`, and fails on
+/// the deep nesting that a member can put into a Site.
+#[derive(Clone, Debug)]
+enum Guarded<K> {
+    Readable(K),
+    Unreadable(Box<ObjectMeta>),
+}
+
+impl<K: Stored> Guarded<K> {
+    fn readable(self) -> Option<K> {
+        let Self::Readable(object) = self else {
+            tracing::warn!(kind = %K::kind(&()), name = %Key::of(&self), "ignoring an object that does not fit its definition");
+            return None;
+        };
+        Some(object)
+    }
+}
+
+impl<'de, K: Stored> Deserialize<'de> for Guarded<K> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Head {
+            metadata: Box<ObjectMeta>,
+        }
+        let raw = Box::<RawValue>::deserialize(deserializer)?;
+        let unreadable = |_| serde_json::from_str(raw.get()).map(|Head { metadata }| Self::Unreadable(metadata));
+        serde_json::from_str(raw.get()).map(Self::Readable).or_else(unreadable).map_err(serde::de::Error::custom)
+    }
+}
+
+impl<K: Stored> Resource for Guarded<K> {
+    type DynamicType = ();
+    type Scope = kube::core::DynamicResourceScope;
+
+    fn kind(none: &()) -> Cow<'_, str> {
+        K::kind(none)
+    }
+
+    fn group(none: &()) -> Cow<'_, str> {
+        K::group(none)
+    }
+
+    fn version(none: &()) -> Cow<'_, str> {
+        K::version(none)
+    }
+
+    fn plural(none: &()) -> Cow<'_, str> {
+        K::plural(none)
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        match self {
+            Self::Readable(object) => object.meta(),
+            Self::Unreadable(metadata) => metadata,
+        }
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        match self {
+            Self::Readable(object) => object.meta_mut(),
+            Self::Unreadable(metadata) => metadata,
+        }
+    }
+}

@@ -48,7 +48,7 @@ impl Metrics {
                 "Requests to outside services",
                 ["source", "code"],
             ),
-            queue_depth: Gauges::new(&mut all, "queue_depth", "Objects that wait for a pass", "kind"),
+            queue_depth: Gauges::new(&mut all, "queue_depth", "Objects that wait for a reconcile", "kind"),
             sites: Gauges::new(&mut all, "sites", "Sites by phase", "phase"),
             templates: Gauges::new(&mut all, "templates", "Templates by state", "state"),
             leader,

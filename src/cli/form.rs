@@ -63,7 +63,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
             output::header(&["parameter", "label", "required", "default", "choices"]),
             schema.form.fields().map(row),
         ),
-        Format::Json => output::json(&schema.form.response(&schema, &options, &language)),
+        Format::Json => output::json(&schema.form.response(&schema.parameters, &options, &language)),
         Format::Flat => output::json(&schema.form.flat(&options)),
     }
 }

@@ -4,6 +4,7 @@
 //! parsed, and only then is each scalar restored ([`yaml`]).
 
 mod bounds;
+mod explain;
 mod filters;
 mod head;
 mod methods;

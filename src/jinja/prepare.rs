@@ -6,7 +6,7 @@ use minijinja::{
     syntax::SyntaxConfig,
 };
 
-use super::{scan::Scan, source_map::line_at, standin};
+use super::{explain::explain, scan::Scan, source_map::line_at, standin};
 use crate::api::{Diagnostic, Place};
 
 pub const AUTHOR_FILTER: &str = "_author";
@@ -60,8 +60,7 @@ pub fn prepare(file: &str, source: &str) -> Result<Prepared, Diagnostic> {
         let message = format!("past the limit of {LONGEST_CHAIN} operators in one tag, or `elif`s in one file");
         return Err(at(span.start_offset as usize).error(message));
     }
-    let syntax_tree =
-        machinery::parse(source, file, syntax()).map_err(|error| super::templates::explain(&error, file))?;
+    let syntax_tree = machinery::parse(source, file, syntax()).map_err(|error| explain(&error, file))?;
     let scan = Scan::of(&syntax_tree);
     if let Some(&offset) = scan.autoescapes.first() {
         return Err(at(offset).error("remove `autoescape`: values are always kept apart from the YAML"));

@@ -5,10 +5,12 @@ use std::{
     sync::Arc,
 };
 
-use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value, value::Serde};
+use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value, value::Serde};
 
 use super::{
-    Node, SourceMap, bounds, filters, methods,
+    Node, SourceMap, bounds,
+    explain::explain,
+    filters, methods,
     prepare::{self, prepare},
     print,
     scan::{Mention, Scan},
@@ -167,25 +169,4 @@ impl Survey<'_> {
         }
         findings
     }
-}
-
-/// The innermost cause, at the innermost place.
-pub(super) fn explain(error: &Error, file: &str) -> Diagnostic {
-    let cause = std::error::Error::source(error);
-    if let Some(inner) = cause.and_then(|cause| cause.downcast_ref::<Diagnostic>()) {
-        return inner.clone();
-    }
-    if let Some(inner) = cause.and_then(|cause| cause.downcast_ref::<Error>()).filter(|inner| inner.line().is_some()) {
-        return explain(inner, file);
-    }
-    let message = match (error.kind(), error.detail()) {
-        (ErrorKind::OutOfFuel, _) => {
-            format!("the template is past the limit on work ({} units of Jinja fuel)", limits::JINJA_FUEL)
-        }
-        (ErrorKind::WriteFailure, _) => yaml::TOO_LARGE.to_owned(),
-        (ErrorKind::InvalidOperation, Some(detail)) => detail.to_owned(),
-        (kind, Some(detail)) => format!("{kind}: {detail}"),
-        (kind, None) => kind.to_string(),
-    };
-    Place { file: error.name().unwrap_or(file).to_owned(), line: error.line() }.error(message)
 }

@@ -1,10 +1,10 @@
-//! Finds a package's files in a folder, an archive or a `GspTemplate` manifest.
+//! Gathers a package's files, within its limits.
 
 use std::{fs, io::Read, path::Path};
 
 use anyhow::{Context, bail, ensure};
 
-use super::{FORMS, METADATA, SITE, archive};
+use super::{FORMS, METADATA, SITE};
 use crate::{
     api::{Diagnostic, Files, GspTemplate, Json, Place, limits, near_miss},
     jinja::yaml,
@@ -23,21 +23,7 @@ pub struct PackageFiles {
 }
 
 impl PackageFiles {
-    pub fn open(path: &Path) -> anyhow::Result<Self> {
-        let name = path.to_string_lossy();
-        let mut package = Self::default();
-        let outcome = if path.is_dir() {
-            package.add_folder(path, "")
-        } else if [".gsp", ".tgz", ".tar.gz"].iter().any(|ending| name.ends_with(ending)) {
-            fs::File::open(path).map_err(Into::into).and_then(|file| archive::unpack(file, &mut package))
-        } else {
-            return Self::from_manifest(path);
-        };
-        outcome.with_context(|| format!("cannot read the package {name}"))?;
-        Ok(package)
-    }
-
-    fn from_manifest(path: &Path) -> anyhow::Result<Self> {
+    pub(super) fn from_manifest(path: &Path) -> anyhow::Result<Self> {
         let name = path.to_string_lossy();
         let mut templates = yaml::load_manifests(&name, &read_text(path)?)?;
         templates.retain(|document| document["kind"] == "GspTemplate");
@@ -49,7 +35,7 @@ impl PackageFiles {
         Ok(Self { files: template.spec.files, manifest: Some(manifest), ..Self::default() })
     }
 
-    fn add_folder(&mut self, folder: &Path, prefix: &str) -> anyhow::Result<()> {
+    pub(super) fn add_folder(&mut self, folder: &Path, prefix: &str) -> anyhow::Result<()> {
         ensure!(prefix.matches('/').count() < 16, "{prefix} nests too deep");
         for entry in fs::read_dir(folder)? {
             let entry = entry?;

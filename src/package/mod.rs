@@ -8,6 +8,7 @@ mod files;
 mod forms;
 mod heat;
 mod metadata;
+mod open;
 mod parameters;
 mod reader;
 mod version;

@@ -83,7 +83,7 @@ impl Rule {
                 let fits = text_of(value).parse().is_ok_and(|number: f64| (number - offset) % step == 0.0);
                 fits.then_some(()).ok_or(Unmet::Modulo { step: *step, offset: *offset })
             }
-            (Self::OneOf(allowed), _) => super::parameter::choose(value, allowed).map(drop),
+            (Self::OneOf(allowed), _) => super::coerce::choose(value, allowed).map(drop),
             // A pattern that backtracks past its budget refuses the value.
             (Self::Matches(pattern), _) if pattern.regex.is_match(&text_of(value)).unwrap_or(false) => Ok(()),
             (Self::Matches(pattern), _) => Err(Unmet::Pattern { pattern: pattern.written.clone() }),

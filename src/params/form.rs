@@ -1,11 +1,10 @@
 //! How a package's parameters are shown to people, and the format's responses for a form.
 
-use std::collections::HashMap;
-
+use indexmap::IndexMap;
 use serde_json::json;
 
-use super::{Language, Schema};
-use crate::api::{Json, JsonMap, text_of};
+use super::{Choice, Language, Options, Parameter};
+use crate::api::{Json, JsonMap};
 
 #[derive(Debug, Default)]
 pub struct Form {
@@ -45,34 +44,6 @@ impl Field {
     }
 }
 
-/// One of a parameter's options.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Choice {
-    /// As a form lists it.
-    pub shown: Json,
-    /// As the template sees it.
-    pub value: String,
-    /// OpenStack's id for it, which may be given in place of the value.
-    pub id: Option<String>,
-}
-
-impl Choice {
-    pub fn new(shown: impl Into<Json>, value: impl Into<String>) -> Self {
-        Self { shown: shown.into(), value: value.into(), id: None }
-    }
-
-    pub fn plain(value: &str) -> Self {
-        Self::new(value, value)
-    }
-
-    pub fn label(&self) -> String {
-        if self.shown.is_object() { self.value.clone() } else { text_of(&self.shown) }
-    }
-}
-
-/// By parameter. One that is absent takes a typed value.
-pub type Options = HashMap<String, Vec<Choice>>;
-
 impl Form {
     pub fn fields(&self) -> impl Iterator<Item = &Field> {
         self.groups.iter().flat_map(|group| &group.fields)
@@ -84,10 +55,9 @@ impl Form {
     }
 
     /// `site_extra_prop`, or version 3's `create`.
-    pub fn response(&self, schema: &Schema, options: &Options, language: &Language) -> Json {
-        let hidden = |field: &Field| schema.parameters.get(&field.parameter).is_some_and(|parameter| parameter.hidden);
-        let required =
-            |field: &Field| schema.parameters.get(&field.parameter).is_some_and(|parameter| parameter.required);
+    pub fn response(&self, parameters: &IndexMap<String, Parameter>, options: &Options, language: &Language) -> Json {
+        let hidden = |field: &Field| parameters.get(&field.parameter).is_some_and(|parameter| parameter.hidden);
+        let required = |field: &Field| parameters.get(&field.parameter).is_some_and(|parameter| parameter.required);
         let component = |field: &Field| {
             let mut component: JsonMap =
                 language.translate_all(&field.written).as_object().cloned().unwrap_or_default();

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{
     Shape,
-    parameter::{boolean, text},
+    coerce::{boolean, text},
 };
 use crate::api::{Json, JsonMap, did_you_mean, names, text_of};
 

@@ -1,5 +1,7 @@
 //! Parameters: their labels and types, and what a Site may give for them.
 
+mod choice;
+mod coerce;
 mod constraint;
 mod form;
 mod label;
@@ -8,8 +10,9 @@ mod lists;
 mod parameter;
 mod schema;
 
+pub use choice::{Choice, Options};
 pub use constraint::{Constraint, Pattern, Rule};
-pub use form::{Choice, Field, Form, Group, Options};
+pub use form::{Field, Form, Group};
 pub use label::{Automatic, CloudList, LABELS, Label, Shape, Source, VM_LABELS};
 pub use language::Language;
 pub use parameter::{Parameter, Type, canonical_name};

@@ -137,7 +137,7 @@ async fn get_solution(
     }
     Ok(Json(match query.shape {
         Some(FormShape::Flat) => schema.form.flat(&listings.options),
-        _ => schema.form.response(&schema, &listings.options, &solution.language(locale.tag())),
+        _ => schema.form.response(&schema.parameters, &listings.options, &solution.language(locale.tag())),
     }))
 }
 

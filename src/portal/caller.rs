@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 
 use super::{
     Portal, Shared,
-    guard::{header, host},
+    headers::{header, host},
     problem::{Outcome, Problem},
 };
 use crate::{

@@ -1,16 +1,18 @@
 //! What every request passes: the checks of its host and origin, a time limit, and the headers of its answer.
 
-use std::{net::IpAddr, time::Duration};
+use std::time::Duration;
 
 use axum::{
     extract::{Request, State},
-    http::{HeaderMap, HeaderValue, StatusCode, header::CONTENT_TYPE, uri::Authority},
+    http::{HeaderValue, StatusCode, header::CONTENT_TYPE, uri::Authority},
     middleware::Next,
     response::{IntoResponse, Response},
 };
 
 use super::{
-    Shared, pages,
+    Shared,
+    headers::{header, host, is_loopback},
+    pages,
     problem::{Outcome, Problem},
 };
 
@@ -30,20 +32,6 @@ const HEADERS: [(&str, &str); 7] = [
     ("cross-origin-resource-policy", "same-origin"),
     ("cache-control", "no-store"),
 ];
-
-pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name)?.to_str().ok()
-}
-
-pub fn host(headers: &HeaderMap) -> Option<Authority> {
-    header(headers, "host")?.parse().ok()
-}
-
-pub fn is_loopback(host: &Authority) -> bool {
-    let name = host.host();
-    name.eq_ignore_ascii_case("localhost")
-        || name.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-}
 
 pub async fn guard(State(portal): State<Shared>, request: Request, next: Next) -> Response {
     let (uri, headers) = (request.uri().clone(), request.headers().clone());

@@ -3,6 +3,7 @@
 mod api;
 mod caller;
 mod guard;
+mod headers;
 mod pages;
 mod problem;
 mod sites;

@@ -4,8 +4,7 @@ use serde_json::json;
 
 use super::{
     Input,
-    manifest::map_at,
-    shorthands::{Additions, append_new},
+    additions::{Additions, append_new, map_at},
 };
 use crate::{
     api::{FlavorResources, FlavorSpec, Json, JsonMap, Module, Quantity, names},

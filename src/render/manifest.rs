@@ -1,6 +1,6 @@
 //! One rendered object, checked and marked as its Site's.
 
-use super::{Flaw, Input, shorthands, strings};
+use super::{Flaw, Input, additions::map_at, shorthands, strings};
 use crate::{
     api::{Detail, Json, JsonMap, Message, ObjectId, items_of, names, near_miss},
     jinja::Node,
@@ -132,13 +132,4 @@ fn check_annotations(annotations: &JsonMap) -> Result<(), String> {
         }
     }
     Ok(())
-}
-
-/// The map under `key`, made if it is absent or null.
-pub(super) fn map_at<'a>(parent: &'a mut JsonMap, key: &str) -> Result<&'a mut JsonMap, String> {
-    let value = parent.entry(key).or_insert(Json::Null);
-    if value.is_null() {
-        *value = JsonMap::new().into();
-    }
-    value.as_object_mut().ok_or_else(|| format!("`{key}` must be a map"))
 }

@@ -1,8 +1,10 @@
 //! From a package and values to the final objects. Pure: the operator and `gsp render` run the same code.
 
+mod additions;
 mod documents;
 mod estimate;
 mod flavor;
+mod heat;
 mod heat_files;
 mod manifest;
 mod pods;
@@ -90,7 +92,7 @@ pub fn render(input: &Input) -> Result<Rendered, Vec<Diagnostic>> {
     let whole_file = |message: String| vec![Place::file(SITE).finding(Severity::Trial, message)];
     let documents = input.package.templates.render(SITE, &input.context()).map_err(|fault| vec![fault])?;
     if input.package.metadata.container_type == ContainerType::Vm {
-        return stack::render(input, &documents);
+        return heat::render(input, &documents);
     }
     let mut flaws = Vec::new();
     let (nodes, outputs) = documents::split(documents, input.package.metadata.template_version, &mut flaws);

@@ -6,8 +6,9 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::json;
 
 use super::{
-    Input, flavor,
-    manifest::map_at,
+    Input,
+    additions::{Additions, append_new, map_at, take_list},
+    flavor,
     pods::{CONTAINER_LISTS, pods_mut},
 };
 use crate::{
@@ -32,17 +33,6 @@ fn encode_string_data(secret: &mut JsonMap) -> Result<(), String> {
         map_at(secret, "data")?.extend(plain.into_iter().map(|(key, value)| (key, encode(value).into())));
     }
     Ok(())
-}
-
-/// What the containers' shorthands add to their pod.
-#[derive(Default)]
-pub struct Additions {
-    pub volumes: Vec<Json>,
-    pull_secrets: Vec<Json>,
-    pub tolerations: Vec<Json>,
-    pub node_selector: Vec<(String, String)>,
-    pub labels: JsonMap,
-    pub scheduler: Option<&'static str>,
 }
 
 fn expand_pod(pod: &mut JsonMap, input: &Input) -> Result<(), String> {
@@ -134,24 +124,6 @@ fn variable(item: &Json) -> Json {
         // The kubelet expands `$(NAME)`, and turns `$$` into `$`.
         _ => json!({"name": item["key"], "value": value.replace('$', "$$")}),
     }
-}
-
-fn take_list(map: &mut JsonMap, key: &str) -> Result<Vec<Json>, String> {
-    match map.shift_remove(key) {
-        Some(Json::Array(items)) => Ok(items),
-        Some(value) if !value.is_null() && value != "" => Err(format!("`{key}` must be a list")),
-        _ => Ok(Vec::new()),
-    }
-}
-
-pub fn append_new(map: &mut JsonMap, key: &str, more: Vec<Json>) -> Result<(), String> {
-    if !more.is_empty() {
-        let mut items = take_list(map, key)?;
-        let mut seen: HashSet<_> = items.iter().cloned().collect();
-        items.extend(more.into_iter().filter(|item| seen.insert(item.clone())));
-        map.insert(key.to_owned(), items.into());
-    }
-    Ok(())
 }
 
 fn field<'a>(item: &'a Json, shorthand: &str, key: &str) -> Result<&'a str, String> {

@@ -199,13 +199,13 @@ mod tests {
 
     #[tokio::test]
     async fn a_reconcile_that_panics_is_tried_again() {
-        let (queue, (sender, mut passes)) = (Queue::new("Site"), tokio::sync::mpsc::unbounded_channel());
+        let (queue, (sender, mut reconciled)) = (Queue::new("Site"), tokio::sync::mpsc::unbounded_channel());
         let open = queue.open();
         queue.add(&Key::new("team", "a"));
-        let pass = |key| std::future::ready(sender.send(key)).map(|_| panic!("on purpose"));
+        let reconcile = |key| std::future::ready(sender.send(key)).map(|_| panic!("on purpose"));
         tokio::select! {
-            () = open.work(1, pass) => unreachable!(),
-            second = async { passes.recv().await.and(passes.recv().await) } => assert_eq!(second, Some(Key::new("team", "a"))),
+            () = open.work(1, reconcile) => unreachable!(),
+            second = async { reconciled.recv().await.and(reconciled.recv().await) } => assert_eq!(second, Some(Key::new("team", "a"))),
         }
     }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use super::{
     Unlisted,
     http::Service,
-    registry::{AT_ONCE, Login, signed_in},
+    login::{AT_ONCE, Login, signed_in},
 };
 
 /// Harbor's largest.

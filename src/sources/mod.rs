@@ -4,6 +4,7 @@ pub mod cluster;
 pub mod flavors;
 mod harbor;
 mod http;
+mod login;
 pub mod nodes;
 mod oci;
 pub mod openstack;

@@ -9,7 +9,7 @@ use reqwest::{
 use super::{
     Unlisted,
     http::{Answer, Service},
-    registry::{AT_ONCE, Login, signed_in},
+    login::{AT_ONCE, Login, signed_in},
 };
 use crate::api::{Json, items_of};
 

@@ -3,28 +3,12 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use k8s_openapi::api::core::v1::Secret;
 use kube::{Api, ResourceExt, api::ListParams};
-use reqwest::RequestBuilder;
 
-use super::{Project, Unlisted, cluster::PULL_SECRET_TYPES, harbor, http::Service, oci};
+use super::{Project, Unlisted, cluster::PULL_SECRET_TYPES, harbor, http::Service, login::Login, oci};
 use crate::{
     api::{Json, Registry, RegistryKind, names},
     params::Choice,
 };
-
-/// How many repositories are asked for their tags at once.
-pub const AT_ONCE: usize = 8;
-
-pub struct Login {
-    username: String,
-    password: String,
-}
-
-pub fn signed_in(request: RequestBuilder, login: Option<&Login>) -> RequestBuilder {
-    match login {
-        Some(login) => request.basic_auth(&login.username, Some(&login.password)),
-        None => request,
-    }
-}
 
 fn host(address: &str) -> &str {
     let rest = address.split_once("://").map_or(address, |(_, rest)| rest);

@@ -41,17 +41,17 @@ fn rank(site: usize) -> Rank {
     Rank { created: Timestamp::from_second(site.try_into().unwrap()).ok(), site: name(site) }
 }
 
-fn request(site: usize, size: Size) -> Request {
-    Request { rank: rank(site), demand: demand(size), was_admitted: false, is_optional: false }
+fn request(site: usize, amounts: Size) -> Request {
+    Request { rank: rank(site), demand: demand(amounts), was_admitted: false, is_optional: false }
 }
 
 const WAITING: Ending = Ending { keeps_place: true, is_retried: false, gives_back: false };
 const STOPPED: Ending = Ending { keeps_place: false, is_retried: false, gives_back: true };
 
 /// A whole reconcile. Returns the answer in a word or two.
-fn reconcile(ledger: &mut Ledger, site: usize, size: Size) -> String {
+fn reconcile(ledger: &mut Ledger, site: usize, amounts: Size) -> String {
     ledger.begin(&name(site));
-    let answer = ledger.ask(&request(site, size));
+    let answer = ledger.ask(&request(site, amounts));
     if answer == Answer::Admitted {
         ledger.commit(&name(site));
     }
@@ -74,14 +74,14 @@ fn id(kind: &str, name: &str) -> ObjectId {
     ObjectId::new("v1", kind, name)
 }
 
-fn pod(owner: Option<Owner>, size: Size) -> Node {
-    Node { owner, demand: Some(Arc::new(demand(size))) }
+fn pod(owner: Option<Owner>, amounts: Size) -> Node {
+    Node { owner, demand: Some(Arc::new(demand(amounts))) }
 }
 
 #[test]
 fn a_younger_site_passes_only_if_it_needs_nothing_that_an_older_is_short_of() {
     let mut ledger = limited([8, 1]);
-    for (site, (size, expected)) in [
+    for (site, (amounts, expected)) in [
         ([1, 1], "admitted"),
         ([9, 0], "never"),
         ([1, 1], "short requests.gpu"),
@@ -93,7 +93,7 @@ fn a_younger_site_passes_only_if_it_needs_nothing_that_an_older_is_short_of() {
     .into_iter()
     .enumerate()
     {
-        assert_eq!(reconcile(&mut ledger, site, size), expected, "Site {site}");
+        assert_eq!(reconcile(&mut ledger, site, amounts), expected, "Site {site}");
     }
 }
 

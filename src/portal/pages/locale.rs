@@ -10,7 +10,7 @@ use axum_extra::extract::CookieJar;
 use k8s_openapi::jiff::Timestamp;
 use maud::{Markup, html};
 
-use crate::portal::guard::header;
+use crate::portal::headers::header;
 
 pub const COOKIE: &str = "gsp-language";
 

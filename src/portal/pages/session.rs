@@ -23,7 +23,7 @@ use super::{
 use crate::portal::{
     Shared,
     caller::{Caller, cookie_name},
-    guard::{host, is_loopback},
+    headers::{host, is_loopback},
     problem::Outcome,
 };
 

@@ -11,7 +11,7 @@ use crate::{
     sources::{Unlisted, cluster::OPENSTACK_CREDENTIALS, http::Service},
 };
 
-/// Many passes may wait on one sign-in, and need not each wait for it to fail.
+/// Many reconciles may wait on one sign-in, and need not each wait for it to fail.
 const AFTER_AN_OUTAGE: Duration = Duration::from_secs(2);
 /// Keystone may lock an account that is tried too often. A changed Secret is tried at once.
 const AFTER_A_REFUSAL: Duration = Duration::from_mins(1);

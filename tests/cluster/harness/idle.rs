@@ -103,6 +103,7 @@ impl Project {
     }
 
     /// As `wait_until_idle`, for Sites with a fault that is tried again for ever.
+    #[allow(dead_code, reason = "only the OpenStack tests have such faults")]
     #[track_caller]
     pub fn wait_until_retries_slow_down(&self) {
         self.wait_until_nothing_is_due_within(SLOWED_MS);

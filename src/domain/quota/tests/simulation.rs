@@ -8,7 +8,7 @@ const SITES: usize = 6;
 
 #[derive(Clone, Debug)]
 enum Event {
-    /// A member makes or changes a Site, or with no size stops it.
+    /// A member makes or changes a Site, or with no amounts stops it.
     Want(usize, Option<Size>),
     /// The Site's reconcile takes its next step, at which the API server may refuse its objects.
     Step {
@@ -58,8 +58,8 @@ impl Project {
 
     fn happen(&mut self, event: &Event) {
         match *event {
-            Event::Want(site, size) => {
-                self.sites[site].wants = size;
+            Event::Want(site, amounts) => {
+                self.sites[site].wants = amounts;
                 self.wake(site);
             }
             Event::Step { site, is_refused } => self.step(site, is_refused),
@@ -104,20 +104,20 @@ impl Project {
                 ledger.end(name, STOPPED);
                 Stage::Idle
             }
-            Stage::Begun(Some(size)) => {
-                let answer = ledger.ask(&Request { was_admitted: size == model.written, ..request(site, size) });
-                if answer == Answer::Admitted { Stage::Reserved(size) } else { Stage::Refused }
+            Stage::Begun(Some(amounts)) => {
+                let answer = ledger.ask(&Request { was_admitted: amounts == model.written, ..request(site, amounts) });
+                if answer == Answer::Admitted { Stage::Reserved(amounts) } else { Stage::Refused }
             }
             Stage::Refused => {
                 ledger.end(name, Ending { gives_back: model.written == [0, 0], ..WAITING });
                 Stage::Idle
             }
-            Stage::Reserved(size) => {
+            Stage::Reserved(amounts) => {
                 model.is_broken = is_refused;
                 if is_refused {
                     ledger.release(name);
                 } else {
-                    model.written = size;
+                    model.written = amounts;
                     ledger.commit(name);
                 }
                 ledger.end(name, Ending::default());
@@ -128,7 +128,7 @@ impl Project {
 
     fn used(&self, resource: usize) -> u32 {
         let takes = |model: &Model| match model.stage {
-            Stage::Reserved(size) => size[resource].max(model.written[resource]),
+            Stage::Reserved(amounts) => amounts[resource].max(model.written[resource]),
             _ => model.written[resource],
         };
         self.stranger[resource] + self.sites.iter().map(takes).sum::<u32>()
@@ -148,12 +148,12 @@ impl Project {
     fn forgotten(&self) -> Option<usize> {
         let mut awaited = [false; 2];
         for (site, model) in self.sites.iter().enumerate().filter(|(_, model)| !model.is_broken) {
-            let Some(size) = model.wants.filter(|&size| size != model.written) else { continue };
-            let grows: Vec<_> = (0..2).filter(|&index| size[index] > model.written[index]).collect();
-            if grows.iter().any(|&index| size[index] > self.hard[index] || awaited[index]) {
+            let Some(amounts) = model.wants.filter(|&amounts| amounts != model.written) else { continue };
+            let grows: Vec<_> = (0..2).filter(|&index| amounts[index] > model.written[index]).collect();
+            if grows.iter().any(|&index| amounts[index] > self.hard[index] || awaited[index]) {
                 continue;
             }
-            let is_short = |&index: &usize| self.used(index) - model.written[index] + size[index] > self.hard[index];
+            let is_short = |&index: &usize| self.used(index) - model.written[index] + amounts[index] > self.hard[index];
             let short: Vec<_> = grows.into_iter().filter(is_short).collect();
             if short.is_empty() {
                 return Some(site);
@@ -167,13 +167,13 @@ impl Project {
 }
 
 fn events() -> impl Strategy<Value = Vec<Event>> {
-    let size = || [1..4_u32, 0..3_u32];
+    let amounts = || [1..4_u32, 0..3_u32];
     let event = prop_oneof![
-        20 => (0..SITES, prop::option::weighted(0.75, size())).prop_map(|(site, size)| Event::Want(site, size)),
+        20 => (0..SITES, prop::option::weighted(0.75, amounts())).prop_map(|(site, amounts)| Event::Want(site, amounts)),
         90 => (0..SITES, prop::bool::weighted(0.1)).prop_map(|(site, is_refused)| Event::Step { site, is_refused }),
         15 => (0..SITES).prop_map(Event::Pod),
         1 => Just(Event::StrangerLeaves),
-        1 => size().prop_map(Event::Raise),
+        1 => amounts().prop_map(Event::Raise),
         1 => Just(Event::Restart),
     ];
     prop::collection::vec(event, 0..200)

@@ -146,6 +146,7 @@ impl Turn<'_> {
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        self.quota.with_ledger(&self.site.namespace, |ledger| ledger.end(&self.site.name, self.ending));
+        self.quota
+            .with_ledger(&self.site.namespace, |ledger| ledger.end(&self.site.name, std::mem::take(&mut self.ending)));
     }
 }

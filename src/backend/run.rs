@@ -8,7 +8,10 @@ use super::{context::Context, quota::Turn};
 use crate::{
     api::{Fault, Key, Mask, Site},
     apply::{Done, Inventory, Parent},
-    domain::{AppliedRecord, Blocked, Fact, Outcome, Until, WorkingStatus, quota::Ending},
+    domain::{
+        AppliedRecord, Blocked, Fact, Outcome, Until, WorkingStatus,
+        quota::{Ending, Rank},
+    },
     inputs::{self, Plan, Request, World},
     package::Package,
     runtime::View,
@@ -73,7 +76,7 @@ impl<'a> Run<'a> {
                 until,
                 Some(Until::QuotaAdmits | Until::LookupEnds | Until::OlderSitesAsk | Until::Retry)
             ),
-            is_retried: until == Some(Until::Retry),
+            asks_again: until.is_some_and(Until::is_momentary).then(|| Rank::of(self.site)),
             gives_back: match outcome {
                 Outcome::Applied(_) => false,
                 Outcome::Stopping(_) => true,

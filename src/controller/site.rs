@@ -19,6 +19,7 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
     let Some(site) = controller.pending.over(key, context.sites.get(key)) else {
         return clean_up(context, key).await;
     };
+    // Until the turn ends, younger Sites wait for this one to ask for quota.
     let turn = context.quota.begin(key);
     let account = context.catalog.service_account(&site).filter(|_| B::USES_ACCOUNT);
     let mut run = Run::start(context, &site, key, account.as_deref());

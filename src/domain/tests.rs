@@ -154,7 +154,8 @@ fn a_starting_site_waits_for_a_newer_versions_answer_and_a_running_one_carries_o
     for (blocked, when_running, when_starting) in [
         (waits(Until::LookupEnds), "Stay", "Wait"),
         (waits(Until::WatchDelivers), "Stay", "Wait"),
-        (waits(Until::OlderSitesAsk), "Wait", "Wait"),
+        (waits(Until::OlderSitesAsk), "Stay", "Wait"),
+        (waits(Until::Retry), "Wait", "Wait"),
         (waits(Until::QuotaAdmits), "QuotaExceeded", "QuotaExceeded"),
         (Fault::new(Reason::TemplateNotReady, "why").into(), "Stay", "Stay"),
         (Fault::new(Reason::RenderFailed, "why").into(), "RenderFailed", "RenderFailed"),

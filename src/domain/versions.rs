@@ -77,7 +77,7 @@ pub fn fall_back(version: &str, blocked: &Blocked, is_starting: bool, mask: &Mas
         Blocked::Waiting(wait) if wait.until.reason() == Reason::QuotaExceeded => {
             hold_back(Reason::QuotaExceeded, Message::join(&wait.messages, "\n"), wait.until == Until::CloudHasRoom)
         }
-        Blocked::Waiting(wait) if is_starting || wait.until.is_momentary() => Fallback::Wait,
+        Blocked::Waiting(wait) if is_starting || wait.until == Until::Retry => Fallback::Wait,
         Blocked::Waiting(_) => Fallback::Stay,
         Blocked::Failed(fault) if fault.reason() == Reason::TemplateNotReady => Fallback::Stay,
         Blocked::Failed(fault) => hold_back(fault.reason(), fault.to_string(), fault.is_retried()),

@@ -226,3 +226,16 @@ fn a_failed_stack_is_not_called_stopped_while_its_server_runs() {
     assert_eq!(tenant.user.servers()[0]["status"], "ACTIVE");
     tenant.remove("a");
 }
+
+#[test]
+fn a_stack_that_is_handed_over_is_on_record_even_if_its_update_is_refused() {
+    let tenant = Tenant::new();
+    let site = tenant.site("a", json!({}));
+    let (name, tag) = (format!("a_{}", tenant.name), format!("gsp-site-{}", uid(&site)));
+    let theirs = json!({"stack_name": name, "template": {"heat_template_version": "2018-08-31"}, "tags": tag});
+    tenant.user.heat("POST", "", &theirs);
+    tenant.publish_heat("", "resources: {it: {type: No::Such::Type}}");
+    assert_eq!(tenant.becomes("a", "ApplyFailed")["stack"]["id"], tenant.user.stacks()[0]["id"]);
+    tenant.remove("a");
+    assert_eq!(tenant.user.stacks().len(), 0);
+}

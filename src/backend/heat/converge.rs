@@ -59,7 +59,8 @@ fn takes_updates(stack: &LiveStack) -> bool {
 }
 
 pub async fn prepare(notebook: &Notebook, run: &mut Run<'_>) -> Result<Option<ObservedStack>, Blocked> {
-    if run.status.stack.is_none() {
+    let was_found = notebook.with(run.view.site, |notes| std::mem::take(&mut notes.has_unrecorded_stack));
+    if run.status.stack.is_none() && !was_found {
         return Ok(None);
     }
     let observed = observed_stack::observe(notebook, run).await?;
@@ -90,6 +91,11 @@ pub async fn check(
         Some(observed) => observed.clone(),
         None => observed_stack::find(notebook, run).await?,
     };
+    if observed.own.is_some() && run.status.stack.is_none() {
+        // It was handed over by its tag, and must be on record whatever this check comes to.
+        notebook.with(run.view.site, |notes| notes.has_unrecorded_stack = true);
+        return Err(Blocked::retry());
+    }
     if observed.is_name_taken {
         let tag = tags::owner_tag(&run.site_id());
         let what =

@@ -32,6 +32,8 @@ pub struct Notes {
     /// When that request was first seen to have failed, and at which generation.
     pub failed: Option<(Instant, Option<i64>)>,
     pub place: Place,
+    /// A check has found a stack that is the Site's, and of which its status knows nothing.
+    pub has_unrecorded_stack: bool,
 }
 
 pub struct Verdict {

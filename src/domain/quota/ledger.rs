@@ -36,12 +36,12 @@ pub enum Answer {
 }
 
 /// What the end of a Site's reconcile means for its quota.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Ending {
     /// It is sure to be woken, and will then ask.
     pub keeps_place: bool,
-    /// It starts again in a moment, so younger Sites go on waiting for it.
-    pub is_retried: bool,
+    /// It starts again in a moment, so Sites younger than this go on waiting for it.
+    pub asks_again: Option<Rank>,
     /// Nothing of it is meant to run.
     pub gives_back: bool,
 }
@@ -90,7 +90,13 @@ impl Ledger {
             self.regroup(&site);
             self.woken.push(site);
         }
-        self.woken.extend(self.bystanders.drain().map(|(site, _)| site));
+        for (site, (request, _)) in self.bystanders.drain() {
+            // One that could never fit may do so now, and is then not to be passed.
+            if !request.is_optional {
+                self.expected.insert(request.rank);
+            }
+            self.woken.push(site);
+        }
         self.settle();
     }
 
@@ -138,6 +144,8 @@ impl Ledger {
     pub fn ask(&mut self, request: &Request) -> Answer {
         let Request { rank, demand, .. } = request;
         let site = &rank.site;
+        // Then a wake is news of a newer version that it has just asked about.
+        let has_asked_before = self.deferred.contains(rank) || self.bystanders.contains_key(site);
         if request.was_admitted {
             self.usage.change(site, |account| _ = account.holds.get_or_insert_with(|| demand.clone()));
         }
@@ -160,7 +168,7 @@ impl Ledger {
             _ => {}
         }
         self.settle();
-        if !request.is_optional {
+        if !request.is_optional && !has_asked_before {
             // It has its answer in hand.
             self.woken.retain(|woken| woken != site);
         }
@@ -184,8 +192,9 @@ impl Ledger {
     }
 
     pub fn end(&mut self, site: &Name, ending: Ending) {
-        if !ending.is_retried {
-            self.expected.end(site);
+        match ending.asks_again {
+            Some(rank) if self.has_limits() && !self.line.contains(site) => self.expected.insert(rank),
+            _ => self.expected.end(site),
         }
         if !ending.keeps_place {
             self.leave_line(site);
@@ -310,19 +319,18 @@ impl Ledger {
         false
     }
 
-    /// A change in how much is free does not wake them, or each pod that came or went would cost a reconcile of each.
     fn wake_bystanders(&mut self) {
         self.total_seen = Some(self.usage.total().clone());
         for (site, (request, told)) in std::mem::take(&mut self.bystanders) {
-            let has_news = match (self.judge(&request.rank, &request.demand), &told) {
-                (Answer::Short(now, _), Answer::Short(before, _)) => now != *before,
-                (Answer::AfterOlderSites, _) => {
-                    self.total_seen = None;
-                    false
+            match self.judge(&request.rank, &request.demand) {
+                Answer::AfterOlderSites => self.total_seen = None,
+                answer if answer == told => {}
+                _ => {
+                    self.woken.push(site);
+                    continue;
                 }
-                (now, _) => now != told,
-            };
-            if has_news { self.woken.push(site) } else { drop(self.bystanders.insert(site, (request, told))) }
+            }
+            self.bystanders.insert(site, (request, told));
         }
     }
 }

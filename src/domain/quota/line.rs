@@ -81,7 +81,7 @@ impl Expected {
     }
 
     pub fn any_before(&self, rank: &Rank) -> bool {
-        self.ranks.first().is_some_and(|first| first < rank)
+        self.ranks.iter().find(|other| other.site != rank.site).is_some_and(|first| first < rank)
     }
 
     pub fn insert(&mut self, rank: Rank) {

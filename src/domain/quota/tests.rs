@@ -45,8 +45,8 @@ fn request(site: usize, amounts: Size) -> Request {
     Request { rank: rank(site), demand: demand(amounts), was_admitted: false, is_optional: false }
 }
 
-const WAITING: Ending = Ending { keeps_place: true, is_retried: false, gives_back: false };
-const STOPPED: Ending = Ending { keeps_place: false, is_retried: false, gives_back: true };
+const WAITING: Ending = Ending { keeps_place: true, asks_again: None, gives_back: false };
+const STOPPED: Ending = Ending { keeps_place: false, asks_again: None, gives_back: true };
 
 /// A whole reconcile. Returns the answer in a word or two.
 fn reconcile(ledger: &mut Ledger, site: usize, amounts: Size) -> String {
@@ -144,9 +144,47 @@ fn an_optional_request_holds_nobody_up_and_is_woken_once_it_fits() {
     reconcile(&mut ledger, 1, [2, 0]);
     assert!(matches!(ledger.ask(&Request { is_optional: true, ..request(0, [3, 0]) }), Answer::Short(..)));
     assert_eq!(reconcile(&mut ledger, 2, [1, 0]), "admitted");
-    assert_eq!(woken(&mut ledger), [0; 0]);
+    assert_eq!(woken(&mut ledger), [0], "less is free than its status says");
+    assert!(matches!(ledger.ask(&Request { is_optional: true, ..request(0, [3, 0]) }), Answer::Short(..)));
     ledger.end(&name(1), STOPPED);
     assert_eq!(woken(&mut ledger), [0]);
+}
+
+#[test]
+fn a_site_that_could_never_fit_is_not_passed_when_the_quota_is_raised() {
+    let mut ledger = limited([3, 0]);
+    for (site, cpu) in [2, 4, 2].into_iter().enumerate() {
+        reconcile(&mut ledger, site, [cpu, 0]);
+    }
+    ledger.set_limits(limits([6, 0]));
+    assert_eq!(reconcile(&mut ledger, 2, [2, 0]), "deferred");
+    assert_eq!(reconcile(&mut ledger, 1, [4, 0]), "admitted");
+}
+
+#[test]
+fn after_a_restart_a_site_that_is_held_back_says_what_it_holds_before_another_is_admitted() {
+    let mut ledger = limited([4, 0]);
+    (0..3).for_each(|site| ledger.expect(rank(site), true));
+    assert_eq!(reconcile(&mut ledger, 0, [2, 0]), "deferred");
+    ledger.begin(&name(1));
+    assert_eq!(ledger.ask(&Request { is_optional: true, ..request(1, [4, 0]) }), Answer::AfterOlderSites);
+    ledger.begin(&name(2));
+    ledger.end(&name(2), STOPPED);
+    assert_eq!(ledger.ask(&Request { was_admitted: true, ..request(1, [3, 0]) }), Answer::Admitted);
+    assert_eq!(woken(&mut ledger), [0, 1], "the second has yet to hear about its newer version");
+    assert_eq!(reconcile(&mut ledger, 0, [2, 0]), "short requests.cpu");
+}
+
+#[test]
+fn a_starting_site_keeps_its_turn_while_it_waits_to_ask_about_a_newer_version() {
+    let mut ledger = limited([1, 0]);
+    (0..3).for_each(|site| ledger.expect(rank(site), false));
+    ledger.begin(&name(1));
+    assert_eq!(ledger.ask(&Request { is_optional: true, ..request(1, [1, 0]) }), Answer::AfterOlderSites);
+    ledger.end(&name(1), Ending { asks_again: Some(rank(1)), ..WAITING });
+    assert_eq!(reconcile(&mut ledger, 2, [1, 0]), "deferred");
+    ledger.close(&name(0));
+    assert_eq!(woken(&mut ledger), [1]);
 }
 
 #[test]

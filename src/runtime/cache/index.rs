@@ -104,8 +104,9 @@ impl Index {
     }
 
     pub(super) async fn watch(self: Arc<Self>, client: Client, owners: Arc<OwnerFeed>) {
-        // Pods are told of by their own watch.
-        let owners = (self.rule.may_run_pods() && self.rule.health != HealthCheck::Pod).then(|| owners.for_kind());
+        // Pods are told of by their own watch. A CronJob's are in no Site's estimate, so they count on top of it.
+        let owners =
+            (self.rule.runs_its_templates() && self.rule.health != HealthCheck::Pod).then(|| owners.for_kind());
         if self.rule.health == HealthCheck::Exists {
             self.watch_as::<true>(client, owners).await;
         } else {

@@ -1370,8 +1370,15 @@ rules:
     resources: [gsptemplaterevisions]
     verbs: [get, list, watch, create, delete]
   - apiGroups: [""]
-    resources: [namespaces, nodes, pods, resourcequotas]
+    resources: [events, limitranges, namespaces, nodes, pods, resourcequotas]
     verbs: [get, list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [get, list, watch]
+  # Only a pod that holds up the update of a Site's StatefulSet.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
   # Generated secrets, and the projects' and buckets' volumes.
   - apiGroups: [""]
     resources: [persistentvolumes, persistentvolumeclaims]
@@ -1625,13 +1632,17 @@ spec:
     resourceRules:
       - {apiGroups: [gsp.io], apiVersions: ["*"], operations: [CREATE, UPDATE, DELETE], resources: [sites]}
   matchConditions:
-    # An added owner reference would have the garbage collector do the deleting, and a tracking label Argo CD.
+    # An added owner reference would have the garbage collector do the deleting, and a tracking label Argo CD. A
+    # finalizer can keep a Site from going, or orphan its objects. The operator sets one, and is known by writing statuses.
     - name: matters
       expression: >-
         object == null || oldObject == null || object.spec != oldObject.spec
         || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
         || object.metadata.?labels != oldObject.metadata.?labels
         || object.metadata.?annotations != oldObject.metadata.?annotations
+        || (object.metadata.?finalizers != oldObject.metadata.?finalizers
+        && !authorizer.group('gsp.io').resource('sites').subresource('status').namespace(request.namespace)
+        .check('patch').allowed())
     - name: not-kubernetes-clearing-up
       expression: >-
         !(request.userInfo.username in ['system:kube-controller-manager',

@@ -15,6 +15,7 @@ spec:
         nodeStageSecretRef: {namespace: ceph-csi, name: cephfs-user}
         volumeAttributes:
           clusterID: ceph
+          fsName: cephfs
           staticVolume: "true"
           rootPath: /projects/{{ project_name }}
 ---

@@ -35,7 +35,20 @@ pub enum Detail {
     #[error("the template needs spec.owner.{field}; make the Site again with it")]
     NeedsOwner { field: &'static str },
 
+    #[error("may not choose the project's volume or a folder of it, since that holds every member's home")]
+    ChoosesProjectPath,
+    #[error("{field} cannot be read as a time; write it as in 2027-01-31T18:00:00Z")]
+    InvalidTime { field: &'static str },
+
     // Templates and versions.
+    #[error(
+        "version {version} is older than {minimum}, the oldest that a Site may start on; unpin the Site, or restart it"
+    )]
+    BelowMinimum { version: String, minimum: String },
+    #[error("version {version} is available; the Site takes it when it is restarted")]
+    AwaitsRestart { version: String },
+    #[error("version {version} is available; the Site takes it when its running work has ended")]
+    AwaitsWork { version: String },
     #[error("there is no GspTemplate {template:?}; the Site starts when there is")]
     NoSuchTemplate { template: String },
     #[error("GspTemplate {template:?} has no version {version}; it has [{}]", kept.join(", "))]
@@ -111,6 +124,16 @@ pub enum Detail {
         names::IGNORE
     )]
     Contested { rivals: String },
+    #[error("it is no longer rendered, and stays until pod {pod} no longer uses it")]
+    StillUsed { pod: String },
+    #[error("it still asks for {has}, not {wanted}: a StatefulSet does not grow its claims; ask a project admin to")]
+    ClaimNotGrown { has: Quantity, wanted: Quantity },
+    #[error("the output `{name}` is not shown, because it holds a hidden value")]
+    OutputWithheld { name: String },
+    #[error(
+        "{object} would have a name of {length} characters, and may have {longest}, since a label or host name has at most 63; make the Site with a shorter name"
+    )]
+    NameTooLong { object: ObjectId, length: usize, longest: usize },
     #[error("its pods are stopping")]
     PodsStopping,
     #[error("Heat is at work on it")]
@@ -139,6 +162,7 @@ impl Detail {
             self,
             Self::Value { shown: None, .. }
                 | Self::AlreadyExists { .. }
+                | Self::ChoosesProjectPath
                 | Self::ClusterScoped
                 | Self::WaitsFor { .. }
                 | Self::Contested { .. }

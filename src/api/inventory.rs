@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,12 +16,15 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 128))]
     pub uid: Option<String>,
-    /// Healthy, Progressing, Pending (a claim not yet bound), Completed, Unhealthy or Missing.
+    /// Healthy, Progressing, Pending (a claim not yet bound, or a load balancer with no address), Completed, Unhealthy or Missing.
     pub health: Health,
     /// Why it is not healthy, as the Ready condition says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 1024))]
     pub cause: Option<String>,
+    /// For a StatefulSet or DaemonSet that is not healthy, when it last made progress.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub progress: Option<Progress>,
     /// True for the first object that the template wrote, which the `list` columns of its form describe.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub first: bool,
@@ -34,9 +38,28 @@ pub struct Entry {
     pub work: Option<String>,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Progress {
+    /// Its generation, and how many of its pods were ready and updated.
+    #[schemars(length(max = 64))]
+    pub counts: String,
+    /// When those last changed.
+    #[schemars(with = "String", extend("format" = "date-time"))]
+    pub since: Time,
+}
+
 impl Entry {
     pub fn missing(id: ObjectId) -> Self {
-        Self { id, uid: None, health: Health::Missing, cause: None, first: false, fields: None, work: None }
+        Self {
+            id,
+            uid: None,
+            health: Health::Missing,
+            cause: None,
+            progress: None,
+            first: false,
+            fields: None,
+            work: None,
+        }
     }
 }
 

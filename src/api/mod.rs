@@ -29,7 +29,7 @@ pub use difference::differences;
 pub use fault::{Fault, Reason};
 pub use flavor::{FlavorResources, FlavorSpec, GspFlavor};
 pub use hidden::Mask;
-pub use inventory::{Entry, Health, ObjectId};
+pub use inventory::{Entry, Health, ObjectId, Progress};
 pub use key::Key;
 pub use message::{Message, Subject};
 pub use platform::{Gpu, GspPlatform, Module, OpenStack, PlatformSpec, Ports, Registry, RegistryKind};

@@ -16,6 +16,11 @@ pub const DIGEST: &str = "gsp.io/digest";
 pub const APPLIED: &str = "gsp.io/applied";
 pub const CONFIG_DIGEST: &str = "gsp.io/config-digest";
 
+/// On a Site: a time, which acts only if it is later than the last one that did.
+pub const RESTART_REQUESTED_AT: &str = "gsp.io/restart-requested-at";
+/// On a workload: the last such time that has acted on it.
+pub const RESTARTED_AT: &str = "gsp.io/restarted-at";
+
 pub const DEPENDS_ON: &str = "gsp.io/depends-on";
 pub const IGNORE: &str = "gsp.io/ignore";
 pub const RECREATE: &str = "gsp.io/recreate";
@@ -27,6 +32,9 @@ pub const STACK_FINALIZER: &str = "gsp.io/stack";
 
 /// The claim of the project's own volume, in each namespace.
 pub const PROJECT_CLAIM: &str = "gsp-project";
+
+/// After a Site's name, in that of a Secret which the portal or `gsp create` has made for its hidden values.
+pub const VALUES_SECRET: &str = "-gsp-values";
 
 pub const REPLICAS: &str = "/spec/replicas";
 

@@ -8,7 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Condition, Detail, Entry, Fault, Health, Json, JsonMap, ObjectId, Reason, StackStatus, any_map, limits};
+use super::{
+    Condition, Detail, Entry, Fault, Health, Json, JsonMap, ObjectId, Reason, StackStatus, any_map, limits, names,
+};
 
 /// The template to run, and the values of its form.
 #[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -110,6 +112,33 @@ impl Site {
         self.metadata.finalizers.iter().flatten().any(|held| held == finalizer)
     }
 
+    pub fn restart_requested_at(&self) -> Option<&str> {
+        self.metadata.annotations.as_ref()?.get(names::RESTART_REQUESTED_AT).map(String::as_str)
+    }
+
+    /// The API server lets through times that cannot be read, and that would then be ignored.
+    pub fn check_times(&self) -> Result<(), Fault> {
+        // The last day of the year 9999 is past what can be read, and is a way to say never.
+        let stop_at = self.spec.stop_at.as_deref().filter(|time| !time.starts_with("9999-12-3"));
+        let times = [("spec.stopAt", stop_at), (names::RESTART_REQUESTED_AT, self.restart_requested_at())];
+        let unreadable =
+            times.into_iter().filter(|(_, time)| time.is_some_and(|time| time.parse::<Timestamp>().is_err()));
+        let faults = unreadable.map(|(field, _)| Fault::new(Reason::InvalidParameters, Detail::InvalidTime { field }));
+        Fault::any(faults.flat_map(Fault::into_problems))
+    }
+
+    /// Whether a rollout has moved it, and it has failed or is not Ready again. A change by its member ends the wait
+    /// for it, but only other values or its recovery clear a failure.
+    pub fn is_broken_by_rollout(&self) -> bool {
+        let is_broken = |status: &SiteStatus| {
+            status.failed_version.is_some()
+                || (status.moved_at_generation.is_some() && status.moved_at_generation == self.metadata.generation)
+        };
+        self.status.as_ref().is_some_and(is_broken)
+            && self.spec.template_ref.version.is_none()
+            && self.metadata.deletion_timestamp.is_none()
+    }
+
     pub fn running_version(&self) -> Option<&str> {
         self.status.as_ref()?.template_version.as_deref()
     }
@@ -183,6 +212,18 @@ pub struct SiteStatus {
     /// A newer version that the Site has not moved to, because it does not fit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub held_back: Option<HeldBack>,
+    /// A version that the Site has yet to take, because it waits for a restart or for its running work.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 128))]
+    pub available_version: Option<String>,
+    /// The version that broke the Site in a rollout. That stays halted even if the Site is stopped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 128))]
+    pub failed_version: Option<String>,
+    /// The last time in the annotation gsp.io/restart-requested-at that has been acted on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 64))]
+    pub restarted_at: Option<String>,
     /// Set from a rollout's move until the Site is Ready again or its spec changes. The rollout waits meanwhile.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub moved_at_generation: Option<i64>,
@@ -192,6 +233,9 @@ pub struct SiteStatus {
     /// True while the Site's objects may hold a hidden value, so that events do not show their old text.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub holds_hidden_values: bool,
+    /// True if one of its values chooses a folder of the project's volume. A new or starting Site may not do that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub exposes_project_volume: bool,
     /// The account that the Site's objects are written as.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 253))]

@@ -63,6 +63,10 @@ pub struct Rollout {
     /// The size of a batch: a number of Sites, or a percentage, rounded down but at least one.
     #[schemars(schema_with = "count_or_percentage")]
     pub max_unavailable: IntOrString,
+    /// No Site is made, started or moved to run an older version than this, pinned or not. Running Sites are left alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 128))]
+    pub min_version: Option<String>,
 }
 
 fn count_or_percentage(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
@@ -71,7 +75,7 @@ fn count_or_percentage(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
 
 impl Default for Rollout {
     fn default() -> Self {
-        Self { strategy: Strategy::Progressive, max_unavailable: IntOrString::String("25%".into()) }
+        Self { strategy: Strategy::Progressive, max_unavailable: IntOrString::String("25%".into()), min_version: None }
     }
 }
 
@@ -137,6 +141,10 @@ pub struct SiteCounts {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RolloutStatus {
+    /// While a Site has failed on the newest version, the one that new Sites get instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 128))]
+    pub last_good_version: Option<String>,
     /// The Site, as namespace/name.
     #[schemars(length(max = 127))]
     pub waiting_for: String,
@@ -175,15 +183,20 @@ pub struct RevisionSpec {
 }
 
 impl GspTemplate {
-    /// The newest version that the operator has accepted, which a new Site gets.
+    /// The newest version that the operator has accepted.
     pub fn accepted_version(&self) -> Option<&str> {
         self.status.as_ref()?.version.as_deref()
+    }
+
+    pub fn version_for_new_sites(&self) -> Option<&str> {
+        let last_good = || self.status.as_ref()?.rollout.as_ref()?.last_good_version.as_deref();
+        last_good().or(self.accepted_version())
     }
 }
 
 impl TemplateStatus {
     /// What the rollout waits for, if that is more than a matter of time.
     pub fn halt(&self) -> Option<&RolloutStatus> {
-        self.rollout.as_ref().filter(|rollout| rollout.reason != "Progressing")
+        self.rollout.as_ref().filter(|rollout| rollout.reason != "Progressing" || rollout.last_good_version.is_some())
     }
 }

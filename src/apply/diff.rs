@@ -7,7 +7,7 @@ use super::{
     step::{Step, Wanted},
 };
 use crate::{
-    api::{Detail, Entry, Fault, Mask, Message, Reason, names},
+    api::{Detail, Entry, Fault, Health, Mask, Message, Reason, names},
     domain::Blocked,
     runtime::{Known, View, unserved},
 };
@@ -19,10 +19,11 @@ pub async fn diff(
     inventory: &Inventory,
     wanted: Vec<Wanted>,
     secrets: &Mask,
+    retries_failed_work: bool,
 ) -> Result<Vec<Step>, Blocked> {
     let (mut steps, mut blocks) = (Vec::new(), Vec::new());
     for wanted in order::sorted(wanted) {
-        match Step::new(view, parent, inventory.entries.get(&wanted.id), wanted, secrets).await {
+        match Step::new(view, parent, inventory.entries.get(&wanted.id), wanted, secrets, retries_failed_work).await {
             Ok(step) => steps.push(step),
             Err(Blocked::Failed(fault)) if fault.is_stalled() => blocks.push(fault.into()),
             // Asking again for each of the other objects would only wait as long again.
@@ -42,6 +43,7 @@ impl Step {
         recorded: Option<&Entry>,
         Wanted { id, mut body, depends_on, ignored, as_operator }: Wanted,
         secrets: &Mask,
+        retries_failed: bool,
     ) -> Result<Self, Blocked> {
         let kind = view.served(&id).await?;
         if !kind.namespaced {
@@ -56,7 +58,11 @@ impl Step {
             Known::Deleted(last) => (None, Some(last)),
         };
         // The digest goes into the status, where it must not help anyone to guess a Secret's value.
-        let work = index.rule.ends.then(|| names::digest(secrets.apply(&body["spec"].to_string())));
+        let spec = index.rule.ends.then(|| body["spec"].to_string());
+        let restarted_at = body["metadata"]["annotations"][names::RESTARTED_AT].as_str().unwrap_or_default();
+        let work = spec.as_ref().map(|spec| names::digest(secrets.apply(spec) + restarted_at));
+        let has_same_spec =
+            spec.is_some_and(|spec| !secrets.reveals(&spec)) && recorded.is_some_and(|entry| entry.work == work);
         let digest = parent.stamp(&id, &mut body);
         let mut step = Self {
             id,
@@ -72,8 +78,11 @@ impl Step {
             index,
             live,
             ended: None,
+            has_same_spec,
+            retries_failed,
         };
         step.ended = recorded.and_then(|entry| step.ending(entry, last.as_deref()));
+        step.ended.take_if(|health| retries_failed && *health == Health::Unhealthy);
         step.decide(parent, recorded)?;
         Ok(step)
     }

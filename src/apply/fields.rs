@@ -51,6 +51,39 @@ pub fn leave_alone(body: &mut Json, live: &Json, pointer: &str) {
     }
 }
 
+/// Gives each field below `key` that we hold its live value, so that applying changes none of them.
+pub fn keep_held_values(body: &mut Json, live: &Json, key: &str) {
+    if let Some((wanted, ours)) = body.get_mut(key).zip(managers(live).iter().find(|entry| is_ours(entry))) {
+        keep_held(wanted, &live[key], &ours["fieldsV1"][format!("f:{key}")]);
+    }
+}
+
+fn keep_held(wanted: &mut Json, live: &Json, held: &Json) {
+    let Some(held) = held.as_object().filter(|_| !live.is_null()) else { return };
+    match wanted {
+        _ if held.is_empty() => wanted.clone_from(live),
+        Json::Object(fields) => {
+            for (name, value) in fields {
+                keep_held(value, &live[name], held.get(&format!("f:{name}")).unwrap_or(&Json::Null));
+            }
+        }
+        Json::Array(items) => {
+            for (key, held) in held {
+                let Some(Ok(Json::Object(key))) = key.strip_prefix("k:").map(serde_json::from_str) else { continue };
+                // A template may leave a part of the key, such as a port's protocol, to its default.
+                let has_key =
+                    |item: &Json| key.iter().all(|(name, value)| item[name].is_null() || item[name] == *value);
+                if let Some((item, live)) =
+                    items.iter_mut().find(|item| has_key(item)).zip(items_of(live).iter().find(|item| has_key(item)))
+                {
+                    keep_held(item, live, held);
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
 /// A patch that makes what people edited in `spec` ours, so that the next apply removes what the template does not have.
 /// Without it, a changed port number leaves two ports that clash.
 pub fn take_back_edits(live: &Json) -> Option<Json> {

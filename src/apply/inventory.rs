@@ -4,9 +4,9 @@ use indexmap::IndexMap;
 
 use super::{parent::Parent, step::Step};
 use crate::{
-    api::{Entry, ObjectId},
+    api::{Entry, Health, ObjectId},
     kinds,
-    runtime::View,
+    runtime::{Known, View},
 };
 
 pub struct Inventory {
@@ -50,6 +50,19 @@ impl Inventory {
 
     pub fn has_workloads(&self) -> bool {
         self.entries.values().any(|entry| entry.uid.is_some() && kinds::rule(entry.id.group_kind()).may_run_pods())
+    }
+
+    /// Whether any object that was made has since been edited or deleted. Completed work that has gone does not count.
+    pub async fn has_drift(&self, view: View<'_>) -> bool {
+        for entry in self.entries.values().filter(|entry| entry.uid.is_some()) {
+            let Ok(Some(index)) = view.index(entry.id.group_kind()).await else { continue };
+            match view.known(&index, &entry.id.name) {
+                Known::Labelled(live) if live.fields.as_deref() == entry.fields.as_deref() => {}
+                Known::Absent | Known::Deleted(_) if entry.health == Health::Completed => {}
+                _ => return true,
+            }
+        }
+        false
     }
 
     /// Lists the wanted objects in their order, before all others. Returns whether the inventory must be stored before

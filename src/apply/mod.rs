@@ -1,5 +1,6 @@
 //! Makes a namespace hold a set of objects: diff, dry run, apply, prune, stop and observe. It knows no GSP kind.
 
+mod claims;
 mod diff;
 mod fields;
 mod inventory;
@@ -10,14 +11,17 @@ mod prune;
 mod repair_backoff;
 mod step;
 mod stop;
+mod stuck_pods;
 mod write;
 
+pub use claims::tend_claims;
 pub use diff::diff;
 pub use inventory::Inventory;
-pub use observe::observe;
+pub use observe::{assess, observe};
 pub use parent::Parent;
 pub use prune::prune;
 pub use repair_backoff::RepairBackoff;
 pub use step::{Change, Done, Step, Wanted};
 pub use stop::stop;
+pub use stuck_pods::replace_stuck_pods;
 pub use write::{Writer, dry_run};

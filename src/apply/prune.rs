@@ -6,28 +6,38 @@ use super::{
     step::Done,
 };
 use crate::{
-    api::Entry,
+    api::{Detail, Entry, Message},
     domain::Blocked,
+    kinds,
     runtime::{Known, View},
 };
 
 /// Prunes every entry after the first `wanted`, last first. An entry stays until its object is seen to have gone.
+/// Returns what is left for now, because a pod still uses it.
 pub async fn prune(
     view: View<'_>,
     parent: &Parent,
     wanted: usize,
     inventory: &mut Inventory,
     done: &mut Vec<Done>,
-) -> Result<(), Blocked> {
-    let mut blocks = Vec::new();
+) -> Result<Vec<Message>, Blocked> {
+    let workloads = inventory.entries.keys().take(if inventory.len() > wanted { wanted } else { 0 });
+    let pods: Vec<_> =
+        workloads.filter(|id| kinds::rule(id.group_kind()).may_run_pods()).flat_map(|id| view.pods(id)).collect();
+    let (mut blocks, mut in_use) = (Vec::new(), Vec::new());
     for position in (wanted..inventory.entries.len()).rev() {
+        let id = &inventory.entries[position].id;
+        if let Some(pod) = pods.iter().find(|pod| pod.uses(id)) {
+            in_use.push(Message::of_object(id, Detail::StillUsed { pod: pod.name.to_string() }));
+            continue;
+        }
         match remove(view, parent, &inventory.entries[position], done).await {
             Ok(true) => drop(inventory.entries.shift_remove_index(position)),
             Ok(false) => {}
             Err(blocked) => blocks.push(blocked),
         }
     }
-    Blocked::any(blocks)
+    Blocked::any(blocks).map(|()| in_use)
 }
 
 /// Returns whether the entry can be forgotten.

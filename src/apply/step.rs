@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::parent::{Claim, Parent};
 use crate::{
-    api::{Detail, Entry, Fault, Health, Json, Message, ObjectId, Reason},
+    api::{Detail, Entry, Fault, Health, Json, Message, ObjectId, Reason, names},
     kinds::Rule,
     runtime::{Index, Kind, Live},
 };
@@ -18,6 +18,8 @@ pub enum Change {
     Adopt,
     /// It was stopped.
     Start,
+    /// It is work that must run again.
+    Replace,
     /// Someone edited it.
     Repair,
     /// Someone deleted it.
@@ -35,6 +37,7 @@ pub struct Wanted {
     pub as_operator: bool,
 }
 
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Step {
     pub id: ObjectId,
     pub change: Option<Change>,
@@ -51,6 +54,10 @@ pub struct Step {
     pub(super) live: Option<Arc<Live>>,
     /// How a Job or Pod that no longer exists ended.
     pub(super) ended: Option<Health>,
+    /// It is a Job or Pod whose own spec is rendered as it last was.
+    pub(super) has_same_spec: bool,
+    /// Its Site is being started, which gives failed work another try.
+    pub(super) retries_failed: bool,
 }
 
 /// What a reconcile did to an object.
@@ -88,7 +95,8 @@ impl Step {
     /// Whether it is a Job or Pod that has run to its end, and will be left so.
     pub fn has_ended(&self) -> bool {
         let health = self.live.as_ref().map(|live| live.assessment.health).or(self.ended);
-        !matches!(self.change, Some(Change::Create | Change::Update | Change::Restore))
+        !matches!(self.change, Some(Change::Create | Change::Restore | Change::Replace))
+            && (self.has_same_spec || self.change != Some(Change::Update))
             && health.is_some_and(|health| self.rule().has_ended(health))
     }
 
@@ -107,6 +115,13 @@ impl Step {
             Health::Progressing if removes_itself && last.is_none() => Some(Health::Completed),
             _ => None,
         }
+    }
+
+    fn must_run_again(&self, live: &Live) -> bool {
+        let wanted = self.body["metadata"]["annotations"][names::RESTARTED_AT].as_str();
+        let is_restarted = wanted.is_some() && wanted != live.restarted_at.as_deref();
+        let is_retried = self.retries_failed && live.assessment.health == Health::Unhealthy;
+        self.rule().ends && !self.is_kept() && (is_restarted || is_retried)
     }
 
     pub(super) fn decide(&mut self, parent: &Parent, recorded: Option<&Entry>) -> Result<(), Fault> {
@@ -131,6 +146,7 @@ impl Step {
                     ));
                 }
                 _ if live.deleting => None,
+                _ if self.must_run_again(live) => Some(Change::Replace),
                 _ if live.stopped => Some(Change::Start),
                 _ if live.site_uid.as_deref().is_some_and(|uid| uid != parent.uid) => Some(Change::Adopt),
                 _ if live.digest.as_deref().is_some_and(|digest| digest != self.digest) => Some(Change::Update),
@@ -148,6 +164,7 @@ impl Change {
             Self::Update => "Updated",
             Self::Adopt => "Adopted",
             Self::Start => "Started",
+            Self::Replace => "Replaced",
             Self::Repair | Self::Restore => "Repaired",
         }
     }

@@ -10,7 +10,7 @@ use crate::{
     api::{Entry, Json, ObjectId, names},
     domain::Blocked,
     kinds::Stop,
-    runtime::{Known, RequestError, View},
+    runtime::{Known, RequestError, Stage, View},
 };
 
 /// What the stopping manager applies in order to let go.
@@ -47,11 +47,14 @@ async fn stop_one(
         Known::Unlabelled => view.fetch(&index, id).await?,
         Known::Absent | Known::Deleted(_) => None,
     };
+    // A workload's own counts leave out the pods that are terminating, which still hold their GPUs and volumes.
+    let has_pods =
+        index.rule.stop.is_some() && uid.is_some() && view.pods(id).iter().any(|pod| pod.stage != Stage::Failed);
     let Some(live) = live.filter(|live| uid.as_deref() == Some(&live.uid)) else { return Ok(false) };
     let has_ended = index.rule.has_ended(live.assessment.health);
     let failed = |error: RequestError| error.into_fault(format!("stopping {id}")).retried();
     if live.deleting {
-        return Ok(live.activity.has_pods && !has_ended);
+        return Ok(has_pods || (live.activity.has_pods && !has_ended));
     }
     let target = view.writer(&index.kind, &id.name);
     let must_stop = live.activity.wants_pods && !has_ended;
@@ -75,5 +78,5 @@ async fn stop_one(
         let jobs = view.served(&ObjectId::new("batch/v1", "Job", name)).await?;
         view.writer(&jobs, name).delete(uid).await.map_err(failed)?;
     }
-    Ok(live.activity.has_pods && !has_ended)
+    Ok(has_pods || (live.activity.has_pods && !has_ended))
 }

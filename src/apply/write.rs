@@ -26,7 +26,9 @@ pub async fn dry_run(view: View<'_>, steps: &[Step], thorough: bool) -> Result<(
     let changed: Vec<_> = steps.iter().filter(|step| step.change.is_some()).collect();
     let is_news = |step: &&Step| !matches!(step.change, Some(Change::Repair | Change::Restore));
     if !changed.iter().any(is_news)
-        || (changed.len() < 2 && !thorough && !changed.iter().any(|step| step.may_recreate()))
+        || (changed.len() < 2
+            && !thorough
+            && !changed.iter().any(|step| step.may_recreate() || step.change == Some(Change::Replace)))
     {
         return Ok(());
     }
@@ -64,6 +66,10 @@ impl Writer<'_> {
         for step in steps {
             let Some(entry) = inventory.entries.get_mut(&step.id) else { continue };
             entry.health = step.ended.unwrap_or(entry.health);
+            // Before it may have to wait for another object: the start that asks for this is not remembered.
+            if step.rule().ends && matches!(step.change, Some(Change::Create | Change::Replace)) {
+                self.clear_for_new_run(step, entry).await?;
+            }
             let is_repair = matches!(step.change, Some(Change::Repair | Change::Restore));
             let awaited =
                 step.depends_on.iter().find(|id| unready.contains(*id) && step.change.is_some() && !is_repair);
@@ -87,6 +93,19 @@ impl Writer<'_> {
             }
         }
         Fault::any(problems).map(|()| postponed)
+    }
+
+    async fn clear_for_new_run(&mut self, step: &mut Step, entry: &mut Entry) -> Result<(), Fault> {
+        if let Some(live) = step.live.clone() {
+            let deleted = step.target(self.view, &step.id.name).delete(&live.uid).await;
+            deleted.map_err(|error| error.into_fault(&step.id))?;
+            step.index.record_deleting(self.view.namespace(), &live);
+            self.done.push(Done::new(Change::Replace.verb(), &step.id));
+            step.live = self.view.fetch(&step.index, &step.id).await?;
+            step.change = step.live.is_none().then_some(Change::Create);
+        }
+        (entry.work, entry.health, step.has_same_spec) = (None, Health::Missing, false);
+        Ok(())
     }
 
     fn topic(&self, step: &Step) -> Topic {
@@ -164,10 +183,9 @@ impl Writer<'_> {
             self.done.push(Done::new("Replaced", &step.id));
             return Ok(true);
         }
-        let patch = if needs_new_strategy(step, refusal) {
-            Some(
-                json!({"metadata": {"uid": live.uid}, "spec": {"strategy": {"type": "Recreate", "rollingUpdate": null}}}),
-            )
+        let patch = if let Some(field) = clashing_strategy(step, refusal) {
+            let strategy = json!({"type": step.body["spec"][field]["type"], "rollingUpdate": null});
+            Some(json!({"metadata": {"uid": live.uid}, "spec": {field: strategy}}))
         } else {
             fields::take_back_edits(&step.current(self.view).await?).filter(|_| !refusal.is_immutable())
         };
@@ -176,9 +194,14 @@ impl Writer<'_> {
     }
 }
 
-/// The server's own defaults for a rolling update stay, and clash with `Recreate`.
-fn needs_new_strategy(step: &Step, refusal: &RequestError) -> bool {
-    step.body["spec"]["strategy"] == json!({"type": "Recreate"}) && refusal.fields() == ["spec.strategy.rollingUpdate"]
+/// The server's own defaults for a rolling update stay, and clash with any other strategy.
+fn clashing_strategy(step: &Step, refusal: &RequestError) -> Option<&'static str> {
+    ["strategy", "updateStrategy"].into_iter().find(|field| {
+        let strategy = &step.body["spec"][field];
+        strategy["type"].as_str().is_some_and(|type_| type_ != "RollingUpdate")
+            && strategy["rollingUpdate"].is_null()
+            && refusal.fields() == [format!("spec.{field}.rollingUpdate")]
+    })
 }
 
 impl Step {
@@ -219,9 +242,19 @@ impl Step {
         if live.is_null() {
             return Ok(body);
         }
+        if self.has_same_spec {
+            // A webhook may have changed it when it was made, and it cannot be changed back.
+            fields::keep_held_values(&mut body, live, "spec");
+        }
         let mut ignored = self.ignored.clone();
         if self.change == Some(Change::Start) {
             ignored.retain(|pointer| pointer != names::REPLICAS);
+            // Or it would have no replicas for a moment with its own policy, which deletes the claims of stopping pods.
+            if body["spec"]["persistentVolumeClaimRetentionPolicy"]["whenScaled"] == "Delete"
+                && body["spec"]["replicas"].is_null()
+            {
+                body["spec"]["replicas"] = 1.into();
+            }
         } else if body["spec"]["replicas"] != live["spec"]["replicas"]
             && !ignored.iter().any(|pointer| pointer == names::REPLICAS)
             && self.is_autoscaled(view, live).await?
@@ -257,23 +290,24 @@ impl Step {
         }))
     }
 
+    /// That can be tried only under another name.
+    async fn rehearse_replacement(&self, view: View<'_>) -> Result<(), RequestError> {
+        let (name, mut body) = (format!("gsp-{}", names::digest(&self.id.name)), self.body.clone());
+        body["metadata"]["name"] = name.as_str().into();
+        let answer = self.target(view, &name).apply::<IgnoredAny>(&body, None, true).await;
+        answer.map(drop).or_else(|error| error.is_over_quota().then_some(()).ok_or(error))
+    }
+
     async fn rehearse(&self, view: View<'_>) -> Result<(), RequestError> {
-        let live = if self.ignored.is_empty() { Json::Null } else { self.current(view).await? };
-        let mut body = self.body_over(view, &live).await?;
+        if self.change == Some(Change::Replace) {
+            return self.rehearse_replacement(view).await;
+        }
+        let live = if self.ignored.is_empty() && !self.has_same_spec { Json::Null } else { self.current(view).await? };
+        let body = self.body_over(view, &live).await?;
         match self.target(view, &self.id.name).apply::<IgnoredAny>(&body, self.uid(), true).await {
             Ok(_) => Ok(()),
-            // Its replacement can be tried only under another name.
-            Err(refusal) if refusal.is_immutable() && self.may_recreate() => {
-                let name = format!("gsp-{}", names::digest(&self.id.name));
-                body = self.body.clone();
-                body["metadata"]["name"] = name.as_str().into();
-                self.target(view, &name)
-                    .apply::<IgnoredAny>(&body, None, true)
-                    .await
-                    .map(drop)
-                    .or_else(|error| error.is_over_quota().then_some(()).ok_or(error))
-            }
-            Err(refusal) if needs_new_strategy(self, &refusal) => Ok(()),
+            Err(refusal) if refusal.is_immutable() && self.may_recreate() => self.rehearse_replacement(view).await,
+            Err(refusal) if clashing_strategy(self, &refusal).is_some() => Ok(()),
             // An edit that is in the way will be taken back first.
             Err(refusal) if refusal.code() == Some(422) && self.drifted && !refusal.is_immutable() => Ok(()),
             Err(refusal) => Err(refusal),

@@ -29,6 +29,9 @@ pub trait Backend {
 
     async fn apply(&self, run: &mut Run<'_>, checked: Self::Checked) -> Result<Outcome, Blocked>;
 
+    /// For a Site whose check is blocked: keeps what it last ran in repair, as far as that can be known.
+    async fn repair(&self, _run: &mut Run<'_>) {}
+
     async fn stop(&self, run: &mut Run<'_>) -> Result<Outcome, Blocked>;
 
     /// For a paused Site. It may look, and changes nothing that the Site runs.

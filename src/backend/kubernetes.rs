@@ -2,7 +2,8 @@
 
 use super::{
     interface::{Backend, Candidate, Findings},
-    objects::Objects,
+    last_applied,
+    objects::{self, Objects},
     quota::Reservation,
     run::Run,
 };
@@ -10,12 +11,13 @@ use crate::{
     api::Mask,
     apply::{self, Change, Step},
     domain::{
-        Blocked, Fact, Observation, Outcome,
-        quota::{Rank, Request},
+        AppliedRecord, Blocked, Fact, Observation, Outcome, Postponed, deadline,
+        quota::{Rank, Request, Running},
     },
     kinds,
     package::ContainerType,
-    render::Demand,
+    render::PodDefaults,
+    runtime::LONGEST_RETRY,
 };
 
 pub struct Kubernetes;
@@ -34,7 +36,7 @@ impl Backend for Kubernetes {
     async fn check(&self, run: &Run<'_>, (): &(), candidate: Candidate) -> Findings<Self::Checked> {
         let (mut hidden, mut estimate) = (Mask::default(), None);
         let verdict = async {
-            let objects = Objects::diff(run, candidate, &mut hidden).await?;
+            let objects = Objects::diff(run, run.site, candidate, &mut hidden).await?;
             estimate = (!run.inventory.has_workloads() || run.status.stopped).then(|| objects.plan.estimate.clone());
             let reservation = reserve(run, &objects)?;
             objects.dry_run(run).await?;
@@ -54,6 +56,21 @@ impl Backend for Kubernetes {
         applied.map(Outcome::Applied)
     }
 
+    async fn repair(&self, run: &mut Run<'_>) {
+        let Some(mut objects) = last_applied::repairs(run).await else { return };
+        let Ok(_reservation) = reserve(run, &objects) else { return };
+        let record = AppliedRecord::latest(run.inventory.applied_records()).unwrap_or_else(|| objects.record(run));
+        let repaired = async {
+            objects.dry_run(run).await?;
+            Ok(objects::write(run, &mut objects.steps, &record).await?)
+        };
+        match repaired.await {
+            Ok(Postponed { contested: Some((delay, _)), .. }) => run.revisit_after(delay),
+            Ok(_) | Err(Blocked::Waiting(_)) => {}
+            Err(Blocked::Failed(_)) => run.revisit_after(LONGEST_RETRY),
+        }
+    }
+
     async fn stop(&self, run: &mut Run<'_>) -> Result<Outcome, Blocked> {
         run.status.record(Fact::Stopped);
         apply::stop(run.view, &run.parent, &run.inventory, &mut run.done).await.map(Outcome::Stopping)
@@ -69,39 +86,43 @@ impl Backend for Kubernetes {
     }
 
     async fn observe(&self, run: &mut Run<'_>, _: &Outcome) -> Vec<Observation> {
-        let observations = apply::observe(run.view, &mut run.inventory).await;
-        run.status.record(Fact::Resources(run.inventory.entries()));
+        let observations = apply::observe(run.view, &mut run.inventory, run.now).await;
+        let entries = run.inventory.entries();
+        if let Some(left) =
+            entries.iter().filter_map(|entry| deadline::time_left(entry.progress.as_ref()?, run.now)).min()
+        {
+            run.revisit_after(left);
+        }
+        run.status.record(Fact::Resources(entries));
         observations
     }
 }
 
 fn reserve(run: &Run, objects: &Objects) -> Result<Reservation, Blocked> {
+    let is_limited = run.context.quota.is_limited(run.view.namespace());
+    let defaults = if is_limited { run.context.defaults.of(run.view) } else { PodDefaults::default() };
     let request = Request {
         rank: Rank::of(run.site),
-        demand: demand(objects),
-        was_admitted: was_admitted(run, objects),
+        demand: objects.demand(&defaults),
+        running: running(run, objects),
         is_optional: objects.candidate.is_optional,
     };
-    if !request.was_admitted && !request.demand.is_empty() && run.context.quota.is_limited(run.view.namespace()) {
+    if is_limited && request.running == Running::Otherwise && !request.demand.is_empty() {
         run.view.check_pods_are_watched()?;
     }
     Ok(run.context.quota.reserve(run.view.site, &request)?)
 }
 
-/// Work that has ended takes nothing.
-fn demand(Objects { plan, steps, .. }: &Objects) -> Demand {
-    let mut demand = Demand::default();
-    for step in steps.iter().filter(|step| !step.has_ended()) {
-        demand.add(&Demand::of_object(&step.id, &step.body));
+/// After a restart, only the Site's objects and its status can show that it was admitted.
+fn running(run: &Run, Objects { plan, steps, candidate }: &Objects) -> Running {
+    let starts_pods = |step: &Step| matches!(step.change, Some(Change::Start | Change::Create | Change::Replace));
+    if !(run.restored || run.inventory.has_workloads()) || steps.iter().any(starts_pods) {
+        Running::Otherwise
+    } else if !candidate.is_move && steps.iter().all(|step| step.change.is_none()) {
+        Running::AsAsked
+    } else if run.restored || run.status.runs_with(&plan.estimate) {
+        Running::AtThisSize
+    } else {
+        Running::Otherwise
     }
-    let has_all_ended = demand.is_empty() && steps.iter().any(Step::has_ended);
-    demand.or_declared(plan.declared.as_ref().filter(|_| !has_all_ended))
-}
-
-/// Whether the Site already runs at this size, which after a restart only its objects and its status can show.
-fn was_admitted(run: &Run, Objects { plan, steps, .. }: &Objects) -> bool {
-    let is_running = (run.restored || run.inventory.has_workloads())
-        && !steps.iter().any(|step| matches!(step.change, Some(Change::Start | Change::Create)));
-    let is_written = steps.iter().all(|step| step.change.is_none());
-    is_running && (run.restored || is_written || run.status.runs_with(&plan.estimate))
 }

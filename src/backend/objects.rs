@@ -4,10 +4,11 @@ use kube::ResourceExt;
 
 use super::{interface::Candidate, run::Run};
 use crate::{
-    api::{Detail, Mask},
+    api::{Detail, Fault, Mask, Site},
     apply::{self, Change, Step, Writer},
     domain::{AppliedRecord, Blocked, Fact, Postponed, Until, Wait},
     inputs::Plan,
+    render::{Demand, PodDefaults},
 };
 
 /// What one version renders, and what each object needs in order to match that.
@@ -18,11 +19,34 @@ pub struct Objects {
 }
 
 impl Objects {
-    pub async fn diff(run: &Run<'_>, candidate: Candidate, hidden: &mut Mask) -> Result<Self, Blocked> {
-        let mut plan = run.plan(&candidate.package, hidden).await?;
+    /// `site` is the run's own, or that with other values.
+    pub async fn diff(run: &Run<'_>, site: &Site, candidate: Candidate, hidden: &mut Mask) -> Result<Self, Blocked> {
+        let mut plan = run.plan(site, &candidate.package, hidden).await?;
         let wanted = std::mem::take(&mut plan.objects);
-        let steps = apply::diff(run.view, &run.parent, &run.inventory, wanted, &plan.from_secrets).await?;
+        let steps =
+            apply::diff(run.view, &run.parent, &run.inventory, wanted, &plan.from_secrets, run.status.stopped).await?;
         Ok(Self { candidate, plan, steps })
+    }
+
+    /// Work that has ended takes nothing.
+    pub fn demand(&self, defaults: &PodDefaults) -> Demand {
+        let mut demand = Demand::default();
+        for step in self.steps.iter().filter(|step| !step.has_ended()) {
+            demand.add(&Demand::of_object(&step.id, &step.body, defaults));
+        }
+        let has_all_ended = demand.is_empty() && self.steps.iter().any(Step::has_ended);
+        demand.at_least(self.plan.declared.as_ref().filter(|_| !has_all_ended))
+    }
+
+    /// What these objects say of their Site, not yet numbered.
+    pub fn record(&self, run: &Run) -> AppliedRecord {
+        AppliedRecord {
+            serial: 0,
+            version: self.candidate.package.metadata.version.clone(),
+            site_id: run.site_id(),
+            restarted_at: run.restart.at.clone(),
+            values: self.plan.lasting.clone(),
+        }
     }
 
     pub async fn dry_run(&self, run: &Run<'_>) -> Result<(), Blocked> {
@@ -34,14 +58,18 @@ impl Objects {
                 return Err(Wait::new(Until::WatchDelivers, Detail::Deleting).into());
             }
         }
-        // A new Site can skip the cost, unless a refusal would leave a claim behind that nothing can change or prune.
-        if run.inventory.has_objects() || self.steps.iter().any(Step::is_kept) {
+        // A new Site can skip the cost, unless a refusal would leave pods running, or a claim that nothing can change.
+        if run.inventory.has_objects()
+            || self.steps.iter().any(Step::is_kept)
+            || !self.demand(&PodDefaults::default()).is_empty()
+        {
             apply::dry_run(run.view, &self.steps, self.candidate.is_move).await?;
         }
         Ok(())
     }
 
     pub async fn apply(self, run: &mut Run<'_>) -> Result<Postponed, Blocked> {
+        let record = self.record(run);
         let Self { candidate: Candidate { package, is_move, .. }, plan, mut steps } = self;
         let (view, world, version) = (run.view, &run.context.world, &package.metadata.version);
         plan.ports.take(world, view.site, &world.platform().spec).await?;
@@ -56,30 +84,39 @@ impl Objects {
         }
 
         let latest = AppliedRecord::latest(run.inventory.applied_records());
-        let record =
-            AppliedRecord { serial: 0, version: version.clone(), site_id: run.site_id(), values: plan.lasting };
         let record = record.after(latest.as_ref());
         if latest.is_some_and(|latest| latest != record) && run.inventory.len() > steps.len() {
             // Pruning is all that this version changes, so no other write would carry the record.
             Step::touch_one(&mut steps);
         }
-        let mut writer = Writer {
-            view,
-            parent: &run.parent,
-            applied_record: &serde_json::json!(record).to_string(),
-            backoff: &run.context.repairs,
-            redact: run.status.holds_hidden_values,
-            done: &mut run.done,
-        };
-        let postponed = writer.write(&mut steps, &mut run.inventory).await?;
+        let postponed = write(run, &mut steps, &record).await?;
+        run.status.record(Fact::Restarted(record.restarted_at));
         run.status.record(Fact::Applied { version: version.clone(), parameters: plan.parameters });
+        run.status.record(Fact::ExposesProjectVolume(plan.exposes_project_volume));
         run.status.record(Fact::Outputs(plan.outputs));
+        apply::replace_stuck_pods(view, &steps, &mut run.done).await?;
 
+        let mut notes = [plan.notes, apply::tend_claims(view, &run.parent, &steps).await?].concat();
         if postponed.messages.is_empty() {
             run.status.record(Fact::AllWritten { has_hidden: plan.has_hidden });
-            apply::prune(view, &run.parent, steps.len(), &mut run.inventory, &mut run.done).await?;
+            notes.extend(apply::prune(view, &run.parent, steps.len(), &mut run.inventory, &mut run.done).await?);
             plan.ports.free_others(world, view.site).await?;
+        }
+        for note in notes {
+            run.status.record(Fact::Note(note));
         }
         Ok(postponed)
     }
+}
+
+pub async fn write(run: &mut Run<'_>, steps: &mut [Step], record: &AppliedRecord) -> Result<Postponed, Fault> {
+    let mut writer = Writer {
+        view: run.view,
+        parent: &run.parent,
+        applied_record: &serde_json::json!(record).to_string(),
+        backoff: &run.context.repairs,
+        redact: run.status.holds_hidden_values,
+        done: &mut run.done,
+    };
+    writer.write(steps, &mut run.inventory).await
 }

@@ -7,14 +7,15 @@ use k8s_openapi::jiff::Timestamp;
 use super::{context::Context, quota::Turn};
 use crate::{
     api::{Fault, Key, Mask, Site},
-    apply::{Done, Inventory, Parent},
+    apply::{self, Done, Inventory, Parent},
     domain::{
         AppliedRecord, Blocked, Fact, Outcome, Until, WorkingStatus,
         quota::{Ending, Rank},
+        work::{self, Restart, Work},
     },
     inputs::{self, Plan, Request, World},
     package::Package,
-    runtime::View,
+    runtime::{Stage, View},
 };
 
 pub struct Run<'a> {
@@ -29,6 +30,7 @@ pub struct Run<'a> {
     pub done: Vec<Done>,
     /// Whether it came back from a backup, with its objects and no status.
     pub restored: bool,
+    pub restart: Restart,
     /// When the Site must be reconciled again, whatever else happens.
     pub revisit: Option<Duration>,
 }
@@ -40,10 +42,13 @@ impl<'a> Run<'a> {
         let (now, mut status) = (Timestamp::now(), WorkingStatus::of(site));
         status.record(Fact::WritesAs(account.map(str::to_owned)));
         let inventory = Inventory::recover(&status.resources, &parent, view);
-        let record = status.template_version.is_none().then(|| AppliedRecord::latest(inventory.applied_records()));
-        let restored = record.flatten().map(|record| status.record(Fact::Restored(record))).is_some();
+        let record = AppliedRecord::latest(inventory.applied_records());
+        let handled = status.restarted_at.iter().chain(record.iter().flat_map(|record| &record.restarted_at));
+        let restart = work::restart(site.restart_requested_at(), handled.map(String::as_str));
+        let record = record.filter(|_| status.template_version.is_none());
+        let restored = record.map(|record| status.record(Fact::Restored(record))).is_some();
         let (mask, done, revisit) = (Mask::default(), Vec::new(), site.spec.time_until_stop(now));
-        Self { context, site, now, view, parent, status, inventory, mask, done, restored, revisit }
+        Self { context, site, now, view, parent, status, inventory, mask, done, restored, restart, revisit }
     }
 
     pub fn site_id(&self) -> String {
@@ -54,11 +59,28 @@ impl<'a> Run<'a> {
         self.revisit = Some(self.revisit.map_or(delay, |sooner| sooner.min(delay)));
     }
 
-    /// Resolves the Site's values and renders them. Its hidden values go into `hidden`.
-    pub async fn plan(&self, package: &Package, hidden: &mut Mask) -> Result<Plan, Blocked> {
-        let (site, view, world) = (self.site, self.view, &self.context.world);
+    /// Resolves the values of `site` and renders them. Its hidden values go into `hidden`.
+    pub async fn plan(&self, site: &Site, package: &Package, hidden: &mut Mask) -> Result<Plan, Blocked> {
+        let (view, world, restarted_at) = (self.view, &self.context.world, self.restart.at.as_deref());
         let platform = &world.platform().spec;
-        inputs::plan(&Request { site, package, platform, world, view, status: &self.status }, hidden).await
+        inputs::plan(&Request { site, package, platform, world, view, status: &self.status, restarted_at }, hidden)
+            .await
+    }
+
+    /// The Site's Jobs and Pods as they are now, which its status may not say yet.
+    pub async fn work(&self) -> Vec<Work> {
+        let mut all = Vec::new();
+        for entry in self.inventory.entries().iter().filter(|entry| work::is_work(entry)) {
+            let health = apply::assess(self.view, entry).await.health;
+            let pods = self.view.pods(&entry.id);
+            all.push(Work {
+                health,
+                has_running_pod: pods
+                    .iter()
+                    .any(|pod| matches!(pod.stage, Stage::Running | Stage::Ready) && pod.trouble.is_none()),
+            });
+        }
+        all
     }
 
     /// For what must not be lost if the operator is killed at the next write.

@@ -34,7 +34,8 @@ pub async fn package(client: &Client, name: &str, version: Option<&str>) -> anyh
     let status = template.as_ref().and_then(|template| template.status.clone()).unwrap_or_default();
     let is_accepted = Condition::holds(&status.conditions, "Ready")
         && template.as_ref().and_then(|template| template.metadata.generation) == Some(status.observed_generation);
-    let files = match (template, version.or(status.version.as_deref())) {
+    let for_new_sites = template.as_ref().and_then(GspTemplate::version_for_new_sites).map(str::to_owned);
+    let files = match (template, version.or(for_new_sites.as_deref())) {
         (Some(template), wanted) if wanted.is_none() || (is_accepted && wanted == status.version.as_deref()) => {
             template.spec.files
         }

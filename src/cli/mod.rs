@@ -56,6 +56,8 @@ enum Command {
     Stop(state::Arguments),
     /// Start a stopped Site again
     Start(state::Arguments),
+    /// Replace a Site's pods, run its Jobs again, and take a version that it waits for
+    Restart(state::Arguments),
     /// Show what a changed Site, or a changed template across its Sites, would do
     Diff(diff::Arguments),
     /// Print a script that completes gsp's arguments
@@ -109,6 +111,7 @@ impl Command {
             Self::Status(arguments) => block_on(status::run(arguments)),
             Self::Stop(arguments) => block_on(state::run(arguments, State::Stopped)),
             Self::Start(arguments) => block_on(state::run(arguments, State::Running)),
+            Self::Restart(arguments) => block_on(state::restart(arguments)),
             Self::Diff(arguments) => block_on(diff::run(arguments)),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

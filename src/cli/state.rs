@@ -1,4 +1,4 @@
-//! `gsp stop` and `gsp start`.
+//! `gsp stop`, `gsp start` and `gsp restart`.
 
 use kube::{
     Api,
@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{connection::Connection, output};
 use crate::{
-    api::{Site, State},
+    api::{Json, Site, State},
     member,
 };
 
@@ -20,12 +20,23 @@ pub struct Arguments {
     connection: Connection,
 }
 
-pub async fn run(Arguments { name, connection }: Arguments, state: State) -> anyhow::Result<()> {
+pub async fn run(arguments: Arguments, state: State) -> anyhow::Result<()> {
+    let doing = if state == State::Running { "starting" } else { "stopping" };
+    change(arguments, doing, |site| json!({"spec": member::state_change(site, state)})).await
+}
+
+pub async fn restart(arguments: Arguments) -> anyhow::Result<()> {
+    change(arguments, "restarting", member::restart).await
+}
+
+async fn change(
+    Arguments { name, connection }: Arguments,
+    doing: &str,
+    patch: impl Fn(&Site) -> Json,
+) -> anyhow::Result<()> {
     let sites = Api::<Site>::default_namespaced(connection.client().await?);
     let site = sites.get(&name).await?;
-    let spec = member::state_change(&site, state);
-    sites.patch(&name, &PatchParams::default(), &Patch::Merge(json!({"spec": spec}))).await?;
-    let doing = if state == State::Running { "starting" } else { "stopping" };
+    sites.patch(&name, &PatchParams::default(), &Patch::Merge(patch(&site))).await?;
     let when = if site.spec.paused { " once it is no longer paused" } else { "" };
     output::line(format!("Site {name} is {doing}{when}; see: gsp status {name}"))
 }

@@ -43,6 +43,13 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
 /// Checks the version that the Site should run, which reserves its quota, and then applies it.
 async fn converge<B: Backend>(controller: &Controller, backend: &B, run: &mut Run<'_>) -> Result<Outcome, Blocked> {
     let prepared = backend.prepare(run).await?;
-    let checked = choose_version(&controller.rollouts, backend, &prepared, run).await?;
-    backend.apply(run, checked).await
+    match choose_version(&controller.rollouts, backend, &prepared, run).await {
+        Ok(checked) => backend.apply(run, checked).await,
+        Err(blocked) => {
+            if blocked.leaves_site_running() {
+                backend.repair(run).await;
+            }
+            Err(blocked)
+        }
+    }
 }

@@ -14,7 +14,7 @@ use super::{pending_status::PendingStatuses, wake::Waker};
 use crate::{
     api::{GspTemplate, Key},
     apply::RepairBackoff,
-    backend::{Backend, Context, Heat, Kubernetes, Quota},
+    backend::{Backend, Context, DefaultsCache, Heat, Kubernetes, Quota},
     domain::rollout::Rollouts,
     inputs::{Catalog, PortPlan, World},
     package::ContainerType,
@@ -53,6 +53,7 @@ impl Controller {
         let context = Context {
             catalog: Catalog::new(&client),
             world: World::new(&client),
+            defaults: DefaultsCache::new(&client, ungated.clone()),
             cluster: Cluster::watched(client, ungated, subscriptions, quota.clone(), tasks),
             sites,
             quota,
@@ -83,7 +84,7 @@ impl Controller {
 
     /// Returns if any of the watches does.
     async fn watch(&self) {
-        let Context { cluster, catalog, sites, world, quota, .. } = &self.context;
+        let Context { cluster, catalog, sites, world, quota, defaults, .. } = &self.context;
         let subscriptions = &cluster.subscriptions;
         let sites = sites.watch(|site, before| {
             if before.is_none_or(|before| before.resource_version() != site.resource_version()) {
@@ -107,13 +108,14 @@ impl Controller {
             () = templates => {}
             () = revisions => {}
             () = quota.watch() => {}
+            () = defaults.watch(subscriptions) => {}
             () = world.watch(subscriptions, |site| self.waker.wake(vec![site]), || self.wake_templates()) => {}
         }
     }
 
     pub async fn sync(&self) {
-        let Context { cluster, catalog, sites, world, quota, .. } = &self.context;
-        tokio::join!(sites.synced(), catalog.synced(), world.synced(), quota.synced());
+        let Context { cluster, catalog, sites, world, quota, defaults, .. } = &self.context;
+        tokio::join!(sites.synced(), catalog.synced(), world.synced(), quota.synced(), defaults.synced());
         while let Err(fault) = cluster.sync().await {
             tracing::warn!(%fault, "cannot start yet");
             tokio::time::sleep(Duration::from_secs(2)).await;

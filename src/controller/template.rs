@@ -44,11 +44,11 @@ async fn update(
     let generation = template.metadata.generation.unwrap_or(0);
     let mut status = TemplateStatus { observed_generation: generation, ..before.clone() };
     let accepted = accept(context, template, sites, &mut status).await;
-    let (batch, rollout) = status
-        .version
-        .as_ref()
-        .map(|version| controller.rollouts.advance(template, version, sites, now))
-        .unwrap_or_default();
+    let revisions = context.catalog.revisions_of(&template.name_any());
+    let kept: Vec<_> = revisions.iter().map(|revision| revision.spec.version.as_str()).collect();
+    let advanced =
+        status.version.as_ref().map(|version| controller.rollouts.advance(template, version, &kept, sites, now));
+    let (batch, rollout) = advanced.unwrap_or_default();
     status.rollout = rollout;
     let waiting = status.rollout.as_ref().map(|rollout| {
         format!("the rollout waits for Site {}, which is {}: {}", rollout.waiting_for, rollout.reason, rollout.message)
@@ -92,7 +92,12 @@ async fn accept(
     let verdict = context.catalog.verdict(template).await;
     let (errors, warnings): (Vec<_>, Vec<_>) =
         verdict.findings.iter().partition(|finding| finding.severity == Severity::Error);
-    status.warnings = warnings.iter().take(MOST_WARNINGS).map(ToString::to_string).collect();
+    let exposing =
+        sites.iter().filter(|site| site.status.as_ref().is_some_and(|it| it.exposes_project_volume && !it.stopped));
+    let exposing = exposing.map(|site| {
+        format!("Site {} has chosen a folder of its project's volume, and may reach others' homes; stop it, or change its values", Key::of(&**site))
+    });
+    status.warnings = exposing.chain(warnings.iter().map(ToString::to_string)).take(MOST_WARNINGS).collect();
     let (version, module) =
         verdict.accepted.clone().ok_or_else(|| Fault::all(Reason::InvalidPackage, errors.into_iter().cloned()))?;
     if !context.world.platform().spec.modules.contains(&module) {

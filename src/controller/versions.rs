@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use crate::{
-    api::{Fault, Reason},
+    api::{Detail, Fault, GspTemplate, Reason, Strategy},
     backend::{Backend, Candidate, Findings, Run},
     domain::{
         Blocked, Fact, Until, Wait,
         rollout::Rollouts,
-        versions::{Fallback, fall_back},
+        versions::{Fallback, check_minimum, fall_back, is_allowed},
+        work::{Awaits, awaits},
     },
     runtime::LONGEST_RETRY,
 };
@@ -23,6 +24,7 @@ pub async fn choose_version<B: Backend>(
     let (template, wanted) = catalog.wanted_version(site, run.status.template_version.as_deref(), run.view).await?;
     let held = run.status.held_back.clone().filter(|held| held.version == wanted);
     run.status.record(Fact::HeldBack(None));
+    run.status.record(Fact::Available(None));
     let older = run.status.template_version.clone().filter(|running| *running != wanted);
     // With no revision left to stay on, as after a restore without them, the Site can only move.
     let can_stay = |running: &String| {
@@ -31,13 +33,16 @@ pub async fn choose_version<B: Backend>(
     let (Some(older), Some(template)) = (older.filter(can_stay), template) else {
         return check(backend, prepared, run, &wanted, false).await;
     };
-    let may_move = rollouts.may_move(site, &template, &wanted);
+    let is_starting = run.status.stopped || run.restart.is_new;
+    let may_move = is_free_to_move(run, &template, &older, &wanted).await
+        && (rollouts.may_move(site, &template, &wanted, is_starting)
+            || (is_starting && !is_allowed(&template, &older)));
     if may_move || held.is_some() {
         match check(backend, prepared, run, &wanted, true).await {
             Ok(checked) if may_move => return Ok(checked),
             // No longer held back, it waits for its turn.
             Ok(_) => {}
-            Err(blocked) => match fall_back(&wanted, &blocked, may_move && run.status.stopped, &run.mask) {
+            Err(blocked) => match fall_back(&wanted, &blocked, may_move && is_starting, &run.mask) {
                 Fallback::Wait => {
                     run.status.record(Fact::HeldBack(held));
                     return Err(blocked);
@@ -52,7 +57,26 @@ pub async fn choose_version<B: Backend>(
             },
         }
     }
+    check_minimum(site, &template, Some(&older), &older)?;
     check(backend, prepared, run, &older, false).await
+}
+
+/// Whether neither the Site's work nor the template's strategy keeps it on its version. If one does, the status says so.
+async fn is_free_to_move(run: &mut Run<'_>, template: &GspTemplate, older: &str, wanted: &str) -> bool {
+    if run.restart.is_new {
+        return true;
+    }
+    let strategy = template.spec.rollout.strategy;
+    let moves_on_start = strategy == Strategy::OnRestart || !is_allowed(template, older);
+    let (work, version) = (run.work().await, wanted.to_owned());
+    let note = match awaits(run.site, &run.status, &work, strategy, moves_on_start) {
+        None => return true,
+        Some(Awaits::Restart) => Detail::AwaitsRestart { version },
+        Some(Awaits::EndOfWork) => Detail::AwaitsWork { version },
+    };
+    run.status.record(Fact::Available(Some(wanted.to_owned())));
+    run.status.record(Fact::Note(note.into()));
+    false
 }
 
 async fn check<B: Backend>(

@@ -11,6 +11,8 @@ pub struct AppliedRecord {
     pub serial: u64,
     pub version: String,
     pub site_id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub restarted_at: Option<String>,
     /// The values that cannot be worked out again: ports, the address, and choices that were checked once.
     #[serde(skip_serializing_if = "JsonMap::is_empty")]
     pub values: JsonMap,

@@ -2,12 +2,14 @@
 
 mod access;
 mod applied_record;
+pub mod deadline;
 mod intent;
 mod next_status;
 mod outcome;
 pub mod quota;
 pub mod rollout;
 pub mod versions;
+pub mod work;
 mod working_status;
 
 pub use access::check_namespace;

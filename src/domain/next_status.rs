@@ -22,7 +22,8 @@ pub fn next_status(
     now: Timestamp,
 ) -> SiteStatus {
     let (site, mut status) = (working.site(), SiteStatus::clone(working));
-    let standing = standing(outcome, &status, observations);
+    let mut standing = standing(outcome, &status, observations);
+    standing.messages.extend_from_slice(working.notes());
     let before = site.status.as_ref().map_or(&[][..], |before| &before.conditions);
     status.observed_generation = site.metadata.generation.unwrap_or(0);
     status.conditions = standing.conditions(status.observed_generation, before, mask, now);
@@ -33,6 +34,12 @@ pub fn next_status(
     let is_undecided = !status.stopped && (may_be_the_versions_fault(&standing) || status.is_health_unknown());
     status.moved_at_generation =
         status.moved_at_generation.filter(|&generation| generation == status.observed_generation && is_undecided);
+    let is_failing = matches!(standing.readiness, Readiness::Stalled(_)) || observations.iter().any(|it| it.is_failing);
+    if matches!(standing.readiness, Readiness::Ready(Success::Ready | Success::Completed)) {
+        status.failed_version = None;
+    } else if is_failing && status.moved_at_generation.is_some() {
+        status.failed_version.clone_from(&status.template_version);
+    }
     status
 }
 
@@ -58,6 +65,7 @@ fn standing(outcome: &Outcome, status: &SiteStatus, observations: &[Observation]
             let bare = |entry: &Entry| Observation {
                 health: entry.health,
                 is_unseen: false,
+                is_failing: false,
                 message: Message::of_object(&entry.id, Detail::Predicate(format!("is {:?}", entry.health))),
             };
             by_health(&status.resources, &status.resources.iter().map(bare).collect::<Vec<_>>(), &[])

@@ -63,6 +63,8 @@ pub struct Observation {
     pub health: Health,
     /// Whether Kubernetes' own controller has yet to look at it.
     pub is_unseen: bool,
+    /// Whether one of its containers cannot start, or has crashed.
+    pub is_failing: bool,
     pub message: Message,
 }
 
@@ -100,6 +102,14 @@ impl Blocked {
         match self {
             Self::Waiting(wait) => Wait { messages: wait.messages.into_iter().map(change).collect(), ..wait }.into(),
             Self::Failed(fault) => fault.map_messages(change).into(),
+        }
+    }
+
+    /// Whether only a change is held up, so that the Site should go on as it last ran.
+    pub fn leaves_site_running(&self) -> bool {
+        match self {
+            Self::Waiting(wait) => wait.until.reason() == Reason::QuotaExceeded,
+            Self::Failed(fault) => fault.reason() != Reason::TemplateNotAllowed,
         }
     }
 

@@ -8,8 +8,14 @@ use std::{
 use k8s_openapi::jiff::Timestamp;
 use parking_lot::Mutex;
 
-use super::intent::{Intent, intent};
-use crate::api::{GspTemplate, Key, RolloutStatus, Site, SiteStatus, Strategy};
+use super::{
+    intent::{Intent, intent},
+    versions, work,
+};
+use crate::{
+    api::{GspTemplate, Health, Key, RolloutStatus, Site, SiteStatus, Strategy},
+    package::compare_versions,
+};
 
 /// The Sites that may move now, by template. Nothing is lost with this: a Site records its move before making it.
 #[derive(Default)]
@@ -26,19 +32,23 @@ pub fn is_ready(site: &Site) -> bool {
     site.status.as_ref().is_some_and(|status| is_current(status) && !status.stopped) && site.is("Ready")
 }
 
-/// Whether it was Ready before it moved, is not Ready again, and has not been changed by its member since.
-pub fn is_on_trial(site: &Site) -> bool {
-    let moved_at = site.status.as_ref().and_then(|status| status.moved_at_generation);
-    moved_at.is_some() && moved_at == site.metadata.generation && site.metadata.deletion_timestamp.is_none()
-}
-
 fn follows(site: &Site, now: Timestamp) -> bool {
     site.spec.template_ref.version.is_none() && intent(site, now) == Intent::Run
 }
 
 fn can_move(site: &Site, version: &str, now: Timestamp) -> bool {
     let is_behind = |status: &SiteStatus| status.template_version.as_deref().is_some_and(|running| running != version);
-    follows(site, now) && site.status.as_ref().is_some_and(is_behind) && !is_held_from(site, version)
+    // A Pod may run for ever with its Site Ready, so a batch must not wait for that Site.
+    let has_lasting_work = |status: &SiteStatus| {
+        work::only_works(status)
+            || status
+                .resources
+                .iter()
+                .any(|entry| entry.id.group_kind() == ("", "Pod") && entry.health == Health::Healthy)
+    };
+    follows(site, now)
+        && site.status.as_ref().is_some_and(|status| is_behind(status) && !has_lasting_work(status))
+        && !is_held_from(site, version)
 }
 
 fn is_held_from(site: &Site, version: &str) -> bool {
@@ -46,16 +56,15 @@ fn is_held_from(site: &Site, version: &str) -> bool {
 }
 
 impl Rollouts {
-    /// Whether it is the Site's turn to move to the version.
-    pub fn may_move(&self, site: &Site, template: &GspTemplate, version: &str) -> bool {
-        let is_starting = site.status.as_ref().is_some_and(|status| status.stopped);
+    /// Whether it is the Site's turn to move to the version. `is_starting` holds for a restart too.
+    pub fn may_move(&self, site: &Site, template: &GspTemplate, version: &str, is_starting: bool) -> bool {
         let is_halted = template.status.as_ref().is_some_and(|status| status.rollout.is_some());
         let is_in_batch = |batch: &Batch| batch.version == version && batch.sites.contains(&Key::of(site));
         match template.spec.rollout.strategy {
             Strategy::OnRestart => is_starting,
             // A Site that the last version broke is the first to get its cure.
             Strategy::Progressive => {
-                is_on_trial(site)
+                site.is_broken_by_rollout()
                     || (is_starting && !is_halted)
                     || self.0.lock().get(&site.spec.template_ref.name).is_some_and(is_in_batch)
             }
@@ -75,12 +84,14 @@ impl Rollouts {
         &self,
         template: &GspTemplate,
         version: &str,
+        kept: &[&str],
         sites: &[Arc<Site>],
         now: Timestamp,
     ) -> (Vec<Key>, Option<RolloutStatus>) {
         let name = template.metadata.name.clone().unwrap_or_default();
-        // One that an earlier version broke, and that this one does not fit, says nothing about this one.
-        let on_trial: Vec<_> = sites.iter().filter(|site| is_on_trial(site) && !is_held_from(site, version)).collect();
+        // One that an earlier version broke says nothing about this one.
+        let is_on_trial = |site: &&Arc<Site>| site.is_broken_by_rollout() && site.running_version() == Some(version);
+        let on_trial: Vec<_> = sites.iter().filter(is_on_trial).collect();
         let mut behind: Vec<_> = sites.iter().filter(|site| can_move(site, version, now)).collect();
         let mut batches = self.0.lock();
         let batch = batches.entry(name).or_default();
@@ -102,12 +113,28 @@ impl Rollouts {
             );
             opened.extend(batch.sites.difference(&before).cloned());
         }
-        (opened, on_trial.into_iter().min_by_key(|site| !site.is("Stalled")).map(|site| waiting_for(site)))
+        let worst = on_trial.into_iter().min_by_key(|site| (!has_failed(site), !site.is("Stalled")));
+        (opened, worst.map(|site| waiting_for(site, last_good(template, version, kept, sites))))
     }
 }
 
-fn waiting_for(site: &Site) -> RolloutStatus {
-    let ready = site.ready_condition();
-    let (reason, message) = ready.map(|ready| (ready.reason.clone(), ready.message.clone())).unwrap_or_default();
-    RolloutStatus { waiting_for: Key::of(site).to_string(), reason, message }
+fn has_failed(site: &Site) -> bool {
+    site.status.as_ref().is_some_and(|status| status.failed_version.is_some())
+}
+
+/// The newest other version that a Site is Ready on, or else the one before. `kept` is oldest first.
+fn last_good<'a>(template: &GspTemplate, version: &str, kept: &[&'a str], sites: &[Arc<Site>]) -> Option<&'a str> {
+    let others = || kept.iter().copied().filter(|&other| other != version && versions::is_allowed(template, other));
+    let is_proven = |other: &&str| sites.iter().any(|site| is_ready(site) && site.running_version() == Some(other));
+    others().rfind(is_proven).or_else(|| others().rfind(|other| compare_versions(other, version).is_lt()))
+}
+
+fn waiting_for(site: &Site, last_good: Option<&str>) -> RolloutStatus {
+    let (reason, message) = match site.ready_condition() {
+        Some(ready) if !site.is("Ready") => (ready.reason.clone(), ready.message.clone()),
+        Some(ready) => (ready.reason.clone(), "it had failed on this version".to_owned()),
+        None => Default::default(),
+    };
+    let last_good_version = last_good.filter(|_| has_failed(site)).map(str::to_owned);
+    RolloutStatus { last_good_version, waiting_for: Key::of(site).to_string(), reason, message }
 }

@@ -30,7 +30,7 @@ fn template(mut spec: Json) -> GspTemplate {
 fn status_after(outcome: &Outcome, kind: (&str, &str), health: Health, mut before: Json) -> SiteStatus {
     before["resources"] = json!([{"apiVersion": kind.0, "kind": kind.1, "name": "a", "health": health}]);
     let message = Message::of_object(&ObjectId::new(kind.0, kind.1, "a"), "it says hunter2");
-    let observed = Observation { health, is_unseen: false, message };
+    let observed = Observation { health, is_unseen: false, is_failing: false, message };
     let observations = Vec::from_iter((!matches!(health, Health::Healthy | Health::Completed)).then_some(observed));
     let mut mask = Mask::default();
     mask.hide(&"hunter2".into());
@@ -208,9 +208,66 @@ fn a_rollout_opens_its_next_batch_only_when_the_last_is_well() {
         (on("a", "2", Health::Unhealthy), "", Some("team/a")),
         (on("a", "2", Health::Healthy), "team/b", None),
     ] {
-        let (batch, status) = rollouts.advance(&template, "2", &[first, second.clone()], noon());
+        let (batch, status) = rollouts.advance(&template, "2", &["1", "2"], &[first, second.clone()], noon());
         assert_eq!(batch.iter().map(ToString::to_string).collect::<String>(), opened);
         assert_eq!(status.as_ref().map(|status| &*status.waiting_for), waits_for);
-        assert_eq!(rollouts.may_move(&second, &template, "2"), opened == "team/b");
+        assert_eq!(rollouts.may_move(&second, &template, "2", false), opened == "team/b");
+    }
+}
+
+#[test]
+fn a_new_version_waits_for_running_work_and_never_repeats_a_training() {
+    use work::{Awaits::*, Work, awaits};
+
+    use crate::api::Strategy;
+    let (training, app) = (&["batch/v1 Job"][..], &["batch/v1 Job", "apps/v1 Deployment"][..]);
+    let (running, stuck) = ((Health::Progressing, true), (Health::Progressing, false));
+    let (done, suspended) = ((Health::Completed, false), (Health::Healthy, false));
+    for (kinds, status, (health, has_running_pod), strategy, expected) in [
+        (training, json!({}), running, Strategy::Progressive, Some(Restart)),
+        (training, json!({}), done, Strategy::Progressive, Some(Restart)),
+        (training, json!({"stopped": true}), suspended, Strategy::Progressive, Some(Restart)),
+        (training, json!({"stopped": true}), suspended, Strategy::OnRestart, None),
+        (training, json!({"stopped": true}), done, Strategy::OnRestart, Some(Restart)),
+        (app, json!({}), running, Strategy::Progressive, Some(EndOfWork)),
+        (app, json!({}), stuck, Strategy::Progressive, Some(EndOfWork)),
+        (app, json!({"movedAtGeneration": 1}), stuck, Strategy::Progressive, None),
+        (app, json!({"movedAtGeneration": 1}), running, Strategy::Progressive, Some(EndOfWork)),
+        (app, json!({}), done, Strategy::Progressive, None),
+        (app, json!({}), done, Strategy::OnRestart, Some(Restart)),
+    ] {
+        let entry = |(version, kind)| json!({"apiVersion": version, "kind": kind, "name": "a", "health": health});
+        let mut status = status;
+        status["resources"] = kinds.iter().filter_map(|kind| kind.split_once(' ')).map(entry).collect();
+        let site = site("a", json!({}), &status);
+        let work = [Work { health, has_running_pod }];
+        let found = awaits(&site, site.status.as_ref().unwrap(), &work, strategy, strategy == Strategy::OnRestart);
+        assert_eq!(found, expected, "{status} {work:?} {strategy:?}");
+    }
+}
+
+#[test]
+fn a_restart_request_acts_only_if_it_is_later_than_the_last() {
+    let (nine, ten) = ("2027-01-11T09:00:00Z", "2027-01-11T18:00:00+08:00");
+    for (requested, handled, at, is_new) in [
+        (None, None, None, false),
+        (Some(nine), None, Some(nine), true),
+        (Some(ten), Some(nine), Some(ten), true),
+        (Some(nine), Some(ten), Some(ten), false),
+        (Some("2027-01-11T10:00:00Z"), Some(ten), Some(ten), false),
+        (None, Some(nine), Some(nine), false),
+        (Some("soon"), None, None, false),
+    ] {
+        assert_eq!(work::restart(requested, handled), work::Restart { at: at.map(str::to_owned), is_new });
+    }
+}
+
+#[test]
+fn the_deadline_for_progress_starts_again_when_the_counts_change() {
+    let later = |minutes| noon() + std::time::Duration::from_mins(minutes);
+    let first = deadline::track(None, Some("1/0/0".into()), noon());
+    for (counts, minutes, left) in [("1/0/0", 9, Some(1)), ("1/0/0", 10, None), ("1/1/0", 10, Some(10))] {
+        let progress = deadline::track(first.clone(), Some(counts.into()), later(minutes)).unwrap();
+        assert_eq!(deadline::time_left(&progress, later(minutes)).map(|left| left.as_secs() / 60), left);
     }
 }

@@ -48,11 +48,27 @@ pub fn wanted<'a>(
         let absent = Detail::NoSuchTemplate { template: site.spec.template_ref.name.clone() };
         return running.ok_or_else(|| Fault::new(Reason::TemplateNotFound, absent));
     };
-    site.spec.template_ref.version.as_deref().or(template.accepted_version()).or(running).ok_or_else(|| {
+    let newest = if running.is_some() { template.accepted_version() } else { template.version_for_new_sites() };
+    let version = site.spec.template_ref.version.as_deref().or(newest).or(running).ok_or_else(|| {
         let ready = template.status.as_ref().and_then(|status| Condition::ready_among(&status.conditions));
         let why = ready.map(|ready| ready.message.clone());
         Fault::new(Reason::TemplateNotReady, Detail::TemplateNotReady { template: template.name_any(), why })
-    })
+    })?;
+    check_minimum(site, template, running, version).map(|()| version)
+}
+
+/// Whether `rollout.minVersion` lets a Site start on the version.
+pub fn is_allowed(template: &GspTemplate, version: &str) -> bool {
+    template.spec.rollout.min_version.as_ref().is_none_or(|minimum| compare_versions(version, minimum).is_ge())
+}
+
+pub fn check_minimum(site: &Site, template: &GspTemplate, running: Option<&str>, version: &str) -> Result<(), Fault> {
+    let runs_it_now = running == Some(version) && !site.status.as_ref().is_some_and(|status| status.stopped);
+    if runs_it_now || is_allowed(template, version) {
+        return Ok(());
+    }
+    let minimum = template.spec.rollout.min_version.clone().unwrap_or_default();
+    Err(Fault::new(Reason::TemplateNotAllowed, Detail::BelowMinimum { version: version.to_owned(), minimum }))
 }
 
 /// What a Site does when the check of a newer version is blocked, and it has an older one to stay on.

@@ -4,12 +4,15 @@ use std::ops::Deref;
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::{AppliedRecord, rollout};
-use crate::api::{Detail, Entry, Estimate, HeldBack, JsonMap, Mask, Phase, Site, SiteStatus, StackStatus, Standing};
+use super::{AppliedRecord, rollout, work};
+use crate::api::{
+    Detail, Entry, Estimate, HeldBack, JsonMap, Mask, Message, Phase, Site, SiteStatus, StackStatus, Standing,
+};
 
 pub struct WorkingStatus<'a> {
     site: &'a Site,
     status: SiteStatus,
+    notes: Vec<Message>,
 }
 
 /// Something that a reconcile has learnt or done.
@@ -19,6 +22,8 @@ pub enum Fact {
     /// It came back from a backup without its status.
     Restored(AppliedRecord),
     HeldBack(Option<HeldBack>),
+    Available(Option<String>),
+    Restarted(Option<String>),
     /// Stored before the first write, so that a restart neither undoes the move nor opens the next batch.
     Moving {
         version: String,
@@ -37,19 +42,26 @@ pub enum Fact {
     AllWritten {
         has_hidden: bool,
     },
+    ExposesProjectVolume(bool),
     Outputs(JsonMap),
     Resources(Vec<Entry>),
     Stack(Option<StackStatus>),
     Stopped,
+    /// A line for the Ready condition, which does not change whether the Site is Ready.
+    Note(Message),
 }
 
 impl<'a> WorkingStatus<'a> {
     pub fn of(site: &'a Site) -> Self {
-        Self { site, status: site.status.clone().unwrap_or_default() }
+        Self { site, status: site.status.clone().unwrap_or_default(), notes: Vec::new() }
     }
 
     pub fn site(&self) -> &'a Site {
         self.site
+    }
+
+    pub fn notes(&self) -> &[Message] {
+        &self.notes
     }
 
     pub fn record(&mut self, fact: Fact) {
@@ -62,11 +74,14 @@ impl<'a> WorkingStatus<'a> {
                 status.parameters = values;
             }
             Fact::HeldBack(held) => status.held_back = held,
+            Fact::Available(version) => status.available_version = version,
+            Fact::Restarted(at) => status.restarted_at = at,
             Fact::Moving { version, at } => {
                 let generation = site.metadata.generation;
-                if rollout::is_ready(site) && site.spec.template_ref.version.is_none() {
-                    status.moved_at_generation = generation;
-                }
+                // Only a Site that was well, and that will be Ready again soon, says whether the version is good.
+                let is_trial =
+                    rollout::is_ready(site) && site.spec.template_ref.version.is_none() && !work::only_works(status);
+                (status.moved_at_generation, status.failed_version) = (generation.filter(|_| is_trial), None);
                 status.template_version = Some(version.clone());
                 status.phase = Some(Phase::Updating);
                 let moving = Standing::progressing(vec![Detail::Moving { version }.into()]);
@@ -76,12 +91,15 @@ impl<'a> WorkingStatus<'a> {
             Fact::Takes(estimate) => status.estimate = estimate,
             Fact::Writing { has_hidden } => status.holds_hidden_values |= has_hidden,
             Fact::Applied { version, parameters } => {
+                status.failed_version.take_if(|_| status.parameters != parameters);
                 (status.template_version, status.parameters, status.stopped) = (Some(version), parameters, false);
             }
             Fact::AllWritten { has_hidden } => status.holds_hidden_values = has_hidden,
+            Fact::ExposesProjectVolume(does) => status.exposes_project_volume = does,
             Fact::Outputs(outputs) => status.outputs = outputs,
             Fact::Resources(entries) => status.resources = entries,
             Fact::Stack(stack) => status.stack = stack,
+            Fact::Note(note) => self.notes.push(note),
             Fact::Stopped => status.stopped = true,
         }
     }

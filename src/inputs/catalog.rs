@@ -160,7 +160,7 @@ impl Catalog {
     pub fn container_type(&self, site: &Site) -> Option<ContainerType> {
         let (name, pin) = (&site.spec.template_ref.name, site.spec.template_ref.version.as_deref());
         let of = |version: &str| Some(self.package(name, version).ok()?.metadata.container_type);
-        let newest = || of(self.templates.named(name)?.accepted_version()?);
+        let newest = || of(self.templates.named(name)?.version_for_new_sites()?);
         site.running_version().and_then(of).or_else(|| pin.and_then(of)).or_else(newest)
     }
 

@@ -3,10 +3,13 @@
 mod catalog;
 mod choices;
 mod disclosure;
+mod inherited_claims;
 mod leases;
+mod names;
 mod outside;
 mod plan;
 mod ports;
+mod project_paths;
 mod references;
 mod render_permits;
 mod request;

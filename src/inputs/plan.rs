@@ -3,14 +3,15 @@
 use kube::{Resource, ResourceExt};
 
 use super::{
-    disclosure, ports::PortPlan, render_permits, request::Request, resolve, stack::StackPlan, volumes::Volumes,
+    disclosure, names::check_names, ports::PortPlan, project_paths::check_project_paths, render_permits,
+    request::Request, resolve, stack::StackPlan, volumes::Volumes,
 };
 use crate::{
-    api::{Estimate, Fault, JsonMap, Mask, ObjectId, Reason, Site},
+    api::{Detail, Estimate, Fault, JsonMap, Mask, Message, ObjectId, Reason, Site},
     apply::{Parent, Wanted},
     domain::Blocked,
     params::{Identity, Parameter, Source},
-    render::{Demand, Input, Manifest, render},
+    render::{Demand, Input, Manifest, PodDefaults, render},
 };
 
 /// What a Site should have.
@@ -32,6 +33,9 @@ pub struct Plan {
     /// The hidden values that even the Site's spec does not show.
     pub from_secrets: Mask,
     pub stack: Option<StackPlan>,
+    pub exposes_project_volume: bool,
+    /// What the member should know, though nothing is wrong.
+    pub notes: Vec<Message>,
 }
 
 /// Hidden values go into `mask` as soon as they are known, so that it covers the fault too.
@@ -43,6 +47,7 @@ pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Blocke
         site_id: request.status.site_id.clone().or_else(|| request.site.uid()).unwrap_or_default(),
         project_name: view.namespace().to_owned(),
     };
+    request.site.check_times()?;
     let schema = package.schema(&identity).map_err(failed)?;
     let resolved = resolve::resolve(request, &schema, &identity, mask).await?;
     let input = Input {
@@ -54,16 +59,26 @@ pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Blocke
         platform,
     };
     let hidden = |name: &str| resolved.from_secrets.contains(name) || schema.is_hidden(name);
-    let (mut rendered, declared) = render_permits::with_permit(view.namespace(), || {
-        let mut rendered = render(&input).map_err(failed)?;
-        disclosure::withhold(&input, &mut rendered, &hidden, mask)?;
-        Ok::<_, Fault>((rendered, Demand::declared(&input).map_err(failed)?))
-    })
-    .await?;
+    let (mut rendered, declared, withheld, exposes_project_volume) =
+        render_permits::with_permit(view.namespace(), || {
+            let mut rendered = render(&input).map_err(failed)?;
+            let mut withheld: Vec<_> = rendered.outputs.keys().cloned().collect();
+            disclosure::withhold(&input, &mut rendered, &hidden, mask)?;
+            withheld.retain(|name| !rendered.outputs.contains_key(name));
+            let exposes = check_project_paths(request, &input, &rendered.objects)?;
+            Ok::<_, Fault>((rendered, Demand::declared(&input).map_err(failed)?, withheld, exposes))
+        })
+        .await?;
+    if let Some(at) = request.restarted_at {
+        rendered.objects.iter_mut().for_each(|object| object.mark_restart(at));
+    }
     let stack = rendered.stack.take().map(|stack| StackPlan::new(stack, &input, &mut rendered.outputs, &hidden));
     let stack = stack.transpose().map_err(failed)?;
     let mut of_pods = Demand::default();
-    rendered.objects.iter().for_each(|object| of_pods.add(&Demand::of_object(&object.id, &object.body)));
+    for object in &rendered.objects {
+        of_pods.add(&Demand::of_object(&object.id, &object.body, &PodDefaults::default()));
+    }
+    check_names(request, &rendered.objects)?;
     let volumes = Volumes::check(request, &input, &rendered.objects).await?;
     let mut from_secrets = Mask::default();
     resolved
@@ -85,12 +100,14 @@ pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Blocke
         objects: generated.into_iter().chain(rendered.objects.into_iter().map(wanted)).collect(),
         volumes,
         ports: resolved.ports,
-        estimate: of_pods.or_declared(declared.as_ref()).estimate(&platform.gpu.resource),
+        estimate: declared.as_ref().unwrap_or(&of_pods).estimate(&platform.gpu.resource),
         declared,
         parameters,
         outputs: rendered.outputs,
         from_secrets,
         stack,
+        exposes_project_volume,
+        notes: withheld.into_iter().map(|name| Detail::OutputWithheld { name }.into()).collect(),
     })
 }
 

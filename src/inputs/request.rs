@@ -2,7 +2,7 @@
 
 use super::world::World;
 use crate::{
-    api::{PlatformSpec, Site, SiteStatus},
+    api::{ObjectId, PlatformSpec, Site, SiteStatus},
     package::Package,
     runtime::View,
     sources::Project,
@@ -16,9 +16,15 @@ pub struct Request<'a> {
     pub view: View<'a>,
     /// What the Site was last applied with.
     pub status: &'a SiteStatus,
+    /// The restart request that its workloads should carry.
+    pub restarted_at: Option<&'a str>,
 }
 
 impl Request<'_> {
+    pub(super) fn has_made(&self, id: &ObjectId) -> bool {
+        self.status.resources.iter().any(|entry| entry.uid.is_some() && entry.id == *id)
+    }
+
     pub(super) fn owner(&self) -> Option<&str> {
         self.site.spec.owner.as_ref().map(|owner| owner.username.as_str())
     }

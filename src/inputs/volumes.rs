@@ -2,17 +2,18 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use k8s_openapi::api::core::v1::PersistentVolume;
+use kube::{Api, api::ListParams};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::request::Request;
+use super::{inherited_claims::check_inherited_claims, request::Request};
 use crate::{
     api::{Fault, Json, ObjectId, Reason, items_of, names, text_of},
     domain::Blocked,
-    kinds,
     params::{Automatic, Shape},
     render::{Input, Manifest, Volume, bucket_volume, pods, project_volume},
-    runtime::{Kind, View},
+    runtime::{Kind, View, timed},
 };
 
 #[derive(Default)]
@@ -73,7 +74,12 @@ impl Volumes {
             _ => {}
         }
         match live_volume.as_deref().map(|live| (live, &live["spec"]["claimRef"])) {
-            None => self.needs.push(Need::Volume(volume)),
+            None => {
+                if claim_name != names::PROJECT_CLAIM {
+                    check_handle(view, &volume).await?;
+                }
+                self.needs.push(Need::Volume(volume));
+            }
             Some((_, bound)) if bound["namespace"] != view.namespace() || bound["name"] != claim_name => {
                 return conflict(format!(
                     "PersistentVolume/{volume_name} already exists and is not reserved for this project's claim {claim_name}"
@@ -120,30 +126,26 @@ impl Volumes {
     }
 }
 
-fn name_of(object: &Json) -> String {
-    text_of(&object["metadata"]["name"])
+/// The kubelet mounts each handle of a driver once on a node, so a second project would get the first one's bucket.
+async fn check_handle(view: View<'_>, volume: &Json) -> Result<(), Fault> {
+    let csi = &volume["spec"]["csi"];
+    let ours = ListParams::default().labels(&format!("app.kubernetes.io/managed-by={}", names::MANAGER));
+    let volumes = timed(Api::<PersistentVolume>::all(view.cluster.client.clone()).list(&ours)).await;
+    let volumes =
+        volumes.map_err(|error| Fault::new(Reason::SourceUnavailable, error.detail()).about("listing volumes"))?;
+    let is_same_mount = |other: &PersistentVolume| {
+        let source = other.spec.as_ref().and_then(|spec| spec.csi.as_ref());
+        source.is_some_and(|source| csi["driver"] == source.driver && csi["volumeHandle"] == source.volume_handle)
+            && other.metadata.name.as_deref() != volume["metadata"]["name"].as_str()
+    };
+    if !volumes.iter().any(is_same_mount) {
+        return Ok(());
+    }
+    let handle = &csi["volumeHandle"];
+    let cure = "an admin must put project_name into the volumeHandle of spec.ceph.bucketVolume";
+    Err(Fault::new(Reason::Conflict, format!("another project already mounts a bucket by the handle {handle}; {cure}")))
 }
 
-/// A new StatefulSet mounts whatever claims have its names, and those may be left from another owner's Site.
-async fn check_inherited_claims(request: &Request<'_>, objects: &[Manifest]) -> Result<(), Blocked> {
-    let made = request.site.status.iter().flat_map(|status| &status.resources).filter(|entry| entry.uid.is_some());
-    for object in objects.iter().filter(|object| {
-        kinds::rule(object.id.group_kind()).makes_claims && !made.clone().any(|entry| entry.id == object.id)
-    }) {
-        for template in items_of(&object.body["spec"]["volumeClaimTemplates"]) {
-            let name = format!("{}-{}-0", name_of(template), object.id.name);
-            let claim = if names::is_object_name(&name) {
-                request.view.facts(("", "PersistentVolumeClaim"), &name).await?
-            } else {
-                None
-            };
-            if claim.is_some_and(|claim| !crate::sources::cluster::is_selectable(&claim, request.owner())) {
-                let message = format!(
-                    "PersistentVolumeClaim/{name} already exists and is not this Site's to mount; use another name"
-                );
-                return Err(Fault::new(Reason::Conflict, message).into());
-            }
-        }
-    }
-    Ok(())
+fn name_of(object: &Json) -> String {
+    text_of(&object["metadata"]["name"])
 }

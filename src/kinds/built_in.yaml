@@ -15,6 +15,10 @@
   kinds: [StatefulSet]
   health: StatefulSet
   makesClaims: true
+  # With whenScaled: Delete, no replicas would mean no data.
+  stop: {spec: {replicas: 0, persistentVolumeClaimRetentionPolicy: {whenScaled: Retain}}}
+  # Its pods have a label of this name and a hash.
+  longestName: 52
 - <<: *deployment
   kinds: [ReplicaSet]
   health: ReplicaSet
@@ -34,11 +38,13 @@
   dependentsAwaitCompletion: true
   stop: {spec: {suspend: true}}
   podCounts: [active, terminating]
+  longestName: 63
   watchedFromStart: true
 - group: batch
   kinds: [CronJob]
   order: 4
   pods: OnSchedule
+  longestName: 52
   stop: {spec: {suspend: true}}
 - group: ""
   kinds: [Pod]
@@ -55,10 +61,10 @@
 - {group: "", kinds: [PersistentVolumeClaim], order: 1, pods: Never, health: Claim, kept: true, watchedFromStart: true}
 - {group: rbac.authorization.k8s.io, kinds: [Role], order: 1, pods: Never, health: Exists}
 - {group: rbac.authorization.k8s.io, kinds: [RoleBinding], order: 2, pods: Never, health: Exists}
-- {group: "", kinds: [Service], order: 2, pods: Never, health: Exists, watchedFromStart: true}
+- {group: "", kinds: [Service], order: 2, pods: Never, health: Service, longestName: 63, watchedFromStart: true}
 
 # What refers to workloads comes last
-- {group: networking.k8s.io, kinds: [Ingress], order: 5, pods: Never, health: Exists}
+- {group: networking.k8s.io, kinds: [Ingress], order: 5, pods: Never, health: Ingress}
 - {group: autoscaling, kinds: [HorizontalPodAutoscaler], order: 5, pods: Never, autoscaler: true}
 - {group: policy, kinds: [PodDisruptionBudget], order: 5, pods: Never}
 

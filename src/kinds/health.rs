@@ -2,6 +2,10 @@
 
 use serde::Deserialize;
 
+use super::{
+    conditions::{condition, explanation},
+    pod_trouble::pod_trouble,
+};
 use crate::api::{Health, Json, items_of};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -10,16 +14,35 @@ pub struct Assessment {
     pub cause: String,
     /// Whether Kubernetes' own controller has yet to look at the object, as it will in a moment.
     pub is_unseen: bool,
+    /// Whether it should have more pods than exist, so that one may have been refused.
+    pub lacks_pods: bool,
+    /// For a kind with no deadline of its own, what changes whenever it makes progress.
+    pub progress: Option<String>,
+    pub update: Option<Update>,
+}
+
+/// A StatefulSet's rolling update.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Update {
+    pub revision: String,
+    /// Pods of lower ordinals are left as they are.
+    pub partition: i64,
 }
 
 impl Assessment {
     pub fn new(health: Health, cause: impl Into<String>) -> Self {
-        Self { health, cause: cause.into(), is_unseen: false }
+        Self { health, cause: cause.into(), ..HEALTHY }
     }
 }
 
-const HEALTHY: Assessment = Assessment { health: Health::Healthy, cause: String::new(), is_unseen: false };
-const COMPLETED: Assessment = Assessment { health: Health::Completed, cause: String::new(), is_unseen: false };
+const HEALTHY: Assessment = Assessment {
+    health: Health::Healthy,
+    cause: String::new(),
+    is_unseen: false,
+    lacks_pods: false,
+    progress: None,
+    update: None,
+};
 
 /// The way in which a kind's status is read.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -35,6 +58,9 @@ pub enum HealthCheck {
     Job,
     Pod,
     Claim,
+    /// A Service or an Ingress, which may be waiting for a load balancer.
+    Service,
+    Ingress,
 }
 
 impl HealthCheck {
@@ -45,31 +71,48 @@ impl HealthCheck {
         let replicas = spec["replicas"].as_i64().unwrap_or(1);
         let by_hand = spec["updateStrategy"]["type"] == "OnDelete";
         match self {
-            Self::Exists => HEALTHY,
             Self::Deployment | Self::StatefulSet | Self::DaemonSet | Self::ReplicaSet if behind => {
                 Assessment { is_unseen: true, ..progressing("its controller has not seen it yet") }
             }
             Self::Deployment if spec["paused"] != true => replica_set(replicas, count("updatedReplicas"), status),
             Self::Deployment | Self::ReplicaSet => replica_set(replicas, replicas, status),
             Self::StatefulSet => {
-                let held_back = spec["updateStrategy"]["rollingUpdate"]["partition"].as_i64().unwrap_or(0);
-                let updated = if by_hand { replicas } else { count("updatedReplicas") + held_back };
-                pods(replicas, count("readyReplicas"), updated)
+                let partition = spec["updateStrategy"]["rollingUpdate"]["partition"].as_i64().unwrap_or(0);
+                let updated = if by_hand { replicas } else { count("updatedReplicas") + partition };
+                let revision = status["updateRevision"].as_str().filter(|_| !by_hand);
+                let update = revision.map(|revision| Update { revision: revision.to_owned(), partition });
+                without_deadline(generation, [replicas, count("replicas"), count("readyReplicas"), updated], update)
             }
             Self::DaemonSet => {
                 let wanted = count("desiredNumberScheduled");
-                pods(wanted, count("numberAvailable"), if by_hand { wanted } else { count("updatedNumberScheduled") })
+                let updated = if by_hand { wanted } else { count("updatedNumberScheduled") };
+                without_deadline(
+                    generation,
+                    [wanted, count("currentNumberScheduled"), count("numberAvailable"), updated],
+                    None,
+                )
             }
             Self::Job => finished(status).unwrap_or_else(|| {
-                if spec["suspend"] == true { HEALTHY } else { progressing("it has not completed yet") }
+                let at_once = spec["parallelism"].as_i64().unwrap_or(1);
+                let left = spec["completions"].as_i64().unwrap_or(at_once) - count("succeeded");
+                let running = Assessment {
+                    lacks_pods: count("active") < at_once.min(left),
+                    ..progressing("it has not completed yet")
+                };
+                if spec["suspend"] == true { HEALTHY } else { running }
             }),
+            Self::Service if spec["type"] != "LoadBalancer" => HEALTHY,
+            Self::Service | Self::Ingress if items_of(&status["loadBalancer"]["ingress"]).is_empty() => {
+                Assessment::new(Health::Pending, "its load balancer has no address yet")
+            }
+            Self::Exists | Self::Service | Self::Ingress => HEALTHY,
             Self::Pod => match status["phase"].as_str() {
-                Some("Succeeded") if spec["restartPolicy"] != "Always" => COMPLETED,
+                Some("Succeeded") if spec["restartPolicy"] != "Always" => Assessment::new(Health::Completed, ""),
                 Some("Failed") => {
-                    Assessment::new(Health::Unhealthy, pod_trouble(status).unwrap_or_else(|| "it failed".into()))
+                    Assessment::new(Health::Unhealthy, pod_trouble(status).map_or("it failed".into(), |it| it.words))
                 }
                 _ if condition(status, "Ready", "True").is_some() => HEALTHY,
-                _ => progressing(pod_trouble(status).unwrap_or_else(|| "it is not ready yet".into())),
+                _ => progressing(pod_trouble(status).map_or("it is not ready yet".into(), |it| it.words)),
             },
             Self::Claim => match status["phase"].as_str() {
                 Some("Bound") => HEALTHY,
@@ -82,6 +125,19 @@ impl HealthCheck {
             Self::Conditions => by_convention(status),
         }
     }
+}
+
+fn without_deadline(
+    generation: Option<i64>,
+    [wanted, made, ready, updated]: [i64; 4],
+    update: Option<Update>,
+) -> Assessment {
+    let pods = pods(wanted, ready, updated);
+    if pods == HEALTHY {
+        return pods;
+    }
+    let progress = Some(format!("{}/{ready}/{updated}", generation.unwrap_or(0)));
+    Assessment { lacks_pods: made < wanted, progress, update, ..pods }
 }
 
 fn replica_set(replicas: i64, updated: i64, status: &Json) -> Assessment {
@@ -119,7 +175,10 @@ fn finished(status: &Json) -> Option<Assessment> {
     let failed = condition(status, "Failed", "True")
         .map(|failed| Assessment::new(Health::Unhealthy, format!("it failed: {}", explanation(failed))));
     failed.or_else(|| {
-        ["Complete", "Succeeded"].iter().find_map(|type_| condition(status, type_, "True")).map(|_| COMPLETED)
+        ["Complete", "Succeeded"]
+            .iter()
+            .find_map(|type_| condition(status, type_, "True"))
+            .map(|_| Assessment::new(Health::Completed, ""))
     })
 }
 
@@ -132,34 +191,4 @@ fn by_convention(status: &Json) -> Assessment {
         .iter()
         .find_map(|(type_, value)| condition(status, type_, value));
     finished(status).unwrap_or_else(|| unready.map_or(HEALTHY, |unready| progressing(explanation(unready))))
-}
-
-fn condition<'a>(status: &'a Json, type_: &str, value: &str) -> Option<&'a Json> {
-    items_of(&status["conditions"]).iter().find(|condition| condition["type"] == type_ && condition["status"] == value)
-}
-
-fn explanation(state: &Json) -> String {
-    let parts: Vec<_> =
-        ["reason", "message"].iter().filter_map(|key| state[key].as_str()).filter(|part| !part.is_empty()).collect();
-    let text = if parts.is_empty() { "it gives no reason".to_owned() } else { parts.join(": ") };
-    text.replace('\n', " ").chars().take(1000).collect()
-}
-
-/// Why a pod is not running, if that is more than a matter of time.
-pub fn pod_trouble(status: &Json) -> Option<String> {
-    let of_container = |container: &Json| {
-        let (state, name) = (&container["state"], container["name"].as_str().unwrap_or_default());
-        if let Some(code) = state["terminated"]["exitCode"].as_i64().filter(|&code| code != 0) {
-            return Some(format!(
-                "container {name} exited with code {code} ({})",
-                state["terminated"]["reason"].as_str().unwrap_or("Error")
-            ));
-        }
-        let reason = state["waiting"]["reason"].as_str()?;
-        (!matches!(reason, "ContainerCreating" | "PodInitializing"))
-            .then(|| format!("container {name}: {}", explanation(&state["waiting"])))
-    };
-    let mut containers =
-        items_of(&status["initContainerStatuses"]).iter().chain(items_of(&status["containerStatuses"]));
-    condition(status, "PodScheduled", "False").map(explanation).or_else(|| containers.find_map(of_container))
 }

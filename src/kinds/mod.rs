@@ -1,12 +1,16 @@
 //! One table of what each Kubernetes kind is: whether it has pods, ends and stops, and when it is healthy.
 
+mod conditions;
 mod health;
+mod pod_trouble;
 mod rule;
 mod workload;
 
 use std::sync::LazyLock;
 
-pub use health::{Assessment, HealthCheck, pod_trouble};
+pub use conditions::condition;
+pub use health::{Assessment, HealthCheck, Update};
+pub use pod_trouble::{Trouble, pod_trouble};
 pub use rule::{Activity, Pods, Rule, Stop};
 pub use workload::workload_of;
 

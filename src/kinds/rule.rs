@@ -34,6 +34,8 @@ pub struct Rule {
     /// Its objects are found by their label even if the operator was killed before it recorded them. Any other kind
     /// must be in a Site's inventory before its first object is made.
     pub watched_from_start: bool,
+    /// The most characters that its name may have, where that is less than for other kinds.
+    pub longest_name: Option<usize>,
     /// For lint, which has no cluster to ask.
     pub cluster_scoped: bool,
 }
@@ -83,6 +85,7 @@ impl Default for Rule {
             restarts_on_change: false,
             autoscaler: false,
             watched_from_start: false,
+            longest_name: None,
             cluster_scoped: false,
         }
     }

@@ -25,6 +25,9 @@ fn each_kind_is_judged_by_its_own_status() {
         (("", "Pod"), is("Ready", "True"), Health::Healthy),
         (("", "PersistentVolumeClaim"), json!({"phase": "Pending"}), Health::Pending),
         (("", "PersistentVolumeClaim"), json!({"phase": "Lost"}), Health::Unhealthy),
+        (("", "Service"), Json::Null, Health::Healthy),
+        (("networking.k8s.io", "Ingress"), Json::Null, Health::Pending),
+        (("networking.k8s.io", "Ingress"), json!({"loadBalancer": {"ingress": [{}]}}), Health::Healthy),
         (("example.com", "Widget"), Json::Null, Health::Healthy),
         (("example.com", "Widget"), json!({"observedGeneration": 1}), Health::Progressing),
         (("example.com", "Widget"), is("Ready", "False"), Health::Progressing),
@@ -64,7 +67,8 @@ fn an_object_wants_pods_until_it_has_the_stopping_fields() {
     let no_node = json!({"template": {"spec": {"nodeSelector": {"zone": "a", "gsp.io/stopped": "true"}}}});
     for (kind, spec, status, expected) in [
         (("apps", "Deployment"), json!({}), json!({}), (true, false)),
-        (("apps", "StatefulSet"), json!({"replicas": 0}), json!({"replicas": 1}), (false, true)),
+        (("apps", "StatefulSet"), json!({"replicas": 0}), json!({"replicas": 1}), (true, true)),
+        (("apps", "Deployment"), json!({"replicas": 0}), json!({"replicas": 1}), (false, true)),
         (("apps", "DaemonSet"), no_node, json!({"numberMisscheduled": 1}), (false, true)),
         (("batch", "Job"), json!({"suspend": true}), json!({"terminating": 1}), (false, true)),
         (("batch", "CronJob"), json!({}), json!({"active": [{"name": "a", "uid": "1"}]}), (true, true)),

@@ -10,7 +10,7 @@ use crate::{
     api::{Diagnostic, Files, JsonMap, Place, PlatformSpec, Severity},
     package::{ContainerType, METADATA, Package, Reading, SITE, has_error},
     params::Identity,
-    render::{Demand, Input, Rendered, render},
+    render::{Demand, Input, Rendered, is_open_ended, path_choosers, render},
 };
 use samples::Fill;
 
@@ -54,7 +54,7 @@ fn trials(package: &Package) -> Vec<Diagnostic> {
     let clean = findings.is_empty();
     findings.extend(with_input(package, &most.values, |input| match render(input) {
         Ok(Rendered { stack: Some(stack), .. }) => heat::check(package, &stack),
-        Ok(rendered) => named_by_position(input, &rendered),
+        Ok(rendered) => [named_by_position(input, &rendered), chosen_project_paths(input, &rendered)].concat(),
         Err(faults) if clean => faults.into_iter().map(doubt).collect(),
         Err(_) => Vec::new(),
     }));
@@ -75,6 +75,20 @@ fn with_input<T>(package: &Package, values: &JsonMap, work: impl FnOnce(&Input) 
         flavors: &samples::flavors(schema, values),
         platform,
     })
+}
+
+fn chosen_project_paths(input: &Input, rendered: &Rendered) -> Vec<Diagnostic> {
+    let parameters = &input.schema.parameters;
+    let suspects =
+        input.values.keys().map(String::as_str).filter(|name| parameters.get(*name).is_some_and(is_open_ended));
+    let choosers = path_choosers(input, &rendered.objects, &suspects.collect::<Vec<_>>());
+    let warning = |name: &str| {
+        let place = parameters.get(name).map_or_else(|| Place::file(SITE), |parameter| parameter.place.clone());
+        place.warning(format!(
+            "`{name}` chooses a folder of the project's volume, so the operator refuses a member's own value for it; mount a fixed subPath, and choose within that"
+        ))
+    };
+    choosers.into_iter().map(warning).collect()
 }
 
 fn named_by_position(input: &Input, rendered: &Rendered) -> Vec<Diagnostic> {

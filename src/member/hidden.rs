@@ -14,7 +14,7 @@ pub fn is_secret_value(schema: &Schema, name: &str, value: &Json) -> bool {
 }
 
 pub fn values_secret_name(site: &str) -> String {
-    format!("{site}-gsp-values")
+    format!("{site}{}", names::VALUES_SECRET)
 }
 
 pub fn values_secret(name: String, owner: Option<&str>, hidden: &JsonMap) -> Secret {

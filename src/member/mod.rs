@@ -7,13 +7,13 @@ pub use columns::ColumnReader;
 pub use hidden::{is_secret_value, parameter_from, values_secret, values_secret_name};
 use k8s_openapi::{
     api::authentication::v1::{SelfSubjectReview, UserInfo},
-    jiff::Timestamp,
+    jiff::{SignedDuration, Timestamp},
 };
 use kube::{Api, Client, ResourceExt, api::PostParams};
 use serde_json::json;
 
 use crate::{
-    api::{Json, JsonMap, Site, State},
+    api::{Json, JsonMap, Site, State, names},
     params::{Automatic, Identity, Schema, canonical_name},
 };
 
@@ -55,4 +55,15 @@ pub fn state_change(site: &Site, state: State) -> Json {
         spec["stopAt"] = Json::Null;
     }
     spec
+}
+
+/// The merge patch of a Site that restarts it, and starts it if it is stopped.
+pub fn restart(site: &Site) -> Json {
+    // The last request may have come from a clock that is ahead of this one.
+    let handled = site.status.as_ref().and_then(|status| status.restarted_at.as_deref());
+    let earlier = [handled, site.restart_requested_at()].into_iter().filter_map(|time| time?.parse::<Timestamp>().ok());
+    let at = earlier
+        .filter_map(|time| time.checked_add(SignedDuration::from_millis(1)).ok())
+        .fold(Timestamp::now(), Ord::max);
+    json!({"metadata": {"annotations": {names::RESTART_REQUESTED_AT: at.to_string()}}, "spec": state_change(site, State::Running)})
 }

@@ -57,7 +57,7 @@ impl Reviewed<'_> {
             labels.as_ref().is_none_or(|labels| check_namespace(template, labels).is_ok())
         };
         let solution = |template: &Arc<GspTemplate>| {
-            let (name, version) = (template.name_any(), template.accepted_version()?);
+            let (name, version) = (template.name_any(), template.version_for_new_sites()?);
             Some(Solution { package: catalog.package(&name, version).ok()?, name })
         };
         Ok(templates.iter().filter(is_allowed).filter_map(solution).collect())
@@ -83,7 +83,7 @@ impl Reviewed<'_> {
 
     async fn solution_at(self, site: &Site, version: Option<&str>) -> Option<Solution> {
         let (catalog, name) = (self.portal.catalog().await, site.spec.template_ref.name.clone());
-        let current = || catalog.templates.named(&name)?.accepted_version().map(str::to_owned);
+        let current = || catalog.templates.named(&name)?.version_for_new_sites().map(str::to_owned);
         let package = catalog.package(&name, &version.map(str::to_owned).or_else(current)?).ok()?;
         Some(Solution { name, package })
     }

@@ -1,89 +1,21 @@
 //! What a Site will take from its project's quota.
 
-use std::collections::BTreeMap;
-
-use super::{Input, flavor, pods::pods};
+use super::{
+    Input,
+    demand::{Demand, PodClass},
+    flavor,
+    pod_demand::{PodDefaults, SHARED_GPU, of_container},
+    pods::pods,
+};
 use crate::{
-    api::{Diagnostic, Estimate, Json, ObjectId, Quantity, items_of},
+    api::{Diagnostic, Estimate, Json, ObjectId, Quantity},
     kinds,
     package::Counted,
 };
 
-/// Amounts under a `ResourceQuota`'s own names, such as `requests.cpu`. None is zero.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Demand(BTreeMap<String, Quantity>);
-
-/// No quota has this name: shared GPUs count only in the estimate.
-const SHARED_GPU: &str = "shared GPU";
-
 impl Demand {
-    pub fn get(&self, name: &str) -> Quantity {
-        self.0.get(name).copied().unwrap_or_default()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    fn combine(&mut self, other: &Self, with: impl Fn(Quantity, Quantity) -> Quantity) {
-        for (name, &amount) in &other.0 {
-            match self.0.get_mut(name) {
-                Some(ours) => *ours = with(*ours, amount),
-                None => drop(self.0.insert(name.clone(), with(Quantity::ZERO, amount))),
-            }
-        }
-        self.0.retain(|_, amount| *amount > Quantity::ZERO);
-    }
-
-    pub fn add(&mut self, other: &Self) {
-        self.add_times(other, Quantity::ONE);
-    }
-
-    pub fn subtract(&mut self, other: &Self) {
-        self.combine(other, Quantity::less);
-    }
-
-    fn add_times(&mut self, other: &Self, count: Quantity) {
-        self.combine(other, |ours, theirs| ours.plus(theirs.times(count)));
-    }
-
-    pub fn raise_to(&mut self, other: &Self) {
-        self.combine(other, Quantity::max);
-    }
-
-    /// A limit stands for a request that is left out.
-    fn of_resources(resources: &Json) -> Self {
-        let mut demand = Self::default();
-        for (from, to) in [("limits", "limits"), ("limits", "requests"), ("requests", "requests")] {
-            let amounts = resources[from].as_object().into_iter().flatten();
-            demand.0.extend(amounts.filter_map(|(name, amount)| Some((format!("{to}.{name}"), Quantity::of(amount)?))));
-        }
-        demand
-    }
-
-    pub fn of_pod(metadata: &Json, spec: &Json) -> Self {
-        let mut running = Self(BTreeMap::from([("pods".to_owned(), Quantity::ONE)]));
-        running.0.extend(
-            Quantity::of(&metadata["labels"]["sharedgpu/gpu_request"]).map(|share| (SHARED_GPU.to_owned(), share)),
-        );
-        let mut peak = Self::default();
-        for container in items_of(&spec["initContainers"]) {
-            let mut with_it = running.clone();
-            with_it.add(&Self::of_resources(&container["resources"]));
-            peak.raise_to(&with_it);
-            if container["restartPolicy"] == "Always" {
-                running = with_it;
-            }
-        }
-        for container in items_of(&spec["containers"]) {
-            running.add(&Self::of_resources(&container["resources"]));
-        }
-        running.raise_to(&peak);
-        running
-    }
-
     /// The pods that the object runs at once. A CronJob's come and go, and count only while they exist.
-    pub fn of_object(id: &ObjectId, body: &Json) -> Self {
+    pub fn of_object(id: &ObjectId, body: &Json, defaults: &PodDefaults) -> Self {
         let mut demand = Self::default();
         if kinds::rule(id.group_kind()).runs_its_templates() {
             for (owner, pod) in pods(body) {
@@ -94,7 +26,7 @@ impl Demand {
                 } else {
                     at_once.min(count("completions").unwrap_or(at_once))
                 };
-                demand.add_times(&Self::of_pod(&pod["metadata"], &pod["spec"]), count);
+                demand.add_times(&Self::of_pod(&pod["metadata"], &pod["spec"], defaults), count);
             }
         }
         demand
@@ -107,20 +39,24 @@ impl Demand {
             let Some(chosen) = input.values.get(&parameter).and_then(|name| input.flavors.get(name.as_str()?)) else {
                 continue;
             };
-            let mut one = Self::of_resources(
-                &serde_json::json!({"limits": flavor::amounts(chosen, &input.platform.gpu.resource)}),
-            );
-            one.0.extend(chosen.resources.gpu.whole().is_none().then(|| (SHARED_GPU.to_owned(), chosen.resources.gpu)));
-            declared.get_or_insert_default().add_times(&one, count);
+            let limits = serde_json::json!({"limits": flavor::amounts(chosen, &input.platform.gpu.resource)});
+            let mut one = of_container(&limits, &Json::Null);
+            one.extend(chosen.resources.gpu.whole().is_none().then(|| (SHARED_GPU.to_owned(), chosen.resources.gpu)));
+            declared.get_or_insert_default().add_times(&Self::of(PodClass::default(), one), count);
         }
         Ok(declared)
     }
 
-    /// The declared amounts, with the number of pods that are rendered; or with none declared, the pods' own.
-    pub fn or_declared(self, declared: Option<&Self>) -> Self {
-        let Some(mut declared) = declared.cloned() else { return self };
-        declared.0.extend(self.0.into_iter().filter(|(name, _)| name == "pods"));
-        declared
+    /// Raises each total to what is declared. Kubernetes charges for all that the pods ask, whatever is declared.
+    pub fn at_least(mut self, declared: Option<&Self>) -> Self {
+        let is_terminating = !self.is_empty() && self.entries().all(|(class, ..)| class.is_terminating);
+        let lacking = declared
+            .iter()
+            .flat_map(|it| it.entries())
+            .map(|(_, name, amount)| (name.to_owned(), amount.less(self.get(name))));
+        let lacking = Self::of(PodClass { is_terminating, ..PodClass::default() }, lacking);
+        self.add(&lacking);
+        self
     }
 
     pub fn estimate(&self, gpu_resource: &str) -> Estimate {

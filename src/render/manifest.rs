@@ -1,6 +1,6 @@
 //! One rendered object, checked and marked as its Site's.
 
-use super::{Flaw, Input, additions::map_at, shorthands, strings};
+use super::{Flaw, Input, additions::map_at, numbers::too_wide, shorthands, strings};
 use crate::{
     api::{Detail, Json, JsonMap, Message, ObjectId, items_of, names, near_miss},
     jinja::Node,
@@ -62,6 +62,10 @@ impl Manifest {
                 "{id} is for the namespace {other:?}; a Site may make objects only in its own, so leave `namespace` out"
             )));
         }
+        let is_built_in = !id.group().contains('.') || id.group().ends_with(".k8s.io");
+        if let Some((field, number)) = too_wide(&body["spec"]).filter(|_| is_built_in) {
+            return Err(refuse(format!("{id}: {number} is too large for `{field}`, which has 32 bits")));
+        }
         shorthands::expand(&id, &mut body, input)
             .and_then(|()| mark(&mut body, input))
             .map_err(|message| refuse(format!("{id}: {message}")))?;
@@ -69,6 +73,17 @@ impl Manifest {
         manifest.ignored =
             names::list(manifest.annotation(names::IGNORE).unwrap_or_default()).map(str::to_owned).collect();
         Ok(manifest)
+    }
+
+    /// Work is made again when this changes, and other workloads replace their pods as in `kubectl rollout restart`.
+    pub fn mark_restart(&mut self, at: &str) {
+        let rule = kinds::rule(self.id.group_kind());
+        let marked =
+            if rule.ends { Some("/metadata") } else { rule.restarts_on_change.then_some("/spec/template/metadata") };
+        let metadata = marked.and_then(|pointer| self.body.pointer_mut(pointer)?.as_object_mut());
+        if let Some(Ok(annotations)) = metadata.map(|metadata| map_at(metadata, "annotations")) {
+            annotations.insert(names::RESTARTED_AT.into(), at.into());
+        }
     }
 
     pub fn annotation(&self, key: &str) -> Option<&str> {

@@ -1,13 +1,18 @@
 //! From a package and values to the final objects. Pure: the operator and `gsp render` run the same code.
 
 mod additions;
+mod claims;
+mod demand;
 mod documents;
 mod estimate;
 mod flavor;
 mod heat;
 mod heat_files;
 mod manifest;
+mod numbers;
+mod pod_demand;
 mod pods;
+mod project_paths;
 mod relations;
 mod shorthands;
 mod stack;
@@ -16,9 +21,12 @@ mod volume;
 
 use std::collections::{HashMap, HashSet};
 
-pub use estimate::Demand;
+pub use claims::{claim_templates, claims_of};
+pub use demand::{Demand, PodClass};
 pub use manifest::Manifest;
-pub use pods::{containers, pods};
+pub use pod_demand::PodDefaults;
+pub use pods::{containers, objects_used_by, pods};
+pub use project_paths::{SITE_NAME, is_open_ended, path_choosers};
 pub use stack::{Need, Stack, each_map};
 pub use volume::{Volume, bucket_volume, project_volume};
 

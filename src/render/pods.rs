@@ -32,3 +32,35 @@ pub fn pods_mut(value: &mut Json) -> Vec<&mut JsonMap> {
 pub fn containers(pod: &Json) -> impl Iterator<Item = &Json> {
     CONTAINER_LISTS.into_iter().flat_map(|key| items_of(&pod["spec"][key]))
 }
+
+/// Adds the ConfigMaps and Secrets that its containers read, each as `Kind/name`.
+pub fn references(value: &Json, used: &mut Vec<String>) {
+    for (key, inner) in value.as_object().into_iter().flatten() {
+        let kind = match key.as_str() {
+            "configMap" | "configMapRef" | "configMapKeyRef" => Some("ConfigMap"),
+            "secret" | "secretRef" | "secretKeyRef" => Some("Secret"),
+            _ => None,
+        };
+        used.extend(
+            kind.zip(inner["name"].as_str().or(inner["secretName"].as_str()))
+                .map(|(kind, name)| format!("{kind}/{name}")),
+        );
+        references(inner, used);
+    }
+    for item in items_of(value) {
+        references(item, used);
+    }
+}
+
+/// Every object that a pod needs while it runs, each as `Kind/name`.
+pub fn objects_used_by(spec: &Json) -> Vec<String> {
+    let secrets = items_of(&spec["imagePullSecrets"]).iter().map(|secret| ("Secret", &secret["name"]));
+    let claims = items_of(&spec["volumes"])
+        .iter()
+        .map(|it| ("PersistentVolumeClaim", &it["persistentVolumeClaim"]["claimName"]));
+    let named =
+        secrets.chain(claims).chain([("ServiceAccount", &spec["serviceAccountName"]), ("Service", &spec["subdomain"])]);
+    let mut used = named.filter_map(|(kind, name)| Some(format!("{kind}/{}", name.as_str()?))).collect();
+    references(spec, &mut used);
+    used
+}

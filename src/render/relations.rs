@@ -2,9 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::{Flaw, Manifest, pods};
+use super::{
+    Flaw, Manifest,
+    pods::{pods, references},
+};
 use crate::{
-    api::{Json, ObjectId, did_you_mean, items_of, names},
+    api::{ObjectId, did_you_mean, names},
     kinds,
 };
 
@@ -96,24 +99,6 @@ fn restart_on_change(objects: &mut [Manifest]) {
         {
             metadata["annotations"][names::CONFIG_DIGEST] = names::digest(all).into();
         }
-    }
-}
-
-fn references(value: &Json, used: &mut Vec<String>) {
-    for (key, inner) in value.as_object().into_iter().flatten() {
-        let kind = match key.as_str() {
-            "configMap" | "configMapRef" | "configMapKeyRef" => Some("ConfigMap"),
-            "secret" | "secretRef" | "secretKeyRef" => Some("Secret"),
-            _ => None,
-        };
-        used.extend(
-            kind.zip(inner["name"].as_str().or(inner["secretName"].as_str()))
-                .map(|(kind, name)| format!("{kind}/{name}")),
-        );
-        references(inner, used);
-    }
-    for item in items_of(value) {
-        references(item, used);
     }
 }
 

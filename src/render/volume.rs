@@ -57,7 +57,8 @@ impl Volume {
             "metadata": {"name": claim, "namespace": namespace, "labels": labels},
             "spec": {
                 "accessModes": spec["accessModes"],
-                "resources": {"requests": {"storage": spec["capacity"]["storage"]}},
+                // It gets the whole volume whatever it asks for, and a quota charges only what it asks for.
+                "resources": {"requests": {"storage": "1"}},
                 "storageClassName": "",
                 "volumeMode": spec["volumeMode"].as_str().unwrap_or("Filesystem"),
                 "volumeName": volume,

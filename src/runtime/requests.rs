@@ -109,6 +109,14 @@ impl RequestError {
             && ["failed to create typed", "failed to convert new"].iter().any(|words| before_the_object.contains(words))
     }
 
+    /// Whether the same object may be taken later: an address is freed, or a policy is changed.
+    fn may_pass(&self) -> bool {
+        let is_allocated = |field: &str| ["nodePort", "NodePort", "clusterIP"].iter().any(|name| field.contains(name));
+        self.code() == Some(422)
+            && !self.is_immutable()
+            && self.fields().iter().all(|field| field.is_empty() || is_allocated(field))
+    }
+
     pub fn detail(&self) -> Detail {
         let first_line = self.to_string().lines().next().unwrap_or_default().to_owned();
         if self.is_immutable() {
@@ -123,6 +131,7 @@ impl RequestError {
 
     pub fn into_fault(self, subject: impl Into<Subject>) -> Fault {
         let fault = match self.code() {
+            _ if self.may_pass() => Fault::new(Reason::ApplyFailed, self.detail()).retried(),
             code if matches!(code, Some(413 | 422)) || self.is_ill_typed() => {
                 Fault::new(Reason::ApplyFailed, self.detail())
             }

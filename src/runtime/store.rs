@@ -16,7 +16,7 @@ use tokio::sync::watch::Sender;
 
 use super::{
     requests::{RequestError, timed},
-    watch::{Refusal, Update, version_number, watch},
+    watch::{Refusal, Update, until_allowed, version_number, watch},
 };
 use crate::api::{Json, Key, names};
 
@@ -76,7 +76,7 @@ impl<K: Stored> Store<K> {
     /// kubectl keeps a second copy of the whole object in an annotation.
     fn stored(&self, mut object: K) -> Arc<K> {
         object.meta_mut().managed_fields = None;
-        object.meta_mut().annotations = None;
+        object.meta_mut().annotations.iter_mut().for_each(|all| all.retain(|key, _| key.starts_with("gsp.io/")));
         (self.trim)(&mut object);
         Arc::new(object)
     }
@@ -148,6 +148,12 @@ impl<K: Stored> Store<K> {
             ),
         })
         .await;
+    }
+
+    /// As `watch`, for a kind that the operator can do without. While it may not list it, the store is empty.
+    pub async fn watch_if_allowed(&self, prober: Client, changed: impl Fn(&K, Option<&K>)) {
+        until_allowed::<K>(prober, || _ = self.synced.send_replace(true)).await;
+        self.watch(changed).await;
     }
 
     fn delivered(&self, key: &Key, delivered: u64, object: Option<Arc<K>>, changed: impl Fn(&K, Option<&K>)) {

@@ -10,6 +10,7 @@ use kube::{
 use serde::de::DeserializeOwned;
 use tokio::sync::watch::Sender;
 
+use super::requests::timed;
 use crate::api::Key;
 
 /// Whole objects are parsed a page at a time, so this sets the peak of memory at start.
@@ -38,6 +39,25 @@ pub enum WatchState {
     Listing,
     Synced,
     Refused(Refusal),
+}
+
+/// Returns once the kind may be listed. An older release's RBAC lacks some kinds, and the operator then does without
+/// them. That is no fault, so `prober` is not metered.
+pub async fn until_allowed<K>(prober: kube::Client, on_refusal: impl Fn())
+where
+    K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug,
+{
+    let (api, one) = (Api::<K>::all(prober), kube::api::ListParams::default().limit(1));
+    for tries in 0_u64.. {
+        if !timed(api.list_metadata(&one)).await.is_err_and(|error| error.code() == Some(403)) {
+            return;
+        }
+        if tries == 0 {
+            tracing::warn!(kind = %K::kind(&()), "the operator may not list this kind, and does without; upgrade its RBAC");
+        }
+        on_refusal();
+        tokio::time::sleep(Duration::from_mins(5)).await;
+    }
 }
 
 /// Returns once the first listing has ended or been refused.

@@ -81,6 +81,7 @@ pub async fn choices(project: &Project, parameter: &Parameter) -> Result<Vec<Cho
         }
         _ => names = selectable(project, &secrets, Vec::new()).await?,
     }
+    names.retain(|name| is_offered(parameter, name));
     names.sort();
     names.dedup();
     let shown = |name: &str| match parameter.shape() {
@@ -90,6 +91,14 @@ pub async fn choices(project: &Project, parameter: &Parameter) -> Result<Vec<Cho
         _ => json!(name),
     };
     Ok(names.into_iter().map(|name| Choice::new(shown(&name), name)).collect())
+}
+
+/// A form offers neither the volume that holds every member's home, nor a Secret that goes when its Site is edited.
+fn is_offered(parameter: &Parameter, name: &str) -> bool {
+    let may_be_claim = matches!(parameter.source(), Some(Source::Claims | Source::Objects));
+    let is_values_secret =
+        name.split_once(names::VALUES_SECRET).is_some_and(|(_, rest)| rest.is_empty() || rest.starts_with('-'));
+    !(is_values_secret || (may_be_claim && name == names::PROJECT_CLAIM))
 }
 
 /// Asks for metadata only, so no Secret's contents are sent. That has no `type`, so the server filters by it.

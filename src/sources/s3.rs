@@ -79,8 +79,8 @@ async fn keys(project: &Project) -> Result<(String, String), Unlisted> {
     let text = |name: &str| Some(str::from_utf8(&data.get(name)?.0).ok()?.trim().to_owned());
     KEY_NAMES.iter().find_map(|(key, secret)| text(key).zip(text(secret))).ok_or_else(|| {
         Unlisted::NotSetUp(format!(
-            "the project needs a Secret {S3_CREDENTIALS} with the keys {} and {}",
-            KEY_NAMES[0].0, KEY_NAMES[0].1
+            "the project needs a Secret {S3_CREDENTIALS} with the keys {}, {} and endpoint",
+            KEY_NAMES[1].0, KEY_NAMES[1].1
         ))
     })
 }

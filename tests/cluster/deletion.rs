@@ -105,3 +105,19 @@ fn orphaned_objects_are_left_alone() {
         assert_eq!(project.get("ConfigMap", name)["metadata"]["ownerReferences"], Value::Null);
     }
 }
+
+#[test]
+fn nothing_is_pruned_while_a_pod_still_uses_it() {
+    let project = Project::new();
+    project.publish(
+        "level: {default: info}",
+        &(config_map("{{ level }}", "1") + &deployment("d", "1", "envFrom: [configMapRef: {name: '{{ level }}'}]")),
+    );
+    project.site("a", json!({}));
+    project.ready("a");
+    project.site("a", json!({"level": "debug"}));
+    project.expect("a", "Progressing", false, "ConfigMap/info: it is no longer rendered, and stays until pod d-");
+    project.get("ConfigMap", "info");
+    project.ready("a");
+    project.wait_gone("ConfigMap", "info");
+}

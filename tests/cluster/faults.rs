@@ -176,3 +176,64 @@ fn a_new_site_that_the_server_would_refuse_leaves_no_claim_behind() {
     project.expect("a", "ApplyFailed", true, "Deployment/d");
     assert_eq!(project.find("PersistentVolumeClaim", "data"), None);
 }
+
+#[test]
+fn a_site_whose_new_values_are_refused_or_queued_is_repaired_as_it_last_ran() {
+    let project = Project::new();
+    project.apply("ResourceQuota", "q", json!({"spec": {"hard": {"pods": 2}}}));
+    project.wait("ResourceQuota", "q", |quota| quota["status"]["used"].is_object());
+    let parameters = "n: {type: number, default: 1}, x: {default: a}, password: {label: generated_secret}";
+    project
+        .publish(parameters, &(config_map("m", "{{ x }} {{ password | length }}") + &deployment("d", "{{ n }}", "")));
+    project.site("a", json!({"x": "b"}));
+    project.ready("a");
+    for (values, reason) in
+        [(json!({"x": "c", "n": "two"}), "InvalidParameters"), (json!({"x": "c", "n": 3}), "QuotaExceeded")]
+    {
+        project.site("a", values);
+        project.expect("a", reason, reason != "QuotaExceeded", "");
+        project.edit("ConfigMap", "m", json!({"data": {"key": "by hand"}}));
+        project.wait("ConfigMap", "m", |map| map["data"]["key"] == "b 32");
+        project.delete("Deployment", "d");
+        assert_eq!(project.wait("Deployment", "d", |_| true)["spec"]["replicas"], 1);
+        project.expect("a", reason, reason != "QuotaExceeded", "");
+    }
+}
+
+#[test]
+fn a_first_create_that_the_server_would_refuse_starts_no_pod() {
+    let project = Project::new();
+    let limits =
+        "spec: {minReplicas: 3, maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: d}}";
+    project.publish("", &(deployment("d", "3", "") + &object("HorizontalPodAutoscaler", "d", limits)));
+    project.site("a", json!({}));
+    project.expect("a", "ApplyFailed", true, "maxReplicas");
+    assert_eq!(project.find("Deployment", "d"), None);
+}
+
+#[test]
+fn a_node_port_that_is_in_use_is_tried_again() {
+    let project = Project::new();
+    project.publish(
+        "",
+        &object("Service", "{{ site_name }}", "spec: {type: NodePort, ports: [{port: 80, nodePort: 30007}]}"),
+    );
+    project.site("a", json!({}));
+    project.ready("a");
+    project.site("b", json!({}));
+    project.expect("b", "ApplyFailed", true, "already allocated");
+    project.delete("Site", "a");
+    project.ready("b");
+}
+
+#[test]
+fn a_value_that_would_be_ignored_or_wrapped_is_refused() {
+    let project = Project::new();
+    project.publish("n: {type: number, default: 0}", &deployment("{{ site_name }}", "{{ n }}", ""));
+    project.site("wrapped", json!({"n": -4_294_967_294_i64}));
+    project.expect("wrapped", "RenderFailed", true, "-4294967294 is too large for `replicas`");
+    project.site_with("ignored", json!({"stopAt": "2020-01-01T00:00:00+99:99"}));
+    project.expect("ignored", "InvalidParameters", true, "spec.stopAt cannot be read");
+    project.site_with("never", json!({"stopAt": "9999-12-31T23:59:59Z"}));
+    assert_eq!(project.ready("never")["status"]["phase"], "Ready");
+}

@@ -106,3 +106,36 @@ fn a_new_site_reports_even_if_its_workload_is_never_looked_at() {
     let writes = operator::requests(&format!("{}/deployments/a", project.name));
     assert_eq!(writes.len(), 1, "{writes:?}");
 }
+
+#[test]
+fn a_refused_pod_has_its_cause_under_every_kind() {
+    let project = Project::new();
+    project.edit(
+        "Namespace",
+        &project.name,
+        json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}),
+    );
+    project.publish(
+        "",
+        &[object("StatefulSet", "s", &workload_spec("s", "", "")), job("j", "", ""), deployment("d", "1", "")].concat(),
+    );
+    project.site("a", json!({}));
+    let has_cause = |entry: &Value| entry["cause"].as_str().is_some_and(|cause| cause.contains("violates PodSecurity"));
+    project.wait("Site", "a", |site| {
+        items(&site["status"]["resources"]).iter().filter(|entry| has_cause(entry)).count() == 3
+    });
+}
+
+#[test]
+fn a_missing_address_and_a_withheld_output_are_said_by_a_ready_site() {
+    let project = Project::new();
+    let service = object("Service", "lb", "spec: {type: LoadBalancer, ports: [{port: 80}]}");
+    project.publish("password: {label: generated_secret}", &(service + "outputs: {login: {value: '{{ password }}'}}"));
+    project.site("a", json!({}));
+    let message = |site: &Value| condition(site, "Ready")["message"].as_str().unwrap().to_owned();
+    for expected in ["Service/lb: its load balancer has no address yet", "the output `login` is not shown"] {
+        assert_has(&message(&project.ready("a")), expected);
+    }
+    project.edit("Service", "lb/status", json!({"status": {"loadBalancer": {"ingress": [{"ip": "203.0.113.9"}]}}}));
+    project.wait("Site", "a", |site| !message(site).contains("no address"));
+}

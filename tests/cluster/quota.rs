@@ -173,22 +173,21 @@ fn pod(cpu: u32, more: &Value) -> Value {
 }
 
 #[test]
-fn a_site_is_woken_when_a_pod_goes_that_kubernetes_did_not_count() {
+fn a_site_is_woken_when_a_pod_goes_or_outlasts_its_grace_period() {
     let project = Project::new();
-    project.apply("ResourceQuota", "q", json!({"spec": {"hard": {"requests.cpu": 2}, "scopes": ["NotTerminating"]}}));
-    project.wait("ResourceQuota", "q", |quota| quota["status"]["used"].is_object());
-    project.apply("Pod", "deadline", pod(1, &json!({"spec": {"activeDeadlineSeconds": 3600}})));
-    project.apply("Pod", "slow", pod(1, &json!({"metadata": {"finalizers": ["test.example/hold"]}})));
+    limited(&project, 2);
+    project.apply("Pod", "plain", pod(1, &json!({})));
+    // No kubelet will ever say that it has stopped.
+    project.apply("Pod", "lost", pod(1, &json!({"spec": {"nodeName": "lost", "terminationGracePeriodSeconds": 2}})));
     publish(&project);
     project.wait_until_idle();
     project.site("a", json!({"cpu": 2}));
     project.expect("a", "QuotaExceeded", false, "has 0 of 2 free");
-    project.delete("Pod", "deadline");
+    project.delete("Pod", "plain");
     project.expect("a", "QuotaExceeded", false, "has 1 of 2 free");
-    project.delete("Pod", "slow");
-    project.wait_until_idle();
-    project.edit("Pod", "slow", json!({"metadata": {"finalizers": null}}));
-    project.ready("a");
+    project.delete("Pod", "lost");
+    project.wait("Deployment", "a", |_| true);
+    project.get("Pod", "lost");
     let pods = format!("/namespaces/{}/pods", project.name);
     assert_eq!(operator::requests(&pods), [""; 0], "pods are known from the watch alone");
 }

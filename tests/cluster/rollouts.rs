@@ -153,3 +153,49 @@ fn a_starting_site_waits_for_the_lookup_that_its_new_version_needs() {
     project.shell("gsp start a").ok();
     assert_eq!(project.ready("a")["status"]["templateVersion"], "2");
 }
+
+fn halted_at_a() -> Project {
+    let project = fleet("Progressive");
+    publish(&project, "Progressive", "n: {default: 0}", "{{ 1 if site_name in ['a', 'new'] else n }}");
+    project.set_container(|_| true, &json!({"waiting": {"reason": "ImagePullBackOff"}}));
+    project.wait("GspTemplate", &project.name, |template| template["status"]["rollout"]["lastGoodVersion"] == "1");
+    project
+}
+
+#[test]
+fn a_halt_outlasts_a_stop_of_the_failed_site_and_new_sites_get_the_last_good_version() {
+    let project = halted_at_a();
+    project.shell("gsp stop a").ok();
+    project.ready("a");
+    project.site("new", json!({}));
+    project.ready("new");
+    expect_to_stay(&project, "2211111");
+}
+
+#[test]
+fn a_site_that_fails_on_the_newer_version_too_does_not_block_it() {
+    let project = halted_at_a();
+    publish(&project, "Progressive", "n: {default: 0}", "{{ 1 if site_name == 'a' else n }}");
+    expect_versions(&project, "333333");
+}
+
+#[test]
+fn no_site_starts_below_the_minimum_version_and_running_ones_are_left_alone() {
+    let project = fleet("OnRestart");
+    let pin = json!({"templateRef": {"version": "1"}});
+    project.site_with("a", pin.clone());
+    let files = project.files("", &deployment("{{ site_name }}", "0", ""));
+    project.publish_spec(&json!({"files": files, "rollout": {"strategy": "OnRestart", "minVersion": "2"}}));
+    project.site("g", json!({}));
+    project.ready("g");
+    for name in ["g", "new"] {
+        project.site_with(name, pin.clone());
+        project.expect(name, "TemplateNotAllowed", true, "version 1 is older than 2");
+    }
+    project.ready("a");
+    project.shell("gsp stop a").ok();
+    project.ready("a");
+    project.shell("gsp start a").ok();
+    project.expect("a", "TemplateNotAllowed", true, "version 1 is older than 2");
+    expect_to_stay(&project, "1111112-");
+}

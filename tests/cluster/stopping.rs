@@ -128,3 +128,19 @@ fn a_paused_sites_objects_are_left_alone() {
     project.site("a", json!({"x": "b"}));
     project.wait("ConfigMap", "m", |map| map["data"]["key"] == "b");
 }
+
+#[test]
+fn a_site_is_stopped_only_once_its_pods_have_gone() {
+    let project = Project::new();
+    project.publish("", &deployment("d", "1", ""));
+    project.site("a", json!({}));
+    project.ready("a");
+    let pod = project.list("Pod")[0]["metadata"]["name"].as_str().unwrap().to_owned();
+    project.edit("Pod", &pod, json!({"metadata": {"finalizers": ["test.example/kubelet"]}}));
+    project.shell("gsp stop a").ok();
+    project.wait("Deployment", "d", |deployment| deployment["status"]["replicas"].is_null());
+    project.wait_until_idle();
+    project.expect("a", "Progressing", false, "Deployment/d: its pods are stopping");
+    project.edit("Pod", &pod, json!({"metadata": {"finalizers": null}}));
+    project.wait("Site", "a", |site| site["status"]["phase"] == "Stopped");
+}

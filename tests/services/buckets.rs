@@ -47,6 +47,11 @@ fn a_project_mounts_only_its_own_buckets() {
         "models.v2"
     );
 
+    let other = project.neighbour();
+    other.apply("Secret", "gsp-s3", json!({"stringData": {"accessKeyID": "one", "secretAccessKey": "one-secret"}}));
+    other.site_with("a", json!({"templateRef": {"name": project.name}, "parameters": {"bucket": chosen}}));
+    other.expect("a", "Conflict", true, "another project already mounts a bucket by the handle");
+
     project.site("b", json!({"bucket": [{"name": "theirs"}]}));
     project.expect("b", "ReferenceNotFound", false, "\"theirs\" is not a choice");
     ceph.control("stop").ok();

@@ -41,8 +41,15 @@ rules:
     resources: [gsptemplaterevisions]
     verbs: [get, list, watch, create, delete]
   - apiGroups: [""]
-    resources: [namespaces, nodes, pods, resourcequotas]
+    resources: [events, limitranges, namespaces, nodes, pods, resourcequotas]
     verbs: [get, list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [get, list, watch]
+  # Only a pod that holds up the update of a Site's StatefulSet.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [delete]
   # Generated secrets, and the projects' and buckets' volumes.
   - apiGroups: [""]
     resources: [persistentvolumes, persistentvolumeclaims]

@@ -12,13 +12,17 @@ spec:
     resourceRules:
       - {apiGroups: [gsp.io], apiVersions: ["*"], operations: [CREATE, UPDATE, DELETE], resources: [sites]}
   matchConditions:
-    # An added owner reference would have the garbage collector do the deleting, and a tracking label Argo CD.
+    # An added owner reference would have the garbage collector do the deleting, and a tracking label Argo CD. A
+    # finalizer can keep a Site from going, or orphan its objects. The operator sets one, and is known by writing statuses.
     - name: matters
       expression: >-
         object == null || oldObject == null || object.spec != oldObject.spec
         || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
         || object.metadata.?labels != oldObject.metadata.?labels
         || object.metadata.?annotations != oldObject.metadata.?annotations
+        || (object.metadata.?finalizers != oldObject.metadata.?finalizers
+        && !authorizer.group('gsp.io').resource('sites').subresource('status').namespace(request.namespace)
+        .check('patch').allowed())
     - name: not-kubernetes-clearing-up
       expression: >-
         !(request.userInfo.username in ['system:kube-controller-manager',

@@ -41,6 +41,8 @@ resources:
             runAsNonRoot: true
             runAsUser: 1000
             fsGroup: 100
+            # Or each start would change the group and mode of every member's files.
+            fsGroupChangePolicy: OnRootMismatch
             seccompProfile: {type: RuntimeDefault}
           containers:
             - name: jupyter

@@ -9,7 +9,8 @@ parameter_groups:
 create_site:
   - parameter: folder
     label: Folder
-    description: The folder of the project's volume to serve.
+    description: A folder within www, if only that is to be served.
+    required: false
   - parameter: image
     label: Image
   - parameter: replicas

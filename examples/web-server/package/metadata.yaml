@@ -1,8 +1,8 @@
 name: web-server
 title: Web server
-description: Serves a folder of the project's volume with nginx, with an optional password.
+description: Serves the folder www of the project's volume with nginx, with an optional password.
 category: Web
-version: 1.0.0
+version: 2.0.0
 container_type: docker
 goc_template_version: 2
 resource_definitions: []

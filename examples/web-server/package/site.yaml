@@ -1,7 +1,6 @@
 parameters:
   folder:
     type: string
-    default: www
     constraints:
       - allowed_pattern: '[\w-]+(/[\w-]+)*'
         description: a relative path
@@ -49,7 +48,7 @@ resources:
       default.conf: |
         server {
           listen 8080;
-          root /srv/www;
+          root /srv/www/{{ folder }};
           autoindex on;
           {%- if password_file %}
           auth_basic "{{ site_name }}";
@@ -98,7 +97,8 @@ resources:
                   mountPath: /etc/nginx/conf.d
                 - name: project
                   mountPath: /srv/www
-                  subPath: {{ folder }}
+                  # A fixed path: one that a member chose could lead to others' homes.
+                  subPath: www
           volumes:
             - name: config
               configMap:

@@ -84,7 +84,7 @@ pub async fn check(
     hidden: &mut Mask,
     estimate: &mut Option<Estimate>,
 ) -> Result<CheckedStack, Blocked> {
-    let mut objects = Objects::diff(run, candidate, hidden).await?;
+    let mut objects = Objects::diff(run, run.site, candidate, hidden).await?;
     objects.dry_run(run).await?;
     let planned = objects.plan.stack.take().ok_or_else(Blocked::retry)?;
     let observed = match observed {

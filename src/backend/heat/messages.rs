@@ -64,7 +64,7 @@ pub async fn unplanned_failure(run: &mut Run<'_>, stack: &LiveStack) -> Fault {
     let mut may_tell = !run.status.holds_hidden_values;
     if !may_tell && let Ok(package) = run.context.catalog.package(&run.site.spec.template_ref.name, version) {
         let mut hidden = Mask::default();
-        let planned = run.plan(&package, &mut hidden).await.ok().and_then(|plan| plan.stack);
+        let planned = run.plan(run.site, &package, &mut hidden).await.ok().and_then(|plan| plan.stack);
         run.mask.extend(hidden);
         // The reason was written with the values that the stack has, which may have been rotated since.
         may_tell = planned.is_some_and(|it| Tags::new(&run.site_id(), 0, &it.stack.request()).describe(stack));

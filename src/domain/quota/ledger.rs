@@ -18,10 +18,20 @@ use crate::{
 pub struct Request {
     pub rank: Rank,
     pub demand: Demand,
-    /// Whether its objects show that it was admitted for this before the operator started.
-    pub was_admitted: bool,
+    pub running: Running,
     /// It is for a version that the Site can do without. It takes no place in the line, and holds nobody up.
     pub is_optional: bool,
+}
+
+/// How what a Site runs compares with what it asks for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Running {
+    /// Nothing of it runs, or something else does.
+    Otherwise,
+    /// It was admitted with the same estimate. After a restart, that is what it holds.
+    AtThisSize,
+    /// Nothing is to be written, so it holds this, even if a new default has made the sum larger.
+    AsAsked,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -146,9 +156,11 @@ impl Ledger {
         let site = &rank.site;
         // Then a wake is news of a newer version that it has just asked about.
         let has_asked_before = self.deferred.contains(rank) || self.bystanders.contains_key(site);
-        if request.was_admitted {
-            self.usage.change(site, |account| _ = account.holds.get_or_insert_with(|| demand.clone()));
-        }
+        self.usage.change(site, |account| match request.running {
+            Running::Otherwise => {}
+            Running::AtThisSize => _ = account.holds.get_or_insert_with(|| demand.clone()),
+            Running::AsAsked => account.holds = Some(demand.clone()),
+        });
         if !request.is_optional {
             self.expected.remove(site);
             self.leave_line(site);
@@ -216,12 +228,18 @@ impl Ledger {
 
     fn is_granted(&self, site: &str, demand: &Demand) -> bool {
         let account = self.usage.account(site);
-        self.limits.iter().all(|(name, _)| demand.get(name) <= account.held(name).max(account.granted.get(name)))
+        self.limits
+            .iter()
+            .all(|(_, limit)| limit.taken_by(demand) <= account.held(limit).max(limit.taken_by(&account.granted)))
     }
 
     fn growth(&self, site: &str, demand: &Demand) -> Resources {
         let account = self.usage.account(site);
-        self.limits.iter().map(|(name, _)| name).filter(|name| demand.get(name) > account.held(name)).cloned().collect()
+        self.limits
+            .iter()
+            .filter(|(_, limit)| limit.taken_by(demand) > account.held(limit))
+            .map(|(name, _)| name.clone())
+            .collect()
     }
 
     fn join_line(&mut self, rank: Rank, demand: Demand) {
@@ -252,7 +270,7 @@ impl Ledger {
         let (growth, used) = (self.growth(&rank.site, demand), self.usage.of_others(&rank.site));
         let (mut never, mut short_of, mut short) = (Vec::new(), Vec::new(), Vec::new());
         for (resource, limit) in self.limits.iter().filter(|(name, _)| growth.contains(name)) {
-            let (needed, hard, free) = (demand.get(resource), limit.hard, limit.hard.less(used.get(resource)));
+            let (needed, hard, free) = (limit.taken_by(demand), limit.hard, limit.hard.less(limit.taken_by(&used)));
             if needed > hard {
                 never.push(Detail::NeverFits { resource: resource.clone(), needed, quota: limit.quota.clone(), hard });
             } else if needed > free {

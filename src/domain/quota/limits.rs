@@ -1,13 +1,16 @@
 //! What a project's ResourceQuotas allow.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::{api::core::v1::ResourceQuota, apimachinery::pkg::api::resource};
 use kube::ResourceExt;
 
-use crate::api::{Estimate, Quantity, Site};
+use crate::{
+    api::{Estimate, Quantity, Site},
+    render::{Demand, PodClass},
+};
 
-/// The tightest limit on each resource, under a quota's own name for it.
+/// The tightest limit on each resource, for each scope. Its name is the one that messages use.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Limits(BTreeMap<String, Limit>);
 
@@ -15,6 +18,34 @@ pub struct Limits(BTreeMap<String, Limit>);
 pub struct Limit {
     pub quota: String,
     pub hard: Quantity,
+    resource: String,
+    scopes: BTreeSet<Scope>,
+    /// As `count/pods` does.
+    counts_ended_pods: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
+enum Scope {
+    Terminating,
+    NotTerminating,
+    BestEffort,
+    NotBestEffort,
+}
+
+impl Limit {
+    pub fn taken_by(&self, demand: &Demand) -> Quantity {
+        demand.sum(&self.resource, |class| self.covers(class))
+    }
+
+    fn covers(&self, class: PodClass) -> bool {
+        let is_within = |scope: &Scope| match scope {
+            Scope::Terminating => class.is_terminating,
+            Scope::NotTerminating => !class.is_terminating,
+            Scope::BestEffort => class.is_best_effort,
+            Scope::NotBestEffort => !class.is_best_effort,
+        };
+        (self.counts_ended_pods || !class.has_ended) && self.scopes.iter().all(is_within)
+    }
 }
 
 impl Limits {
@@ -28,17 +59,19 @@ impl Limits {
         used: impl Fn(&'a ResourceQuota, &str) -> Option<&'a resource::Quantity>,
     ) -> Self {
         let mut limits = BTreeMap::<_, Limit>::new();
-        for quota in quotas.into_iter().filter(|quota| covers_every_site(quota)) {
+        for quota in quotas {
+            let Some(scopes) = scopes_of(quota) else { continue };
+            let suffix = scopes.iter().map(|scope| format!(" ({scope:?})")).collect::<Vec<_>>().concat();
             for (name, hard) in quota.spec.iter().flat_map(|spec| spec.hard.iter().flatten()) {
-                let Some(hard) = Quantity::parse(&hard.0) else { continue };
+                let Some((hard, resource)) = Quantity::parse(&hard.0).zip(resource_named(name)) else { continue };
                 let hard = hard.less(used(quota, name).and_then(|used| Quantity::parse(&used.0)).unwrap_or_default());
-                let name = match name.as_str() {
-                    "cpu" | "memory" | "ephemeral-storage" => format!("requests.{name}"),
-                    "count/pods" => "pods".to_owned(),
-                    _ => name.clone(),
-                };
+                let counts_ended_pods = name == "count/pods";
+                let name = format!("{}{suffix}", if counts_ended_pods { name } else { &resource });
                 if limits.get(&name).is_none_or(|tighter| hard < tighter.hard) {
-                    limits.insert(name, Limit { quota: quota.name_any(), hard });
+                    limits.insert(
+                        name,
+                        Limit { quota: quota.name_any(), hard, resource, scopes: scopes.clone(), counts_ended_pods },
+                    );
                 }
             }
         }
@@ -54,12 +87,24 @@ impl Limits {
     }
 }
 
-/// A quota whose scope may leave a Site's pods out is left to Kubernetes.
-fn covers_every_site(quota: &ResourceQuota) -> bool {
-    quota.spec.as_ref().is_some_and(|spec| {
-        spec.scope_selector.is_none()
-            && spec.scopes.iter().flatten().all(|scope| matches!(scope.as_str(), "NotTerminating" | "NotBestEffort"))
-    })
+/// Nothing for a quota with any other scope, such as a priority class. That is left to Kubernetes.
+fn scopes_of(quota: &ResourceQuota) -> Option<BTreeSet<Scope>> {
+    let spec = quota.spec.as_ref()?;
+    let selected = spec.scope_selector.iter().flat_map(|selector| selector.match_expressions.iter().flatten());
+    let names = spec.scopes.iter().flatten().chain(selected.map(|expression| &expression.scope_name));
+    names.map(|name| serde_json::from_value(name.as_str().into()).ok()).collect()
+}
+
+/// The name that a demand has for it, or nothing if Kubernetes charges no pod under this name.
+fn resource_named(name: &str) -> Option<String> {
+    let is_basic = |name: &str| matches!(name, "cpu" | "memory" | "ephemeral-storage");
+    match name.split_once('.') {
+        _ if matches!(name, "pods" | "count/pods") => Some("pods".to_owned()),
+        _ if is_basic(name) || name.starts_with("hugepages-") => Some(format!("requests.{name}")),
+        Some(("requests", _)) => Some(name.to_owned()),
+        Some(("limits", resource)) if is_basic(resource) => Some(name.to_owned()),
+        _ => None,
+    }
 }
 
 /// Cores, memory and GPUs.
@@ -74,5 +119,9 @@ pub fn left_for(site: Option<&Site>, quotas: &[ResourceQuota], gpu_resource: &st
     let status = site.filter(|site| site.is("Ready")).and_then(|site| site.status.as_ref());
     let held = status.and_then(|status| status.estimate.as_ref().filter(|estimate| status.runs_with(estimate)));
     let (names, held) = (["cpu", "memory", gpu_resource], held.map(amounts).unwrap_or_default());
-    [0, 1, 2].map(|index| left.0.get(&format!("requests.{}", names[index])).map(|left| left.hard.plus(held[index])))
+    [0, 1, 2].map(|index| {
+        let resource = format!("requests.{}", names[index]);
+        let limits = left.0.values().filter(|limit| limit.resource == resource && limit.covers(PodClass::default()));
+        limits.map(|limit| limit.hard.plus(held[index])).min()
+    })
 }

@@ -6,7 +6,7 @@ mod line;
 mod owners;
 mod usage;
 
-pub use ledger::{Answer, Ending, Ledger, Request};
+pub use ledger::{Answer, Ending, Ledger, Request, Running};
 pub use limits::{Limits, amounts, left_for};
 pub use line::Rank;
 pub use owners::{Node, Owner};

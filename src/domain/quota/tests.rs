@@ -6,7 +6,7 @@ use serde_json::json;
 use super::*;
 use crate::{
     api::{Json, ObjectId},
-    render::Demand,
+    render::{Demand, PodDefaults},
 };
 
 mod simulation;
@@ -15,7 +15,11 @@ mod simulation;
 type Size = [u32; 2];
 
 fn demand([cpu, gpu]: Size) -> Demand {
-    Demand::of_pod(&Json::Null, &json!({"containers": [{"resources": {"requests": {"cpu": cpu, "gpu": gpu}}}]}))
+    Demand::of_pod(
+        &Json::Null,
+        &json!({"containers": [{"resources": {"requests": {"cpu": cpu, "gpu": gpu}}}]}),
+        &PodDefaults::default(),
+    )
 }
 
 fn quota(name: &str, spec: &Json) -> ResourceQuota {
@@ -42,7 +46,7 @@ fn rank(site: usize) -> Rank {
 }
 
 fn request(site: usize, amounts: Size) -> Request {
-    Request { rank: rank(site), demand: demand(amounts), was_admitted: false, is_optional: false }
+    Request { rank: rank(site), demand: demand(amounts), running: Running::Otherwise, is_optional: false }
 }
 
 const WAITING: Ending = Ending { keeps_place: true, asks_again: None, gives_back: false };
@@ -170,7 +174,7 @@ fn after_a_restart_a_site_that_is_held_back_says_what_it_holds_before_another_is
     assert_eq!(ledger.ask(&Request { is_optional: true, ..request(1, [4, 0]) }), Answer::AfterOlderSites);
     ledger.begin(&name(2));
     ledger.end(&name(2), STOPPED);
-    assert_eq!(ledger.ask(&Request { was_admitted: true, ..request(1, [3, 0]) }), Answer::Admitted);
+    assert_eq!(ledger.ask(&Request { running: Running::AtThisSize, ..request(1, [3, 0]) }), Answer::Admitted);
     assert_eq!(woken(&mut ledger), [0, 1], "the second has yet to hear about its newer version");
     assert_eq!(reconcile(&mut ledger, 0, [2, 0]), "short requests.cpu");
 }
@@ -225,13 +229,26 @@ fn pods_that_own_each_other_count_as_nobodys_and_leave_nothing_behind() {
 }
 
 #[test]
-fn the_tightest_quota_that_covers_every_pod_sets_a_limit() {
+fn the_tightest_quota_of_each_scope_sets_a_limit() {
+    let by_priority = json!({"matchExpressions": [{"scopeName": "PriorityClass", "operator": "Exists"}]});
     let quotas = [
-        quota("wide", &json!({"hard": {"cpu": "8", "count/pods": "3"}})),
-        quota("tight", &json!({"hard": {"requests.cpu": "4"}, "scopes": ["NotTerminating"]})),
-        quota("scoped", &json!({"hard": {"requests.cpu": "1"}, "scopes": ["Terminating"]})),
+        quota(
+            "wide",
+            &json!({"hard": {"cpu": "8", "count/pods": "3", "hugepages-2Mi": "4Mi", "limits.nvidia.com/gpu": "1"}}),
+        ),
+        quota("tight", &json!({"hard": {"requests.cpu": "4"}})),
+        quota("batch", &json!({"hard": {"requests.cpu": "1"}, "scopes": ["Terminating"]})),
+        quota("urgent", &json!({"hard": {"requests.cpu": "0"}, "scopeSelector": by_priority})),
     ];
     let limits = Limits::of(&quotas);
-    let found: Vec<_> = limits.iter().map(|(name, limit)| format!("{name} {} {}", limit.quota, limit.hard)).collect();
-    assert_eq!(found, ["pods wide 3", "requests.cpu tight 4"]);
+    let found: Vec<_> = limits.iter().map(|(name, limit)| format!("{name}: {} {}", limit.quota, limit.hard)).collect();
+    assert_eq!(
+        found,
+        [
+            "count/pods: wide 3",
+            "requests.cpu: tight 4",
+            "requests.cpu (Terminating): batch 1",
+            "requests.hugepages-2Mi: wide 4Mi"
+        ]
+    );
 }

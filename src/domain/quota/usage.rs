@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Name, owners::Charge};
+use super::{Name, limits::Limit, owners::Charge};
 use crate::{api::Quantity, render::Demand};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -18,8 +18,8 @@ pub struct Account {
 }
 
 impl Account {
-    pub fn held(&self, resource: &str) -> Quantity {
-        self.holds.as_ref().map(|holds| holds.get(resource)).unwrap_or_default()
+    pub fn held(&self, limit: &Limit) -> Quantity {
+        self.holds.as_ref().map(|holds| limit.taken_by(holds)).unwrap_or_default()
     }
 
     /// They are all the same pods, so the largest counts.

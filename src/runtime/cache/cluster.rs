@@ -14,6 +14,7 @@ use super::{
     index::Index,
     owners::{OwnerFeed, OwnerObserver},
     pods::Pods,
+    warnings::Warnings,
 };
 use crate::{
     api::{Fault, ObjectId},
@@ -25,7 +26,8 @@ pub struct Cluster {
     pub client: Client,
     pub subscriptions: Arc<Subscriptions>,
     pub(super) kinds: Kinds,
-    pub(super) pods: Arc<Pods>,
+    pub(super) pods: Pods,
+    pub(super) warnings: Warnings,
     indexes: Mutex<HashMap<Topic, Arc<Index>>>,
     watches: Option<(Tasks, Arc<OwnerFeed>)>,
 }
@@ -45,6 +47,10 @@ impl Cluster {
         let cluster = Arc::new(Self { subscriptions, watches, ..Self::unwatched(client) });
         let this = cluster.clone();
         tasks.spawn("watch Pod", async move { this.pods.watch(this.client.clone(), &this.subscriptions, &feed).await });
+        let (this, also_prober) = (cluster.clone(), prober.clone());
+        tasks.spawn("watch Event", async move {
+            this.warnings.watch(this.client.clone(), also_prober, &this.pods, &this.subscriptions).await;
+        });
         tasks.spawn("watch the owners of pods", cluster.clone().watch_owners(prober, owners));
         cluster
     }
@@ -52,7 +58,15 @@ impl Cluster {
     /// For a caller who may not watch the whole cluster: every look is a request.
     pub fn unwatched(client: Client) -> Self {
         let (subscriptions, kinds) = (Arc::new(Subscriptions::new(drop)), Kinds::default());
-        Self { client, subscriptions, kinds, pods: Arc::default(), indexes: Mutex::default(), watches: None }
+        Self {
+            client,
+            subscriptions,
+            kinds,
+            pods: Pods::default(),
+            warnings: Warnings::default(),
+            indexes: Mutex::default(),
+            watches: None,
+        }
     }
 
     pub(super) fn is_watched(&self) -> bool {

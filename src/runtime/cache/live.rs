@@ -41,6 +41,7 @@ struct WireMetadata {
     resource_version: Option<String>,
     generation: Option<i64>,
     deletion_timestamp: Option<Time>,
+    deletion_grace_period_seconds: Option<i64>,
     labels: Option<std::collections::BTreeMap<String, String>>,
     annotations: Option<std::collections::BTreeMap<String, String>>,
     owner_references: Option<Vec<OwnerReference>>,
@@ -71,6 +72,7 @@ impl<const METADATA_ONLY: bool> From<Wire> for Seen<METADATA_ONLY> {
             resource_version: wire.resource_version,
             generation: wire.generation,
             deletion_timestamp: wire.deletion_timestamp,
+            deletion_grace_period_seconds: wire.deletion_grace_period_seconds,
             labels: wire.labels,
             annotations: wire.annotations,
             owner_references: wire.owner_references,
@@ -167,6 +169,7 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
         let (rule, spec, status) = (kinds::rule(group_kind), self.spec(), self.status());
         Live {
             applied_record: self.annotation(names::APPLIED).map(Into::into),
+            restarted_at: self.annotation(names::RESTARTED_AT).map(Into::into),
             stopped: self.stopped,
             activity: rule.activity(&spec, &status),
             name: self.place().1.into(),
@@ -209,6 +212,7 @@ pub struct Live {
     /// A digest of the fields that the operator holds. Whoever edits one takes it, and so changes this.
     pub fields: Option<Box<str>>,
     pub applied_record: Option<Box<str>>,
+    pub restarted_at: Option<Box<str>>,
     /// Whether the stopping manager holds any field.
     pub stopped: bool,
     pub activity: Activity,

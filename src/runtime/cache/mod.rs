@@ -4,11 +4,14 @@ mod cluster;
 mod index;
 mod live;
 mod owners;
+mod pod_summary;
 mod pods;
 mod view;
+mod warnings;
 
 pub use cluster::Cluster;
 pub use index::{Index, Known};
 pub use live::{Live, Seen};
 pub use owners::OwnerObserver;
+pub use pod_summary::{PodSummary, Stage};
 pub use view::{View, unserved};

@@ -6,11 +6,13 @@ use super::{
     cluster::Cluster,
     index::{Index, Known},
     live::{Live, Seen},
+    pod_summary::{PodSummary, Stage},
     pods::Pods,
 };
 use crate::{
     api::{Detail, Fault, Json, Key, Message, ObjectId, Reason},
     domain::{Blocked, Until, Wait},
+    kinds::Trouble,
     runtime::{
         Kind, Target, Topic,
         watch::{Refusal, WatchState, listed, version_number},
@@ -120,10 +122,28 @@ impl<'a> View<'a> {
         self.cluster.indexes().into_iter().flat_map(of_kind).collect()
     }
 
-    pub fn pod_trouble(&self, id: &ObjectId) -> Option<String> {
+    /// The workload's pods that have not succeeded.
+    pub fn pods(&self, id: &ObjectId) -> Vec<Arc<PodSummary>> {
         let workload = Pods::topic(self.namespace(), &id.kind, &id.name);
         self.subscribe(workload);
-        self.cluster.pods.first_trouble(workload)
+        self.cluster.pods.of(workload)
+    }
+
+    /// Why the workload's pods are not running. `refused` is its UID, if it lacks some.
+    pub fn pod_trouble(&self, id: &ObjectId, refused: Option<&str>) -> Option<Trouble> {
+        let workload = Pods::topic(self.namespace(), &id.kind, &id.name);
+        self.subscribe(Pods::trouble_topic(workload));
+        let warning = |uid: &str| Some(Trouble { words: self.cluster.warnings.about(uid)?, is_failure: false });
+        let of_pod = |pod: &Arc<PodSummary>| {
+            // A bare Pod's own health tells what its status says.
+            let own = pod.trouble.clone().filter(|_| id.kind != "Pod");
+            let trouble = own.or_else(|| warning(&pod.uid).filter(|_| pod.stage == Stage::Preparing))?;
+            Some(Trouble { words: format!("pod {}: {}", pod.name, trouble.words), ..trouble })
+        };
+        // A pod that failed long ago may still be there.
+        let (failed, others): (Vec<_>, Vec<_>) =
+            self.cluster.pods.of(workload).into_iter().partition(|pod| pod.stage == Stage::Failed);
+        others.iter().find_map(of_pod).or_else(|| refused.and_then(warning)).or_else(|| failed.iter().find_map(of_pod))
     }
 
     /// An object that the Site refers to, without its contents. The server is asked only if it has changed.
@@ -191,7 +211,7 @@ fn without_contents(object: &Json) -> Json {
             "annotations": Json::Object(annotations.map(|(key, value)| (key.clone(), value.clone())).collect()),
         },
         "data": Json::Object(keys.collect()),
-        "spec": {"volumeName": object["spec"]["volumeName"], "claimRef": object["spec"]["claimRef"]},
+        "spec": {"volumeName": object["spec"]["volumeName"], "claimRef": object["spec"]["claimRef"], "resources": object["spec"]["resources"]},
         "status": {"phase": object["status"]["phase"]},
     })
 }

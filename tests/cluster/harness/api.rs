@@ -69,6 +69,7 @@ fn served(kind: &str) -> (&'static str, bool) {
         | "Pod"
         | "PersistentVolumeClaim"
         | "Event"
+        | "LimitRange"
         | "ResourceQuota" => ("v1", true),
         "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" => ("apps/v1", true),
         "Job" | "CronJob" => ("batch/v1", true),

@@ -245,6 +245,15 @@ impl Project {
         self.set_pods(&json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}));
     }
 
+    /// Gives a pod's one container this state, as a kubelet would, once the pod exists.
+    pub fn set_container(&self, is_it: impl Fn(&Value) -> bool, state: &Value) {
+        let pod = eventually(|| self.list("Pod").into_iter().find(&is_it).ok_or("no such pod".to_owned()));
+        let container =
+            json!({"name": "main", "image": "app", "imageID": "", "ready": false, "restartCount": 0, "state": state});
+        let status = json!({"phase": "Running", "conditions": [], "containerStatuses": [container]});
+        self.edit("Pod", &format!("{}/status", pod["metadata"]["name"].as_str().unwrap()), json!({"status": status}));
+    }
+
     /// Waits for a Pending pod, and ends it in this phase.
     pub fn end_pod(&self, phase: &str) {
         eventually(|| {

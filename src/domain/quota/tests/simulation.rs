@@ -105,7 +105,8 @@ impl Project {
                 Stage::Idle
             }
             Stage::Begun(Some(amounts)) => {
-                let answer = ledger.ask(&Request { was_admitted: amounts == model.written, ..request(site, amounts) });
+                let running = if amounts == model.written { Running::AsAsked } else { Running::Otherwise };
+                let answer = ledger.ask(&Request { running, ..request(site, amounts) });
                 if answer == Answer::Admitted { Stage::Reserved(amounts) } else { Stage::Refused }
             }
             Stage::Refused => {

@@ -1,0 +1,56 @@
+//! Watches what the API server adds to each new pod, which a quota then charges for.
+
+use k8s_openapi::api::{core::v1::LimitRange, node::v1::RuntimeClass};
+use kube::{Client, ResourceExt};
+use serde_json::json;
+
+use crate::{
+    api::Key,
+    render::PodDefaults,
+    runtime::{Store, Subscriptions, Topic, View},
+};
+
+pub struct DefaultsCache {
+    limit_ranges: Store<LimitRange>,
+    runtime_classes: Store<RuntimeClass>,
+    prober: Client,
+}
+
+fn topic(namespace: &str) -> Topic {
+    Topic::new(("defaults for pods", namespace))
+}
+
+impl DefaultsCache {
+    pub fn new(client: &Client, prober: Client) -> Self {
+        Self { limit_ranges: Store::new(client), runtime_classes: Store::new(client), prober }
+    }
+
+    pub async fn watch(&self, subscriptions: &Subscriptions) {
+        let notify = |changed: Key| subscriptions.notify(topic(&changed.namespace));
+        tokio::select! {
+            () = self.limit_ranges.watch_if_allowed(self.prober.clone(), |range, _| notify(Key::of(range))) => {}
+            () = self.runtime_classes.watch_if_allowed(self.prober.clone(), |class, _| notify(Key::of(class))) => {}
+        }
+    }
+
+    pub async fn synced(&self) {
+        tokio::join!(self.limit_ranges.synced(), self.runtime_classes.synced());
+    }
+
+    pub fn of(&self, view: View) -> PodDefaults {
+        view.subscribe(topic(view.namespace()));
+        view.subscribe(topic(""));
+        let (ranges, mut container) = (self.limit_ranges.within(view.namespace()), json!({}));
+        // The first range to give a default wins.
+        let items = ranges.iter().rev().flat_map(|range| &range.spec).flat_map(|spec| &spec.limits);
+        for item in items.filter(|item| item.type_ == "Container") {
+            for (key, amounts) in [("limits", &item.default), ("requests", &item.default_request)] {
+                amounts.iter().flatten().for_each(|(name, amount)| container[key][name] = json!(amount));
+            }
+        }
+        let classes = self.runtime_classes.all(|_| true);
+        let overheads =
+            classes.iter().filter_map(|class| Some((class.name_any(), json!(class.overhead.as_ref()?.pod_fixed))));
+        PodDefaults { container, overheads: overheads.collect() }
+    }
+}

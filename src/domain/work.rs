@@ -1,0 +1,70 @@
+//! Work is what runs to an end: a Job or a Pod. A new version neither interrupts it nor repeats it.
+
+use k8s_openapi::jiff::Timestamp;
+
+use crate::{
+    api::{Entry, Health, Site, SiteStatus, Strategy},
+    kinds,
+};
+
+/// One Job or Pod, as it is now.
+#[derive(Clone, Copy, Debug)]
+pub struct Work {
+    pub health: Health,
+    pub has_running_pod: bool,
+}
+
+/// What a Site waits for before it takes a new version.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Awaits {
+    Restart,
+    EndOfWork,
+}
+
+/// The restart request that a Site's objects should carry.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Restart {
+    pub at: Option<String>,
+    /// Whether it has yet to be acted on.
+    pub is_new: bool,
+}
+
+pub fn is_work(entry: &Entry) -> bool {
+    kinds::rule(entry.id.group_kind()).ends
+}
+
+/// Whether all of the Site's workloads end, as a training's do.
+pub fn only_works(status: &SiteStatus) -> bool {
+    let serves = |entry: &Entry| kinds::rule(entry.id.group_kind()).is_workload() && !is_work(entry);
+    status.resources.iter().any(is_work) && !status.resources.iter().any(serves)
+}
+
+/// `moves_on_start` says that a start would take the new version even of a Site that only works.
+pub fn awaits(
+    site: &Site,
+    status: &SiteStatus,
+    work: &[Work],
+    strategy: Strategy,
+    moves_on_start: bool,
+) -> Option<Awaits> {
+    if only_works(status) {
+        let has_completed = work.iter().any(|work| work.health == Health::Completed);
+        return (!status.stopped || !moves_on_start || has_completed).then_some(Awaits::Restart);
+    }
+    // A pod that has failed is still there, but does not run. Work that a bad version has left unable to start must not keep the cure away.
+    let is_under_way =
+        |work: &Work| work.has_running_pod || (work.health == Health::Progressing && !site.is_broken_by_rollout());
+    match strategy {
+        _ if status.stopped => None,
+        Strategy::OnRestart => Some(Awaits::Restart),
+        Strategy::Progressive => work.iter().any(is_under_way).then_some(Awaits::EndOfWork),
+    }
+}
+
+/// `handled` has the times that the status and the objects record.
+pub fn restart<'a>(requested: Option<&'a str>, handled: impl IntoIterator<Item = &'a str>) -> Restart {
+    let time = |text: &str| text.parse::<Timestamp>().ok();
+    let last = handled.into_iter().max_by_key(|text| time(text));
+    let is_new = requested.and_then(time) > last.and_then(time);
+    Restart { at: if is_new { requested } else { last }.map(str::to_owned), is_new }
+}

@@ -1,0 +1,71 @@
+//! Amounts of what a `ResourceQuota` limits.
+
+use std::collections::BTreeMap;
+
+use crate::api::Quantity;
+
+/// What a quota's scopes tell pods apart by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PodClass {
+    /// It has `activeDeadlineSeconds`.
+    pub is_terminating: bool,
+    /// It asks for no CPU and no memory.
+    pub is_best_effort: bool,
+    /// It counts only as an object.
+    pub has_ended: bool,
+}
+
+/// Amounts under a quota's own names, such as `requests.cpu`, for each class of pods. None is zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Demand(BTreeMap<(PodClass, String), Quantity>);
+
+impl Demand {
+    pub(super) fn of(class: PodClass, amounts: impl IntoIterator<Item = (String, Quantity)>) -> Self {
+        let amounts = amounts.into_iter().filter(|(_, amount)| *amount > Quantity::ZERO);
+        Self(amounts.map(|(name, amount)| ((class, name), amount)).collect())
+    }
+
+    pub(super) fn entries(&self) -> impl Iterator<Item = (PodClass, &str, Quantity)> {
+        self.0.iter().map(|((class, name), amount)| (*class, name.as_str(), *amount))
+    }
+
+    /// What the pods of these classes take of it.
+    pub fn sum(&self, resource: &str, counts: impl Fn(PodClass) -> bool) -> Quantity {
+        let counted = self.entries().filter(|&(class, name, _)| name == resource && counts(class));
+        counted.fold(Quantity::ZERO, |sum, (.., amount)| sum.plus(amount))
+    }
+
+    pub fn get(&self, resource: &str) -> Quantity {
+        self.sum(resource, |class| !class.has_ended)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn combine(&mut self, other: &Self, with: impl Fn(Quantity, Quantity) -> Quantity) {
+        for (name, &amount) in &other.0 {
+            match self.0.get_mut(name) {
+                Some(ours) => *ours = with(*ours, amount),
+                None => drop(self.0.insert(name.clone(), with(Quantity::ZERO, amount))),
+            }
+        }
+        self.0.retain(|_, amount| *amount > Quantity::ZERO);
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        self.add_times(other, Quantity::ONE);
+    }
+
+    pub fn subtract(&mut self, other: &Self) {
+        self.combine(other, Quantity::less);
+    }
+
+    pub(super) fn add_times(&mut self, other: &Self, count: Quantity) {
+        self.combine(other, |ours, theirs| ours.plus(theirs.times(count)));
+    }
+
+    pub fn raise_to(&mut self, other: &Self) {
+        self.combine(other, Quantity::max);
+    }
+}

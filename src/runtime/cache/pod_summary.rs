@@ -1,0 +1,77 @@
+//! The few facts about a pod that are worth keeping.
+
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
+
+use super::live::Seen;
+use crate::{
+    api::{Json, ObjectId},
+    kinds::{Trouble, condition, pod_trouble, workload_of},
+    render::objects_used_by,
+    runtime::Topic,
+};
+
+#[derive(Debug, PartialEq)]
+pub struct PodSummary {
+    pub name: Box<str>,
+    pub uid: Box<str>,
+    pub stage: Stage,
+    pub is_deleting: bool,
+    pub trouble: Option<Trouble>,
+    /// Which template of its StatefulSet it was made from.
+    pub revision: Option<Box<str>>,
+    uses: Box<[Topic]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stage {
+    /// Its volumes and its network are not set up yet.
+    Preparing,
+    Starting,
+    Running,
+    Ready,
+    Failed,
+}
+
+impl PodSummary {
+    /// Nothing for one that has succeeded.
+    pub(super) fn of(pod: &Seen, spec: &Json, status: &Json) -> Option<Self> {
+        let holds = |type_| condition(status, type_, "True").is_some();
+        let stage = match status["phase"].as_str() {
+            Some("Succeeded") => return None,
+            Some("Failed") => Stage::Failed,
+            _ if holds("Ready") => Stage::Ready,
+            Some("Running") => Stage::Running,
+            _ if holds("PodReadyToStartContainers") => Stage::Starting,
+            _ => Stage::Preparing,
+        };
+        let is_deleting = pod.metadata.deletion_timestamp.is_some();
+        Some(Self {
+            name: pod.place().1.into(),
+            uid: pod.metadata.uid.as_deref().unwrap_or_default().into(),
+            stage,
+            is_deleting,
+            trouble: pod_trouble(status).filter(|_| !is_deleting),
+            revision: pod.label("controller-revision-hash").map(Into::into),
+            uses: objects_used_by(spec).into_iter().map(Topic::new).collect(),
+        })
+    }
+
+    pub fn uses(&self, id: &ObjectId) -> bool {
+        self.stage != Stage::Failed && id.group().is_empty() && self.uses.contains(&Topic::new(id.to_string()))
+    }
+}
+
+/// The kinds and names of what a Site may have made to get this pod.
+pub(super) fn workloads_of(pod: &Seen) -> Vec<(&str, &str)> {
+    let (_, kind, name) = workload_of(&pod.metadata);
+    // A CronJob names each of its Jobs after itself and the minute.
+    let scheduled =
+        name.rsplit_once('-').filter(|(_, minute)| kind == "Job" && minute.len() >= 8 && minute.parse::<u64>().is_ok());
+    [(kind, name)].into_iter().chain(scheduled.map(|(cron_job, _)| ("CronJob", cron_job))).collect()
+}
+
+/// When Kubernetes stops counting a pod that will not go, as on a node that was lost.
+pub(super) fn uncounted_from(pod: &Seen) -> Option<Timestamp> {
+    let grace = SignedDuration::from_secs(pod.metadata.deletion_grace_period_seconds?);
+    pod.metadata.deletion_timestamp.as_ref()?.0.checked_add(grace).ok()
+}

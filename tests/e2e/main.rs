@@ -10,3 +10,4 @@ mod harness;
 mod admin;
 mod argocd;
 mod helm;
+mod workloads;

@@ -60,6 +60,18 @@ impl Fleet {
             ),
             format!("{{% if data %}}\n{}{{% endif %}}\n", claim("{{ site_name }}-data")),
             deployment(name, "0", &format!("args: [v{version}, '{{{{ text }}}}']")),
+            object(
+                "StatefulSet",
+                name,
+                &workload_spec(name, "replicas: 0,", &format!("args: [v{version}, '{{{{ text }}}}']")),
+            ),
+            // With nothing to do it completes at once, and each change makes it again.
+            annotated(
+                "Job",
+                name,
+                "gsp.io/recreate: 'true'",
+                &job_spec("completions: 0,", &format!("args: [v{version}, '{{{{ text }}}}']")),
+            ),
             match version % 3 {
                 0 => object("Role", name, "rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]"),
                 1 => object("ServiceAccount", name, ""),
@@ -96,7 +108,7 @@ impl Fleet {
         self.sites.insert(name, spec);
     }
 
-    /// Creates, changes, stops or deletes a Site, or moves the template.
+    /// Creates, changes, stops, restarts or deletes a Site, or moves the template.
     pub fn step(&mut self) {
         let name = SITES.into_iter().choose(&mut self.random).unwrap();
         match self.random.random_range(0..10) {
@@ -108,6 +120,14 @@ impl Fleet {
                 self.pause(30);
                 self.set_site(name);
             }
+            5 if self.sites.contains_key(name) => {
+                let now = k8s_openapi::jiff::Timestamp::now().to_string();
+                self.project.edit(
+                    "Site",
+                    name,
+                    json!({"metadata": {"annotations": {"gsp.io/restart-requested-at": now}}}),
+                );
+            }
             _ => self.set_site(name),
         }
         self.check_lasting();
@@ -116,7 +136,7 @@ impl Fleet {
     /// Edits or deletes one of a Site's objects, if it is there.
     pub fn meddle(&mut self) {
         let site = SITES.into_iter().choose(&mut self.random).unwrap();
-        let (kind, name, patch) = match self.random.random_range(0..6) {
+        let (kind, name, patch) = match self.random.random_range(0..8) {
             0 => ("ConfigMap", site.to_owned(), json!({"data": {"key": "meddled"}})),
             1 => ("ConfigMap", format!("{site}-1"), json!({"metadata": {"labels": {"gsp.io/site": null}}})),
             2 => (
@@ -125,6 +145,12 @@ impl Fleet {
                 json!({"spec": {"template": {"spec": {"containers": [{"name": "main", "image": "other"}]}}}}),
             ),
             3 => ("Deployment", site.to_owned(), Value::Null),
+            5 => ("StatefulSet", site.to_owned(), Value::Null),
+            6 => (
+                "StatefulSet",
+                site.to_owned(),
+                json!({"spec": {"template": {"spec": {"containers": [{"name": "main", "image": "other"}]}}}}),
+            ),
             4 => ("Role", site.to_owned(), Value::Null),
             _ => ("ConfigMap", format!("{site}-0"), Value::Null),
         };

@@ -7,7 +7,7 @@ use std::{
 
 use crate::{fleet::Fleet, harness::*};
 
-const KINDS: [&str; 5] = ["ConfigMap", "Deployment", "Role", "Service", "ServiceAccount"];
+const KINDS: [&str; 7] = ["ConfigMap", "Deployment", "StatefulSet", "Job", "Role", "Service", "ServiceAccount"];
 /// A standby's wait, the longest backoff, and the garbage collector's look for new kinds.
 const PATIENCE: Duration = Duration::from_secs(100);
 
@@ -24,12 +24,15 @@ fn contents(project: &Project, kinds: &[&str]) -> BTreeMap<String, Value> {
         }
         let owner = sites.iter().find(|site| site["metadata"]["uid"] == metadata["ownerReferences"][0]["uid"]);
         let port = owner.and_then(|site| site["status"]["parameters"]["port"].as_str()).unwrap_or("none");
+        // A Job's selector holds its UID, and a restart's time is not the twin's.
+        let mut spec = if *kind == "Job" { &object["spec"]["template"]["spec"] } else { &object["spec"] }.clone();
+        spec.pointer_mut("/template/metadata").and_then(Value::as_object_mut).map(|it| it.shift_remove("annotations"));
         let summary = json!({
             "owner": owner.map(|site| &site["metadata"]["name"]),
             "label": metadata["labels"]["gsp.io/site"],
             "data": object["data"].to_string().replace(&format!("port={port}"), "its Site's port"),
             "rules": object["rules"],
-            "spec": object["spec"],
+            "spec": spec,
         });
         all.insert(format!("{kind}/{name}"), summary);
     }
@@ -73,7 +76,7 @@ impl Fleet {
         self.wait_until_ready(&twin);
         let wanted = contents(&twin, &kinds);
         let parts = self.sites.values().map(|spec| spec["parameters"]["parts"].as_u64().unwrap()).sum::<u64>();
-        assert_eq!(wanted.len(), usize::try_from(parts).unwrap() + self.sites.len() * (3 + more_kinds.len()));
+        assert_eq!(wanted.len(), usize::try_from(parts).unwrap() + self.sites.len() * (5 + more_kinds.len()));
         within(PATIENCE, || {
             let found = contents(&self.project, &kinds);
             found
@@ -88,8 +91,9 @@ impl Fleet {
         }
         self.check_lasting();
         let deletions = operator::requests("\"verb\":\"delete\"");
-        let is_wrong =
-            |request: &&String| request.contains("/persistentvolumeclaims/") || request.contains("/deployments/");
+        let is_wrong = |request: &&String| {
+            ["/persistentvolumeclaims/", "/deployments/", "/statefulsets/"].iter().any(|kind| request.contains(kind))
+        };
         assert_eq!(deletions.iter().find(is_wrong), None, "every version renders these");
 
         for project in [&self.project, &twin] {

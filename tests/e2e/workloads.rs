@@ -1,0 +1,174 @@
+//! Jobs, Pods and a database on a real node, run by a member who holds only `gsp-member`, under a quota.
+
+use crate::{
+    admin::{Admin, values},
+    harness::{assert_has, json},
+};
+
+const PROJECT: &str = r#"
+kubectl apply -f deploy/namespace.yaml
+helm install gsp-operator charts/gsp-operator -n gsp-system -f values.json --wait --timeout 2m
+kubectl create namespace team-a
+kubectl -n team-a create rolebinding ada --clusterrole gsp-member --user ada
+kubectl -n team-a create quota small --hard pods=8
+until kubectl -n team-a get serviceaccount default; do sleep 0.2; done
+kubectl config view --raw | sed 's/^  user:$/&\n    as: ada/' >ada.kubeconfig
+"#;
+
+/// A volume that the database's claim binds to, on a folder that any user may write.
+const DATABASE: &str = r#"
+"$ROOT/hack/postgres-image.sh" "$REGISTRY/busybox:e2e" "$REGISTRY/postgres:17"
+cp -r "$ROOT/examples/postgres/package" postgres
+sed -i "s|image: postgres:17|image: $REGISTRY/postgres:17|" postgres/site.yaml
+kubectl -n team-a create secret generic login --from-literal password=unused
+kubectl -n team-a create -f - <<END
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: gsp-e2e-orders}
+spec: {capacity: {storage: 100Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /var/lib/gsp-e2e/orders},
+  claimRef: {namespace: team-a, name: orders-data}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: prepare}
+spec:
+  restartPolicy: Never
+  volumes: [{name: data, hostPath: {path: /var/lib/gsp-e2e, type: DirectoryOrCreate}}]
+  containers:
+    - name: work
+      image: $REGISTRY/busybox:e2e
+      securityContext: {runAsUser: 0}
+      volumeMounts: [{name: data, mountPath: /data}]
+      args: [sh, -c, "busybox rm -rf /data/orders; busybox mkdir -m 777 /data/orders"]
+END
+kubectl -n team-a wait pod/prepare --for jsonpath='{.status.phase}'=Succeeded --timeout 90s
+gsp pack postgres | tee good.yaml | kubectl apply -f -
+kubectl wait --for=condition=Ready gsptemplate/postgres
+"#;
+
+const TASK: &str = r#"
+parameters: {script: {}, tag: {default: e2e}, restart: {default: Never}, settings: {default: kube-root-ca.crt}}
+resources:
+  - apiVersion: batch/v1
+    kind: Job
+    metadata: {name: "{{ site_name }}", annotations: {gsp.io/recreate: "true"}}
+    spec:
+      backoffLimit: {{ 0 if restart == "Never" else 20 }}
+      template:
+        spec:
+          restartPolicy: {{ restart }}
+          terminationGracePeriodSeconds: 3
+          volumes: [{name: settings, configMap: {name: "{{ settings }}"}}]
+          containers:
+            - name: main
+              image: REGISTRY/busybox:{{ tag }}
+              args: [sh, -c, "echo edition-1; {{ script }}"]
+              resources: {limits: {memory: 32Mi}}
+              volumeMounts: [{name: settings, mountPath: /settings}]
+"#;
+
+struct Member(Admin);
+
+impl Member {
+    fn new() -> Self {
+        let admin = Admin::new();
+        admin.write("values.json", &values());
+        admin.run(PROJECT);
+        Self(admin)
+    }
+
+    #[track_caller]
+    fn gsp(&self, arguments: &str) -> String {
+        self.0.run(&format!("KUBECONFIG=ada.kubeconfig gsp {arguments} -n team-a"))
+    }
+
+    /// Waits until the status of the Site's last change has this text.
+    #[track_caller]
+    fn sees(&self, site: &str, text: &str) {
+        let current = "{{if eq .metadata.generation .status.observedGeneration}}{{.status}}{{end}}";
+        self.0.wait(&format!("kubectl --as ada -n team-a get site {site} -o go-template='{current}'"), text);
+    }
+
+    fn pod_of(&self, job: &str) -> String {
+        self.0.run(&format!("kubectl -n team-a get pods -l job-name={job} -o jsonpath='{{.items[*].metadata.uid}}'"))
+    }
+}
+
+#[test]
+fn work_says_why_it_fails_outlasts_a_rollout_and_is_restarted_by_its_member() {
+    let ada = Member::new();
+    let metadata = "version: 1\ncontainer_type: docker\nresource_definitions: []";
+    let files = json!({"metadata.yaml": metadata, "site.yaml": TASK.replace("REGISTRY", &crate::admin::registry())});
+    ada.0.write("task.json", &json!({"apiVersion": "gsp.io/v1alpha1", "kind": "GspTemplate", "metadata": {"name": "task"}, "spec": {"files": files}}));
+    ada.0.run("kubectl apply -f task.json; kubectl wait --for=condition=Ready gsptemplate/task");
+    for (site, values) in [
+        ("long", "script='busybox sleep 3600'"),
+        ("greedy", "script='exec busybox tail /dev/zero' --set restart=OnFailure"),
+        ("typo", "script=true --set tag=absent"),
+        ("unmounted", "script=true --set settings=absent"),
+        ("failing", "script='exit 3'"),
+    ] {
+        ada.gsp(&format!("create task {site} --no-wait --set {values}"));
+    }
+    ada.sees("greedy", "was killed for using too much memory (OOMKilled)");
+    ada.sees("greedy", ", after ");
+    ada.sees("typo", "busybox:absent");
+    ada.sees("unmounted", "FailedMount");
+    ada.sees("failing", "exited with code 3");
+    ada.sees("failing", "phase:Error");
+
+    let failed = ada.pod_of("failing");
+    ada.gsp("stop failing");
+    ada.sees("failing", "phase:Stopped");
+    ada.gsp("start failing");
+    ada.sees("failing", "phase:Error");
+    assert_ne!(ada.pod_of("failing"), failed);
+
+    ada.0.wait("kubectl -n team-a logs job/long", "edition-1");
+    let running = ada.pod_of("long");
+    ada.0.run("sed 's/version: 1/version: 2/; s/edition-1/edition-2/' task.json | kubectl apply -f -");
+    ada.sees("long", "availableVersion:2");
+    assert_eq!(ada.pod_of("long"), running);
+    ada.gsp("restart long");
+    ada.0.wait("kubectl -n team-a logs job/long", "edition-2");
+
+    // The shell ignores the signal to end, so its pod takes the whole grace period.
+    ada.gsp("stop long");
+    ada.sees("long", "phase:Stopped");
+    assert_eq!(
+        ada.0.run("kubectl -n team-a get pods -l job-name=long --field-selector status.phase=Running -o name"),
+        ""
+    );
+}
+
+#[test]
+fn a_databases_rows_survive_a_stop_a_bad_version_a_revert_and_a_new_site() {
+    let ada = Member::new();
+    ada.0.run(DATABASE);
+    let create = || ada.gsp("create postgres orders --set database=shop --set login=login --timeout 120");
+    let sql = |statement: &str| {
+        ada.0.run(&format!("kubectl -n team-a exec orders-0 -- psql -U postgres shop -Atc \"{statement}\""))
+    };
+    let has_its_rows = || {
+        ada.sees("orders", "phase:Ready");
+        assert_has(&sql("SELECT item FROM orders"), "two GPUs");
+    };
+    create();
+    sql("CREATE TABLE orders (item text); INSERT INTO orders VALUES ('two GPUs')");
+
+    ada.gsp("stop orders");
+    ada.sees("orders", "phase:Stopped");
+    ada.gsp("start orders");
+    has_its_rows();
+
+    ada.0.run("sed 's/version: 1.0.0/version: 1.1.0/; s/postgres:17/postgres:typo/' good.yaml | kubectl apply -f -");
+    ada.sees("orders", "failedVersion:1.1.0");
+    ada.0.run("kubectl apply -f good.yaml");
+    has_its_rows();
+
+    ada.0.run(
+        "kubectl --as ada -n team-a delete site orders; kubectl -n team-a wait --for=delete pod/orders-0 --timeout 60s",
+    );
+    create();
+    has_its_rows();
+}

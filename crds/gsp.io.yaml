@@ -478,6 +478,12 @@ spec:
                     nullable: true
                     pattern: ^([1-9][0-9]?|100)%$
                     x-kubernetes-int-or-string: true
+                  minVersion:
+                    description: No Site is made, started or moved to run an older version than this, pinned or not. Running Sites are left alone.
+                    maxLength: 128
+                    minLength: 1
+                    nullable: true
+                    type: string
                   strategy:
                     default: Progressive
                     description: |-
@@ -556,6 +562,11 @@ spec:
                 description: Present while the rollout waits for a Site that has moved to be Ready again.
                 nullable: true
                 properties:
+                  lastGoodVersion:
+                    description: While a Site has failed on the newest version, the one that new Sites get instead.
+                    maxLength: 128
+                    nullable: true
+                    type: string
                   message:
                     description: The message of its Ready condition.
                     maxLength: 32768
@@ -838,6 +849,11 @@ spec:
             description: What the operator last saw and did.
             nullable: true
             properties:
+              availableVersion:
+                description: A version that the Site has yet to take, because it waits for a restart or for its running work.
+                maxLength: 128
+                nullable: true
+                type: string
               conditions:
                 description: Ready, Reconciling and Stalled.
                 items:
@@ -904,6 +920,14 @@ spec:
                 - gpu
                 - memory
                 type: object
+              exposesProjectVolume:
+                description: True if one of its values chooses a folder of the project's volume. A new or starting Site may not do that.
+                type: boolean
+              failedVersion:
+                description: The version that broke the Site in a rollout. That stays halted even if the Site is stopped.
+                maxLength: 128
+                nullable: true
+                type: string
               heldBack:
                 description: A newer version that the Site has not moved to, because it does not fit.
                 nullable: true
@@ -984,7 +1008,7 @@ spec:
                       description: True for the first object that the template wrote, which the `list` columns of its form describe.
                       type: boolean
                     health:
-                      description: Healthy, Progressing, Pending (a claim not yet bound), Completed, Unhealthy or Missing.
+                      description: Healthy, Progressing, Pending (a claim not yet bound, or a load balancer with no address), Completed, Unhealthy or Missing.
                       enum:
                       - Healthy
                       - Progressing
@@ -1001,6 +1025,22 @@ spec:
                       description: The object's name, in the Site's namespace.
                       maxLength: 253
                       type: string
+                    progress:
+                      description: For a StatefulSet or DaemonSet that is not healthy, when it last made progress.
+                      nullable: true
+                      properties:
+                        counts:
+                          description: Its generation, and how many of its pods were ready and updated.
+                          maxLength: 64
+                          type: string
+                        since:
+                          description: When those last changed.
+                          format: date-time
+                          type: string
+                      required:
+                      - counts
+                      - since
+                      type: object
                     uid:
                       description: The object's UID. Absent until it has been made.
                       maxLength: 128
@@ -1020,6 +1060,11 @@ spec:
                 maxItems: 5000
                 type: array
                 x-kubernetes-list-type: atomic
+              restartedAt:
+                description: The last time in the annotation gsp.io/restart-requested-at that has been acted on.
+                maxLength: 64
+                nullable: true
+                type: string
               serviceAccountName:
                 description: The account that the Site's objects are written as.
                 maxLength: 253

@@ -3,7 +3,7 @@
 use crate::harness::{manifests::*, *};
 
 const PARAMETERS: &str = "volume: {label: ceph_project}, folder: {default: www}, note: {default: a}, \
-    claims: {label: persistent_volume_list}, secrets: {label: secret_list}";
+    claims: {label: persistent_volume_list, default: []}, secrets: {label: secret_list, default: []}";
 
 fn with_volume() -> Project {
     let project = Project::alone();

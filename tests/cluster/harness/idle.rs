@@ -67,7 +67,8 @@ impl Project {
         let mut versions = Versions::new();
         for resource in watched {
             let (root, plural) = resource.rsplit_once('/').unwrap();
-            let path = format!("{root}/namespaces/{}/{plural}", self.name);
+            let only = if plural == "events" { "?fieldSelector=type%3DWarning" } else { "" };
+            let path = format!("{root}/namespaces/{}/{plural}{only}", self.name);
             // A kind that has no namespaces, or no longer exists, is not found.
             let list = api::request("GET", &path, "application/json", &Value::Null).unwrap_or_default();
             for object in items(&list["items"]) {

@@ -51,7 +51,9 @@ impl Previewer {
         loaded.map_err(|error| {
             Fault::new(Reason::SourceUnavailable, format!("listing the platform's choices: {error}"))
         })?;
-        Ok(Self { cluster: Cluster::unwatched(client), world })
+        let cluster = Cluster::unwatched(client);
+        world.publish_rules(&cluster);
+        Ok(Self { cluster, world })
     }
 
     /// What the Site would take, if its values resolve and render. Nothing if this client may not look them all up.
@@ -117,12 +119,13 @@ impl Previewer {
                 Some(old) => effects.push(effect(
                     "update",
                     differences(&old.body, &wanted.body, redact),
-                    pod_specs(old) != pod_specs(wanted),
+                    self.cluster.rules().get(wanted.id.group_kind()).runs_its_templates()
+                        && pod_specs(old) != pod_specs(wanted),
                 )),
             }
         }
         for gone in old.iter().filter(|old| new.objects.iter().all(|wanted| wanted.id != old.id)) {
-            let verb = if kinds::rule(gone.id.group_kind()).keeps(&gone.body) { "keep" } else { "prune" };
+            let verb = if kinds::traits(gone.id.group_kind()).keeps(&gone.body) { "keep" } else { "prune" };
             effects.push(Effect { id: gone.id.clone(), verb, changes: Vec::new(), restarts: false });
         }
         if !effects.is_empty() {
@@ -191,6 +194,5 @@ fn as_fault(blocked: Blocked) -> Fault {
 }
 
 fn pod_specs(wanted: &Wanted) -> Vec<&Json> {
-    let runs_now = kinds::rule(wanted.id.group_kind()).runs_its_templates();
-    pods(&wanted.body).into_iter().filter(|_| runs_now).map(|(_, pod)| pod).collect()
+    pods(&wanted.body).into_iter().map(|(_, pod)| pod).collect()
 }

@@ -59,6 +59,9 @@ rbac:
     - {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings, roles]}
   # More of them, so that you need not repeat the list above.
   extraKinds: []
+  # Custom kinds that have built-in rules, by project. Any of: cert-manager, cloudnative-pg, gateway, jobset, keda,
+  # kserve, kubeflow, kubevirt, lws, ray, volcano.
+  families: []
   # The names that a template's serviceAccountName may have.
   impersonate: []
   # Whether the cluster's view, edit and admin roles cover Sites.

@@ -5,7 +5,7 @@ metadata:
   name: argocd-cm
   namespace: argocd
 data:
-  resource.customizations.health.gsp.io_Site: |
+  resource.customizations.health.gsp.io_Site: &conditions |
     local status = obj.status or {}
     if status.observedGeneration == obj.metadata.generation then
       for _, verdict in ipairs({{"Stalled", "Degraded"}, {"Ready", "Healthy"}, {"Reconciling", "Progressing"}}) do
@@ -17,6 +17,7 @@ data:
       end
     end
     return {status = "Progressing", message = "waiting for the operator"}
+  resource.customizations.health.gsp.io_GspKind: *conditions
   resource.customizations.health.gsp.io_GspTemplate: |
     local status = obj.status or {}
     if status.observedGeneration == obj.metadata.generation then

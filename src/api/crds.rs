@@ -3,12 +3,12 @@
 use kube::CustomResourceExt;
 use serde_json::json;
 
-use super::{GspFlavor, GspPlatform, GspTemplate, GspTemplateRevision, Json, Site};
+use super::{GspFlavor, GspKind, GspPlatform, GspTemplate, GspTemplateRevision, Json, Site};
 
 const STATUS: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/status";
 
 pub fn crds() -> Vec<Json> {
-    [GspFlavor::crd(), GspPlatform::crd(), GspTemplate::crd(), GspTemplateRevision::crd(), Site::crd()]
+    [GspFlavor::crd(), GspKind::crd(), GspPlatform::crd(), GspTemplate::crd(), GspTemplateRevision::crd(), Site::crd()]
         .into_iter()
         .map(|crd| {
             let mut crd = json!(crd);

@@ -114,7 +114,7 @@ pub enum Detail {
     #[error("the API server has not listed the kind {kind} yet")]
     KindNotListed { kind: String },
     #[error(
-        "the operator may not watch the kind {kind}; an admin must grant it, with the chart's rbac.extraKinds or a ClusterRole labelled gsp.io/aggregate-to-operator: {why}"
+        "the operator may not watch the kind {kind}; an admin must grant it, with the chart's rbac.extraKinds or rbac.families, or a ClusterRole labelled gsp.io/aggregate-to-operator: {why}"
     )]
     MayNotWatch { kind: String, why: String },
     #[error("waits for {dependency}")]
@@ -136,6 +136,14 @@ pub enum Detail {
     NameTooLong { object: ObjectId, length: usize, longest: usize },
     #[error("its pods are stopping")]
     PodsStopping,
+    #[error("cannot be stopped, because {why}; delete the Site to free what it holds")]
+    CannotStop { why: String },
+    #[error("it waits in Kueue's queue {queue}: {why}")]
+    HeldByKueue { queue: String, why: String },
+    #[error("it has ended, but its pod {pod} still runs; stop the Site to free what that holds")]
+    OutlivedByPod { pod: String },
+    #[error("it has ended, so this change would not run; go back, or restart the Site")]
+    EndedWorkChanged,
     #[error("Heat is at work on it")]
     HeatAtWork,
 
@@ -164,6 +172,7 @@ impl Detail {
                 | Self::AlreadyExists { .. }
                 | Self::ChoosesProjectPath
                 | Self::ClusterScoped
+                | Self::CannotStop { .. }
                 | Self::WaitsFor { .. }
                 | Self::Contested { .. }
                 | Self::Predicate(_)

@@ -19,6 +19,8 @@ pub enum Reason {
     ApplyFailed,
     Progressing,
     Unhealthy,
+    CannotStop,
+    InvalidRule,
     InvalidPackage,
     VersionNotNewer,
     ModuleDisabled,

@@ -24,6 +24,7 @@ use super::Quantity;
     printcolumn(name = "Public", type_ = "boolean", json_path = ".spec.public"),
     printcolumn(name = "Retired", type_ = "boolean", json_path = ".spec.retired"),
     printcolumn(name = "Display-Name", type_ = "string", json_path = ".spec.displayName"),
+    printcolumn(name = "GPU-Resource", type_ = "string", json_path = ".spec.resources.gpuResource", priority = 1),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp")
 )]
 #[schemars(extend("x-kubernetes-validations" = [{
@@ -64,6 +65,10 @@ pub struct FlavorResources {
     /// GPUs. A fraction, such as "0.5", needs the module KubeShare.
     #[serde(default)]
     pub gpu: Quantity,
+    /// The extended resource that `gpu` counts, such as nvidia.com/mig-1g.10gb. Absent: the platform's gpu.resource.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 317), regex(pattern = r"^[a-z0-9][-.a-z0-9]*/[A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?$"))]
+    pub gpu_resource: Option<String>,
     /// The size of a memory-backed /dev/shm.
     #[serde(default)]
     pub shared_memory: Quantity,

@@ -32,7 +32,7 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 64))]
     pub fields: Option<String>,
-    /// For a Job or a Pod, a digest of what it ran, so that finished work is not run again.
+    /// For work that runs to an end, such as a Job, a digest of what it ran, so that finished work is not run again.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 64))]
     pub work: Option<String>,

@@ -5,6 +5,8 @@ use sha2::{Digest, Sha256};
 pub const MANAGER: &str = "gsp-operator";
 /// The field manager of the fields that keep a workload stopped.
 pub const STOP_MANAGER: &str = "gsp-operator-stop";
+/// The field manager of the fields that a kind needs in order to resume.
+pub const START_MANAGER: &str = "gsp-operator-start";
 
 pub const SITE_LABEL: &str = "gsp.io/site";
 pub const UUID_LABEL: &str = "geminiopencloud.com/uuid";
@@ -13,6 +15,10 @@ pub const SELECTABLE_LABEL: &str = "gsp.io/selectable";
 pub const TEMPLATE: &str = "gsp.io/template";
 pub const OWNER: &str = "gsp.io/owner";
 pub const DIGEST: &str = "gsp.io/digest";
+/// Of the spec alone, on work and on custom kinds.
+pub const SPEC_DIGEST: &str = "gsp.io/spec-digest";
+/// On a job that is stopped through Kueue, which leaves no other mark on it.
+pub const STOPPED: &str = "gsp.io/stopped";
 pub const APPLIED: &str = "gsp.io/applied";
 pub const CONFIG_DIGEST: &str = "gsp.io/config-digest";
 

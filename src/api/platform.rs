@@ -101,6 +101,21 @@ pub struct Gpu {
     pub names: BTreeMap<String, String>,
 }
 
+impl Gpu {
+    /// Whether the resource is GPUs: whole ones, MIG slices or shared cards, as NVIDIA's device plugin names them.
+    pub fn counts(&self, resource: &str) -> bool {
+        let is_slice =
+            self.resource.split_once('/').is_some_and(|(vendor, _)| resource.starts_with(&format!("{vendor}/mig-")));
+        resource.strip_suffix(".shared").unwrap_or(resource) == self.resource || is_slice
+    }
+
+    /// Sharing or slicing a card adds to its product's name.
+    pub fn name_of(&self, product: &str) -> Option<&str> {
+        let card = product.split("-MIG-").next().unwrap_or(product).trim_end_matches("-SHARED");
+        self.names.get(product).or_else(|| self.names.get(card)).map(String::as_str)
+    }
+}
+
 impl Default for Gpu {
     fn default() -> Self {
         Self {

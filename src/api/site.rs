@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use k8s_openapi::jiff::Timestamp;
+use std::collections::BTreeMap;
+
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -281,6 +283,7 @@ pub enum Phase {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Estimate {
     /// Cores.
     #[schemars(length(max = 64))]
@@ -288,9 +291,26 @@ pub struct Estimate {
     /// Memory.
     #[schemars(length(max = 64))]
     pub memory: String,
-    /// GPUs, shared ones included.
+    /// GPUs, shared ones and slices included.
     #[schemars(length(max = 64))]
     pub gpu: String,
+    /// Those of the GPUs that another resource than the platform's counts, by its name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub gpu_resources: BTreeMap<String, String>,
+}
+
+impl Estimate {
+    /// As in `2 GPU (1 nvidia.com/mig-1g.10gb)`.
+    pub fn gpus(&self) -> String {
+        let parts: Vec<_> = self.gpu_resources.iter().map(|(name, amount)| format!("{amount} {name}")).collect();
+        format!("{} GPU{}", self.gpu, if parts.is_empty() { String::new() } else { format!(" ({})", parts.join(", ")) })
+    }
+}
+
+impl std::fmt::Display for Estimate {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{} CPU, {} memory, {}", self.cpu, self.memory, self.gpus())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -6,6 +6,7 @@ use super::{parent::Parent, step::Step};
 use crate::{
     api::{Detail, Message, ObjectId, Quantity, names},
     domain::Blocked,
+    kinds,
     render::claims_of,
     runtime::{Known, View},
 };
@@ -15,7 +16,7 @@ const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
 /// Labels each, so that kept data can be found. Returns a note on each that is smaller than its template.
 pub async fn tend_claims(view: View<'_>, parent: &Parent, steps: &[Step]) -> Result<Vec<Message>, Blocked> {
     let mut notes = Vec::new();
-    for step in steps.iter().filter(|step| step.rule().makes_claims && step.live.is_some()) {
+    for step in steps.iter().filter(|step| kinds::traits(step.id.group_kind()).makes_claims && step.live.is_some()) {
         for (name, template) in claims_of(&step.id, &step.body) {
             let Some(index) = view.index(CLAIM).await? else { continue };
             let known = view.known(&index, &name);

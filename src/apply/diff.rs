@@ -2,6 +2,7 @@
 
 use super::{
     inventory::Inventory,
+    kueue::{Queued, queued},
     order,
     parent::Parent,
     step::{Step, Wanted},
@@ -9,7 +10,7 @@ use super::{
 use crate::{
     api::{Detail, Entry, Fault, Health, Mask, Message, Reason, names},
     domain::Blocked,
-    runtime::{Known, View, unserved},
+    runtime::{Known, Live, View, unserved},
 };
 
 /// The steps in the order of applying, or every reason why the objects cannot be applied.
@@ -41,7 +42,7 @@ impl Step {
         view: View<'_>,
         parent: &Parent,
         recorded: Option<&Entry>,
-        Wanted { id, mut body, depends_on, ignored, as_operator }: Wanted,
+        Wanted { id, mut body, depends_on, mut ignored, as_operator }: Wanted,
         secrets: &Mask,
         retries_failed: bool,
     ) -> Result<Self, Blocked> {
@@ -57,13 +58,37 @@ impl Step {
             Known::Absent => (None, None),
             Known::Deleted(last) => (None, Some(last)),
         };
-        // The digest goes into the status, where it must not help anyone to guess a Secret's value.
-        let spec = index.rule.ends.then(|| body["spec"].to_string());
+        let rule = index.rule();
+        // A kind with no rule is known to be work only by having ended.
+        let has_ended = live.as_ref().or(last.as_ref()).is_some_and(|live| live.assessment.has_ended);
+        let is_on_record =
+            live.is_none() && recorded.is_some_and(|it| it.work.is_some() || it.health == Health::Completed);
+        let is_work = rule.ends || has_ended || is_on_record;
+        let spec = (rule.ends || !rule.is_native()).then(|| body["spec"].to_string());
         let restarted_at = body["metadata"]["annotations"][names::RESTARTED_AT].as_str().unwrap_or_default();
-        let work = spec.as_ref().map(|spec| names::digest(secrets.apply(spec) + restarted_at));
-        let has_same_spec =
-            spec.is_some_and(|spec| !secrets.reveals(&spec)) && recorded.is_some_and(|entry| entry.work == work);
+        // This digest goes into the status, where it must not help anyone to guess a Secret's value.
+        let work = spec.as_ref().filter(|_| is_work).map(|spec| names::digest(secrets.apply(spec) + restarted_at));
+        let is_same_work = spec.as_ref().is_some_and(|spec| work.is_some() && !secrets.reveals(spec))
+            && recorded.is_some_and(|entry| entry.work == work);
         let digest = parent.stamp(&id, &mut body);
+        let spec_digest = spec.map(names::digest);
+        let is_same = |live: &Live| {
+            live.digest.as_deref() == Some(&digest) || live.spec_digest.as_deref() == spec_digest.as_deref()
+        };
+        let has_same_spec = is_same_work || (spec_digest.is_some() && live.as_deref().is_some_and(is_same));
+        if let Some(spec_digest) = spec_digest {
+            body["metadata"]["annotations"][names::SPEC_DIGEST] = spec_digest.into();
+        }
+        let mut workload = None;
+        if let Some(live) = &live {
+            ignored.extend(rule.ignored_fields(&body));
+            ignored.extend(live.queue.as_ref().and_then(|_| rule.suspend_field()));
+            if live.is_stopped_through_kueue
+                && let Queued::As(found) = queued(view, &id, &live.uid).await?
+            {
+                workload = Some(found);
+            }
+        }
         let mut step = Self {
             id,
             change: None,
@@ -76,6 +101,8 @@ impl Step {
             work,
             kind,
             index,
+            rule,
+            workload,
             live,
             ended: None,
             has_same_spec,

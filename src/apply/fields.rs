@@ -42,6 +42,9 @@ pub fn is_held(live: &Json, pointer: &str) -> bool {
 /// Changes the manifest so that applying it leaves the field at `pointer` as it is. To leave out a field that only we
 /// hold would reset it, so that one is given its live value.
 pub fn leave_alone(body: &mut Json, live: &Json, pointer: &str) {
+    if pointer.contains("/*/") {
+        return copy_live(body, live, &pointer.split('/').skip(1).collect::<Vec<_>>());
+    }
     let Some((parent, key)) = pointer.rsplit_once('/') else { return };
     let key = key.replace("~1", "/").replace("~0", "~");
     match (body.pointer_mut(parent), live.pointer(pointer)) {
@@ -51,10 +54,38 @@ pub fn leave_alone(body: &mut Json, live: &Json, pointer: &str) {
     }
 }
 
-/// Gives each field below `key` that we hold its live value, so that applying changes none of them.
-pub fn keep_held_values(body: &mut Json, live: &Json, key: &str) {
-    if let Some((wanted, ours)) = body.get_mut(key).zip(managers(live).iter().find(|entry| is_ours(entry))) {
-        keep_held(wanted, &live[key], &ours["fieldsV1"][format!("f:{key}")]);
+/// A list may be applied only whole, so a field of its items cannot be left out.
+fn copy_live(wanted: &mut Json, live: &Json, path: &[&str]) {
+    let Some((first, rest)) = path.split_first() else { return };
+    let key = first.replace("~1", "/").replace("~0", "~");
+    match wanted {
+        Json::Array(items) if key == "*" => {
+            for (position, item) in items.iter_mut().enumerate() {
+                let name =
+                    item.as_object().and_then(|item| item.keys().find(|key| *key == "name" || key.ends_with("Name")));
+                let same = match name {
+                    Some(name) => items_of(live).iter().find(|other| other[name] == item[name]),
+                    None => items_of(live).get(position),
+                };
+                if let Some(same) = same {
+                    copy_live(item, same, rest);
+                }
+            }
+        }
+        Json::Object(fields) if rest.is_empty() && live[&key].is_null() => drop(fields.shift_remove(&key)),
+        Json::Object(fields) if rest.is_empty() => drop(fields.insert(key.clone(), live[&key].clone())),
+        Json::Object(fields) => fields.get_mut(&key).into_iter().for_each(|inner| copy_live(inner, &live[&key], rest)),
+        _ => {}
+    }
+}
+
+/// Gives each field below `key` that we or one of `others` hold its live value, so that applying changes none of them.
+pub fn keep_held_values(body: &mut Json, live: &Json, key: &str, others: &[&str]) {
+    let Some(wanted) = body.get_mut(key) else { return };
+    for holder in
+        managers(live).iter().filter(|entry| is_ours(entry) || others.iter().any(|name| entry["manager"] == *name))
+    {
+        keep_held(wanted, &live[key], &holder["fieldsV1"][format!("f:{key}")]);
     }
 }
 

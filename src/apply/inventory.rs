@@ -48,8 +48,8 @@ impl Inventory {
         self.entries.values().any(|entry| entry.uid.is_some())
     }
 
-    pub fn has_workloads(&self) -> bool {
-        self.entries.values().any(|entry| entry.uid.is_some() && kinds::rule(entry.id.group_kind()).may_run_pods())
+    pub fn has_workloads(&self, view: View) -> bool {
+        self.entries.values().any(|entry| entry.uid.is_some() && view.rule(&entry.id).may_run_pods())
     }
 
     /// Whether any object that was made has since been edited or deleted. Completed work that has gone does not count.
@@ -69,7 +69,7 @@ impl Inventory {
     /// they are made, because nothing else would lead a restarted operator to them.
     pub fn expect(&mut self, steps: &[Step], first: Option<&ObjectId>) -> bool {
         let is_new_kind = |id: &ObjectId| {
-            !kinds::rule(id.group_kind()).watched_from_start
+            !kinds::traits(id.group_kind()).watched_from_start
                 && !self.entries.keys().any(|known| known.group_kind() == id.group_kind())
         };
         let must_store = steps.iter().any(|step| is_new_kind(&step.id));

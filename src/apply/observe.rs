@@ -2,38 +2,106 @@
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::inventory::Inventory;
+use super::{
+    inventory::Inventory,
+    kueue::{Queued, queued},
+};
 use crate::{
-    api::{Entry, Health, Message},
+    api::{Detail, Entry, Health, Message, ObjectId},
     domain::{Blocked, Observation, deadline},
-    kinds::{self, Assessment},
-    runtime::{Known, View},
+    kinds::Assessment,
+    runtime::{Known, Live, Stage, View},
 };
 
 pub async fn observe(view: View<'_>, inventory: &mut Inventory, now: Timestamp) -> Vec<Observation> {
     let mut observations = Vec::new();
     for entry in inventory.entries.values_mut() {
-        let Assessment { mut health, mut cause, is_unseen, lacks_pods, progress, .. } = assess(view, entry).await;
-        entry.progress = deadline::track(entry.progress.take(), progress, now);
-        if entry.progress.as_ref().is_some_and(|progress| deadline::time_left(progress, now).is_none()) {
-            (health, cause) = (Health::Unhealthy, format!("it has made no progress for ten minutes: {cause}"));
+        let (mut assessment, held) = look(view, entry).await;
+        entry.progress = deadline::track(entry.progress.take(), assessment.progress.take(), now);
+        if entry.progress.as_ref().is_some_and(|progress| deadline::time_left(progress, now).is_none())
+            && held.is_none()
+        {
+            assessment.health = Health::Unhealthy;
+            assessment.cause = format!("it has made no progress for ten minutes: {}", assessment.cause);
         }
-        entry.health = health;
-        if !matches!(health, Health::Healthy | Health::Completed) {
-            let trouble = view.pod_trouble(&entry.id, entry.uid.as_deref().filter(|_| lacks_pods));
-            let words = trouble.iter().fold(cause, |cause, trouble| format!("{cause}; {}", trouble.words));
-            observations.push(Observation {
-                health,
-                is_unseen: is_unseen && trouble.is_none(),
-                is_failing: trouble.is_some_and(|trouble| trouble.is_failure),
-                message: Message::of_object(&entry.id, words),
-            });
+        entry.health = assessment.health;
+        if let Some(held) = held {
+            observations.push(Observation { is_queued: true, ..Observation::new(entry.health, &entry.id, held) });
+        } else if matches!(entry.health, Health::Healthy | Health::Completed) {
+            observations.extend(of_pods_below(view, entry));
+        } else {
+            observations.push(of_trouble(view, entry, assessment));
         }
     }
     observations
 }
 
+fn of_trouble(view: View, entry: &Entry, assessment: Assessment) -> Observation {
+    let Assessment { health, cause, is_unseen, mut lacks_pods, wanted_pods, has_ended, .. } = assessment;
+    let (rule, mut leftover) = (view.rule(&entry.id), None);
+    if !rule.is_native() {
+        let pods = view.running_pods(&entry.id);
+        lacks_pods = !has_ended && i64::try_from(pods.len()).is_ok_and(|count| count < wanted_pods.unwrap_or(1));
+        leftover = pods.first().filter(|_| has_ended).map(|pod| Detail::OutlivedByPod { pod: pod.name.to_string() });
+    }
+    let trouble = view.pod_trouble(&entry.id, entry.uid.as_deref().filter(|_| lacks_pods));
+    let more = trouble.iter().map(|trouble| trouble.words.clone()).chain(leftover.map(|detail| detail.to_string()));
+    Observation {
+        is_unseen: is_unseen && trouble.is_none(),
+        is_failing: trouble.as_ref().is_some_and(|trouble| trouble.is_failure),
+        ..Observation::new(health, &entry.id, more.fold(cause, |words, more| format!("{words}; {more}")))
+    }
+}
+
+/// A custom kind's own status may say that all is well, or all is over, while its pods say otherwise.
+fn of_pods_below(view: View, Entry { id, health, .. }: &Entry) -> Option<Observation> {
+    let pods = if view.rule(id).is_native() { Vec::new() } else { view.running_pods(id) };
+    let pod = pods.first()?.name.to_string();
+    let observation = if *health == Health::Completed {
+        Observation::new(Health::Progressing, id, Detail::OutlivedByPod { pod })
+    } else {
+        let is_troubled = pods.iter().any(|pod| pod.trouble.is_some() || pod.stage == Stage::Preparing);
+        match view.pod_trouble(id, None).filter(|_| is_troubled) {
+            // It is said, as an unbound claim is, and the Site stays Ready.
+            Some(trouble) => Observation::new(Health::Pending, id, trouble.words),
+            None => Observation::new(Health::Healthy, id, Detail::Healthy),
+        }
+    };
+    Some(Observation { has_pods: true, ..observation })
+}
+
+/// Why Kueue does not let it run, or one of its pods.
+async fn held_by_kueue(view: View<'_>, id: &ObjectId, live: &Live) -> Option<Detail> {
+    let (id, uid, queue) = match &live.queue {
+        Some(queue) if live.activity.is_suspended => (id.clone(), live.uid.clone(), queue.clone()),
+        None if live.assessment.health == Health::Progressing => {
+            // A pod that is held has trouble, which is what wakes the Site.
+            view.pod_trouble(id, None)?;
+            let pods = view.pods(id);
+            let (pod, queue) = pods.iter().find_map(|pod| Some((pod, pod.queue.clone()?)))?;
+            (ObjectId::new("v1", "Pod", &pod.name), pod.uid.clone(), queue)
+        }
+        _ => return None,
+    };
+    let why = match (queued(view, &id, &uid).await, &live.queue) {
+        (Ok(Queued::As(workload)), Some(_)) => {
+            workload.admission.held_because.unwrap_or_else(|| "it is admitted, and about to start".into())
+        }
+        (Ok(Queued::As(workload)), None) => workload.admission.held_because?,
+        (Ok(Queued::No), _) | (_, None) => return None,
+        (Ok(Queued::Unseen), _) => "Kueue has not taken it up yet".into(),
+        (Err(Blocked::Failed(fault)), _) => format!("the reason is unknown, because {fault}"),
+        (Err(Blocked::Waiting(wait)), _) => Message::join(&wait.messages, "; "),
+    };
+    Some(Detail::HeldByKueue { queue: queue.into(), why })
+}
+
 pub async fn assess(view: View<'_>, entry: &Entry) -> Assessment {
+    look(view, entry).await.0
+}
+
+/// With what Kueue says, if it holds the object.
+async fn look(view: View<'_>, entry: &Entry) -> (Assessment, Option<Detail>) {
     let known = match view.index(entry.id.group_kind()).await {
         Ok(None) => Known::Absent,
         Ok(Some(index)) => match view.known(&index, &entry.id.name) {
@@ -43,10 +111,25 @@ pub async fn assess(view: View<'_>, entry: &Entry) -> Assessment {
             }
             known => known,
         },
-        Err(Blocked::Failed(fault)) => return Assessment::new(entry.health, fault.to_string()),
-        Err(Blocked::Waiting(wait)) => return Assessment::new(entry.health, Message::join(&wait.messages, "; ")),
+        Err(Blocked::Failed(fault)) => return (Assessment::new(entry.health, fault.to_string()), None),
+        Err(Blocked::Waiting(wait)) => {
+            return (Assessment::new(entry.health, Message::join(&wait.messages, "; ")), None);
+        }
     };
-    let rule = kinds::rule(entry.id.group_kind());
+    let assessment = judge(view, entry, &known);
+    if let Known::Labelled(live) = &known
+        && matches!(assessment.health, Health::Healthy | Health::Progressing)
+        && !(live.deleting || live.stopped_at.is_some())
+        && let Some(held) = held_by_kueue(view, &entry.id, live).await
+    {
+        return (Assessment::new(Health::Progressing, ""), Some(held));
+    }
+    (assessment, None)
+}
+
+fn judge(view: View, entry: &Entry, known: &Known) -> Assessment {
+    let rule = view.rule(&entry.id);
+    let is_work = rule.ends || entry.work.is_some();
     match known {
         // The run that is on record has been cleared for a new one.
         Known::Labelled(live) if live.deleting && entry.health == Health::Missing => {
@@ -58,17 +141,19 @@ pub async fn assess(view: View<'_>, entry: &Entry) -> Assessment {
         Known::Labelled(live) | Known::Deleted(live) if entry.uid.as_deref() != Some(&live.uid) => {
             Assessment::new(Health::Missing, "it does not exist yet")
         }
-        Known::Labelled(live) | Known::Deleted(live) if rule.has_ended(live.assessment.health) => {
+        Known::Labelled(live) | Known::Deleted(live) if live.assessment.has_ended => live.assessment.clone(),
+        // A custom kind may take its end back, and so may a corrected rule.
+        Known::Labelled(live) if !(rule.is_native() || live.deleting || live.assessment.is_in_doubt) => {
             live.assessment.clone()
         }
-        _ if rule.ends && entry.health == Health::Completed => Assessment::new(Health::Completed, ""),
+        _ if entry.health == Health::Completed => Assessment::completed(),
         Known::Labelled(live) if live.deleting => Assessment::new(Health::Progressing, "it is being deleted"),
         Known::Labelled(live) => live.assessment.clone(),
-        _ if rule.ends && entry.health == Health::Unhealthy => {
+        _ if is_work && entry.health == Health::Unhealthy => {
             Assessment::new(Health::Unhealthy, "it failed, and has since been removed")
         }
         // Whether it ended unseen is for the next diff to say.
-        Known::Absent if rule.ends && entry.uid.is_some() => Assessment::new(entry.health, "it has gone"),
+        Known::Absent if is_work && entry.uid.is_some() => Assessment::new(entry.health, "it has gone"),
         _ => Assessment::new(Health::Missing, "it does not exist yet"),
     }
 }

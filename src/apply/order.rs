@@ -6,7 +6,7 @@ use super::step::Wanted;
 use crate::kinds;
 
 pub fn sorted(mut waiting: Vec<Wanted>) -> Vec<Wanted> {
-    waiting.sort_by_key(|wanted| kinds::rule(wanted.id.group_kind()).order);
+    waiting.sort_by_key(|wanted| kinds::traits(wanted.id.group_kind()).order);
     let (mut ordered, mut placed) = (Vec::new(), HashSet::new());
     while !waiting.is_empty() {
         let next = waiting.iter().position(|wanted| wanted.depends_on.iter().all(|id| placed.contains(id)));

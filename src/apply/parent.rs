@@ -42,7 +42,7 @@ impl Parent {
     pub(super) fn stamp(&self, id: &ObjectId, body: &mut Json) -> String {
         let metadata = &mut body["metadata"];
         // A kept object has no owner from the start: foreground deletion would not wait for one to be removed.
-        if !kinds::rule(id.group_kind()).is_kept(metadata["annotations"][names::KEEP].as_str()) {
+        if !kinds::traits(id.group_kind()).is_kept(metadata["annotations"][names::KEEP].as_str()) {
             metadata["ownerReferences"] = self.references();
         }
         metadata["labels"][names::UUID_LABEL] = self.uid.as_str().into();

@@ -8,7 +8,6 @@ use super::{
 use crate::{
     api::{Detail, Entry, Message},
     domain::Blocked,
-    kinds,
     runtime::{Known, View},
 };
 
@@ -22,8 +21,7 @@ pub async fn prune(
     done: &mut Vec<Done>,
 ) -> Result<Vec<Message>, Blocked> {
     let workloads = inventory.entries.keys().take(if inventory.len() > wanted { wanted } else { 0 });
-    let pods: Vec<_> =
-        workloads.filter(|id| kinds::rule(id.group_kind()).may_run_pods()).flat_map(|id| view.pods(id)).collect();
+    let pods: Vec<_> = workloads.filter(|id| view.rule(id).may_run_pods()).flat_map(|id| view.pods(id)).collect();
     let (mut blocks, mut in_use) = (Vec::new(), Vec::new());
     for position in (wanted..inventory.entries.len()).rev() {
         let id = &inventory.entries[position].id;

@@ -2,10 +2,14 @@
 
 use std::sync::Arc;
 
-use super::parent::{Claim, Parent};
+use super::{
+    kueue::Workload,
+    parent::{Claim, Parent},
+};
 use crate::{
     api::{Detail, Entry, Fault, Health, Json, Message, ObjectId, Reason, names},
     kinds::Rule,
+    render::pods,
     runtime::{Index, Kind, Live},
 };
 
@@ -42,19 +46,23 @@ pub struct Step {
     pub id: ObjectId,
     pub change: Option<Change>,
     pub body: Json,
+    pub rule: Arc<Rule>,
     pub(super) depends_on: Vec<ObjectId>,
     pub(super) ignored: Vec<String>,
     pub(super) as_operator: bool,
     /// Whether someone has taken fields from us since we applied.
     pub(super) drifted: bool,
     pub(super) digest: String,
+    /// If it is work that runs to an end, a digest of what it runs.
     pub(super) work: Option<String>,
+    /// Kueue's, if the object was stopped through it.
+    pub(super) workload: Option<Workload>,
     pub(super) kind: Arc<Kind>,
     pub(super) index: Arc<Index>,
     pub(super) live: Option<Arc<Live>>,
-    /// How a Job or Pod that no longer exists ended.
+    /// How work ended that no longer exists, or whose rule cannot say.
     pub(super) ended: Option<Health>,
-    /// It is a Job or Pod whose own spec is rendered as it last was.
+    /// It is work, or of a custom kind, and its own spec is rendered as it last was.
     pub(super) has_same_spec: bool,
     /// Its Site is being started, which gives failed work another try.
     pub(super) retries_failed: bool,
@@ -74,10 +82,6 @@ impl Done {
 }
 
 impl Step {
-    pub fn rule(&self) -> &'static Rule {
-        self.index.rule
-    }
-
     /// Makes sure that one object, which is not a kept one, is written.
     pub fn touch_one(steps: &mut [Self]) {
         let mut candidates: Vec<_> = steps.iter_mut().filter(|step| !step.is_kept()).collect();
@@ -92,36 +96,63 @@ impl Step {
         self.body["metadata"]["ownerReferences"].is_null()
     }
 
-    /// Whether it is a Job or Pod that has run to its end, and will be left so.
+    /// Whether it is work that has run to its end, and will be left so.
     pub fn has_ended(&self) -> bool {
-        let health = self.live.as_ref().map(|live| live.assessment.health).or(self.ended);
         !matches!(self.change, Some(Change::Create | Change::Restore | Change::Replace))
             && (self.has_same_spec || self.change != Some(Change::Update))
-            && health.is_some_and(|health| self.rule().has_ended(health))
+            && (self.ended.is_some() || self.live.as_ref().is_some_and(|live| live.assessment.has_ended))
     }
 
-    /// How the same work ended, if it has gone and must not run again.
+    /// A kept object is never deleted, whatever it asks for.
+    pub(super) fn may_recreate(&self) -> bool {
+        !self.is_kept()
+            && self.body["metadata"]["annotations"][names::RECREATE].as_str().and_then(names::flag) == Some(true)
+    }
+
+    /// How the same work ended, if the object cannot say and must not run again.
     pub(super) fn ending(&self, entry: &Entry, last: Option<&Live>) -> Option<Health> {
-        if self.live.is_some() || self.work.is_none() || entry.work != self.work {
+        if let Some(live) = &self.live {
+            return (live.assessment.is_in_doubt && entry.health == Health::Completed).then_some(Health::Completed);
+        }
+        let last = last.filter(|last| entry.uid.as_deref() == Some(&last.uid) && !last.assessment.is_in_doubt);
+        // A kind that has no rule, or had none, may end and go before that is on record.
+        let is_unrecorded = entry.work.is_none()
+            && !self.rule.is_native()
+            && last.map_or(entry.health == Health::Completed, |last| {
+                last.digest.as_deref() == Some(&self.digest) && entry.health != Health::Missing
+            });
+        if self.work.is_none() || !(entry.work == self.work || is_unrecorded) {
             return None;
         }
-        let removes_itself = !self.body["spec"]["ttlSecondsAfterFinished"].is_null();
-        let last = last.filter(|last| entry.uid.as_deref() == Some(&last.uid));
+        let removes_itself = self.rule.removes_itself(&self.body);
         match last.filter(|_| entry.health != Health::Completed).map_or(entry.health, |last| last.assessment.health) {
             Health::Completed => Some(Health::Completed),
-            // Without a time to live, someone deleted the failure in order to try again.
-            Health::Unhealthy if removes_itself => Some(Health::Unhealthy),
-            // It ended and was removed while nobody watched.
-            Health::Progressing if removes_itself && last.is_none() => Some(Health::Completed),
+            // Without a time to live, someone deleted a failed Job in order to try again.
+            Health::Unhealthy if removes_itself || !self.rule.is_native() => Some(Health::Unhealthy),
+            // It ended and was removed while nobody watched, unless a stop removed it.
+            Health::Progressing | Health::Healthy if removes_itself && last.is_none() && !self.retries_failed => {
+                Some(Health::Completed)
+            }
             _ => None,
         }
     }
 
-    fn must_run_again(&self, live: &Live) -> bool {
+    pub(super) fn is_restarted(&self, live: &Live) -> bool {
         let wanted = self.body["metadata"]["annotations"][names::RESTARTED_AT].as_str();
-        let is_restarted = wanted.is_some() && wanted != live.restarted_at.as_deref();
+        wanted.is_some() && wanted != live.restarted_at.as_deref()
+    }
+
+    fn must_run_again(&self, live: &Live) -> bool {
         let is_retried = self.retries_failed && live.assessment.health == Health::Unhealthy;
-        self.rule().ends && !self.is_kept() && (is_restarted || is_retried)
+        // With no rule and no pod template, what says that it has failed may be a database.
+        let is_work = self.rule.ends || (live.assessment.has_ended && !pods(&self.body).is_empty());
+        is_work && !self.is_kept() && (self.is_restarted(live) || is_retried)
+    }
+
+    /// The server refuses such a change to a Job. Most other kinds take it, and do nothing.
+    fn changes_ended_work(&self, live: &Live) -> bool {
+        let is_changed = !self.has_same_spec && live.spec_digest.is_some();
+        self.rule.ends && !self.rule.is_native() && live.assessment.has_ended && is_changed
     }
 
     pub(super) fn decide(&mut self, parent: &Parent, recorded: Option<&Entry>) -> Result<(), Fault> {
@@ -147,7 +178,14 @@ impl Step {
                 }
                 _ if live.deleting => None,
                 _ if self.must_run_again(live) => Some(Change::Replace),
-                _ if live.stopped => Some(Change::Start),
+                _ if self.changes_ended_work(live) && self.may_recreate() => Some(Change::Replace),
+                _ if self.changes_ended_work(live) => {
+                    return Err(Fault::new(
+                        Reason::ApplyFailed,
+                        Message::of_object(&self.id, Detail::EndedWorkChanged),
+                    ));
+                }
+                _ if live.stopped_at.is_some() => Some(Change::Start),
                 _ if live.site_uid.as_deref().is_some_and(|uid| uid != parent.uid) => Some(Change::Adopt),
                 _ if live.digest.as_deref().is_some_and(|digest| digest != self.digest) => Some(Change::Update),
                 _ => (self.drifted || live.digest.is_none()).then_some(Change::Repair),

@@ -5,11 +5,14 @@
 
 use std::sync::Arc;
 
-use super::step::{Done, Step};
+use super::{
+    pods::delete_pods,
+    step::{Done, Step},
+};
 use crate::{
-    api::{Fault, ObjectId},
+    api::Fault,
     kinds::Update,
-    runtime::{Kind, PodSummary, Stage, View},
+    runtime::{PodSummary, Stage, View},
 };
 
 pub async fn replace_stuck_pods(view: View<'_>, steps: &[Step], done: &mut Vec<Done>) -> Result<(), Fault> {
@@ -17,10 +20,7 @@ pub async fn replace_stuck_pods(view: View<'_>, steps: &[Step], done: &mut Vec<D
         let Some(update) = step.live.as_ref().and_then(|live| live.assessment.update.as_ref()) else { continue };
         let pods = view.pods(&step.id);
         if let Some(pod) = stuck(&pods, update) {
-            let id = ObjectId::new("v1", "Pod", &pod.name);
-            let deleted = view.target(&Kind::core("Pod", "pods", true), &id.name).delete(&pod.uid).await;
-            deleted.map_err(|error| error.into_fault(format!("replacing {id}")).retried())?;
-            done.push(Done::new("Replaced", &id));
+            delete_pods(view, std::slice::from_ref(pod), "Replaced", done).await?;
         }
     }
     Ok(())

@@ -11,13 +11,15 @@ use super::{
     fields,
     inventory::Inventory,
     parent::Parent,
+    pods::delete_pods,
     repair_backoff::RepairBackoff,
     step::{Change, Done, Step},
     stop,
 };
 use crate::{
-    api::{Detail, Entry, Fault, Health, Json, Message, Reason, differences, names},
+    api::{Detail, Entry, Fault, Health, Json, JsonMap, Message, Reason, differences, names},
     domain::Postponed,
+    kinds::KUEUE_MANAGER,
     runtime::{RequestError, Seen, Target, Topic, View, timed},
 };
 
@@ -66,8 +68,11 @@ impl Writer<'_> {
         for step in steps {
             let Some(entry) = inventory.entries.get_mut(&step.id) else { continue };
             entry.health = step.ended.unwrap_or(entry.health);
+            if step.change.is_none() && !step.rule.is_native() && (step.live.is_some() || step.ended.is_some()) {
+                entry.work.clone_from(&step.work);
+            }
             // Before it may have to wait for another object: the start that asks for this is not remembered.
-            if step.rule().ends && matches!(step.change, Some(Change::Create | Change::Replace)) {
+            if step.work.is_some() && matches!(step.change, Some(Change::Create | Change::Replace)) {
                 self.clear_for_new_run(step, entry).await?;
             }
             let is_repair = matches!(step.change, Some(Change::Repair | Change::Restore));
@@ -115,6 +120,12 @@ impl Writer<'_> {
     /// Each refusal that has a cure gets it once.
     async fn carry_out(&mut self, step: &mut Step, entry: &mut Entry) -> Result<(), Fault> {
         let (mut looks, mut cured) = (0, false);
+        // Their controllers have no one way to be asked for new pods, but each replaces a pod that is deleted.
+        let is_restarted = !step.rule.is_native()
+            && !step.rule.ends
+            && step.change.is_some()
+            && step.live.as_ref().is_some_and(|live| step.is_restarted(live));
+        let old_pods = if is_restarted { self.view.running_pods(&step.id) } else { Vec::new() };
         while let Some(change) = step.change {
             let error = match self.attempt(step, change, entry).await {
                 Ok(()) => break,
@@ -136,7 +147,7 @@ impl Writer<'_> {
                 step.change = Some(Change::Create);
             }
         }
-        Ok(())
+        delete_pods(self.view, &old_pods, "Replaced", self.done).await
     }
 
     async fn attempt(&mut self, step: &mut Step, change: Change, entry: &mut Entry) -> Result<(), RequestError> {
@@ -146,7 +157,7 @@ impl Writer<'_> {
         let target = step.target(self.view, &step.id.name);
         let mut answer: Box<RawValue> = target.apply(&body, step.uid(), false).await?;
         if change == Change::Start {
-            answer = target.apply_as(names::STOP_MANAGER, &stop::release(&step.id), step.uid(), false).await?;
+            answer = step.resume(self.view).await?;
         }
         let seen: Seen = serde_json::from_str(answer.get()).map_err(kube::Error::SerdeError)?;
         let live = step.index.record(&seen);
@@ -175,9 +186,10 @@ impl Writer<'_> {
 
     /// Returns whether there was a cure to try.
     async fn cure(&mut self, step: &Step, refusal: &RequestError) -> Result<bool, RequestError> {
-        let Some(live) = step.live.as_ref().filter(|_| refusal.code() == Some(422)) else { return Ok(false) };
+        let is_curable = refusal.code() == Some(422) || refusal.needs_new_object();
+        let Some(live) = step.live.as_ref().filter(|_| is_curable) else { return Ok(false) };
         let target = step.target(self.view, &step.id.name);
-        if refusal.is_immutable() && step.may_recreate() {
+        if refusal.needs_new_object() && step.may_recreate() {
             target.delete(&live.uid).await?;
             step.index.record_deleting(self.view.namespace(), live);
             self.done.push(Done::new("Replaced", &step.id));
@@ -187,7 +199,7 @@ impl Writer<'_> {
             let strategy = json!({"type": step.body["spec"][field]["type"], "rollingUpdate": null});
             Some(json!({"metadata": {"uid": live.uid}, "spec": {field: strategy}}))
         } else {
-            fields::take_back_edits(&step.current(self.view).await?).filter(|_| !refusal.is_immutable())
+            fields::take_back_edits(&step.current(self.view).await?).filter(|_| !refusal.needs_new_object())
         };
         let Some(patch) = patch else { return Ok(false) };
         target.merge(&patch).await.map(|()| true)
@@ -213,19 +225,28 @@ impl Step {
         if self.as_operator { view.target(&self.kind, name) } else { view.writer(&self.kind, name) }
     }
 
-    /// A kept object is never deleted, whatever it asks for.
-    fn may_recreate(&self) -> bool {
-        !self.is_kept()
-            && self.body["metadata"]["annotations"][names::RECREATE].as_str().and_then(names::flag) == Some(true)
-    }
-
     /// Whether what depends on it may go ahead. A claim that is not bound may be waiting for just that pod.
     fn is_ready(&self) -> bool {
-        let health = self.live.as_ref().filter(|live| !live.deleting).map(|live| live.assessment.health).or(self.ended);
+        let health = self.live.as_ref().filter(|live| !live.deleting).map(|live| live.assessment.health);
+        let health = self.ended.or(health);
         self.change.is_none()
             && (health == Some(Health::Completed)
-                || (!self.rule().dependents_await_completion
+                || (!self.rule.dependents_await_completion
                     && matches!(health, Some(Health::Healthy | Health::Pending))))
+    }
+
+    /// Ends the stop. The stopping manager lets go last, so a start that is cut off is made again.
+    async fn resume(&self, view: View<'_>) -> Result<Box<RawValue>, RequestError> {
+        let target = self.target(view, &self.id.name);
+        let is_kueues = self.live.as_ref().is_some_and(|live| live.is_stopped_through_kueue);
+        let is_left_out = |fields: &&JsonMap| fields.keys().all(|key| self.body["spec"][key].is_null());
+        if let Some(workload) = &self.workload {
+            workload.set_active(view, true).await?;
+        } else if let Some(fields) = self.rule.resume().filter(is_left_out).filter(|_| !is_kueues) {
+            let body = stop::addressed(&self.id, json!({"spec": fields}));
+            target.apply_as::<IgnoredAny>(names::START_MANAGER, &body, self.uid(), false).await?;
+        }
+        target.apply_as(names::STOP_MANAGER, &stop::addressed(&self.id, json!({})), self.uid(), false).await
     }
 
     /// The whole object, or null if it is to be made.
@@ -243,8 +264,11 @@ impl Step {
             return Ok(body);
         }
         if self.has_same_spec {
-            // A webhook may have changed it when it was made, and it cannot be changed back.
-            fields::keep_held_values(&mut body, live, "spec");
+            // A webhook may have changed it when it was made, and it cannot be changed back. Kueue's changes must stay too.
+            let others: Vec<_> =
+                self.rule.ignored_managers().iter().map(String::as_str).chain([KUEUE_MANAGER]).collect();
+            fields::keep_held_values(&mut body, live, "spec", &others);
+            body["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
         }
         let mut ignored = self.ignored.clone();
         if self.change == Some(Change::Start) {
@@ -306,10 +330,10 @@ impl Step {
         let body = self.body_over(view, &live).await?;
         match self.target(view, &self.id.name).apply::<IgnoredAny>(&body, self.uid(), true).await {
             Ok(_) => Ok(()),
-            Err(refusal) if refusal.is_immutable() && self.may_recreate() => self.rehearse_replacement(view).await,
+            Err(refusal) if refusal.needs_new_object() && self.may_recreate() => self.rehearse_replacement(view).await,
             Err(refusal) if clashing_strategy(self, &refusal).is_some() => Ok(()),
             // An edit that is in the way will be taken back first.
-            Err(refusal) if refusal.code() == Some(422) && self.drifted && !refusal.is_immutable() => Ok(()),
+            Err(refusal) if refusal.code() == Some(422) && self.drifted && !refusal.needs_new_object() => Ok(()),
             Err(refusal) => Err(refusal),
         }
     }

@@ -1,5 +1,7 @@
 //! Runs a `docker` package as objects in the Site's namespace.
 
+use std::time::Duration;
+
 use super::{
     interface::{Backend, Candidate, Findings},
     last_applied,
@@ -9,16 +11,18 @@ use super::{
 };
 use crate::{
     api::Mask,
-    apply::{self, Change, Step},
+    apply::{self, Change, Step, Stopper},
     domain::{
         AppliedRecord, Blocked, Fact, Observation, Outcome, Postponed, deadline,
         quota::{Rank, Request, Running},
     },
-    kinds,
     package::ContainerType,
     render::PodDefaults,
     runtime::LONGEST_RETRY,
 };
+
+/// No watch tells that a controller is doing nothing about a stop.
+const STILL_STOPPING: Duration = Duration::from_secs(110);
 
 pub struct Kubernetes;
 
@@ -37,7 +41,8 @@ impl Backend for Kubernetes {
         let (mut hidden, mut estimate) = (Mask::default(), None);
         let verdict = async {
             let objects = Objects::diff(run, run.site, candidate, &mut hidden).await?;
-            estimate = (!run.inventory.has_workloads() || run.status.stopped).then(|| objects.plan.estimate.clone());
+            estimate =
+                (!run.inventory.has_workloads(run.view) || run.status.stopped).then(|| objects.plan.estimate.clone());
             let reservation = reserve(run, &objects)?;
             objects.dry_run(run).await?;
             Ok((objects, reservation))
@@ -49,7 +54,7 @@ impl Backend for Kubernetes {
         let estimate = objects.plan.estimate.clone();
         let applied = objects.apply(run).await;
         // A change that was refused before any workload was written holds nobody up.
-        if applied.is_ok() || run.done.iter().any(|done| kinds::rule(done.id.group_kind()).may_run_pods()) {
+        if applied.is_ok() || run.done.iter().any(|done| run.view.rule(&done.id).may_run_pods()) {
             reservation.commit();
             run.status.record(Fact::Takes(Some(estimate)));
         }
@@ -72,8 +77,15 @@ impl Backend for Kubernetes {
     }
 
     async fn stop(&self, run: &mut Run<'_>) -> Result<Outcome, Blocked> {
+        let (view, now, was_stopped) = (run.view, run.now, run.status.stopped);
         run.status.record(Fact::Stopped);
-        apply::stop(run.view, &run.parent, &run.inventory, &mut run.done).await.map(Outcome::Stopping)
+        let (parent, backoff) = (&run.parent, &run.context.repairs);
+        let running =
+            Stopper { view, parent, backoff, was_stopped, now, done: &mut run.done }.stop(&run.inventory).await?;
+        if !running.is_empty() {
+            run.revisit_after(STILL_STOPPING);
+        }
+        Ok(Outcome::Stopping(running))
     }
 
     async fn leave(&self, _: &mut Run<'_>) -> Result<Outcome, Blocked> {
@@ -116,7 +128,7 @@ fn reserve(run: &Run, objects: &Objects) -> Result<Reservation, Blocked> {
 /// After a restart, only the Site's objects and its status can show that it was admitted.
 fn running(run: &Run, Objects { plan, steps, candidate }: &Objects) -> Running {
     let starts_pods = |step: &Step| matches!(step.change, Some(Change::Start | Change::Create | Change::Replace));
-    if !(run.restored || run.inventory.has_workloads()) || steps.iter().any(starts_pods) {
+    if !(run.restored || run.inventory.has_workloads(run.view)) || steps.iter().any(starts_pods) {
         Running::Otherwise
     } else if !candidate.is_move && steps.iter().all(|step| step.change.is_none()) {
         Running::AsAsked

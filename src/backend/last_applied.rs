@@ -26,7 +26,7 @@ pub async fn repairs(run: &mut Run<'_>) -> Option<Objects> {
             |step: &Step| run.status.resources.iter().any(|entry| entry.id == step.id && entry.uid.is_some());
         match step.change {
             None | Some(Change::Repair | Change::Restore) => {}
-            Some(Change::Create) if was_made(step) && !step.rule().ends => step.change = Some(Change::Restore),
+            Some(Change::Create) if was_made(step) && !step.rule.ends => step.change = Some(Change::Restore),
             // This is not what it last ran: a hidden value or the platform has changed too.
             Some(_) => return None,
         }

@@ -6,7 +6,7 @@ use super::{interface::Candidate, run::Run};
 use crate::{
     api::{Detail, Fault, Mask, Site},
     apply::{self, Change, Step, Writer},
-    domain::{AppliedRecord, Blocked, Fact, Postponed, Until, Wait},
+    domain::{AppliedRecord, Blocked, Fact, Postponed, Until, Wait, work},
     inputs::Plan,
     render::{Demand, PodDefaults},
 };
@@ -32,7 +32,7 @@ impl Objects {
     pub fn demand(&self, defaults: &PodDefaults) -> Demand {
         let mut demand = Demand::default();
         for step in self.steps.iter().filter(|step| !step.has_ended()) {
-            demand.add(&Demand::of_object(&step.id, &step.body, defaults));
+            demand.add(&Demand::of_object(&step.rule, &step.body, defaults));
         }
         let has_all_ended = demand.is_empty() && self.steps.iter().any(Step::has_ended);
         demand.at_least(self.plan.declared.as_ref().filter(|_| !has_all_ended))
@@ -77,7 +77,8 @@ impl Objects {
         let is_unrecorded = run.inventory.expect(&steps, plan.first.as_ref());
         run.status.record(Fact::Writing { has_hidden: plan.has_hidden });
         if is_move {
-            run.status.record(Fact::Moving { version: version.clone(), at: run.now });
+            let only_works = work::only_works(&run.status, &run.context.cluster.rules());
+            run.status.record(Fact::Moving { version: version.clone(), at: run.now, only_works });
         }
         if is_unrecorded || is_move {
             run.store_status().await?;

@@ -67,17 +67,18 @@ impl<'a> Run<'a> {
             .await
     }
 
-    /// The Site's Jobs and Pods as they are now, which its status may not say yet.
+    /// The Site's work as it is now, which its status may not say yet.
     pub async fn work(&self) -> Vec<Work> {
-        let mut all = Vec::new();
-        for entry in self.inventory.entries().iter().filter(|entry| work::is_work(entry)) {
+        let (mut all, rules) = (Vec::new(), self.context.cluster.rules());
+        for entry in self.inventory.entries().iter().filter(|entry| work::is_work(entry, &rules)) {
             let health = apply::assess(self.view, entry).await.health;
             let pods = self.view.pods(&entry.id);
             all.push(Work {
                 health,
-                has_running_pod: pods
-                    .iter()
-                    .any(|pod| matches!(pod.stage, Stage::Running | Stage::Ready) && pod.trouble.is_none()),
+                has_running_pod: work::runs_while_ready(entry, health, &rules)
+                    || pods
+                        .iter()
+                        .any(|pod| matches!(pod.stage, Stage::Running | Stage::Ready) && pod.trouble.is_none()),
             });
         }
         all
@@ -102,7 +103,7 @@ impl<'a> Run<'a> {
             gives_back: match outcome {
                 Outcome::Applied(_) => false,
                 Outcome::Stopping(_) => true,
-                _ => !self.inventory.has_workloads() || (self.status.stopped && self.done.is_empty()),
+                _ => !self.inventory.has_workloads(self.view) || (self.status.stopped && self.done.is_empty()),
             },
         });
     }

@@ -4,23 +4,26 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 
-use super::{findings, output};
-use crate::{api::Severity, lint::lint, package::PackageFiles};
+use super::{findings, output, rules};
+use crate::{api::Severity, kinds::Rules, lint::lint_with, package::PackageFiles};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Folders, .gsp archives or template manifests
     #[arg(required = true, value_name = "PACKAGE")]
     packages: Vec<PathBuf>,
+    /// A file with GspKinds, for the custom kinds that the packages make; - is standard input
+    #[arg(short, long = "filename", value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// Fail on warnings too
     #[arg(long)]
     strict: bool,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let mut failed = 0;
+    let (mut failed, rules) = (0, rules::read(&arguments.files)?);
     for path in &arguments.packages {
-        let (errors, warnings) = count_findings(path).unwrap_or_else(|error| {
+        let (errors, warnings) = count_findings(path, &rules).unwrap_or_else(|error| {
             eprintln!("error: {error:#}");
             (1, 0)
         });
@@ -37,9 +40,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn count_findings(path: &Path) -> anyhow::Result<(usize, usize)> {
+fn count_findings(path: &Path, rules: &Rules) -> anyhow::Result<(usize, usize)> {
     let files = PackageFiles::open(path)?.files;
-    let found = lint(&files).findings;
+    let found = lint_with(&files, Some(rules)).findings;
     findings::show(path, &files, &found);
     let warnings = found.iter().filter(|finding| finding.severity == Severity::Warning).count();
     Ok((found.len() - warnings, warnings))

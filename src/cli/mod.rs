@@ -17,6 +17,7 @@ mod pack;
 mod portal;
 mod prompt;
 mod render;
+mod rules;
 mod state;
 mod status;
 

@@ -5,14 +5,13 @@ use std::{path::PathBuf, sync::Arc};
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
 
-use super::{findings, output};
+use super::{findings, output, rules};
 use crate::{
-    api::{GspFlavor, GspPlatform, Json, JsonMap, Message, Site},
-    jinja::yaml,
+    api::{GspFlavor, GspKind, GspPlatform, Json, JsonMap, Message, Site},
     lint::offline_value,
-    package::{Package, PackageFiles, read_text},
+    package::{Package, PackageFiles},
     params::{Automatic, Identity, Schema, Shape, canonical_name},
-    render::{Flavors, Input, project_volume, render},
+    render::{Demand, Flavors, Input, estimate, project_volume, render},
     sources::flavors::answers_to,
 };
 
@@ -23,10 +22,10 @@ pub struct Arguments {
     /// A parameter's value, with JSON for a list or a map. It may be an automatic one, `site_name` or `project_name`
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
     assignments: Vec<(String, String)>,
-    /// A file with a Site, flavors or a platform; - is standard input
+    /// A file with a Site, flavors, a platform or GspKinds; - is standard input
     #[arg(short, long = "filename", value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// JSON is one v1 List, or for a vm package, Heat's request
+    /// JSON is one v1 List, or for a vm package, Heat's request. The estimate is what the Site takes from a quota
     #[arg(short, long, value_enum, default_value_t = Format::Yaml)]
     output: Format,
 }
@@ -35,6 +34,7 @@ pub struct Arguments {
 enum Format {
     Yaml,
     Json,
+    Estimate,
 }
 
 pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
@@ -56,13 +56,17 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let mut values = given.values(&schema, &identity, &arguments.assignments)?;
     let flavors = &given.chosen_flavors(&schema, &mut values)?;
     let platform = &given.platform.map(|platform| platform.spec).unwrap_or_default();
-    let rendered =
-        render(&Input { package: &package, schema: &schema, identity: &identity, values: &values, flavors, platform })
-            .map_err(failed)?;
-    let objects: Vec<_> = rendered.objects.into_iter().map(|object| object.body).collect();
+    let input = Input { package: &package, schema: &schema, identity: &identity, values: &values, flavors, platform };
+    let rendered = render(&input).map_err(failed)?;
+    let objects: Vec<_> = rendered.objects.iter().map(|object| object.body.clone()).collect();
     match (arguments.output, rendered.stack) {
         (Format::Yaml, Some(stack)) => output::yaml(&[stack.request()]),
         (Format::Json, Some(stack)) => output::json(&stack.request()),
+        (Format::Estimate, Some(_)) => bail!("only OpenStack knows what a stack takes"),
+        (Format::Estimate, None) => {
+            let declared = Demand::declared(&input).map_err(failed)?;
+            output::line(estimate(&input, &rendered.objects, declared.as_ref(), &rules::of(&given.kinds)).to_string())
+        }
         (Format::Yaml, None) => output::yaml(&objects),
         (Format::Json, None) => output::json(&json!({"apiVersion": "v1", "kind": "List", "items": objects})),
     }
@@ -74,6 +78,7 @@ struct Given {
     site: Option<Site>,
     flavors: Vec<Arc<GspFlavor>>,
     platform: Option<GspPlatform>,
+    kinds: Vec<GspKind>,
 }
 
 impl Given {
@@ -81,13 +86,13 @@ impl Given {
         let mut given = Self::default();
         for path in paths {
             let name = path.to_string_lossy();
-            let documents = yaml::load_manifests(&name, &read_text(path)?)?;
+            let documents = rules::documents(path)?;
             let used = documents
                 .iter()
                 .map(|document| given.add(document))
                 .collect::<Result<Vec<_>, _>>()
                 .with_context(|| name.to_string())?;
-            ensure!(used.contains(&true), "{name} holds no Site, GspFlavor or GspPlatform");
+            ensure!(used.contains(&true), "{name} holds no Site, GspFlavor, GspPlatform or GspKind");
         }
         Ok(given)
     }
@@ -102,6 +107,7 @@ impl Given {
             Some("GspPlatform") => {
                 self.platform = Some(serde_json::from_str(&text).context("the GspPlatform is not valid")?);
             }
+            Some("GspKind") => self.kinds.push(rules::checked(document)?),
             _ => return Ok(false),
         }
         Ok(true)

@@ -8,7 +8,7 @@ use super::{
     connection::Connection,
     output::{self, Format},
 };
-use crate::api::{Entry, Estimate, Site, text_of};
+use crate::api::{Entry, Site, text_of};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -69,9 +69,7 @@ pub fn show(site: &Site, format: Format) -> anyhow::Result<()> {
             ("Stack".to_owned(), format!("{} {}", stack.name, stack.state.as_deref().unwrap_or_default()))
         }),
     );
-    facts.extend(status.estimate.as_ref().map(|Estimate { cpu, memory, gpu }| {
-        ("Estimate".to_owned(), format!("{cpu} CPU, {memory} memory, {gpu} GPU"))
-    }));
+    facts.extend(status.estimate.as_ref().map(|estimate| ("Estimate".to_owned(), estimate.to_string())));
     facts.extend(status.outputs.iter().map(|(name, value)| (name.clone(), text_of(value))));
     output::table(
         vec!["Site:".into(), site.name_any()],

@@ -2,6 +2,7 @@
 
 mod cleanup;
 mod events;
+mod kind;
 mod pending_status;
 mod publish;
 mod server;
@@ -66,12 +67,13 @@ pub async fn run(client: Client, listen: Option<SocketAddr>) -> anyhow::Result<(
 /// Reconciles until it is dropped, which cancels the reconciles under way.
 async fn lead(controller: &Arc<Controller>) {
     let (sites, stacks) = (controller.kubernetes.queue.open(), controller.heat.queue.open());
-    let templates = controller.templates.open();
+    let (templates, kinds) = (controller.templates.open(), controller.kinds.open());
     controller.start_afresh();
     tokio::join!(
         sites.work(SITE_WORKERS, |key| dispatch(controller.clone(), key, ContainerType::Docker)),
         stacks.work(STACK_WORKERS, |key| dispatch(controller.clone(), key, ContainerType::Vm)),
         templates.work(TEMPLATE_WORKERS, |key| template::reconcile(controller.clone(), key)),
+        kinds.work(1, |key| kind::reconcile(controller.clone(), key)),
     );
 }
 

@@ -73,5 +73,7 @@ pub fn schedule(queue: &Queue, run: &Run, outcome: &Outcome) -> Action {
 fn only_awaits_controllers(outcome: &Outcome, observations: &[Observation]) -> bool {
     matches!(outcome, Outcome::Applied(postponed) if postponed.messages.is_empty())
         && observations.iter().any(|observed| observed.is_unseen)
-        && observations.iter().all(|observed| observed.is_unseen || observed.health == Health::Pending)
+        && observations
+            .iter()
+            .all(|observed| observed.is_unseen || matches!(observed.health, Health::Pending | Health::Healthy))
 }

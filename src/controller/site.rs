@@ -36,7 +36,7 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
         return schedule(queue, &run, &outcome);
     }
     let observations = backend.observe(&mut run, &outcome).await;
-    let status = next_status(&run.status, &outcome, &observations, &run.mask, run.now);
+    let status = next_status(&run.status, &outcome, &observations, &context.cluster.rules(), &run.mask, run.now);
     publish(controller, queue, run, &status, &outcome, &observations).await
 }
 

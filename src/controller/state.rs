@@ -29,6 +29,7 @@ pub struct Controller {
     pub kubernetes: Lane<Kubernetes>,
     pub heat: Lane<Heat>,
     pub templates: Queue,
+    pub kinds: Queue,
     pub waker: Waker,
     pub pending: PendingStatuses,
     pub rollouts: Rollouts,
@@ -54,7 +55,7 @@ impl Controller {
             catalog: Catalog::new(&client),
             world: World::new(&client),
             defaults: DefaultsCache::new(&client, ungated.clone()),
-            cluster: Cluster::watched(client, ungated, subscriptions, quota.clone(), tasks),
+            cluster: Cluster::watched(client, ungated.clone(), subscriptions, quota.clone(), tasks),
             sites,
             quota,
             repairs: RepairBackoff::default(),
@@ -65,13 +66,14 @@ impl Controller {
             kubernetes: Lane { backend: Kubernetes, queue },
             heat: Lane { backend: Heat::default(), queue: Arc::new(Queue::new("Stack")) },
             templates: Queue::new("GspTemplate"),
+            kinds: Queue::new("GspKind"),
             waker,
             pending: PendingStatuses::default(),
             rollouts: Rollouts::default(),
             is_synced: AtomicBool::new(false),
         });
         let watching = controller.clone();
-        tasks.spawn("watch Sites and what they draw on", async move { Box::pin(watching.watch()).await });
+        tasks.spawn("watch Sites and what they draw on", async move { Box::pin(watching.watch(ungated)).await });
         controller
     }
 
@@ -83,7 +85,7 @@ impl Controller {
     }
 
     /// Returns if any of the watches does.
-    async fn watch(&self) {
+    async fn watch(&self, prober: Client) {
         let Context { cluster, catalog, sites, world, quota, defaults, .. } = &self.context;
         let subscriptions = &cluster.subscriptions;
         let sites = sites.watch(|site, before| {
@@ -103,7 +105,12 @@ impl Controller {
             self.templates.add(&Key::new("", &revision.spec.template));
             catalog.announce(&revision.spec.template, subscriptions);
         });
+        let kinds = world.kinds.watch_if_allowed(prober, |kind, _| {
+            world.publish_rules(cluster);
+            self.kinds.add(&Key::of(kind));
+        });
         tokio::select! {
+            () = kinds => {}
             () = sites => {}
             () = templates => {}
             () = revisions => {}
@@ -139,6 +146,9 @@ impl Controller {
         let sites = sites.all(|_| true);
         self.waker.wake_afresh(sites.iter().map(|site| Key::of(&**site)).chain(PortPlan::holders(world)).collect());
         self.wake_templates();
+        for kind in world.kinds.all(|_| true) {
+            self.kinds.add(&Key::of(&*kind));
+        }
         for revision in catalog.revisions.all(|_| true) {
             self.templates.add(&Key::new("", &revision.spec.template));
         }

@@ -46,8 +46,10 @@ async fn update(
     let accepted = accept(context, template, sites, &mut status).await;
     let revisions = context.catalog.revisions_of(&template.name_any());
     let kept: Vec<_> = revisions.iter().map(|revision| revision.spec.version.as_str()).collect();
-    let advanced =
-        status.version.as_ref().map(|version| controller.rollouts.advance(template, version, &kept, sites, now));
+    let advanced = status
+        .version
+        .as_ref()
+        .map(|version| controller.rollouts.advance(template, version, &kept, sites, &context.cluster.rules(), now));
     let (batch, rollout) = advanced.unwrap_or_default();
     status.rollout = rollout;
     let waiting = status.rollout.as_ref().map(|rollout| {

@@ -69,7 +69,7 @@ async fn is_free_to_move(run: &mut Run<'_>, template: &GspTemplate, older: &str,
     let strategy = template.spec.rollout.strategy;
     let moves_on_start = strategy == Strategy::OnRestart || !is_allowed(template, older);
     let (work, version) = (run.work().await, wanted.to_owned());
-    let note = match awaits(run.site, &run.status, &work, strategy, moves_on_start) {
+    let note = match awaits(run.site, &run.status, &work, &run.context.cluster.rules(), strategy, moves_on_start) {
         None => return true,
         Some(Awaits::Restart) => Detail::AwaitsRestart { version },
         Some(Awaits::EndOfWork) => Detail::AwaitsWork { version },

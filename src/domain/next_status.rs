@@ -7,7 +7,7 @@ use crate::{
     api::{
         Detail, Entry, Health, Mask, Message, Phase, Readiness, Reason, Site, SiteStatus, Standing, Subject, Success,
     },
-    kinds,
+    kinds::Rules,
 };
 
 /// A status must stay small, however many of a Site's objects are in trouble.
@@ -18,11 +18,12 @@ pub fn next_status(
     working: &WorkingStatus,
     outcome: &Outcome,
     observations: &[Observation],
+    rules: &Rules,
     mask: &Mask,
     now: Timestamp,
 ) -> SiteStatus {
     let (site, mut status) = (working.site(), SiteStatus::clone(working));
-    let mut standing = standing(outcome, &status, observations);
+    let mut standing = standing(outcome, &status, observations, rules);
     standing.messages.extend_from_slice(working.notes());
     let before = site.status.as_ref().map_or(&[][..], |before| &before.conditions);
     status.observed_generation = site.metadata.generation.unwrap_or(0);
@@ -43,7 +44,7 @@ pub fn next_status(
     status
 }
 
-fn standing(outcome: &Outcome, status: &SiteStatus, observations: &[Observation]) -> Standing {
+fn standing(outcome: &Outcome, status: &SiteStatus, observations: &[Observation], rules: &Rules) -> Standing {
     let stopped = || Standing::ready(Success::Stopped, Detail::Stopped);
     let mut standing = match outcome {
         Outcome::Deleting => return Standing::progressing(vec![Detail::Deleting.into()]),
@@ -57,18 +58,17 @@ fn standing(outcome: &Outcome, status: &SiteStatus, observations: &[Observation]
         Outcome::Waiting(wait) => {
             Standing { readiness: Readiness::Reconciling(wait.until.reason()), messages: wait.messages.clone() }
         }
-        Outcome::Applied(postponed) => by_health(&status.resources, observations, &postponed.messages),
+        Outcome::Applied(postponed) => by_health(&status.resources, observations, &postponed.messages, rules),
         Outcome::Paused if status.stopped => stopped(),
         Outcome::Paused if status.resources.is_empty() => Standing::progressing(Vec::new()),
         // Its hidden values are not known, so causes, which may echo them, are left out.
         Outcome::Paused => {
+            let has_pods = observations.iter().any(|observed| observed.has_pods);
             let bare = |entry: &Entry| Observation {
-                health: entry.health,
-                is_unseen: false,
-                is_failing: false,
-                message: Message::of_object(&entry.id, Detail::Predicate(format!("is {:?}", entry.health))),
+                has_pods,
+                ..Observation::new(entry.health, &entry.id, Detail::Predicate(format!("is {:?}", entry.health)))
             };
-            by_health(&status.resources, &status.resources.iter().map(bare).collect::<Vec<_>>(), &[])
+            by_health(&status.resources, &status.resources.iter().map(bare).collect::<Vec<_>>(), &[], rules)
         }
     };
     standing.messages.extend(matches!(outcome, Outcome::Paused).then(|| Detail::Paused.into()));
@@ -76,7 +76,7 @@ fn standing(outcome: &Outcome, status: &SiteStatus, observations: &[Observation]
     standing
 }
 
-fn by_health(resources: &[Entry], observations: &[Observation], postponed: &[Message]) -> Standing {
+fn by_health(resources: &[Entry], observations: &[Observation], postponed: &[Message], rules: &Rules) -> Standing {
     let messages = |wanted: &[Health]| -> Vec<_> {
         let matching = observations.iter().filter(|observed| wanted.contains(&observed.health));
         matching.map(|observed| observed.message.clone()).collect()
@@ -90,11 +90,17 @@ fn by_health(resources: &[Entry], observations: &[Observation], postponed: &[Mes
         return Standing { readiness: Readiness::Stalled(Reason::Unhealthy), messages };
     }
     if !waiting.is_empty() || !postponed.is_empty() {
-        return Standing::progressing([&waiting, postponed, &unbound].concat());
+        let is_queued = observations.iter().any(|observed| observed.is_queued);
+        let reason = if is_queued { Reason::QuotaExceeded } else { Reason::Progressing };
+        return Standing {
+            readiness: Readiness::Reconciling(reason),
+            messages: [&waiting, postponed, &unbound].concat(),
+        };
     }
     let is_completed = |entry: &Entry| entry.health == Health::Completed;
-    let keeps_running = |entry: &Entry| !is_completed(entry) && kinds::rule(entry.id.group_kind()).is_workload();
-    if resources.iter().any(is_completed) && !resources.iter().any(keeps_running) {
+    let keeps_running = |entry: &Entry| !is_completed(entry) && rules.get(entry.id.group_kind()).is_workload();
+    let has_pods = observations.iter().any(|observed| observed.has_pods);
+    if resources.iter().any(is_completed) && !resources.iter().any(keeps_running) && !has_pods {
         return Standing::ready(Success::Completed, Detail::Completed);
     }
     // A claim may bind only once a pod uses it; if one does, that pod holds the Site back.

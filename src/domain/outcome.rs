@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::api::{Fault, Health, Message, ObjectId, Reason, Subject};
+use crate::api::{Detail, Fault, Health, Message, ObjectId, Reason, Subject};
 
 #[derive(Clone, Debug)]
 pub enum Outcome {
@@ -57,15 +57,27 @@ pub struct Postponed {
     pub contested: Option<(Duration, Message)>,
 }
 
-/// An object that is not simply healthy.
+/// An object that is not simply healthy, or that has pods which its kind does not tell of.
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Observation {
     pub health: Health,
     /// Whether Kubernetes' own controller has yet to look at it.
     pub is_unseen: bool,
     /// Whether one of its containers cannot start, or has crashed.
     pub is_failing: bool,
+    /// Whether Kueue holds it.
+    pub is_queued: bool,
+    /// Whether pods still run under a custom kind that is healthy or has completed.
+    pub has_pods: bool,
     pub message: Message,
+}
+
+impl Observation {
+    pub fn new(health: Health, id: &ObjectId, detail: impl Into<Detail>) -> Self {
+        let message = Message::of_object(id, detail);
+        Self { health, is_unseen: false, is_failing: false, is_queued: false, has_pods: false, message }
+    }
 }
 
 impl Until {

@@ -13,7 +13,8 @@ use super::{
     versions, work,
 };
 use crate::{
-    api::{GspTemplate, Health, Key, RolloutStatus, Site, SiteStatus, Strategy},
+    api::{GspTemplate, Key, RolloutStatus, Site, SiteStatus, Strategy},
+    kinds::Rules,
     package::compare_versions,
 };
 
@@ -36,15 +37,12 @@ fn follows(site: &Site, now: Timestamp) -> bool {
     site.spec.template_ref.version.is_none() && intent(site, now) == Intent::Run
 }
 
-fn can_move(site: &Site, version: &str, now: Timestamp) -> bool {
+fn can_move(site: &Site, version: &str, rules: &Rules, now: Timestamp) -> bool {
     let is_behind = |status: &SiteStatus| status.template_version.as_deref().is_some_and(|running| running != version);
-    // A Pod may run for ever with its Site Ready, so a batch must not wait for that Site.
+    // Some work may run for ever with its Site Ready, so a batch must not wait for that Site.
     let has_lasting_work = |status: &SiteStatus| {
-        work::only_works(status)
-            || status
-                .resources
-                .iter()
-                .any(|entry| entry.id.group_kind() == ("", "Pod") && entry.health == Health::Healthy)
+        work::only_works(status, rules)
+            || status.resources.iter().any(|it| work::runs_while_ready(it, it.health, rules))
     };
     follows(site, now)
         && site.status.as_ref().is_some_and(|status| is_behind(status) && !has_lasting_work(status))
@@ -86,13 +84,14 @@ impl Rollouts {
         version: &str,
         kept: &[&str],
         sites: &[Arc<Site>],
+        rules: &Rules,
         now: Timestamp,
     ) -> (Vec<Key>, Option<RolloutStatus>) {
         let name = template.metadata.name.clone().unwrap_or_default();
         // One that an earlier version broke says nothing about this one.
         let is_on_trial = |site: &&Arc<Site>| site.is_broken_by_rollout() && site.running_version() == Some(version);
         let on_trial: Vec<_> = sites.iter().filter(is_on_trial).collect();
-        let mut behind: Vec<_> = sites.iter().filter(|site| can_move(site, version, now)).collect();
+        let mut behind: Vec<_> = sites.iter().filter(|site| can_move(site, version, rules, now)).collect();
         let mut batches = self.0.lock();
         let batch = batches.entry(name).or_default();
         if batch.version != version || template.spec.rollout.strategy == Strategy::OnRestart {

@@ -7,9 +7,8 @@ use super::{
     versions::{Fallback, check_newer, fall_back},
     *,
 };
-use crate::api::{
-    Condition, Fault, GspTemplate, Health, Json, Mask, Message, ObjectId, Phase, Reason, Site, SiteStatus,
-};
+use crate::api::{Condition, Fault, GspTemplate, Health, Json, Mask, ObjectId, Phase, Reason, Site, SiteStatus};
+use crate::kinds::Rules;
 
 fn noon() -> Timestamp {
     "2027-01-11T12:00:00Z".parse().unwrap()
@@ -29,12 +28,18 @@ fn template(mut spec: Json) -> GspTemplate {
 /// The next status of a Site that has one object, of this kind and health.
 fn status_after(outcome: &Outcome, kind: (&str, &str), health: Health, mut before: Json) -> SiteStatus {
     before["resources"] = json!([{"apiVersion": kind.0, "kind": kind.1, "name": "a", "health": health}]);
-    let message = Message::of_object(&ObjectId::new(kind.0, kind.1, "a"), "it says hunter2");
-    let observed = Observation { health, is_unseen: false, is_failing: false, message };
+    let observed = Observation::new(health, &ObjectId::new(kind.0, kind.1, "a"), "it says hunter2");
     let observations = Vec::from_iter((!matches!(health, Health::Healthy | Health::Completed)).then_some(observed));
     let mut mask = Mask::default();
     mask.hide(&"hunter2".into());
-    next_status(&WorkingStatus::of(&site("a", json!({}), &before)), outcome, &observations, &mask, noon())
+    next_status(
+        &WorkingStatus::of(&site("a", json!({}), &before)),
+        outcome,
+        &observations,
+        &Rules::default(),
+        &mask,
+        noon(),
+    )
 }
 
 const DEPLOYMENT: (&str, &str) = ("apps/v1", "Deployment");
@@ -208,7 +213,8 @@ fn a_rollout_opens_its_next_batch_only_when_the_last_is_well() {
         (on("a", "2", Health::Unhealthy), "", Some("team/a")),
         (on("a", "2", Health::Healthy), "team/b", None),
     ] {
-        let (batch, status) = rollouts.advance(&template, "2", &["1", "2"], &[first, second.clone()], noon());
+        let (batch, status) =
+            rollouts.advance(&template, "2", &["1", "2"], &[first, second.clone()], &Rules::default(), noon());
         assert_eq!(batch.iter().map(ToString::to_string).collect::<String>(), opened);
         assert_eq!(status.as_ref().map(|status| &*status.waiting_for), waits_for);
         assert_eq!(rollouts.may_move(&second, &template, "2", false), opened == "team/b");
@@ -241,7 +247,14 @@ fn a_new_version_waits_for_running_work_and_never_repeats_a_training() {
         status["resources"] = kinds.iter().filter_map(|kind| kind.split_once(' ')).map(entry).collect();
         let site = site("a", json!({}), &status);
         let work = [Work { health, has_running_pod }];
-        let found = awaits(&site, site.status.as_ref().unwrap(), &work, strategy, strategy == Strategy::OnRestart);
+        let found = awaits(
+            &site,
+            site.status.as_ref().unwrap(),
+            &work,
+            &Rules::default(),
+            strategy,
+            strategy == Strategy::OnRestart,
+        );
         assert_eq!(found, expected, "{status} {work:?} {strategy:?}");
     }
 }

@@ -1,13 +1,13 @@
-//! Work is what runs to an end: a Job or a Pod. A new version neither interrupts it nor repeats it.
+//! Work is what runs to an end: a Job, a Pod or a kind like them. A new version neither interrupts it nor repeats it.
 
 use k8s_openapi::jiff::Timestamp;
 
 use crate::{
     api::{Entry, Health, Site, SiteStatus, Strategy},
-    kinds,
+    kinds::Rules,
 };
 
-/// One Job or Pod, as it is now.
+/// One piece of work, as it is now.
 #[derive(Clone, Copy, Debug)]
 pub struct Work {
     pub health: Health,
@@ -29,14 +29,20 @@ pub struct Restart {
     pub is_new: bool,
 }
 
-pub fn is_work(entry: &Entry) -> bool {
-    kinds::rule(entry.id.group_kind()).ends
+/// A kind with no rule is known to be work once it has ended.
+pub fn is_work(entry: &Entry, rules: &Rules) -> bool {
+    rules.get(entry.id.group_kind()).ends || entry.work.is_some()
 }
 
 /// Whether all of the Site's workloads end, as a training's do.
-pub fn only_works(status: &SiteStatus) -> bool {
-    let serves = |entry: &Entry| kinds::rule(entry.id.group_kind()).is_workload() && !is_work(entry);
-    status.resources.iter().any(is_work) && !status.resources.iter().any(serves)
+pub fn only_works(status: &SiteStatus, rules: &Rules) -> bool {
+    let serves = |entry: &Entry| rules.get(entry.id.group_kind()).is_workload() && !is_work(entry, rules);
+    status.resources.iter().any(|entry| is_work(entry, rules)) && !status.resources.iter().any(serves)
+}
+
+/// Whether it is work that runs with its Site Ready, as a Pod or a RayJob does. A healthy Job is a suspended one.
+pub fn runs_while_ready(entry: &Entry, health: Health, rules: &Rules) -> bool {
+    health == Health::Healthy && is_work(entry, rules) && entry.id.group_kind() != ("batch", "Job")
 }
 
 /// `moves_on_start` says that a start would take the new version even of a Site that only works.
@@ -44,10 +50,11 @@ pub fn awaits(
     site: &Site,
     status: &SiteStatus,
     work: &[Work],
+    rules: &Rules,
     strategy: Strategy,
     moves_on_start: bool,
 ) -> Option<Awaits> {
-    if only_works(status) {
+    if only_works(status, rules) {
         let has_completed = work.iter().any(|work| work.health == Health::Completed);
         return (!status.stopped || !moves_on_start || has_completed).then_some(Awaits::Restart);
     }

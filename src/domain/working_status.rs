@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::{AppliedRecord, rollout, work};
+use super::{AppliedRecord, rollout};
 use crate::api::{
     Detail, Entry, Estimate, HeldBack, JsonMap, Mask, Message, Phase, Site, SiteStatus, StackStatus, Standing,
 };
@@ -28,6 +28,7 @@ pub enum Fact {
     Moving {
         version: String,
         at: Timestamp,
+        only_works: bool,
     },
     Takes(Option<Estimate>),
     /// Objects are about to be written.
@@ -76,11 +77,10 @@ impl<'a> WorkingStatus<'a> {
             Fact::HeldBack(held) => status.held_back = held,
             Fact::Available(version) => status.available_version = version,
             Fact::Restarted(at) => status.restarted_at = at,
-            Fact::Moving { version, at } => {
+            Fact::Moving { version, at, only_works } => {
                 let generation = site.metadata.generation;
                 // Only a Site that was well, and that will be Ready again soon, says whether the version is good.
-                let is_trial =
-                    rollout::is_ready(site) && site.spec.template_ref.version.is_none() && !work::only_works(status);
+                let is_trial = rollout::is_ready(site) && site.spec.template_ref.version.is_none() && !only_works;
                 (status.moved_at_generation, status.failed_version) = (generation.filter(|_| is_trial), None);
                 status.template_version = Some(version.clone());
                 status.phase = Some(Phase::Updating);

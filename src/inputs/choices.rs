@@ -116,7 +116,11 @@ fn listed(
     given: &str,
     previous: &BTreeSet<String>,
 ) -> Result<String, Blocked> {
-    let is_named = |value: &str| value == given || (source == Source::RegistryProjects && is_spelling_of(value, given));
+    // A zone is listed after its cards, which come and go.
+    let is_zone = |value: &str| source.reads_nodes() && given.rsplit_once(')').is_some_and(|(_, zone)| zone == value);
+    let is_named = |value: &str| {
+        value == given || is_zone(value) || (source == Source::RegistryProjects && is_spelling_of(value, given))
+    };
     if let Some(same) = previous.iter().find(|value| is_named(value)) {
         return Ok(same.clone());
     }

@@ -14,7 +14,7 @@ use crate::{
 };
 
 pub async fn check_inherited_claims(request: &Request<'_>, objects: &[Manifest]) -> Result<(), Blocked> {
-    for object in objects.iter().filter(|object| kinds::rule(object.id.group_kind()).makes_claims) {
+    for object in objects.iter().filter(|object| kinds::traits(object.id.group_kind()).makes_claims) {
         let is_made = request.has_made(&object.id);
         let names = if is_made {
             claims_of(&object.id, &object.body).into_iter().map(|(name, _)| name).collect()

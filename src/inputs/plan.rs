@@ -11,7 +11,7 @@ use crate::{
     apply::{Parent, Wanted},
     domain::Blocked,
     params::{Identity, Parameter, Source},
-    render::{Demand, Input, Manifest, PodDefaults, render},
+    render::{Demand, Input, Manifest, estimate, render},
 };
 
 /// What a Site should have.
@@ -69,15 +69,13 @@ pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Blocke
             Ok::<_, Fault>((rendered, Demand::declared(&input).map_err(failed)?, withheld, exposes))
         })
         .await?;
+    let rules = view.cluster.rules();
     if let Some(at) = request.restarted_at {
-        rendered.objects.iter_mut().for_each(|object| object.mark_restart(at));
+        rendered.objects.iter_mut().for_each(|object| object.mark_restart(at, &rules));
     }
     let stack = rendered.stack.take().map(|stack| StackPlan::new(stack, &input, &mut rendered.outputs, &hidden));
     let stack = stack.transpose().map_err(failed)?;
-    let mut of_pods = Demand::default();
-    for object in &rendered.objects {
-        of_pods.add(&Demand::of_object(&object.id, &object.body, &PodDefaults::default()));
-    }
+    let estimate = estimate(&input, &rendered.objects, declared.as_ref(), &rules);
     check_names(request, &rendered.objects)?;
     let volumes = Volumes::check(request, &input, &rendered.objects).await?;
     let mut from_secrets = Mask::default();
@@ -100,7 +98,7 @@ pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Blocke
         objects: generated.into_iter().chain(rendered.objects.into_iter().map(wanted)).collect(),
         volumes,
         ports: resolved.ports,
-        estimate: declared.as_ref().unwrap_or(&of_pods).estimate(&platform.gpu.resource),
+        estimate,
         declared,
         parameters,
         outputs: rendered.outputs,

@@ -108,7 +108,7 @@ impl Generated {
                 format!("{id} holds the Site's generated values; the template must use another name"),
             ));
         }
-        let keeps = |id: &ObjectId, body: &Json| kinds::rule(id.group_kind()).keeps(body);
+        let keeps = |id: &ObjectId, body: &Json| kinds::traits(id.group_kind()).keeps(body);
         let keeps_data = |object: &Manifest| {
             keeps(&object.id, &object.body) || object.body["spec"]["volumeClaimTemplates"].is_array()
         };

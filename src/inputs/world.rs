@@ -10,12 +10,13 @@ use kube::{Client, ResourceExt};
 
 use super::{leases, outside::Outside};
 use crate::{
-    api::{GspFlavor, GspPlatform, Key, PlatformSpec},
-    runtime::{ProjectLocks, RequestError, Store, Subscriptions, Topic},
+    api::{GspFlavor, GspKind, GspPlatform, Key, PlatformSpec},
+    runtime::{Cluster, ProjectLocks, RequestError, Store, Subscriptions, Topic},
 };
 
 pub struct World {
     pub platforms: Store<GspPlatform>,
+    pub kinds: Store<GspKind>,
     pub(super) flavors: Store<GspFlavor>,
     pub(super) nodes: Store<Node>,
     /// One for each port that is given out, in the operator's namespace.
@@ -43,6 +44,7 @@ impl World {
     pub fn new(client: &Client) -> Self {
         Self {
             platforms: Store::new(client),
+            kinds: Store::new(client),
             flavors: Store::new(client),
             nodes: Store::new(client).trimmed(trim_node),
             leases: Store::new(client).labelled(leases::LABEL),
@@ -83,11 +85,21 @@ impl World {
 
     pub async fn load(&self, with_nodes: bool) -> Result<(), RequestError> {
         let nodes = async { if with_nodes { self.nodes.load().await } else { Ok(()) } };
-        tokio::try_join!(self.platforms.load(), self.flavors.load(), nodes).map(drop)
+        tokio::try_join!(self.platforms.load(), self.kinds.load(), self.flavors.load(), nodes).map(drop)
     }
 
     pub async fn synced(&self) {
-        tokio::join!(self.platforms.synced(), self.flavors.synced(), self.nodes.synced(), self.leases.synced());
+        tokio::join!(
+            self.platforms.synced(),
+            self.kinds.synced(),
+            self.flavors.synced(),
+            self.nodes.synced(),
+            self.leases.synced()
+        );
+    }
+
+    pub fn publish_rules(&self, cluster: &Cluster) {
+        cluster.change_rules(|rules| rules.publish(self.kinds.all(|_| true).iter().map(AsRef::as_ref)));
     }
 
     pub fn platform_topic() -> Topic {

@@ -9,13 +9,20 @@ use super::{
 use crate::api::{Health, Json, items_of};
 
 #[derive(Clone, Debug, PartialEq)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Assessment {
     pub health: Health,
     pub cause: String,
+    /// Whether it is work that has completed, or failed for good.
+    pub has_ended: bool,
+    /// Whether its rule failed, so that nothing is known.
+    pub is_in_doubt: bool,
     /// Whether Kubernetes' own controller has yet to look at the object, as it will in a moment.
     pub is_unseen: bool,
     /// Whether it should have more pods than exist, so that one may have been refused.
     pub lacks_pods: bool,
+    /// How many pods a custom kind's rule counts.
+    pub wanted_pods: Option<i64>,
     /// For a kind with no deadline of its own, what changes whenever it makes progress.
     pub progress: Option<String>,
     pub update: Option<Update>,
@@ -33,23 +40,35 @@ impl Assessment {
     pub fn new(health: Health, cause: impl Into<String>) -> Self {
         Self { health, cause: cause.into(), ..HEALTHY }
     }
+
+    pub fn completed() -> Self {
+        Self { has_ended: true, ..Self::new(Health::Completed, "") }
+    }
+
+    fn failed(cause: impl Into<String>) -> Self {
+        Self { has_ended: true, ..Self::new(Health::Unhealthy, cause) }
+    }
 }
 
 const HEALTHY: Assessment = Assessment {
     health: Health::Healthy,
     cause: String::new(),
+    has_ended: false,
+    is_in_doubt: false,
     is_unseen: false,
+    wanted_pods: None,
     lacks_pods: false,
     progress: None,
     update: None,
 };
 
 /// The way in which a kind's status is read.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 pub enum HealthCheck {
     /// It has no status to judge. Only its metadata is watched, so its contents never reach the operator.
     Exists,
     /// By the conditions that kstatus reads.
+    #[default]
     Conditions,
     Deployment,
     ReplicaSet,
@@ -107,10 +126,8 @@ impl HealthCheck {
             }
             Self::Exists | Self::Service | Self::Ingress => HEALTHY,
             Self::Pod => match status["phase"].as_str() {
-                Some("Succeeded") if spec["restartPolicy"] != "Always" => Assessment::new(Health::Completed, ""),
-                Some("Failed") => {
-                    Assessment::new(Health::Unhealthy, pod_trouble(status).map_or("it failed".into(), |it| it.words))
-                }
+                Some("Succeeded") if spec["restartPolicy"] != "Always" => Assessment::completed(),
+                Some("Failed") => Assessment::failed(pod_trouble(status).map_or("it failed".into(), |it| it.words)),
                 _ if condition(status, "Ready", "True").is_some() => HEALTHY,
                 _ => progressing(pod_trouble(status).map_or("it is not ready yet".into(), |it| it.words)),
             },
@@ -173,12 +190,12 @@ fn pods(wanted: i64, ready: i64, updated: i64) -> Assessment {
 
 fn finished(status: &Json) -> Option<Assessment> {
     let failed = condition(status, "Failed", "True")
-        .map(|failed| Assessment::new(Health::Unhealthy, format!("it failed: {}", explanation(failed))));
+        .map(|failed| Assessment::failed(format!("it failed: {}", explanation(failed))));
     failed.or_else(|| {
         ["Complete", "Succeeded"]
             .iter()
             .find_map(|type_| condition(status, type_, "True"))
-            .map(|_| Assessment::new(Health::Completed, ""))
+            .map(|_| Assessment::completed())
     })
 }
 

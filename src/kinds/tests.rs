@@ -3,6 +3,13 @@ use serde_json::json;
 use super::*;
 use crate::api::{Health, Json};
 
+mod built_in;
+mod expressions;
+
+fn rule(group_kind: (&str, &str)) -> std::sync::Arc<Rule> {
+    Rules::default().get(group_kind).clone()
+}
+
 #[test]
 fn each_kind_is_judged_by_its_own_status() {
     let is = |type_: &str, status: &str| json!({"conditions": [{"type": type_, "status": status}]});
@@ -43,22 +50,11 @@ fn each_kind_is_judged_by_its_own_status() {
 }
 
 #[test]
-fn the_table_agrees_with_itself() {
-    for listed in &BUILT_IN.listed {
-        for kind in &listed.kinds {
-            assert!(std::ptr::eq(rule((&listed.group, kind)), listed), "{kind} has two rules");
-        }
-        let is_known_workload = listed.is_workload() && listed.group != "*";
-        assert_eq!(listed.stop.is_some(), is_known_workload, "{listed:?}");
-        assert!(!listed.ends || listed.is_workload(), "{listed:?}");
-    }
-}
-
-#[test]
 fn a_kind_takes_its_own_rule_then_its_namesakes_then_the_default() {
     let facts = |group, kind| (rule((group, kind)).ends, rule((group, kind)).dependents_await_completion);
     assert_eq!(facts("batch", "Job"), (true, true));
-    assert_eq!(facts("batch.volcano.sh", "Job"), (false, true));
+    assert_eq!(facts("example.com", "Job"), (false, true));
+    assert_eq!(facts("batch.volcano.sh", "Job"), (true, true));
     assert_eq!(facts("example.com", "Widget"), (false, false));
 }
 
@@ -75,15 +71,7 @@ fn an_object_wants_pods_until_it_has_the_stopping_fields() {
         (("", "Pod"), json!({}), json!({}), (true, true)),
         (("", "Service"), json!({}), json!({}), (false, false)),
     ] {
-        let activity = rule(kind).activity(&spec, &status);
+        let activity = rule(kind).read(&json!({"spec": spec, "status": status})).1;
         assert_eq!((activity.wants_pods, activity.has_pods), expected, "{kind:?}");
     }
-}
-
-#[test]
-fn rules_are_read_from_data_and_a_misspelt_field_is_refused() {
-    let rules = Rules::parse("- {group: ray.io, kinds: [RayJob], ends: true, stop: {spec: {suspend: true}}}").unwrap();
-    let ray_job = rules.get(("ray.io", "RayJob"));
-    assert!(ray_job.has_ended(Health::Completed) && ray_job.activity(&json!({}), &json!({})).wants_pods);
-    assert!(Rules::parse("- {end: true}").is_err_and(|error| error.to_string().contains("end")));
 }

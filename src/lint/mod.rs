@@ -1,6 +1,7 @@
 //! Everything that can be found wrong with a package without a cluster.
 
 mod heat;
+mod kinds;
 mod probes;
 mod samples;
 
@@ -8,6 +9,7 @@ pub use samples::offline_value;
 
 use crate::{
     api::{Diagnostic, Files, JsonMap, Place, PlatformSpec, Severity},
+    kinds::Rules,
     package::{ContainerType, METADATA, Package, Reading, SITE, has_error},
     params::Identity,
     render::{Demand, Input, Rendered, is_open_ended, path_choosers, render},
@@ -16,13 +18,18 @@ use samples::Fill;
 
 /// Reads the package, and tries it with made-up values.
 pub fn lint(files: &Files) -> Reading {
+    lint_with(files, None)
+}
+
+/// With `rules`, also what they say of the objects. A template's status leaves that out, as rules change apart from it.
+pub fn lint_with(files: &Files, rules: Option<&Rules>) -> Reading {
     let Reading { package, mut findings } = Package::read(files);
     if let Some(package) = &package {
         findings.extend(match package.metadata.container_type {
             ContainerType::Docker => unused_parameters(package),
             ContainerType::Vm => heat::vendor_types(package),
         });
-        findings.extend(trials(package));
+        findings.extend(trials(package, rules));
     }
     findings.sort();
     findings.dedup();
@@ -39,7 +46,7 @@ fn unused_parameters(package: &Package) -> Vec<Diagnostic> {
         .collect()
 }
 
-fn trials(package: &Package) -> Vec<Diagnostic> {
+fn trials(package: &Package, rules: Option<&Rules>) -> Vec<Diagnostic> {
     let least = samples::values(package.example_schema(), Fill::Required);
     let most = samples::values(package.example_schema(), Fill::Everything);
     let doubt = |fault: Diagnostic| fault.place.warning(format!("with made-up values: {}", fault.message));
@@ -54,7 +61,13 @@ fn trials(package: &Package) -> Vec<Diagnostic> {
     let clean = findings.is_empty();
     findings.extend(with_input(package, &most.values, |input| match render(input) {
         Ok(Rendered { stack: Some(stack), .. }) => heat::check(package, &stack),
-        Ok(rendered) => [named_by_position(input, &rendered), chosen_project_paths(input, &rendered)].concat(),
+        Ok(rendered) => [
+            named_by_position(input, &rendered),
+            chosen_project_paths(input, &rendered),
+            kinds::uncounted_devices(input, &rendered.objects),
+            rules.map(|rules| kinds::against_rules(input, &rendered.objects, rules)).unwrap_or_default(),
+        ]
+        .concat(),
         Err(faults) if clean => faults.into_iter().map(doubt).collect(),
         Err(_) => Vec::new(),
     }));

@@ -42,12 +42,8 @@ pub fn values(schema: &Schema, fill: Fill) -> Samples {
 }
 
 pub fn flavors(schema: &Schema, values: &JsonMap) -> Flavors {
-    let resources = FlavorResources {
-        cpu: Quantity::ONE,
-        memory: Quantity::ONE,
-        gpu: Quantity::ONE,
-        shared_memory: Quantity::ZERO,
-    };
+    let resources =
+        FlavorResources { cpu: Quantity::ONE, memory: Quantity::ONE, gpu: Quantity::ONE, ..FlavorResources::default() };
     let chosen = schema
         .parameters
         .values()

@@ -17,6 +17,7 @@ use super::{
     problem::Outcome,
 };
 use crate::{
+    api::Estimate,
     api::{Entry, JsonMap, Site, State},
     member::{self, ColumnReader},
 };
@@ -41,7 +42,7 @@ pub struct SiteView {
     pub objects: Vec<ObjectView>,
     #[schema(value_type = Object)]
     pub outputs: JsonMap,
-    /// The cpu, memory and gpu that it takes from the quota.
+    /// The cpu, memory and gpu that it takes from the quota, and by their resources' names, the GPUs that are slices or shared.
     pub estimate: Option<BTreeMap<String, String>>,
     /// The template's `list` columns.
     pub columns: Vec<ColumnView>,
@@ -112,7 +113,10 @@ impl SiteView {
                 .collect(),
             objects,
             outputs: status.outputs,
-            estimate: status.estimate.and_then(|estimate| serde_json::from_value(json!(estimate)).ok()),
+            estimate: status.estimate.map(|Estimate { cpu, memory, gpu, gpu_resources }| {
+                let totals = [("cpu", cpu), ("memory", memory), ("gpu", gpu)].map(|(name, it)| (name.to_owned(), it));
+                totals.into_iter().chain(gpu_resources).collect()
+            }),
             columns: Vec::new(),
         }
     }

@@ -1,32 +1,63 @@
 //! What a Site will take from its project's quota.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::{
-    Input,
+    Input, Manifest,
     demand::{Demand, PodClass},
     flavor,
     pod_demand::{PodDefaults, SHARED_GPU, of_container},
     pods::pods,
 };
 use crate::{
-    api::{Diagnostic, Estimate, Json, ObjectId, Quantity},
-    kinds,
+    api::{Diagnostic, Estimate, Json, Quantity},
+    kinds::{Rule, Rules},
     package::Counted,
 };
 
+/// What the package declares, or else what its pods ask for.
+pub fn estimate(input: &Input, objects: &[Manifest], declared: Option<&Demand>, rules: &Rules) -> Estimate {
+    let mut of_pods = Demand::default();
+    for object in objects.iter().filter(|_| declared.is_none()) {
+        of_pods.add(&Demand::of_object(rules.get(object.id.group_kind()), &object.body, &PodDefaults::default()));
+    }
+    let (demand, gpu) = (declared.unwrap_or(&of_pods), &input.platform.gpu);
+    let is_flavors = |name: &str| input.flavors.values().any(|it| it.resources.gpu_resource.as_deref() == Some(name));
+    let (mut all_gpus, mut gpu_resources) = (demand.get(SHARED_GPU), BTreeMap::new());
+    let requested: BTreeSet<_> = demand.entries().filter_map(|(_, name, _)| name.strip_prefix("requests.")).collect();
+    for name in requested.into_iter().filter(|name| gpu.counts(name) || is_flavors(name)) {
+        let amount = demand.get(&format!("requests.{name}"));
+        all_gpus = all_gpus.plus(amount);
+        gpu_resources.extend((name != gpu.resource).then(|| (name.to_owned(), amount.decimal())));
+    }
+    Estimate {
+        cpu: demand.get("requests.cpu").decimal(),
+        memory: demand.get("requests.memory").to_string(),
+        gpu: all_gpus.decimal(),
+        gpu_resources,
+    }
+}
+
 impl Demand {
     /// The pods that the object runs at once. A CronJob's come and go, and count only while they exist.
-    pub fn of_object(id: &ObjectId, body: &Json, defaults: &PodDefaults) -> Self {
+    pub fn of_object(rule: &Rule, body: &Json, defaults: &PodDefaults) -> Self {
         let mut demand = Self::default();
-        if kinds::rule(id.group_kind()).runs_its_templates() {
-            for (owner, pod) in pods(body) {
+        let mut add =
+            |pod: &Json, count| demand.add_times(&Self::of_pod(&pod["metadata"], &pod["spec"], defaults), count);
+        if !rule.runs_its_templates() || rule.is_held_by_template(body) {
+            return Self::default();
+        }
+        if let Some(sets) = rule.pod_sets(body) {
+            for set in &sets {
+                add(&set.template, Quantity::of(&set.count.into()).unwrap_or_default());
+            }
+        } else {
+            for (owner, pod) in
+                pods(body).into_iter().filter(|(owner, _)| owner["suspend"] != true || rule.suspend_field().is_some())
+            {
                 let count = |key: &str| Quantity::of(&owner[key]);
                 let at_once = count("replicas").or(count("parallelism")).unwrap_or(Quantity::ONE);
-                let count = if owner["suspend"] == true {
-                    Quantity::ZERO
-                } else {
-                    at_once.min(count("completions").unwrap_or(at_once))
-                };
-                demand.add_times(&Self::of_pod(&pod["metadata"], &pod["spec"], defaults), count);
+                add(pod, at_once.min(count("completions").unwrap_or(at_once)));
             }
         }
         demand
@@ -57,14 +88,5 @@ impl Demand {
         let lacking = Self::of(PodClass { is_terminating, ..PodClass::default() }, lacking);
         self.add(&lacking);
         self
-    }
-
-    pub fn estimate(&self, gpu_resource: &str) -> Estimate {
-        let gpu = self.get(&format!("requests.{gpu_resource}")).plus(self.get(SHARED_GPU));
-        Estimate {
-            cpu: self.get("requests.cpu").decimal(),
-            memory: self.get("requests.memory").to_string(),
-            gpu: gpu.decimal(),
-        }
     }
 }

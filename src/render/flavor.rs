@@ -19,13 +19,14 @@ fn unknown(name: &str) -> String {
 
 pub fn value(name: &str, input: &Input) -> Value {
     let attributes = input.flavors.get(name).ok_or_else(|| unknown(name)).map(|flavor| {
-        let FlavorResources { cpu, memory, gpu, shared_memory } = flavor.resources;
+        let FlavorResources { cpu, memory, gpu, shared_memory, .. } = flavor.resources;
         let amounts = amounts(flavor, &input.platform.gpu.resource);
         json!({
             "name": name,
             "displayName": flavor.display_name.as_deref().unwrap_or(name),
             "cpu": cpu.number(),
             "gpu": gpu.number(),
+            "gpuResource": gpu_resource(flavor, &input.platform.gpu.resource),
             "memory": memory,
             "sharedMemory": shared_memory,
             "resources": {"requests": amounts, "limits": amounts},
@@ -34,11 +35,17 @@ pub fn value(name: &str, input: &Input) -> Value {
     Named { name: name.to_owned(), attributes }.into_value()
 }
 
+fn gpu_resource<'a>(flavor: &'a FlavorSpec, usual: &'a str) -> &'a str {
+    flavor.resources.gpu_resource.as_deref().unwrap_or(usual)
+}
+
 /// A fraction of a GPU is no resource that Kubernetes can count.
-pub fn amounts(flavor: &FlavorSpec, gpu_resource: &str) -> JsonMap {
+pub fn amounts(flavor: &FlavorSpec, usual_gpu: &str) -> JsonMap {
     let FlavorResources { cpu, memory, gpu, .. } = flavor.resources;
     let mut amounts = JsonMap::from_iter([("cpu".to_owned(), json!(cpu)), ("memory".to_owned(), json!(memory))]);
-    amounts.extend(gpu.whole().filter(|&count| count > 0).map(|_| (gpu_resource.to_owned(), json!(gpu))));
+    amounts.extend(
+        gpu.whole().filter(|&count| count > 0).map(|_| (gpu_resource(flavor, usual_gpu).to_owned(), json!(gpu))),
+    );
     amounts
 }
 

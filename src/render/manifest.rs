@@ -4,7 +4,7 @@ use super::{Flaw, Input, additions::map_at, numbers::too_wide, shorthands, strin
 use crate::{
     api::{Detail, Json, JsonMap, Message, ObjectId, items_of, names, near_miss},
     jinja::Node,
-    kinds,
+    kinds::{self, Rules},
     params::Shape,
 };
 
@@ -51,7 +51,7 @@ impl Manifest {
         {
             return Err(refuse(format!("{:?} of {:?} cannot be a kind", id.kind, id.api_version)));
         }
-        if kinds::rule(id.group_kind()).cluster_scoped {
+        if kinds::traits(id.group_kind()).cluster_scoped {
             return Err(refuse(Message::of_object(&id, Detail::ClusterScoped).to_string()));
         }
         if let Some(other) = body["metadata"]["namespace"]
@@ -76,10 +76,14 @@ impl Manifest {
     }
 
     /// Work is made again when this changes, and other workloads replace their pods as in `kubectl rollout restart`.
-    pub fn mark_restart(&mut self, at: &str) {
-        let rule = kinds::rule(self.id.group_kind());
-        let marked =
-            if rule.ends { Some("/metadata") } else { rule.restarts_on_change.then_some("/spec/template/metadata") };
+    /// Every custom kind has the mark, so that a new rule for it is not taken for a restart.
+    pub fn mark_restart(&mut self, at: &str, rules: &Rules) {
+        let (rule, traits) = (rules.get(self.id.group_kind()), kinds::traits(self.id.group_kind()));
+        let marked = if rule.ends || !rule.is_native() {
+            Some("/metadata")
+        } else {
+            traits.restarts_on_change.then_some("/spec/template/metadata")
+        };
         let metadata = marked.and_then(|pointer| self.body.pointer_mut(pointer)?.as_object_mut());
         if let Some(Ok(annotations)) = metadata.map(|metadata| map_at(metadata, "annotations")) {
             annotations.insert(names::RESTARTED_AT.into(), at.into());

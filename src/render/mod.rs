@@ -23,6 +23,7 @@ use std::collections::{HashMap, HashSet};
 
 pub use claims::{claim_templates, claims_of};
 pub use demand::{Demand, PodClass};
+pub use estimate::estimate;
 pub use manifest::Manifest;
 pub use pod_demand::PodDefaults;
 pub use pods::{containers, objects_used_by, pods};

@@ -29,6 +29,15 @@ pub fn pods_mut(value: &mut Json) -> Vec<&mut JsonMap> {
     }
 }
 
+/// A pod's spec that stands in a manifest with no template around it, as a pod. Its `model` is the last container.
+pub fn inline_pod(spec: &Json) -> Option<Json> {
+    let mut spec = spec.as_object()?.clone();
+    let model = spec.shift_remove("model").filter(Json::is_object);
+    let containers = spec.get("containers").map_or(&[][..], items_of).iter().cloned().chain(model).collect();
+    spec.insert("containers".into(), containers);
+    Some(serde_json::json!({"spec": spec}))
+}
+
 pub fn containers(pod: &Json) -> impl Iterator<Item = &Json> {
     CONTAINER_LISTS.into_iter().flat_map(|key| items_of(&pod["spec"][key]))
 }

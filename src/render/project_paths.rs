@@ -5,9 +5,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{Input, Manifest, containers, pods, render};
+use super::{Input, Manifest, containers, pods, pods::inline_pod, render};
 use crate::{
     api::{Json, items_of, names, text_of},
+    kinds,
     params::{Identity, Parameter, Rule, Shape, Source, Type},
 };
 
@@ -16,7 +17,12 @@ pub const SITE_NAME: &str = "site_name";
 /// Each `subPath` of the project's claim that is mounted. The whole volume is the empty one.
 fn mounted_paths(objects: &[Manifest]) -> BTreeSet<String> {
     let mut paths = BTreeSet::new();
-    for (_, pod) in objects.iter().flat_map(|object| pods(&object.body)) {
+    let inline_pods = |object: &Manifest| {
+        let keys = &kinds::traits(object.id.group_kind()).inline_pods;
+        keys.iter().filter_map(|key| inline_pod(&object.body["spec"][key])).collect::<Vec<_>>()
+    };
+    let inline: Vec<_> = objects.iter().flat_map(inline_pods).collect();
+    for pod in objects.iter().flat_map(|object| pods(&object.body)).map(|(_, pod)| pod).chain(&inline) {
         let volumes = items_of(&pod["spec"]["volumes"]).iter();
         for volume in volumes.filter(|volume| volume["persistentVolumeClaim"]["claimName"] == names::PROJECT_CLAIM) {
             for container in containers(pod) {

@@ -81,7 +81,7 @@ fn restart_on_change(objects: &mut [Manifest]) {
         |object: &&Manifest| matches!(object.id.group_kind(), ("", "ConfigMap" | "Secret")) && opted_in(object);
     let digests: HashMap<_, _> = objects.iter().filter(is_config).map(digest_of).collect();
     for object in objects.iter_mut().filter(|object| {
-        kinds::rule(object.id.group_kind()).restarts_on_change && opted_in(object) && !digests.is_empty()
+        kinds::traits(object.id.group_kind()).restarts_on_change && opted_in(object) && !digests.is_empty()
     }) {
         let mut used = Vec::new();
         for (_, pod) in pods(&object.body) {
@@ -103,7 +103,7 @@ fn restart_on_change(objects: &mut [Manifest]) {
 }
 
 fn leave_replicas_to_autoscalers(objects: &mut [Manifest]) {
-    let autoscalers = objects.iter().filter(|object| kinds::rule(object.id.group_kind()).autoscaler);
+    let autoscalers = objects.iter().filter(|object| kinds::traits(object.id.group_kind()).autoscaler);
     let targets: Vec<_> = autoscalers.map(|autoscaler| autoscaler.body["spec"]["scaleTargetRef"].clone()).collect();
     for object in objects {
         if targets.iter().any(|target| {

@@ -9,18 +9,41 @@ use super::{
     Input,
     additions::{Additions, append_new, map_at, take_list},
     flavor,
-    pods::{CONTAINER_LISTS, pods_mut},
+    pods::{CONTAINER_LISTS, inline_pod, pods_mut},
 };
 use crate::{
     api::{Json, JsonMap, ObjectId, items_of, names, text_of},
+    kinds,
     params::Shape,
 };
 
 pub fn expand(id: &ObjectId, body: &mut Json, input: &Input) -> Result<(), String> {
-    match (id.group_kind(), body.as_object_mut()) {
-        (("", "Secret"), Some(secret)) => encode_string_data(secret),
-        _ => pods_mut(body).into_iter().try_for_each(|pod| expand_pod(pod, input)),
+    if let (("", "Secret"), Some(secret)) = (id.group_kind(), body.as_object_mut()) {
+        return encode_string_data(secret);
     }
+    for key in &kinds::traits(id.group_kind()).inline_pods {
+        body.pointer_mut(&format!("/spec/{key}")).map_or(Ok(()), |spec| expand_inline_pod(spec, input))?;
+    }
+    pods_mut(body).into_iter().try_for_each(|pod| expand_pod(pod, input))
+}
+
+fn expand_inline_pod(spec: &mut Json, input: &Input) -> Result<(), String> {
+    let Some(Json::Object(mut pod)) = inline_pod(spec) else { return Ok(()) };
+    let before = pod.clone();
+    expand_pod(&mut pod, input)?;
+    if pod == before {
+        return Ok(());
+    }
+    let mut expanded = std::mem::take(map_at(&mut pod, "spec")?);
+    let mut containers = take_list(&mut expanded, "containers")?;
+    expanded.extend(spec["model"].is_object().then(|| containers.pop()).flatten().map(|it| ("model".to_owned(), it)));
+    append_new(&mut expanded, "containers", containers)?;
+    // KubeShare's labels, which KServe passes on to the pod.
+    if let Some(labels) = pod.get("metadata").and_then(|metadata| metadata["labels"].as_object()) {
+        map_at(&mut expanded, "labels")?.extend(labels.clone());
+    }
+    *spec = expanded.into();
+    Ok(())
 }
 
 /// The server keeps no record of who wrote `stringData`: a removed key would stay, and an edit go unnoticed.

@@ -215,9 +215,8 @@ fn pods_are_counted_as_the_scheduler_counts_them() {
     sidecar["restartPolicy"] = "Always".into();
     let template = json!({"spec": {"initContainers": [sidecar, container("2")], "containers": [container("500m"), container("1")]}});
     let cpu = |kind: &str, spec: Json| {
-        Demand::of_object(&crate::api::ObjectId::new("v1", kind, "a"), &json!({"spec": spec}), &PodDefaults::default())
-            .estimate("gpu")
-            .cpu
+        let rule = crate::kinds::Rules::default().get(("example.com", kind)).clone();
+        Demand::of_object(&rule, &json!({"spec": spec}), &PodDefaults::default()).get("requests.cpu").decimal()
     };
     assert_eq!(cpu("Deployment", json!({"replicas": 2, "template": template})), "4.5");
     assert_eq!(cpu("Job", json!({"parallelism": 5, "completions": 1, "template": template})), "2.25");

@@ -80,6 +80,14 @@ impl RequestError {
             && status.details.iter().flat_map(|details| &details.causes).any(|cause| verdict(&cause.message))
     }
 
+    /// Whether only a new object can have the change. A webhook has no code for that, only its words.
+    pub fn needs_new_object(&self) -> bool {
+        let of_webhook = |words: &str| ["immutable", "may not change"].iter().any(|word| words.contains(word));
+        self.is_immutable()
+            || matches!(self, Self::Answered(status) if status.message.starts_with("admission webhook ")
+                && status.message.split_once(" denied the request: ").is_some_and(|(_, words)| of_webhook(words)))
+    }
+
     /// What follows `resource "name" is forbidden: `. The server has no code for it, but these are its first words,
     /// where no member's text can stand.
     fn forbidden_because(&self) -> Option<&str> {
@@ -102,7 +110,7 @@ impl RequestError {
     }
 
     /// A field that the kind does not have, or of the wrong type.
-    fn is_ill_typed(&self) -> bool {
+    pub fn is_ill_typed(&self) -> bool {
         let Self::Answered(status) = self else { return false };
         let before_the_object = status.message.split('(').next().unwrap_or_default();
         status.code == 500

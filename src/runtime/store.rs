@@ -102,7 +102,7 @@ impl<K: Stored> Store<K> {
     /// Fills the store once, as far as the caller's rights go, for a command that watches nothing.
     pub async fn load(&self) -> Result<(), RequestError> {
         let listed = match timed(Api::<K>::all(self.client.clone()).list(&kube::api::ListParams::default())).await {
-            Err(error) if error.code() == Some(403) => return Ok(()),
+            Err(error) if matches!(error.code(), Some(403 | 404)) => return Ok(()),
             listed => listed?,
         };
         self.tables.write().objects =

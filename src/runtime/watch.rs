@@ -41,7 +41,7 @@ pub enum WatchState {
     Refused(Refusal),
 }
 
-/// Returns once the kind may be listed. An older release's RBAC lacks some kinds, and the operator then does without
+/// Returns once the kind may be listed. An older release's RBAC and CRDs lack some kinds, and the operator then does without
 /// them. That is no fault, so `prober` is not metered.
 pub async fn until_allowed<K>(prober: kube::Client, on_refusal: impl Fn())
 where
@@ -49,14 +49,14 @@ where
 {
     let (api, one) = (Api::<K>::all(prober), kube::api::ListParams::default().limit(1));
     for tries in 0_u64.. {
-        if !timed(api.list_metadata(&one)).await.is_err_and(|error| error.code() == Some(403)) {
+        if !timed(api.list_metadata(&one)).await.is_err_and(|error| matches!(error.code(), Some(403 | 404))) {
             return;
         }
         if tries == 0 {
-            tracing::warn!(kind = %K::kind(&()), "the operator may not list this kind, and does without; upgrade its RBAC");
+            tracing::warn!(kind = %K::kind(&()), "the operator cannot list this kind, and does without; upgrade its RBAC and CRDs");
         }
         on_refusal();
-        tokio::time::sleep(Duration::from_mins(5)).await;
+        tokio::time::sleep(Duration::from_secs(30)).await;
     }
 }
 

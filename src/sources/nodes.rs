@@ -25,12 +25,11 @@ pub fn choices(source: Source, nodes: &[Arc<Node>], gpu: &Gpu) -> Vec<Choice> {
     for node in nodes {
         let Some(zone) = node.labels().get(ZONE_LABEL) else { continue };
         let cards = cards_by_zone.entry(zone).or_default();
-        let card = node
-            .labels()
-            .get(&gpu.product_label)
-            .and_then(|product| gpu.names.get(product))
-            .map_or("Unknown", String::as_str);
-        if count(node).is_some_and(|count| count > 0) && !cards.contains(&card) {
+        let card = node.labels().get(&gpu.product_label).and_then(|product| gpu.name_of(product)).unwrap_or("Unknown");
+        let mut allocatable = node.status.iter().flat_map(|status| &status.allocatable).flatten();
+        let has_gpus =
+            allocatable.any(|(name, amount)| gpu.counts(name) && Quantity::parse(&amount.0) > Some(Quantity::ZERO));
+        if has_gpus && !cards.contains(&card) {
             cards.push(card);
         }
     }

@@ -17,6 +17,7 @@ platform:
 flavors: {"1": {resources: {cpu: "1"}}}
 rbac:
   impersonate: [deployer]
+  families: [cert-manager, cloudnative-pg, gateway, jobset, keda, kserve, kubeflow, kubevirt, lws, ray, volcano]
   extraKinds: [{apiGroups: [cert-manager.io], resources: [certificates]}]
 metrics: {serviceMonitor: {enabled: true}, alerts: {enabled: true, labels: {release: x}}, dashboard: {enabled: true}}
 portal: {enabled: true, hosts: [a.example], ingress: {enabled: true, host: b.example, className: nginx, annotations: {a: b}}}
@@ -67,9 +68,23 @@ fn with_every_option_it_renders_the_same_each_time_and_the_server_accepts_it() {
 }
 
 #[test]
+fn the_families_grant_every_kind_that_has_a_built_in_rule() {
+    let all = objects("helm", EVERYTHING);
+    let role = all.iter().find(|object| object["metadata"]["name"] == "gsp-operator-kinds").unwrap();
+    let names = api::shell(r"sed -n 's/.*metadata: {name: \(.*\)}/\1/p' src/kinds/built_in/*", ROOT, "").ok();
+    assert!(names.lines().count() >= 17);
+    for (plural, group) in names.lines().map(|name| name.split_once('.').unwrap()) {
+        let has = |rule: &Value, key: &str, wanted: &str| items(&rule[key]).contains(&json!(wanted));
+        let grants = |it| has(it, "apiGroups", group) && has(it, "resources", plural) && has(it, "verbs", "create");
+        assert!(items(&role["rules"]).iter().any(grants), "{plural}.{group}");
+    }
+}
+
+#[test]
 fn a_mistaken_value_is_refused_by_name() {
     for (values, named) in [
         ("replica: 1", "replica"),
+        ("rbac: {families: [rey]}", "families"),
         ("log: {format: xml}", "format"),
         ("flavors: {a: {resources: {memroy: 1Gi}}}", "memroy"),
     ] {
@@ -100,7 +115,7 @@ fn argo_cd_reads_each_standing_as_the_right_health() {
         let command = "argocd admin settings resource-overrides health --argocd-cm-path deploy/argocd/health.yaml";
         api::shell(&format!("{command} <(echo '{object}')"), ROOT, "/nonexistent").ok()
     };
-    for kind in ["Site", "GspTemplate"] {
+    for kind in ["Site", "GspTemplate", "GspKind"] {
         for (holds, health) in [("Ready", "Healthy"), ("Reconciling", "Progressing"), ("Stalled", "Degraded")] {
             assert_has(&assess(kind, 2, holds, None), &format!("STATUS: {health}\nMESSAGE: Why: so"));
         }

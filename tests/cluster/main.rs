@@ -18,6 +18,7 @@ mod forms;
 mod harbor;
 mod health;
 mod homes;
+mod kind_rules;
 mod kinds;
 mod labels;
 mod leaders;

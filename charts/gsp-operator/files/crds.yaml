@@ -31,6 +31,10 @@ spec:
     - jsonPath: .spec.displayName
       name: Display-Name
       type: string
+    - jsonPath: .spec.resources.gpuResource
+      name: GPU-Resource
+      priority: 1
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -77,6 +81,12 @@ spec:
                     nullable: true
                     pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
                     x-kubernetes-int-or-string: true
+                  gpuResource:
+                    description: "The extended resource that `gpu` counts, such as nvidia.com/mig-1g.10gb. Absent: the platform's gpu.resource."
+                    maxLength: 317
+                    nullable: true
+                    pattern: ^[a-z0-9][-.a-z0-9]*/[A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?$
+                    type: string
                   memory:
                     description: Memory, which includes what is used of the shared memory.
                     maxLength: 64
@@ -137,6 +147,229 @@ spec:
         type: object
     served: true
     storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: gspkinds.gsp.io
+spec:
+  group: gsp.io
+  names:
+    categories:
+    - gsp
+    kind: GspKind
+    plural: gspkinds
+    singular: gspkind
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=='Ready')].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: How to judge, stop and count a custom kind. It is named as the kind's CustomResourceDefinition is.
+        properties:
+          spec:
+            description: The rule. Its expressions are CEL over an object's `kind`, `metadata`, `spec` and `status`.
+            properties:
+              health:
+                description: The first of failed, completed and ready that is true decides. With none of them, the object's conditions do.
+                nullable: true
+                properties:
+                  completed:
+                    description: "CEL: it has run to its end. A kind with this gives its quota back, and is not made again once it has ended."
+                    maxLength: 4096
+                    nullable: true
+                    type: string
+                  failed:
+                    description: "CEL: it has failed. For a kind that can complete, that is its end too."
+                    maxLength: 4096
+                    nullable: true
+                    type: string
+                  ignoreObservedGeneration:
+                    description: True for a kind whose status.observedGeneration does not follow its own generation.
+                    type: boolean
+                  message:
+                    description: "CEL giving the words that say why it is not ready. Absent: those of its conditions."
+                    maxLength: 4096
+                    nullable: true
+                    type: string
+                  ready:
+                    description: "CEL: it serves, or its work runs."
+                    maxLength: 4096
+                    nullable: true
+                    type: string
+                  removesItself:
+                    description: "CEL: its controller deletes it some time after its end. If it goes while no operator runs, it is not made again."
+                    maxLength: 4096
+                    nullable: true
+                    type: string
+                type: object
+              ignore:
+                description: What others change in its spec, which is not repaired as drift.
+                nullable: true
+                properties:
+                  fields:
+                    description: CEL giving JSON pointers to fields that are set at creation and then left to others. * stands for each item of a list.
+                    maxLength: 4096
+                    nullable: true
+                    type: string
+                  managers:
+                    description: Field managers whose edits stay until the template renders another spec.
+                    items:
+                      maxLength: 128
+                      minLength: 1
+                      type: string
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              pods:
+                description: |-
+                  CEL giving a list of {template, count}: the pods that it runs at once. Absent: each pod template in its spec,
+                  times the replicas beside it.
+                maxLength: 4096
+                nullable: true
+                type: string
+              stop:
+                description: "What stops its pods. Absent: its Site cannot be stopped while it runs."
+                nullable: true
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations that are set while the Site is stopped, and removed on starting.
+                    maxProperties: 16
+                    type: object
+                  delete:
+                    description: "True: the object is deleted, and made again on starting."
+                    type: boolean
+                  done:
+                    description: "CEL: it has stopped. Only for a kind whose pods the operator cannot trace through their owners."
+                    maxLength: 4096
+                    nullable: true
+                    type: string
+                  otherwise:
+                    description: Other ways, for objects of which `when` is not true. The first that fits is taken.
+                    items:
+                      properties:
+                        annotations:
+                          additionalProperties:
+                            type: string
+                          description: Annotations that are set while the Site is stopped, and removed on starting.
+                          maxProperties: 16
+                          type: object
+                        delete:
+                          description: "True: the object is deleted, and made again on starting."
+                          type: boolean
+                        spec:
+                          description: Fields of the spec that are set while the Site is stopped, and let go on starting.
+                          type: object
+                          x-kubernetes-map-type: atomic
+                          x-kubernetes-preserve-unknown-fields: true
+                        when:
+                          description: "CEL: this way is safe for the object. Absent: always."
+                          maxLength: 4096
+                          nullable: true
+                          type: string
+                      type: object
+                    maxItems: 8
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  resume:
+                    description: Fields of the spec that are set on starting, for a kind that does not resume when the stopping ones only go.
+                    type: object
+                    x-kubernetes-map-type: atomic
+                    x-kubernetes-preserve-unknown-fields: true
+                  spec:
+                    description: Fields of the spec that are set while the Site is stopped, and let go on starting.
+                    type: object
+                    x-kubernetes-map-type: atomic
+                    x-kubernetes-preserve-unknown-fields: true
+                  when:
+                    description: "CEL: this way is safe for the object. Absent: always."
+                    maxLength: 4096
+                    nullable: true
+                    type: string
+                type: object
+            type: object
+          status:
+            description: Whether the rule can be used.
+            nullable: true
+            properties:
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: One aspect of the object's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and its cure, for people. One line for each fault.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this was judged from.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until the operator has seen the rule.
+                format: int64
+                type: integer
+            type: object
+            default:
+              observedGeneration: -1
+        required:
+        - spec
+        title: GspKind
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -908,9 +1141,14 @@ spec:
                     maxLength: 64
                     type: string
                   gpu:
-                    description: GPUs, shared ones included.
+                    description: GPUs, shared ones and slices included.
                     maxLength: 64
                     type: string
+                  gpuResources:
+                    additionalProperties:
+                      type: string
+                    description: Those of the GPUs that another resource than the platform's counts, by its name.
+                    type: object
                   memory:
                     description: Memory.
                     maxLength: 64
@@ -1047,7 +1285,7 @@ spec:
                       nullable: true
                       type: string
                     work:
-                      description: For a Job or a Pod, a digest of what it ran, so that finished work is not run again.
+                      description: For work that runs to an end, such as a Job, a digest of what it ran, so that finished work is not run again.
                       maxLength: 64
                       nullable: true
                       type: string

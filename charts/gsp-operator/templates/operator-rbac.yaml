@@ -31,11 +31,11 @@ metadata:
     gsp.io/aggregate-to-operator: "true"
 rules:
   - apiGroups: [gsp.io]
-    resources: [sites, gsptemplates, gspflavors, gspplatforms]
+    resources: [sites, gsptemplates, gspflavors, gspkinds, gspplatforms]
     verbs: [get, list, watch]
   # A Site itself only for the finalizer that guards its Heat stack.
   - apiGroups: [gsp.io]
-    resources: [sites, sites/status, gsptemplates/status]
+    resources: [sites, sites/status, gspkinds/status, gsptemplates/status]
     verbs: [patch]
   - apiGroups: [gsp.io]
     resources: [gsptemplaterevisions]
@@ -46,7 +46,11 @@ rules:
   - apiGroups: [node.k8s.io]
     resources: [runtimeclasses]
     verbs: [get, list, watch]
-  # Only a pod that holds up the update of a Site's StatefulSet.
+  # A job that Kueue holds is stopped through its Workload.
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [workloads]
+    verbs: [get, list, watch, patch]
+  # Only a Site's own pods: those that hold up an update, are to be restarted, or outlive work that has ended.
   - apiGroups: [""]
     resources: [pods]
     verbs: [delete]
@@ -78,6 +82,16 @@ rules:
   - apiGroups: {{ toJson .apiGroups }}
     resources: {{ toJson .resources }}
     verbs: [get, list, watch{{ if not .readOnly }}, create, patch, delete{{ end }}]
+  {{- end }}
+  {{- $families := .Files.Get "files/families.yaml" | fromYaml }}
+  {{- range .Values.rbac.families }}
+  {{- $family := get $families . }}
+  {{- range $group, $resources := $family.makes }}
+  - {apiGroups: [{{ $group }}], resources: {{ toJson $resources }}, verbs: [get, list, watch, create, patch, delete]}
+  {{- end }}
+  {{- range $group, $resources := $family.follows }}
+  - {apiGroups: [{{ $group }}], resources: {{ toJson $resources }}, verbs: [get, list, watch, delete]}
+  {{- end }}
   {{- end }}
 ---
 # The operator's namespace holds the leader's Lease, and one for each port that is given out.

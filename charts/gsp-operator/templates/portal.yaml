@@ -27,7 +27,7 @@ metadata:
     gsp.io/aggregate-to-portal: "true"
 rules:
   - apiGroups: [gsp.io]
-    resources: [gspflavors, gspplatforms, gsptemplaterevisions, gsptemplates]
+    resources: [gspflavors, gspkinds, gspplatforms, gsptemplaterevisions, gsptemplates]
     verbs: [get, list, watch]
   - apiGroups: [""]
     resources: [events, namespaces, nodes, persistentvolumeclaims, persistentvolumes, resourcequotas]

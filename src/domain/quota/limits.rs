@@ -1,5 +1,7 @@
 //! What a project's ResourceQuotas allow.
 
+use std::collections::HashMap;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::{api::core::v1::ResourceQuota, apimachinery::pkg::api::resource};
@@ -107,21 +109,26 @@ fn resource_named(name: &str) -> Option<String> {
     }
 }
 
-/// Cores, memory and GPUs.
-pub fn amounts(estimate: &Estimate) -> [Quantity; 3] {
-    [&estimate.cpu, &estimate.memory, &estimate.gpu].map(|amount| Quantity::parse(amount).unwrap_or_default())
+/// By resource: cores, memory and whole GPUs, and then each other kind of GPU that the estimate has.
+pub fn amounts(estimate: &Estimate, gpu_resource: &str) -> Vec<(String, Quantity)> {
+    let parsed = |amount: &str| Quantity::parse(amount).unwrap_or_default();
+    let others = estimate.gpu_resources.iter().map(|(name, amount)| (name.clone(), parsed(amount)));
+    let whole = others.clone().fold(parsed(&estimate.gpu), |left, (_, amount)| left.less(amount));
+    let usual = [("cpu", parsed(&estimate.cpu)), ("memory", parsed(&estimate.memory)), (gpu_resource, whole)];
+    usual.map(|(name, amount)| (name.to_owned(), amount)).into_iter().chain(others).collect()
 }
 
-/// The cores, memory and GPUs that Kubernetes counts as free, where they are limited. What `site` holds already is its
-/// own to use again.
-pub fn left_for(site: Option<&Site>, quotas: &[ResourceQuota], gpu_resource: &str) -> [Option<Quantity>; 3] {
-    let left = Limits::tightest(quotas, |quota, name| quota.status.as_ref()?.used.as_ref()?.get(name));
+/// What Kubernetes counts as free of each resource that is limited. What `site` holds already is its own to use again.
+pub fn left_for(site: Option<&Site>, quotas: &[ResourceQuota], gpu_resource: &str) -> HashMap<String, Quantity> {
+    let limits = Limits::tightest(quotas, |quota, name| quota.status.as_ref()?.used.as_ref()?.get(name));
     let status = site.filter(|site| site.is("Ready")).and_then(|site| site.status.as_ref());
     let held = status.and_then(|status| status.estimate.as_ref().filter(|estimate| status.runs_with(estimate)));
-    let (names, held) = (["cpu", "memory", gpu_resource], held.map(amounts).unwrap_or_default());
-    [0, 1, 2].map(|index| {
-        let resource = format!("requests.{}", names[index]);
-        let limits = left.0.values().filter(|limit| limit.resource == resource && limit.covers(PodClass::default()));
-        limits.map(|limit| limit.hard.plus(held[index])).min()
-    })
+    let held: HashMap<_, _> = held.iter().flat_map(|held| amounts(held, gpu_resource)).collect();
+    let mut left = HashMap::<String, Quantity>::new();
+    for limit in limits.0.values().filter(|limit| limit.covers(PodClass::default())) {
+        let Some(name) = limit.resource.strip_prefix("requests.") else { continue };
+        let free = limit.hard.plus(held.get(name).copied().unwrap_or_default());
+        left.entry(name.to_owned()).and_modify(|least| *least = free.min(*least)).or_insert(free);
+    }
+    left
 }

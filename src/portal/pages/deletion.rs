@@ -23,7 +23,7 @@ pub async fn delete(member: Member, Path(Name { name }): Path<Name>) -> Outcome<
 /// The object and the claims that it has made, each with whether it is kept.
 fn fates(entry: &Entry, live: &Json) -> Vec<(String, bool)> {
     let kept = if live.is_null() {
-        kinds::rule(entry.id.group_kind()).kept
+        kinds::traits(entry.id.group_kind()).kept
     } else {
         live["metadata"]["ownerReferences"].is_null()
     };

@@ -11,8 +11,8 @@ use serde::Deserialize;
 
 use super::layout::{Frame, escaped};
 use crate::{
-    api::Site,
-    kinds::{self, Pods, workload_of},
+    api::{Entry, Site},
+    kinds::workload_of,
     portal::{
         caller::{Member, Name},
         problem::{Outcome, Problem},
@@ -35,10 +35,12 @@ fn pods(member: &Member) -> Api<Pod> {
 async fn sources(member: &Member, site: &Site) -> Outcome<Vec<Source>> {
     let is_its = |pod: &Pod| {
         let (_, kind, name) = workload_of(&pod.metadata);
-        site.status.iter().flat_map(|status| &status.resources).any(|entry| {
-            let is_scheduled = name.rsplit_once('-').is_some_and(|(start, _)| start == entry.id.name);
-            (entry.id.kind == kind && entry.id.name == name)
-                || (kinds::rule(entry.id.group_kind()).pods == Pods::OnSchedule && kind == "Job" && is_scheduled)
+        site.status.iter().flat_map(|status| &status.resources).any(|Entry { id, .. }| {
+            // What stands between an object and its pods is named after the object, as a CronJob's Jobs are.
+            let is_named_after =
+                name.strip_prefix(&id.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
+            (id.kind == kind && id.name == name)
+                || (is_named_after && (id.kind == "CronJob" || id.group().contains('.')))
         })
     };
     let mut sources = Vec::new();

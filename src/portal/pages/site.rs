@@ -96,9 +96,9 @@ pub async fn page(member: Member, frame: Frame, Path(Name { name }): Path<Name>)
                             @for (name, value) in values.iter().filter(|(_, value)| **value != Json::Array(Vec::new())) {
                                 @if let Some(label) = label(name) { dt { (label) } dd { (setting(value)) } }
                             }
-                            @if let Some(estimate) = &view.estimate {
+                            @if let Some(estimate) = site.status.as_ref().and_then(|status| status.estimate.as_ref()) {
                                 dt { (t.say("Takes from the quota", "使用的配額")) }
-                                dd { (estimate["cpu"]) " CPU · " (estimate["memory"]) " · " (estimate["gpu"]) " GPU" }
+                                dd { (estimate.cpu) " CPU · " (estimate.memory) " · " (estimate.gpus()) }
                             }
                         }
                     }

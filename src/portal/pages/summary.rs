@@ -1,5 +1,7 @@
 //! What stands beside a form: the estimate against the quota left, and the Site as YAML.
 
+use std::collections::HashMap;
+
 use k8s_openapi::api::core::v1::ResourceQuota;
 use kube::Api;
 use maud::{Markup, html};
@@ -16,52 +18,64 @@ use crate::{
     },
 };
 
+/// Of each resource that is limited.
+type Left = HashMap<String, Quantity>;
+
 /// OpenStack sets no limit on GPUs.
-async fn left_in_cloud(reviewed: Reviewed<'_>, stored: Option<&Site>) -> Option<[Option<Quantity>; 3]> {
+async fn left_in_cloud(reviewed: Reviewed<'_>, stored: Option<&Site>) -> Option<Left> {
     let [_, cores, memory, _] = Cloud::of(&reviewed.project().await.ok()?).await.ok()?.limits(false).await.ok()?;
     let held = stored.and_then(|site| site.status.as_ref()?.stack.as_ref()?.takes).unwrap_or_default();
     let left = |limit: Option<Limit>, held: i64, unit: &str| {
         let Limit { most, used } = limit?;
         Quantity::parse(&format!("{}{unit}", most.saturating_sub(used).saturating_add(held).clamp(0, most)))
     };
-    Some([left(cores, held.cores, ""), left(memory, held.memory_mib, "Mi"), None])
+    let both = [("cpu", left(cores, held.cores, "")), ("memory", left(memory, held.memory_mib, "Mi"))];
+    Some(both.into_iter().filter_map(|(name, left)| Some((name.to_owned(), left?))).collect())
 }
 
-/// Of cores, memory and GPUs, where a quota limits them.
-async fn left(reviewed: Reviewed<'_>, stored: Option<&Site>) -> Option<[Option<Quantity>; 3]> {
-    let own = &reviewed.portal.own;
-    let quotas = Api::<ResourceQuota>::namespaced(own.clone(), &reviewed.member.project);
+async fn left(reviewed: Reviewed<'_>, stored: Option<&Site>, gpu_resource: &str) -> Option<Left> {
+    let quotas = Api::<ResourceQuota>::namespaced(reviewed.portal.own.clone(), &reviewed.member.project);
     let quotas = quotas.list(&kube::api::ListParams::default()).await.ok()?.items;
-    let platform =
-        all::<GspPlatform>(own).await.ok()?.first().map(|platform| platform.spec.clone()).unwrap_or_default();
-    Some(left_for(stored, &quotas, &platform.gpu.resource))
+    Some(left_for(stored, &quotas, gpu_resource))
 }
 
 pub async fn summary(t: Locale, reviewed: Reviewed<'_>, submission: &Submission<'_>, stored: Option<&Site>) -> Markup {
+    let platforms = all::<GspPlatform>(&reviewed.portal.own).await.unwrap_or_default();
+    let gpu = platforms.first().map(|platform| platform.spec.gpu.clone()).unwrap_or_default().resource;
     let left = async {
         match submission.solution.package.metadata.container_type {
-            ContainerType::Docker => left(reviewed, stored).await,
+            ContainerType::Docker => left(reviewed, stored, &gpu).await,
             ContainerType::Vm => left_in_cloud(reviewed, stored).await,
         }
     };
     let (needed, left) = tokio::join!(submission.rough_estimate(), left);
-    let needed = needed.as_ref().map(amounts);
-    let labels = [t.say("CPU cores", "CPU 核心"), t.say("Memory", "記憶體"), "GPU"];
-    let shown = |index, amount: Quantity| if index == 1 { amount.as_memory() } else { amount.decimal() };
-    let pair = |index: usize| needed.zip(left).and_then(|(needed, left)| Some((needed[index], left[index]?)));
-    let is_over = |index| pair(index).is_some_and(|(needed, left)| needed > left);
+    let rows: Vec<_> = match &needed {
+        Some(needed) => amounts(needed, &gpu).into_iter().map(|(name, amount)| (name, Some(amount))).collect(),
+        None => ["cpu", "memory", &gpu].map(|name| (name.to_owned(), None)).into(),
+    };
+    let label = |name: &str| match name {
+        "cpu" => t.say("CPU cores", "CPU 核心").to_owned(),
+        "memory" => t.say("Memory", "記憶體").to_owned(),
+        _ if name == gpu => "GPU".to_owned(),
+        _ => name.to_owned(),
+    };
+    let shown = |name: &str, amount: Quantity| if name == "memory" { amount.as_memory() } else { amount.decimal() };
+    let is_over = |(name, needed): &(String, Option<Quantity>)| {
+        needed.zip(left.as_ref().and_then(|left| left.get(name))).is_some_and(|(needed, &left)| needed > left)
+    };
     html! {
         div #summary {
             section.card aria-live="polite" {
                 h2 { (t.say("Estimate", "資源預估")) }
                 table.estimate {
                     thead { tr { td {} th scope="col" { (t.say("Needs", "需要")) } th scope="col" { (t.say("Quota left", "剩餘配額")) } } }
-                    tbody { @for (index, label) in labels.iter().enumerate() {
-                        tr.over[is_over(index)] {
-                            th scope="row" { (label) }
-                            td { @if let Some(needed) = needed { (shown(index, needed[index])) } @else { "—" } }
-                            td { @match left.map(|left| left[index]) {
-                                Some(Some(left)) => (shown(index, left)),
+                    tbody { @for row in &rows {
+                        @let (name, needed) = row;
+                        tr.over[is_over(row)] {
+                            th scope="row" { (label(name)) }
+                            td { @if let Some(needed) = needed { (shown(name, *needed)) } @else { "—" } }
+                            td { @match left.as_ref().map(|left| left.get(name)) {
+                                Some(Some(left)) => (shown(name, *left)),
                                 Some(None) => (t.say("No limit", "無上限")),
                                 None => "—",
                             } }
@@ -69,7 +83,7 @@ pub async fn summary(t: Locale, reviewed: Reviewed<'_>, submission: &Submission<
                     } }
                 }
                 @if needed.is_none() { p.hint { (t.say("Fill in the form to see what it needs.", "填妥表單後即可看到所需資源。")) } }
-                @if (0..3).any(is_over) {
+                @if rows.iter().any(is_over) {
                     p.hint.warning { (t.say("That is more than is left. The Site will wait until there is room.", "超過剩餘配額，服務將排隊等候資源。")) }
                 }
             }

@@ -7,7 +7,7 @@ use kube::{
     api::{DynamicObject, ListParams},
     discovery::ApiResource,
 };
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::{
@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     api::{Fault, ObjectId},
-    kinds,
+    kinds::{self, Rules},
     runtime::{Kind, Subscriptions, Tasks, Topic, discovery::Kinds, timed, watch::listed},
 };
 
@@ -26,9 +26,11 @@ pub struct Cluster {
     pub client: Client,
     pub subscriptions: Arc<Subscriptions>,
     pub(super) kinds: Kinds,
-    pub(super) pods: Pods,
+    pub(super) pods: Arc<Pods>,
     pub(super) warnings: Warnings,
     indexes: Mutex<HashMap<Topic, Arc<Index>>>,
+    /// Changed only while the indexes are locked.
+    rules: RwLock<Arc<Rules>>,
     watches: Option<(Tasks, Arc<OwnerFeed>)>,
 }
 
@@ -41,10 +43,11 @@ impl Cluster {
         observer: Arc<dyn OwnerObserver>,
         tasks: &Tasks,
     ) -> Arc<Self> {
-        let (feed, owners) = OwnerFeed::new(observer);
+        let pods = Arc::<Pods>::default();
+        let (feed, owners) = OwnerFeed::new(observer, pods.clone(), subscriptions.clone());
         let feed = Arc::new(feed);
         let watches = Some((tasks.clone(), feed.clone()));
-        let cluster = Arc::new(Self { subscriptions, watches, ..Self::unwatched(client) });
+        let cluster = Arc::new(Self { subscriptions, pods, watches, ..Self::unwatched(client) });
         let this = cluster.clone();
         tasks.spawn("watch Pod", async move { this.pods.watch(this.client.clone(), &this.subscriptions, &feed).await });
         let (this, also_prober) = (cluster.clone(), prober.clone());
@@ -62,11 +65,32 @@ impl Cluster {
             client,
             subscriptions,
             kinds,
-            pods: Pods::default(),
+            pods: Arc::default(),
+            rules: RwLock::default(),
             warnings: Warnings::default(),
             indexes: Mutex::default(),
             watches: None,
         }
+    }
+
+    pub fn rules(&self) -> Arc<Rules> {
+        self.rules.read().clone()
+    }
+
+    /// Each kind whose rule is then another is listed afresh, which wakes its Sites.
+    pub fn change_rules(&self, change: impl FnOnce(&mut Rules)) {
+        let indexes = self.indexes.lock();
+        let rules = self.edited_rules(change);
+        for index in indexes.values() {
+            index.set_rule(rules.get(index.kind.group_kind()));
+        }
+    }
+
+    fn edited_rules(&self, change: impl FnOnce(&mut Rules)) -> Arc<Rules> {
+        let mut rules = Rules::clone(&self.rules());
+        change(&mut rules);
+        *self.rules.write() = Arc::new(rules);
+        self.rules()
     }
 
     pub(super) fn is_watched(&self) -> bool {
@@ -108,7 +132,9 @@ impl Cluster {
 
     fn index_of(&self, kind: &Arc<Kind>) -> Arc<Index> {
         let start = || {
-            let index = Arc::new(Index::new(kind.clone(), self.subscriptions.clone(), self.is_watched()));
+            let rules = self.edited_rules(|rules| rules.learn_plural(kind.group_kind(), &kind.resource.plural));
+            let rule = rules.get(kind.group_kind()).clone();
+            let index = Arc::new(Index::new(kind.clone(), rule, self.subscriptions.clone(), self.is_watched()));
             if let Some((tasks, feed)) = &self.watches {
                 tasks.spawn(
                     format!("watch {}", kind.resource.kind),

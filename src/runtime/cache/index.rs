@@ -11,13 +11,13 @@ use parking_lot::Mutex;
 use tokio::sync::watch::Sender;
 
 use super::{
+    lineage::Dependent,
     live::{Live, Seen},
     owners::{KindFeed, OwnerFeed},
 };
 use crate::{
     api::{Json, ObjectId, names},
-    domain::quota::Node,
-    kinds::{self, HealthCheck, Rule},
+    kinds::{HealthCheck, Rule},
     runtime::{
         Kind, Subscriptions, Topic,
         watch::{Update, WatchState, watch},
@@ -29,7 +29,7 @@ const REMEMBER_DELETED: Duration = Duration::from_mins(10);
 
 pub enum Known {
     Absent,
-    /// A Job or Pod, as it was when it was deleted a moment ago.
+    /// Work, as it was when it was deleted a moment ago.
     Deleted(Arc<Live>),
     Unlabelled,
     Labelled(Arc<Live>),
@@ -37,7 +37,7 @@ pub enum Known {
 
 pub struct Index {
     pub kind: Arc<Kind>,
-    pub rule: &'static Rule,
+    rule: Sender<Arc<Rule>>,
     pub(super) state: Sender<WatchState>,
     tables: Mutex<Tables>,
     subscriptions: Arc<Subscriptions>,
@@ -83,9 +83,23 @@ impl Tables {
 
 impl Index {
     /// One that is not watched stays empty.
-    pub(super) fn new(kind: Arc<Kind>, subscriptions: Arc<Subscriptions>, is_watched: bool) -> Self {
+    pub(super) fn new(kind: Arc<Kind>, rule: Arc<Rule>, subscriptions: Arc<Subscriptions>, is_watched: bool) -> Self {
         let state = Sender::new(if is_watched { WatchState::Listing } else { WatchState::Synced });
-        Self { rule: kinds::rule(kind.group_kind()), kind, state, tables: Mutex::default(), subscriptions }
+        Self { rule: Sender::new(rule), kind, state, tables: Mutex::default(), subscriptions }
+    }
+
+    pub fn rule(&self) -> Arc<Rule> {
+        self.rule.borrow().clone()
+    }
+
+    /// Until the kind has been listed again, nobody may go by the summaries that the last rule made.
+    pub(super) fn set_rule(&self, rule: &Arc<Rule>) {
+        if !Arc::ptr_eq(&self.rule(), rule) {
+            if self.rule.receiver_count() > 0 {
+                self.state.send_replace(WatchState::Listing);
+            }
+            self.rule.send_replace(rule.clone());
+        }
     }
 
     /// Notified when the kind has been listed afresh, or can no longer be.
@@ -104,13 +118,23 @@ impl Index {
     }
 
     pub(super) async fn watch(self: Arc<Self>, client: Client, owners: Arc<OwnerFeed>) {
-        // Pods are told of by their own watch. A CronJob's are in no Site's estimate, so they count on top of it.
-        let owners =
-            (self.rule.runs_its_templates() && self.rule.health != HealthCheck::Pod).then(|| owners.for_kind());
-        if self.rule.health == HealthCheck::Exists {
-            self.watch_as::<true>(client, owners).await;
-        } else {
-            self.watch_as::<false>(client, owners).await;
+        let mut rules = self.rule.subscribe();
+        loop {
+            let rule = rules.borrow_and_update().clone();
+            // Pods are told of by their own watch. A CronJob's are in no Site's estimate, so they count on top of it.
+            let owners = (rule.runs_its_templates() && rule.health != HealthCheck::Pod).then(|| owners.for_kind());
+            let watching = async {
+                if rule.health == HealthCheck::Exists {
+                    self.watch_as::<true>(client.clone(), owners).await;
+                } else {
+                    self.watch_as::<false>(client.clone(), owners).await;
+                }
+            };
+            tokio::select! {
+                biased;
+                _ = rules.changed() => drop(self.state.send_replace(WatchState::Listing)),
+                () = watching => return,
+            }
         }
     }
 
@@ -147,14 +171,16 @@ impl Index {
     }
 
     fn tell_owner<const METADATA_ONLY: bool>(&self, owners: &mut KindFeed, event: &Event<Seen<METADATA_ONLY>>) {
-        let (seen, owner) = match event {
-            Event::Init => return owners.start_listing(),
-            Event::InitDone => return owners.end_listing(self.kind.group_kind()),
-            Event::InitApply(seen) | Event::Apply(seen) => (seen, seen.owner()),
-            Event::Delete(seen) => (seen, None),
-        };
-        let (namespace, name) = seen.place();
-        owners.set(namespace, &self.id_of(name), owner.map(|owner| Node { owner: Some(owner), demand: None }));
+        match event {
+            Event::Init => owners.start_listing(),
+            Event::InitDone => owners.end_listing(self.kind.group_kind()),
+            Event::InitApply(seen) | Event::Apply(seen) => {
+                let ((namespace, name), uid) = (seen.place(), seen.metadata.uid.as_deref().unwrap_or_default());
+                let dependent = Dependent { namespace: namespace.into(), id: self.id_of(name), uid: uid.into() };
+                owners.set_owner(dependent, seen.owner().as_ref());
+            }
+            Event::Delete(seen) => owners.forget(seen.place().0, &self.id_of(seen.place().1)),
+        }
     }
 
     pub(super) fn id_of(&self, name: &str) -> ObjectId {
@@ -162,7 +188,7 @@ impl Index {
     }
 
     fn summary<const METADATA_ONLY: bool>(&self, seen: &Seen<METADATA_ONLY>) -> Option<Arc<Live>> {
-        seen.label(names::SITE_LABEL).map(|_| Arc::new(seen.summary(self.kind.group_kind())))
+        seen.label(names::SITE_LABEL).map(|_| Arc::new(seen.summary(&self.kind, &self.rule())))
     }
 
     fn delivered<const METADATA_ONLY: bool>(&self, seen: &Seen<METADATA_ONLY>, deleted: bool) {
@@ -172,7 +198,7 @@ impl Index {
         tables.newest = version;
         // The answer to one of our own writes may have overtaken the watch.
         let is_news = tables.versions.get(&object).is_none_or(|&known| known <= version);
-        if let Some(last) = live.clone().filter(|_| deleted && self.rule.ends) {
+        if let Some(last) = live.clone().filter(|last| deleted && (last.assessment.has_ended || self.rule().ends)) {
             tables.deleted.retain(|_, (at, _)| at.elapsed() < REMEMBER_DELETED);
             tables.deleted.insert(object, (Instant::now(), last));
         }
@@ -188,7 +214,7 @@ impl Index {
     /// Takes in the server's answer to a request, unless the watch is already past it.
     pub fn record(&self, seen: &Seen) -> Arc<Live> {
         let ((namespace, name), version) = (seen.place(), seen.resource_version());
-        let (object, live) = (self.object_topic(namespace, name), Arc::new(seen.summary(self.kind.group_kind())));
+        let (object, live) = (self.object_topic(namespace, name), Arc::new(seen.summary(&self.kind, &self.rule())));
         let mut tables = self.tables.lock();
         if version > tables.newest && tables.versions.get(&object).is_none_or(|&known| known < version) {
             tables.set(object, namespace, Some(version), live.site.is_some().then(|| live.clone()));

@@ -2,16 +2,19 @@
 
 use std::borrow::Cow;
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference, Time};
+use k8s_openapi::{
+    apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference, Time},
+    jiff::Timestamp,
+};
 use kube::{Resource, core::DynamicResourceScope, discovery::ApiResource};
 use serde::Deserialize;
-use serde_json::value::RawValue;
+use serde_json::{json, value::RawValue};
 
 use crate::{
     api::{Health, Json, ObjectId, names},
     domain::quota::Owner,
-    kinds::{self, Activity, Assessment},
-    runtime::watch::version_number,
+    kinds::{self, Activity, Assessment, Rule},
+    runtime::{Kind, watch::version_number},
 };
 
 /// Most objects on a watch are not ours, so the large parts stay unparsed. With `METADATA_ONLY` they are never sent.
@@ -20,7 +23,7 @@ use crate::{
 pub struct Seen<const METADATA_ONLY: bool = false> {
     pub metadata: ObjectMeta,
     our_fields: Option<Box<RawValue>>,
-    stopped: bool,
+    stopped_at: Option<Timestamp>,
     spec: Option<Box<RawValue>>,
     status: Option<Box<RawValue>>,
 }
@@ -54,6 +57,7 @@ struct Manager {
     #[serde(rename = "manager")]
     name: Option<String>,
     operation: Option<String>,
+    time: Option<Time>,
     fields_v1: Option<Box<RawValue>>,
 }
 
@@ -62,8 +66,9 @@ impl<const METADATA_ONLY: bool> From<Wire> for Seen<METADATA_ONLY> {
         let is_ours = |manager: &Manager| {
             manager.name.as_deref() == Some(names::MANAGER) && manager.operation.as_deref() == Some("Apply")
         };
-        let stopped =
-            wire.managed_fields.iter().flatten().any(|manager| manager.name.as_deref() == Some(names::STOP_MANAGER));
+        let stopper =
+            wire.managed_fields.iter().flatten().find(|manager| manager.name.as_deref() == Some(names::STOP_MANAGER));
+        let stopped_at = stopper.map(|manager| manager.time.as_ref().map_or(Timestamp::UNIX_EPOCH, |time| time.0));
         let our_fields = wire.managed_fields.into_iter().flatten().find(is_ours).and_then(|manager| manager.fields_v1);
         let metadata = ObjectMeta {
             name: wire.name,
@@ -78,7 +83,7 @@ impl<const METADATA_ONLY: bool> From<Wire> for Seen<METADATA_ONLY> {
             owner_references: wire.owner_references,
             ..ObjectMeta::default()
         };
-        Self { metadata, our_fields, stopped, spec, status }
+        Self { metadata, our_fields, stopped_at, spec, status }
     }
 }
 
@@ -160,18 +165,39 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
         parsed(self.status.as_deref())
     }
 
-    pub fn summary(&self, group_kind: (&str, &str)) -> Live {
-        let fields = self.our_fields.as_deref().map(|fields| {
-            let mut fields = parsed(Some(fields));
-            fields.sort_all_objects();
-            names::digest(fields.to_string()).into()
-        });
-        let (rule, spec, status) = (kinds::rule(group_kind), self.spec(), self.status());
+    /// Only a `GspKind` reads more of the metadata than the generation.
+    fn for_rule(&self, kind: &Kind, rule: &Rule) -> Json {
+        let mut object = if rule.source().is_some() {
+            json!({"apiVersion": kind.resource.api_version, "kind": kind.resource.kind, "metadata": self.metadata})
+        } else {
+            json!({"metadata": {"generation": self.metadata.generation}})
+        };
+        (object["spec"], object["status"]) = (self.spec(), self.status());
+        object
+    }
+
+    pub fn summary(&self, kind: &Kind, rule: &Rule) -> Live {
+        let mut held = parsed(self.our_fields.as_deref());
+        held.sort_all_objects();
+        let fields = self.our_fields.as_ref().map(|_| names::digest(held.to_string()).into());
+        let (mut assessment, activity) = rule.read(&self.for_rule(kind, rule));
+        let suspend_field = rule.suspend_field();
+        let is_suspended_by_us = self.stopped_at.is_some()
+            || suspend_field.as_ref().is_some_and(|field| held.pointer(&field.replace('/', "/f:")).is_some());
+        if rule.health == kinds::HealthCheck::Pod && self.metadata.deletion_timestamp.is_some() {
+            // A pod that is stopped ends as Succeeded or Failed too, without having finished its work.
+            assessment = Assessment::new(Health::Progressing, "it is being deleted");
+        } else if activity.is_suspended && !is_suspended_by_us && assessment.health == Health::Healthy {
+            assessment = Assessment::new(Health::Progressing, "something else has suspended it");
+        }
         Live {
             applied_record: self.annotation(names::APPLIED).map(Into::into),
             restarted_at: self.annotation(names::RESTARTED_AT).map(Into::into),
-            stopped: self.stopped,
-            activity: rule.activity(&spec, &status),
+            spec_digest: self.annotation(names::SPEC_DIGEST).map(Into::into),
+            stopped_at: self.stopped_at,
+            is_stopped_through_kueue: self.annotation(names::STOPPED).is_some(),
+            queue: suspend_field.and_then(|_| self.label(kinds::QUEUE_LABEL)).map(Into::into),
+            activity,
             name: self.place().1.into(),
             uid: self.metadata.uid.as_deref().unwrap_or_default().into(),
             site: self.label(names::SITE_LABEL).map(Into::into),
@@ -185,14 +211,9 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
                 uid: owner.uid.as_str().into(),
             }),
             fields,
-            kept: rule.is_kept(self.annotation(names::KEEP)),
+            kept: kinds::traits(kind.group_kind()).is_kept(self.annotation(names::KEEP)),
             deleting: self.metadata.deletion_timestamp.is_some(),
-            assessment: if rule.health == kinds::HealthCheck::Pod && self.metadata.deletion_timestamp.is_some() {
-                // A pod that is stopped ends as Succeeded or Failed too, without having finished its work.
-                Assessment::new(Health::Progressing, "it is being deleted")
-            } else {
-                rule.health.assess(self.metadata.generation, &spec, &status)
-            },
+            assessment,
         }
     }
 }
@@ -213,8 +234,12 @@ pub struct Live {
     pub fields: Option<Box<str>>,
     pub applied_record: Option<Box<str>>,
     pub restarted_at: Option<Box<str>>,
-    /// Whether the stopping manager holds any field.
-    pub stopped: bool,
+    pub spec_digest: Option<Box<str>>,
+    /// When the stopping manager last wrote, if it holds any field.
+    pub stopped_at: Option<Timestamp>,
+    pub is_stopped_through_kueue: bool,
+    /// The queue of Kueue that it is in, if it is of a kind that Kueue suspends.
+    pub queue: Option<Box<str>>,
     pub activity: Activity,
     pub kept: bool,
     pub deleting: bool,

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod index;
+mod lineage;
 mod live;
 mod owners;
 mod pod_summary;

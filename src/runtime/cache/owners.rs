@@ -9,10 +9,11 @@ use std::{
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
+use super::{lineage::Dependent, pods::Pods};
 use crate::{
     api::{Key, ObjectId},
     domain::quota::{Node, Owner},
-    runtime::Topic,
+    runtime::{Subscriptions, Topic},
 };
 
 /// How long a kind that could not be watched is left alone.
@@ -28,6 +29,8 @@ pub trait OwnerObserver: Send + Sync {
 
 pub struct OwnerFeed {
     observer: Arc<dyn OwnerObserver>,
+    pods: Arc<Pods>,
+    subscriptions: Arc<Subscriptions>,
     /// Takes an owner of each kind that should be watched too, so that the chain can be followed to its top.
     unwatched: mpsc::UnboundedSender<ObjectId>,
     asked: Mutex<HashMap<Topic, Instant>>,
@@ -41,13 +44,23 @@ pub struct KindFeed<'a> {
 }
 
 impl OwnerFeed {
-    pub fn new(observer: Arc<dyn OwnerObserver>) -> (Self, mpsc::UnboundedReceiver<ObjectId>) {
+    pub fn new(
+        observer: Arc<dyn OwnerObserver>,
+        pods: Arc<Pods>,
+        subscriptions: Arc<Subscriptions>,
+    ) -> (Self, mpsc::UnboundedReceiver<ObjectId>) {
         let (unwatched, receiver) = mpsc::unbounded_channel();
-        (Self { observer, unwatched, asked: Mutex::default() }, receiver)
+        (Self { observer, pods, subscriptions, unwatched, asked: Mutex::default() }, receiver)
     }
 
     pub fn for_kind(&self) -> KindFeed<'_> {
         KindFeed { feed: self, listed: None }
+    }
+
+    fn notify(&self, topics: Vec<Topic>) {
+        for topic in topics {
+            self.subscriptions.notify(topic);
+        }
     }
 
     fn ask_for_watch(&self, owner: &ObjectId) {
@@ -65,7 +78,25 @@ impl KindFeed<'_> {
     }
 
     pub fn end_listing(&mut self, group_kind: (&str, &str)) {
-        self.feed.observer.retain(group_kind, &self.listed.take().unwrap_or_default());
+        let listed = self.listed.take().unwrap_or_default();
+        self.feed.observer.retain(group_kind, &listed);
+        self.feed.notify(self.feed.pods.retain_owners(group_kind, &listed));
+    }
+
+    /// For any kind but Pod.
+    pub fn set_owner(&mut self, dependent: Dependent, owner: Option<&Owner>) {
+        self.set(
+            &dependent.namespace,
+            &dependent.id,
+            owner.map(|owner| Node { owner: Some(owner.clone()), demand: None }),
+        );
+        let owner = if let Some(Owner::Object(owner)) = owner { Some(owner) } else { None };
+        self.feed.notify(self.feed.pods.set_owner(dependent, owner));
+    }
+
+    pub fn forget(&mut self, namespace: &str, id: &ObjectId) {
+        self.set(namespace, id, None);
+        self.feed.notify(self.feed.pods.forget_owner(Pods::topic(namespace, &id.kind, &id.name)));
     }
 
     pub fn set(&mut self, namespace: &str, id: &ObjectId, node: Option<Node>) {

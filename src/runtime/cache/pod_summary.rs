@@ -5,7 +5,7 @@ use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use super::live::Seen;
 use crate::{
     api::{Json, ObjectId},
-    kinds::{Trouble, condition, pod_trouble, workload_of},
+    kinds::{QUEUE_LABEL, Trouble, condition, pod_trouble},
     render::objects_used_by,
     runtime::Topic,
 };
@@ -19,6 +19,8 @@ pub struct PodSummary {
     pub trouble: Option<Trouble>,
     /// Which template of its StatefulSet it was made from.
     pub revision: Option<Box<str>>,
+    /// The queue of Kueue that it is in by itself, as a Deployment's pods are.
+    pub queue: Option<Box<str>>,
     uses: Box<[Topic]>,
 }
 
@@ -52,6 +54,7 @@ impl PodSummary {
             is_deleting,
             trouble: pod_trouble(status).filter(|_| !is_deleting),
             revision: pod.label("controller-revision-hash").map(Into::into),
+            queue: pod.label(QUEUE_LABEL).filter(|_| stage == Stage::Preparing).map(Into::into),
             uses: objects_used_by(spec).into_iter().map(Topic::new).collect(),
         })
     }
@@ -59,15 +62,6 @@ impl PodSummary {
     pub fn uses(&self, id: &ObjectId) -> bool {
         self.stage != Stage::Failed && id.group().is_empty() && self.uses.contains(&Topic::new(id.to_string()))
     }
-}
-
-/// The kinds and names of what a Site may have made to get this pod.
-pub(super) fn workloads_of(pod: &Seen) -> Vec<(&str, &str)> {
-    let (_, kind, name) = workload_of(&pod.metadata);
-    // A CronJob names each of its Jobs after itself and the minute.
-    let scheduled =
-        name.rsplit_once('-').filter(|(_, minute)| kind == "Job" && minute.len() >= 8 && minute.parse::<u64>().is_ok());
-    [(kind, name)].into_iter().chain(scheduled.map(|(cron_job, _)| ("CronJob", cron_job))).collect()
 }
 
 /// When Kubernetes stops counting a pod that will not go, as on a node that was lost.

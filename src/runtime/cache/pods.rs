@@ -1,6 +1,10 @@
 //! The watch of pods. They carry no label of ours, so all are watched, and a summary of each is kept.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use k8s_openapi::jiff::Timestamp;
 use kube::{
@@ -11,9 +15,10 @@ use parking_lot::Mutex;
 use tokio::sync::watch::Sender;
 
 use super::{
+    lineage::{Dependent, Lineage},
     live::Seen,
     owners::{KindFeed, OwnerFeed},
-    pod_summary::{PodSummary, uncounted_from, workloads_of},
+    pod_summary::{PodSummary, uncounted_from},
 };
 use crate::{
     api::{Json, Key, ObjectId},
@@ -30,19 +35,21 @@ use crate::{
 pub struct Pods {
     pub state: Sender<WatchState>,
     tables: Mutex<Tables>,
+    /// Locked before the tables.
+    lineage: Mutex<Lineage>,
 }
 
 #[derive(Default)]
 struct Tables {
     by_workload: HashMap<Topic, Vec<Arc<PodSummary>>>,
-    /// By the pod's namespace and name.
-    workloads: HashMap<Topic, Box<[Topic]>>,
+    /// By the pod's own topic.
+    workloads: HashMap<Topic, Topic>,
     /// Pods that are being deleted, with when they stop counting, and their owners.
     leaving: HashMap<Key, (Timestamp, Option<Owner>)>,
 }
 
 impl Pods {
-    /// Notified when the summary of any of the workload's pods changes.
+    /// Notified when the summary of any of the workload's pods changes, at any depth, or what it owns.
     pub fn topic(namespace: &str, kind: &str, name: &str) -> Topic {
         Topic::new(("pods of", namespace, kind, name))
     }
@@ -52,12 +59,97 @@ impl Pods {
         Topic::new(("trouble of", workload))
     }
 
+    /// At any depth.
     pub fn of(&self, workload: Topic) -> Vec<Arc<PodSummary>> {
-        self.tables.lock().by_workload.get(&workload).cloned().unwrap_or_default()
+        let (lineage, tables) = (self.lineage.lock(), self.tables.lock());
+        lineage
+            .downwards(workload)
+            .iter()
+            .filter_map(|owner| tables.by_workload.get(owner))
+            .flatten()
+            .cloned()
+            .collect()
     }
 
-    pub fn workloads_of(&self, namespace: &str, pod: &str) -> Box<[Topic]> {
-        self.tables.lock().workloads.get(&Topic::new((namespace, pod))).cloned().unwrap_or_default()
+    /// What the object itself owns, pods aside.
+    pub fn dependents(&self, owner: Topic) -> Vec<Arc<Dependent>> {
+        let lineage = self.lineage.lock();
+        lineage.directly_below(owner).iter().filter_map(|&object| lineage.dependent(object)).collect()
+    }
+
+    pub fn descendants(&self, owner: Topic) -> Vec<Arc<Dependent>> {
+        let lineage = self.lineage.lock();
+        lineage.downwards(owner).into_iter().skip(1).filter_map(|object| lineage.dependent(object)).collect()
+    }
+
+    /// The trouble topics that news of this object or pod concerns.
+    pub fn troubled_by(&self, object: Topic) -> Vec<Topic> {
+        let (lineage, tables) = (self.lineage.lock(), self.tables.lock());
+        let workload = tables.workloads.get(&object).copied().unwrap_or(object);
+        lineage.upwards(workload).into_iter().map(Self::trouble_topic).collect()
+    }
+
+    /// Takes in an object of another kind, and returns the topics that have changed.
+    pub fn set_owner(&self, dependent: Dependent, owner: Option<&ObjectId>) -> Vec<Topic> {
+        let topic = |id: &ObjectId| Self::topic(&dependent.namespace, &id.kind, &id.name);
+        let (object, owner, mut lineage) = (topic(&dependent.id), owner.map(topic), self.lineage.lock());
+        let before = lineage.upwards(object);
+        let is_news = match owner {
+            Some(owner) => lineage.link(object, owner, Some(dependent)),
+            None => lineage.unlink(object).is_some(),
+        };
+        if !is_news {
+            return Vec::new();
+        }
+        let tables = self.tables.lock();
+        if let Some(owner) = owner {
+            tables.link_if_owner(&mut lineage, owner);
+        }
+        before.get(1).into_iter().for_each(|&earlier| tables.prune(&mut lineage, earlier));
+        with_trouble(before.into_iter().skip(1).chain(lineage.upwards(object).into_iter().skip(1)))
+    }
+
+    pub fn forget_owner(&self, object: Topic) -> Vec<Topic> {
+        let mut lineage = self.lineage.lock();
+        let above = lineage.upwards(object);
+        lineage.mark_gone(object);
+        self.tables.lock().prune(&mut lineage, object);
+        with_trouble(above.into_iter().skip(1))
+    }
+
+    /// The kind has been listed afresh, and these are all of its objects that have an owner.
+    pub fn retain_owners(&self, group_kind: (&str, &str), listed: &HashSet<Key>) -> Vec<Topic> {
+        let is_gone = |it: &Dependent| {
+            it.id.group_kind() == group_kind && !listed.contains(&Key::new(&it.namespace, &it.id.name))
+        };
+        let gone: Vec<_> =
+            self.lineage.lock().dependents().filter(|(_, it)| is_gone(it)).map(|(object, _)| object).collect();
+        gone.into_iter().flat_map(|object| self.forget_owner(object)).collect()
+    }
+
+    /// Returns the topics that have changed.
+    fn pass_up(&self, changes: Vec<Change>) -> Vec<Topic> {
+        let (mut lineage, tables, mut topics) = (self.lineage.lock(), self.tables.lock(), Vec::new());
+        for Change { workload, of_trouble } in changes {
+            let above = lineage.upwards(workload);
+            topics.extend(if of_trouble { with_trouble(above.into_iter()) } else { above });
+            tables.prune(&mut lineage, workload);
+        }
+        topics
+    }
+
+    fn delivered(&self, owners: &mut KindFeed, pod: &Seen, exists: bool) -> Vec<Topic> {
+        let changes = self.tables.lock().note(owners, pod, exists);
+        let (namespace, name) = pod.place();
+        self.link_owning_pods(|_| vec![Self::topic(namespace, "Pod", name)]);
+        self.pass_up(changes)
+    }
+
+    fn link_owning_pods(&self, candidates: impl FnOnce(&Lineage) -> Vec<Topic>) {
+        let (mut lineage, tables) = (self.lineage.lock(), self.tables.lock());
+        for pod in candidates(&lineage) {
+            tables.link_if_owner(&mut lineage, pod);
+        }
     }
 
     pub async fn watch(&self, client: Client, subscriptions: &Subscriptions, feed: &OwnerFeed) {
@@ -73,16 +165,13 @@ impl Pods {
                 Update::Event(Event::InitApply(pod)) => return drop(listed.note(&mut owners, &pod, true)),
                 Update::Event(Event::InitDone) => {
                     owners.end_listing(("", "Pod"));
-                    let mut tables = self.tables.lock();
-                    let before = std::mem::replace(&mut *tables, std::mem::take(&mut listed));
+                    let changes = self.tables.lock().replace(std::mem::take(&mut listed));
+                    self.link_owning_pods(Lineage::owners);
                     self.state.send_replace(WatchState::Synced);
-                    let all = before.by_workload.keys().chain(tables.by_workload.keys());
-                    let changed =
-                        all.filter(|workload| before.by_workload.get(workload) != tables.by_workload.get(workload));
-                    changed.flat_map(|&workload| [workload, Self::trouble_topic(workload)]).collect()
+                    self.pass_up(changes)
                 }
-                Update::Event(Event::Apply(pod)) => self.tables.lock().note(&mut owners, &pod, true),
-                Update::Event(Event::Delete(pod)) => self.tables.lock().note(&mut owners, &pod, false),
+                Update::Event(Event::Apply(pod)) => self.delivered(&mut owners, &pod, true),
+                Update::Event(Event::Delete(pod)) => self.delivered(&mut owners, &pod, false),
             };
             for topic in changed {
                 subscriptions.notify(topic);
@@ -107,38 +196,62 @@ impl Pods {
     }
 }
 
+/// A change to the pods that a workload itself owns.
+struct Change {
+    workload: Topic,
+    of_trouble: bool,
+}
+
+fn with_trouble(workloads: impl Iterator<Item = Topic>) -> Vec<Topic> {
+    workloads.flat_map(|workload| [workload, Pods::trouble_topic(workload)]).collect()
+}
+
 impl Tables {
-    /// Returns the topics that have changed.
-    fn note(&mut self, owners: &mut KindFeed, pod: &Seen, exists: bool) -> Vec<Topic> {
+    /// A pod may own a workload, as a LeaderWorkerSet's leader does.
+    fn link_if_owner(&self, lineage: &mut Lineage, pod: Topic) {
+        if let Some(&workload) = self.workloads.get(&pod).filter(|_| lineage.is_owner(pod)) {
+            lineage.link(pod, workload, None);
+        }
+    }
+
+    fn prune(&self, lineage: &mut Lineage, object: Topic) {
+        lineage.prune(object, |workload| self.by_workload.contains_key(&workload));
+    }
+
+    fn replace(&mut self, listed: Self) -> Vec<Change> {
+        let before = std::mem::replace(self, listed);
+        let all = before.by_workload.keys().chain(self.by_workload.keys());
+        let changed = all.filter(|workload| before.by_workload.get(workload) != self.by_workload.get(workload));
+        changed.map(|&workload| Change { workload, of_trouble: true }).collect()
+    }
+
+    fn note(&mut self, owners: &mut KindFeed, pod: &Seen, exists: bool) -> Vec<Change> {
         let ((namespace, name), spec, status) = (pod.place(), pod.spec(), pod.status());
         self.leaving.remove(&Key::new(namespace, name));
         let node = exists.then(|| self.node(pod, &spec, &status));
         owners.set(namespace, &ObjectId::new("v1", "Pod", name), node);
 
         let summary = exists.then(|| PodSummary::of(pod, &spec, &status)).flatten().map(Arc::new);
-        let workloads = workloads_of(pod).into_iter().map(|(kind, workload)| Pods::topic(namespace, kind, workload));
-        let workloads: Box<[_]> = workloads.filter(|_| summary.is_some()).collect();
+        let (own_topic, (_, kind, owner)) = (Pods::topic(namespace, "Pod", name), workload_of(&pod.metadata));
+        let current = summary.as_ref().map(|_| Pods::topic(namespace, kind, owner));
         // They differ if the pod has been orphaned or adopted.
-        let earlier = self.workloads.remove(&Topic::new((namespace, name))).unwrap_or_default();
-        let mut changed = Vec::new();
-        for &workload in workloads.iter().chain(earlier.iter().filter(|workload| !workloads.contains(workload))) {
-            let (pods, now) = (
-                self.by_workload.entry(workload).or_default(),
-                summary.as_ref().filter(|_| workloads.contains(&workload)),
-            );
+        let earlier = self.workloads.remove(&own_topic).filter(|&earlier| Some(earlier) != current);
+        self.workloads.extend(current.map(|workload| (own_topic, workload)));
+        let mut changes = Vec::new();
+        for workload in current.into_iter().chain(earlier) {
+            let (pods, now) =
+                (self.by_workload.entry(workload).or_default(), summary.as_ref().filter(|_| Some(workload) == current));
             let place = pods.partition_point(|other| *other.name < *name);
             let before = pods.get(place).is_some_and(|other| *other.name == *name).then(|| pods.remove(place));
             pods.splice(place..place, now.cloned());
             if pods.is_empty() {
                 self.by_workload.remove(&workload);
             }
-            changed.extend((before.as_ref() != now).then_some(workload));
-            let has_other_trouble =
+            let of_trouble =
                 before.as_ref().and_then(|it| it.trouble.as_ref()) != now.and_then(|it| it.trouble.as_ref());
-            changed.extend(has_other_trouble.then(|| Pods::trouble_topic(workload)));
+            changes.extend((before.as_ref() != now).then_some(Change { workload, of_trouble }));
         }
-        self.workloads.extend(summary.map(|_| (Topic::new((namespace, name)), workloads)));
-        changed
+        changes
     }
 
     fn node(&mut self, pod: &Seen, spec: &Json, status: &Json) -> Node {

@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use super::{
     cluster::Cluster,
     index::{Index, Known},
+    lineage::Dependent,
     live::{Live, Seen},
     pod_summary::{PodSummary, Stage},
     pods::Pods,
@@ -12,7 +13,7 @@ use super::{
 use crate::{
     api::{Detail, Fault, Json, Key, Message, ObjectId, Reason},
     domain::{Blocked, Until, Wait},
-    kinds::Trouble,
+    kinds::{Rule, Trouble},
     runtime::{
         Kind, Target, Topic,
         watch::{Refusal, WatchState, listed, version_number},
@@ -38,6 +39,10 @@ impl<'a> View<'a> {
 
     pub fn namespace(&self) -> &'a str {
         &self.site.namespace
+    }
+
+    pub fn rule(&self, id: &ObjectId) -> Arc<Rule> {
+        self.cluster.rules().get(id.group_kind()).clone()
     }
 
     pub fn subscribe(&self, topic: Topic) {
@@ -122,11 +127,25 @@ impl<'a> View<'a> {
         self.cluster.indexes().into_iter().flat_map(of_kind).collect()
     }
 
-    /// The workload's pods that have not succeeded.
+    /// The workload's pods that have not succeeded, at any depth of ownership.
     pub fn pods(&self, id: &ObjectId) -> Vec<Arc<PodSummary>> {
         let workload = Pods::topic(self.namespace(), &id.kind, &id.name);
         self.subscribe(workload);
         self.cluster.pods.of(workload)
+    }
+
+    /// Those that have not ended, and so hold their GPUs and volumes even while they terminate.
+    pub fn running_pods(&self, id: &ObjectId) -> Vec<Arc<PodSummary>> {
+        let mut pods = self.pods(id);
+        pods.retain(|pod| pod.stage != Stage::Failed);
+        pods
+    }
+
+    /// What the object itself owns, pods aside, among the kinds that are watched.
+    pub fn dependents(&self, id: &ObjectId) -> Vec<Arc<Dependent>> {
+        let owner = Pods::topic(self.namespace(), &id.kind, &id.name);
+        self.subscribe(owner);
+        self.cluster.pods.dependents(owner)
     }
 
     /// Why the workload's pods are not running. `refused` is its UID, if it lacks some.
@@ -143,7 +162,11 @@ impl<'a> View<'a> {
         // A pod that failed long ago may still be there.
         let (failed, others): (Vec<_>, Vec<_>) =
             self.cluster.pods.of(workload).into_iter().partition(|pod| pod.stage == Stage::Failed);
-        others.iter().find_map(of_pod).or_else(|| refused.and_then(warning)).or_else(|| failed.iter().find_map(of_pod))
+        let refusal = || {
+            let below = || self.cluster.pods.descendants(workload).iter().find_map(|it| warning(&it.uid));
+            warning(refused?).or_else(below)
+        };
+        others.iter().find_map(of_pod).or_else(refusal).or_else(|| failed.iter().find_map(of_pod))
     }
 
     /// An object that the Site refers to, without its contents. The server is asked only if it has changed.
@@ -211,7 +234,7 @@ fn without_contents(object: &Json) -> Json {
             "annotations": Json::Object(annotations.map(|(key, value)| (key.clone(), value.clone())).collect()),
         },
         "data": Json::Object(keys.collect()),
-        "spec": {"volumeName": object["spec"]["volumeName"], "claimRef": object["spec"]["claimRef"], "resources": object["spec"]["resources"]},
-        "status": {"phase": object["status"]["phase"]},
+        "spec": {"volumeName": object["spec"]["volumeName"], "claimRef": object["spec"]["claimRef"], "resources": object["spec"]["resources"], "active": object["spec"]["active"]},
+        "status": {"phase": object["status"]["phase"], "conditions": object["status"]["conditions"]},
     })
 }

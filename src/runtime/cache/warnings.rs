@@ -11,12 +11,12 @@ use parking_lot::Mutex;
 
 use super::pods::Pods;
 use crate::runtime::{
-    Subscriptions, Topic,
+    Subscriptions,
     watch::{Update, until_allowed, watch},
 };
 
-/// A workload's pod was refused, or a pod cannot get its volumes or its network.
-const REASONS: [&str; 4] = ["FailedCreate", "FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"];
+/// A workload's pod was refused, or a pod cannot get its volumes or its network. Each controller ends the word its own way.
+const REASONS: [&str; 4] = ["FailedCreate", "FailedToCreate", "FailedMount", "FailedAttachVolume"];
 
 /// By the UID of the object that they are about: the latest event's name, and its words.
 #[derive(Default)]
@@ -44,20 +44,17 @@ impl Warnings {
     }
 
     fn note(&self, warning: Warning, pods: &Pods, subscriptions: &Subscriptions) {
-        let Some(reason) = warning.reason.filter(|reason| REASONS.contains(&reason.as_str())) else { return };
+        let Some(reason) = warning.reason.filter(|reason| REASONS.iter().any(|start| reason.starts_with(start))) else {
+            return;
+        };
         let words = format!("{reason}: {}", warning.message.unwrap_or_default());
         let words: String = words.replace('\n', " ").chars().take(1000).collect();
         let about = warning.involved_object;
         let [uid, namespace, kind, name] =
             [about.uid, about.namespace, about.kind, about.name].map(Option::unwrap_or_default);
         if self.0.lock().insert(uid, (warning.metadata.name, words.clone())).is_none_or(|(_, before)| before != words) {
-            let workloads: Box<[Topic]> = if kind == "Pod" {
-                pods.workloads_of(&namespace, &name)
-            } else {
-                [Pods::topic(&namespace, &kind, &name)].into()
-            };
-            for workload in workloads {
-                subscriptions.notify(Pods::trouble_topic(workload));
+            for topic in pods.troubled_by(Pods::topic(&namespace, &kind, &name)) {
+                subscriptions.notify(topic);
             }
         }
     }

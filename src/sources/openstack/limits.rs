@@ -28,7 +28,12 @@ pub struct Limit {
 impl Size {
     pub fn estimate(self) -> Estimate {
         let memory = Quantity::parse(&format!("{}Mi", self.amounts.memory_mib)).unwrap_or_default();
-        Estimate { cpu: self.amounts.cores.to_string(), memory: memory.to_string(), gpu: self.gpus.to_string() }
+        Estimate {
+            cpu: self.amounts.cores.to_string(),
+            memory: memory.to_string(),
+            gpu: self.gpus.to_string(),
+            gpu_resources: std::collections::BTreeMap::new(),
+        }
     }
 }
 

@@ -289,6 +289,11 @@ impl Project {
     }
 
     #[track_caller]
+    pub fn in_phase(&self, name: &str, phase: &str) -> Value {
+        self.wait("Site", name, |site| is_current(site) && site["status"]["phase"] == phase)
+    }
+
+    #[track_caller]
     pub fn expect_event(&self, reason: &str, message: &str) {
         let is_it = |event: &Value| {
             event["involvedObject"]["kind"] == "Site"

@@ -39,6 +39,12 @@ fn every_example_is_clean_and_gives_a_ready_site() {
             project.wait_gone("Site", &name);
             continue;
         }
+        // `make test-kinds` takes it further.
+        if example.ends_with("ray-job") {
+            project.expect(&name, "ApplyFailed", false, "install its CustomResourceDefinition");
+            project.delete("Site", &name);
+            continue;
+        }
         if example.ends_with("training") {
             project.wait("Site", &name, |site| {
                 project.set_pods(&json!({"phase": "Succeeded"})) == 0 && site["status"]["phase"] == "Completed"

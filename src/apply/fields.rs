@@ -82,32 +82,40 @@ fn copy_live(wanted: &mut Json, live: &Json, path: &[&str]) {
 /// Gives each field below `key` that we or one of `others` hold its live value, so that applying changes none of them.
 pub fn keep_held_values(body: &mut Json, live: &Json, key: &str, others: &[&str]) {
     let Some(wanted) = body.get_mut(key) else { return };
-    for holder in
-        managers(live).iter().filter(|entry| is_ours(entry) || others.iter().any(|name| entry["manager"] == *name))
-    {
-        keep_held(wanted, &live[key], &holder["fieldsV1"][format!("f:{key}")]);
+    let fields_of = |entry: &Json| entry["fieldsV1"][format!("f:{key}")].clone();
+    let mut by_anyone = json!({});
+    for fields in managers(live).iter().map(fields_of).filter(Json::is_object) {
+        merge(&mut by_anyone, fields);
+    }
+    let is_holder = |entry: &&Json| is_ours(entry) || others.iter().any(|name| entry["manager"] == *name);
+    for holder in managers(live).iter().filter(is_holder) {
+        keep_held(wanted, &live[key], &fields_of(holder), &by_anyone);
     }
 }
 
-fn keep_held(wanted: &mut Json, live: &Json, held: &Json) {
+fn keep_held(wanted: &mut Json, live: &Json, held: &Json, by_anyone: &Json) {
     let Some(held) = held.as_object().filter(|_| !live.is_null()) else { return };
+    // A map that is held whole looks like one whose fields have all been edited or removed.
+    let has_lost_fields = by_anyone.as_object().is_some_and(|inside| !inside.is_empty())
+        || wanted.as_object().is_some_and(|fields| fields.keys().any(|name| live[name].is_null()));
     match wanted {
-        _ if held.is_empty() => wanted.clone_from(live),
+        _ if held.is_empty() && !has_lost_fields => wanted.clone_from(live),
         Json::Object(fields) => {
             for (name, value) in fields {
-                keep_held(value, &live[name], held.get(&format!("f:{name}")).unwrap_or(&Json::Null));
+                let field = format!("f:{name}");
+                keep_held(value, &live[name], held.get(&field).unwrap_or(&Json::Null), &by_anyone[&field]);
             }
         }
         Json::Array(items) => {
-            for (key, held) in held {
-                let Some(Ok(Json::Object(key))) = key.strip_prefix("k:").map(serde_json::from_str) else { continue };
+            for (field, held) in held {
+                let Some(Ok(Json::Object(key))) = field.strip_prefix("k:").map(serde_json::from_str) else { continue };
                 // A template may leave a part of the key, such as a port's protocol, to its default.
                 let has_key =
                     |item: &Json| key.iter().all(|(name, value)| item[name].is_null() || item[name] == *value);
                 if let Some((item, live)) =
                     items.iter_mut().find(|item| has_key(item)).zip(items_of(live).iter().find(|item| has_key(item)))
                 {
-                    keep_held(item, live, held);
+                    keep_held(item, live, held, &by_anyone[field]);
                 }
             }
         }

@@ -11,6 +11,7 @@ mod parent;
 mod pods;
 mod prune;
 mod repair_backoff;
+mod resume;
 mod step;
 mod stop;
 mod stuck_pods;

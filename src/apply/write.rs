@@ -14,10 +14,9 @@ use super::{
     pods::delete_pods,
     repair_backoff::RepairBackoff,
     step::{Change, Done, Step},
-    stop,
 };
 use crate::{
-    api::{Detail, Entry, Fault, Health, Json, JsonMap, Message, Reason, differences, names},
+    api::{Detail, Entry, Fault, Health, Json, Message, Reason, differences, names},
     domain::Postponed,
     kinds::KUEUE_MANAGER,
     runtime::{RequestError, Seen, Target, Topic, View, timed},
@@ -217,11 +216,11 @@ fn clashing_strategy(step: &Step, refusal: &RequestError) -> Option<&'static str
 }
 
 impl Step {
-    fn uid(&self) -> Option<&str> {
+    pub(super) fn uid(&self) -> Option<&str> {
         self.live.as_ref().map(|live| &*live.uid)
     }
 
-    fn target<'a>(&self, view: View<'a>, name: &'a str) -> Target<'a> {
+    pub(super) fn target<'a>(&self, view: View<'a>, name: &'a str) -> Target<'a> {
         if self.as_operator { view.target(&self.kind, name) } else { view.writer(&self.kind, name) }
     }
 
@@ -233,20 +232,6 @@ impl Step {
             && (health == Some(Health::Completed)
                 || (!self.rule.dependents_await_completion
                     && matches!(health, Some(Health::Healthy | Health::Pending))))
-    }
-
-    /// Ends the stop. The stopping manager lets go last, so a start that is cut off is made again.
-    async fn resume(&self, view: View<'_>) -> Result<Box<RawValue>, RequestError> {
-        let target = self.target(view, &self.id.name);
-        let is_kueues = self.live.as_ref().is_some_and(|live| live.is_stopped_through_kueue);
-        let is_left_out = |fields: &&JsonMap| fields.keys().all(|key| self.body["spec"][key].is_null());
-        if let Some(workload) = &self.workload {
-            workload.set_active(view, true).await?;
-        } else if let Some(fields) = self.rule.resume().filter(is_left_out).filter(|_| !is_kueues) {
-            let body = stop::addressed(&self.id, json!({"spec": fields}));
-            target.apply_as::<IgnoredAny>(names::START_MANAGER, &body, self.uid(), false).await?;
-        }
-        target.apply_as(names::STOP_MANAGER, &stop::addressed(&self.id, json!({})), self.uid(), false).await
     }
 
     /// The whole object, or null if it is to be made.

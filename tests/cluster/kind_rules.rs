@@ -194,7 +194,7 @@ fn a_slice_of_a_gpu_is_offered_estimated_and_queued_under_its_own_name() {
     project.shell("kubectl create quota gpus --hard requests.nvidia.com/gpu=1,requests.nvidia.com/mig-1g.10gb=1").ok();
     project.wait("ResourceQuota", "gpus", |quota| quota["status"]["used"].is_object());
     project.publish("size: {label: public_flavor}", &deployment("{{ site_name }}", "1", "flavor: '{{ size }}'"));
-    assert_has(&project.form("").to_string(), "slice");
+    assert_has(&project.form("-o json").to_string(), "slice");
     project.site("a", json!({"size": "slice"}));
     assert_eq!(project.ready("a")["status"]["estimate"]["gpuResources"], json!({"nvidia.com/mig-1g.10gb": "1"}));
     let limits = &project.list("Pod")[0]["spec"]["containers"][0]["resources"]["limits"];

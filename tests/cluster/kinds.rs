@@ -27,8 +27,10 @@ fn a_custom_kind_works_once_it_is_installed_and_granted() {
     set_ready("False");
     project.expect("a", "Progressing", false, "/w: warming up");
     set_ready("True");
-    project.edit(&kind, "w", json!({"spec": {"size": 9}}));
-    project.wait(&kind, "w", |object| object["spec"]["size"] == 3);
+    for size in [json!(9), Value::Null] {
+        project.edit(&kind, "w", json!({"spec": {"size": size}}));
+        project.wait(&kind, "w", |object| object["spec"]["size"] == 3);
+    }
 
     project.delete("CustomResourceDefinition", &definition);
     project.wait_gone("CustomResourceDefinition", &definition);

@@ -107,10 +107,11 @@ fn stopping_and_starting_retries_a_failed_job_and_an_evicted_pod() {
     becomes(&project, "a", "phase", "Stopped");
     project.shell_as("ada", "gsp start a").ok();
     project.wait("Pod", "p", |pod| uid(pod) != uid(&before[1]));
-    project.wait("Job", "j", |job| {
+    project.wait("Deployment", "d", |deployment| {
         project.run_pods();
-        uid(job) != uid(&before[0])
+        deployment["status"]["readyReplicas"] == 1
     });
+    project.wait("Job", "j", |job| uid(job) != uid(&before[0]));
 }
 
 #[test]

@@ -1,4 +1,4 @@
-.PHONY: demo demo-stop image manifests lint check test test-services test-openstack test-faults soak test-upgrade test-install e2e bench fuzz
+.PHONY: demo demo-stop image manifests lint check test test-services test-openstack test-kinds test-faults soak test-upgrade test-install e2e bench fuzz
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 GSP := $(TARGET)/debug/gsp
@@ -27,7 +27,7 @@ lint:
 	cargo fmt --check
 	rustfmt --check --edition 2024 fuzz/src/*.rs
 	cargo clippy --locked --all-targets -- -D warnings
-	cargo clippy --locked --features internals --bench compare --test services --test openstack --test e2e --test faults --test upgrade -- -D warnings
+	cargo clippy --locked --features internals --bench compare --test services --test openstack --test kinds --test e2e --test faults --test upgrade -- -D warnings
 	$(TEST_TOOLS)/shellcheck --external-sources .ci/run hack/*.sh hack/*/*.sh
 	$(TEST_TOOLS)/ruff check --no-cache tests benches hack
 	$(TEST_TOOLS)/mypy --strict --cache-dir /dev/null benches hack
@@ -57,6 +57,14 @@ test-openstack:
 	cargo test --locked --no-run --test openstack
 	CLUSTER=openstack RUST_TEST_THREADS=3 unshare --map-root-user --net sh -c \
 	  'ip link set lo up && hack/openstack.sh with hack/with-cluster.sh cargo test --locked --offline --test openstack $(ARGS)'
+
+# The first run builds six Go programs. They listen on every address, so they get a network namespace.
+test-kinds:
+	@hack/tools.sh cluster deploy
+	hack/controllers-build.sh
+	cargo test --locked --no-run --test kinds
+	CLUSTER=kinds RUST_TEST_THREADS=3 unshare --map-root-user --net sh -c \
+	  'ip link set lo up && hack/with-cluster.sh hack/controllers.sh cargo test --locked --offline --test kinds $(ARGS)'
 
 test-faults:
 	@hack/tools.sh cluster

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# control-plane.sh start|stop|restart-api DIR: etcd, kube-apiserver and kube-controller-manager on loopback, with the kinds and
-# roles of deploy/. The admin's kubeconfig is DIR/kubeconfig, and DIR/audit.log has every request of the operator.
+# control-plane.sh start|stop|restart-api|restart-controller-manager DIR: etcd, kube-apiserver and kube-controller-manager on
+# loopback, with the kinds and roles of deploy/. The admin's kubeconfig is DIR/kubeconfig, and DIR/audit.log has every request of the operator.
 # With CHART, Helm installs that chart instead. For a node, NODE_ADDRESS is where pods reach the API server, and nothing of ours is installed.
 set -euo pipefail
 # shellcheck source=hack/lib.sh
@@ -112,5 +112,10 @@ case $1 in
     SIGNAL=KILL halt apiserver
     start_apiserver
     ;;
-  *) echo "usage: $0 start|stop|restart-api DIR" >&2; exit 2 ;;
+  restart-controller-manager)
+    cd "$DIR"
+    halt controller-manager
+    start_controller_manager
+    ;;
+  *) echo "usage: $0 start|stop|restart-api|restart-controller-manager DIR" >&2; exit 2 ;;
 esac

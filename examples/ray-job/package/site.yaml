@@ -39,6 +39,8 @@ spec:
         replicas: {{ workers }}
         minReplicas: {{ workers }}
         maxReplicas: {{ workers }}
+        # Kueue's webhook makes the job invalid without this.
+        rayStartParams: {}
         template:
           spec:
             automountServiceAccountToken: false

@@ -96,7 +96,9 @@ start() {
   umask 077
   mkdir -p "$DIR"
   cd "$DIR"
-  rm -rf etcd-data cache ./*.log
+  rm -rf etcd-data cache
+  # A node's folder is new, and already has containerd's log.
+  [ -n "${NODE_ADDRESS:-}" ] || rm -f ./*.log
   trap stop EXIT
   start_etcd
   prepare_apiserver

@@ -7,7 +7,8 @@ set -euo pipefail
 DIR=$(realpath -m "${2:?usage: $0 start|exec|stop DIR}")
 use_cluster
 ADDRESS=10.200.0.1
-CONTROLLERS=(cpu cpuacct cpuset memory devices freezer blkio pids)
+# Every hierarchy of cgroup v1. With one left unmounted, containerd does not notice a kill for lack of memory.
+mapfile -t CONTROLLERS < <(awk -F: '$2 != "" {print $2}' /proc/self/cgroup)
 
 first_process() {
   local pid
@@ -22,7 +23,7 @@ start() {
   trap stop EXIT
   # Below our own groups, so that the caller's limits hold for the pods too.
   for controller in "${CONTROLLERS[@]}"; do
-    parent=/sys/fs/cgroup/$controller$(awk -F: -v name="$controller" '$2 == name {print $3}' /proc/self/cgroup)
+    parent=/sys/fs/cgroup/${controller#name=}$(awk -F: -v name="$controller" '$2 == name {print $3}' /proc/self/cgroup)
     group=${parent%/}/gsp-node-$$
     mkdir "$group"
     echo "$group" >>"$DIR/cgroups"
@@ -58,7 +59,7 @@ prepare_machine() {
   umount --lazy /sys
   mount -t sysfs sysfs /sys
   for folder in /sys/fs/cgroup /run /var/lib /var/log; do mount -t tmpfs tmpfs "$folder"; done
-  for controller in "${CONTROLLERS[@]}"; do mount --mkdir -t cgroup -o "$controller" cgroup "/sys/fs/cgroup/$controller"; done
+  for controller in "${CONTROLLERS[@]}"; do mount --mkdir -t cgroup -o "$controller" cgroup "/sys/fs/cgroup/${controller#name=}"; done
   # The kubelet would set these for the whole host unless it saw them so already.
   for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/panic_on_oops=1 \
     kernel/keys/root_maxkeys=1000000 kernel/keys/root_maxbytes=25000000; do

@@ -142,8 +142,12 @@ pub enum Detail {
     HeldByKueue { queue: String, why: String },
     #[error("it has ended, but its pod {pod} still runs; stop the Site to free what that holds")]
     OutlivedByPod { pod: String },
-    #[error("it has ended, so this change would not run; go back, or restart the Site")]
-    EndedWorkChanged,
+    #[error(
+        "the operator may not watch {owner}, which seems to be its own and still has pods; an admin must grant that kind"
+    )]
+    Untraced { owner: ObjectId },
+    #[error("its run has begun, so this change would not reach it; go back, or restart the Site")]
+    BegunWorkChanged,
     #[error("Heat is at work on it")]
     HeatAtWork,
 

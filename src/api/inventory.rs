@@ -25,6 +25,10 @@ pub struct Entry {
     /// For a StatefulSet or DaemonSet that is not healthy, when it last made progress.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub progress: Option<Progress>,
+    /// For a custom kind that serves, when it was changed or restarted, until its pods have shown how that went.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub changed_at: Option<Time>,
     /// True for the first object that the template wrote, which the `list` columns of its form describe.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub first: bool,
@@ -56,6 +60,7 @@ impl Entry {
             health: Health::Missing,
             cause: None,
             progress: None,
+            changed_at: None,
             first: false,
             fields: None,
             work: None,

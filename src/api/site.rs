@@ -123,8 +123,9 @@ impl Site {
         // The last day of the year 9999 is past what can be read, and is a way to say never.
         let stop_at = self.spec.stop_at.as_deref().filter(|time| !time.starts_with("9999-12-3"));
         let times = [("spec.stopAt", stop_at), (names::RESTART_REQUESTED_AT, self.restart_requested_at())];
-        let unreadable =
-            times.into_iter().filter(|(_, time)| time.is_some_and(|time| time.parse::<Timestamp>().is_err()));
+        // The status has room for no more.
+        let is_unreadable = |time: &str| time.len() > 64 || time.parse::<Timestamp>().is_err();
+        let unreadable = times.into_iter().filter(|(_, time)| time.is_some_and(is_unreadable));
         let faults = unreadable.map(|(field, _)| Fault::new(Reason::InvalidParameters, Detail::InvalidTime { field }));
         Fault::any(faults.flat_map(Fault::into_problems))
     }

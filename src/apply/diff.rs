@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     api::{Detail, Entry, Fault, Health, Mask, Message, Reason, names},
-    domain::Blocked,
+    domain::{Blocked, work::restart_mark},
     runtime::{Known, Live, View, unserved},
 };
 
@@ -67,7 +67,10 @@ impl Step {
         let spec = (rule.ends || !rule.is_native()).then(|| body["spec"].to_string());
         let restarted_at = body["metadata"]["annotations"][names::RESTARTED_AT].as_str().unwrap_or_default();
         // This digest goes into the status, where it must not help anyone to guess a Secret's value.
-        let work = spec.as_ref().filter(|_| is_work).map(|spec| names::digest(secrets.apply(spec) + restarted_at));
+        let work = spec
+            .as_ref()
+            .filter(|_| is_work)
+            .map(|spec| names::digest(secrets.apply(spec)) + &restart_mark(restarted_at));
         let is_same_work = spec.as_ref().is_some_and(|spec| work.is_some() && !secrets.reveals(spec))
             && recorded.is_some_and(|entry| entry.work == work);
         let digest = parent.stamp(&id, &mut body);

@@ -24,6 +24,15 @@ pub async fn observe(view: View<'_>, inventory: &mut Inventory, now: Timestamp) 
             assessment.health = Health::Unhealthy;
             assessment.cause = format!("it has made no progress for ten minutes: {}", assessment.cause);
         }
+        if entry.changed_at.is_some() && assessment.health == Health::Healthy {
+            let are_pods_ready =
+                view.running_pods(&entry.id).iter().all(|pod| pod.stage == Stage::Ready && !pod.is_deleting);
+            if are_pods_ready && deadline::settling_left(entry, now).is_none() {
+                entry.changed_at = None;
+            } else {
+                assessment = Assessment::new(Health::Progressing, "its pods have yet to show how its last change went");
+            }
+        }
         entry.health = assessment.health;
         if let Some(held) = held {
             observations.push(Observation { is_queued: true, ..Observation::new(entry.health, &entry.id, held) });
@@ -55,7 +64,13 @@ fn of_trouble(view: View, entry: &Entry, assessment: Assessment) -> Observation 
 
 /// A custom kind's own status may say that all is well, or all is over, while its pods say otherwise.
 fn of_pods_below(view: View, Entry { id, health, .. }: &Entry) -> Option<Observation> {
-    let pods = if view.rule(id).is_native() { Vec::new() } else { view.running_pods(id) };
+    if view.rule(id).is_native() {
+        return None;
+    }
+    if let Some(untraced) = (*health == Health::Completed).then(|| view.untraced_below(id)).flatten() {
+        return Some(Observation { has_pods: true, ..Observation::new(Health::Progressing, id, untraced) });
+    }
+    let pods = view.running_pods(id);
     let pod = pods.first()?.name.to_string();
     let observation = if *health == Health::Completed {
         Observation::new(Health::Progressing, id, Detail::OutlivedByPod { pod })
@@ -147,6 +162,9 @@ fn judge(view: View, entry: &Entry, known: &Known) -> Assessment {
             live.assessment.clone()
         }
         _ if entry.health == Health::Completed => Assessment::completed(),
+        Known::Labelled(live) if live.assessment.is_in_doubt && is_work && entry.health == Health::Unhealthy => {
+            Assessment { health: Health::Unhealthy, ..live.assessment.clone() }
+        }
         Known::Labelled(live) if live.deleting => Assessment::new(Health::Progressing, "it is being deleted"),
         Known::Labelled(live) => live.assessment.clone(),
         _ if is_work && entry.health == Health::Unhealthy => {

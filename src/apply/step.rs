@@ -114,7 +114,11 @@ impl Step {
         if let Some(live) = &self.live {
             return (live.assessment.is_in_doubt && entry.health == Health::Completed).then_some(Health::Completed);
         }
-        let last = last.filter(|last| entry.uid.as_deref() == Some(&last.uid) && !last.assessment.is_in_doubt);
+        let last = last.filter(|last| entry.uid.as_deref() == Some(&last.uid));
+        if last.is_some_and(|last| last.assessment.is_in_doubt) && self.work.is_some() && entry.work == self.work {
+            // It is neither run again, nor taken to have gone well.
+            return Some(if entry.health == Health::Completed { entry.health } else { Health::Unhealthy });
+        }
         // A kind that has no rule, or had none, may end and go before that is on record.
         let is_unrecorded = entry.work.is_none()
             && !self.rule.is_native()
@@ -149,10 +153,11 @@ impl Step {
         is_work && !self.is_kept() && (self.is_restarted(live) || is_retried)
     }
 
-    /// The server refuses such a change to a Job. Most other kinds take it, and do nothing.
-    fn changes_ended_work(&self, live: &Live) -> bool {
+    /// The server refuses such a change to a Job. Most other kinds take it, and do nothing unless they are suspended.
+    fn changes_begun_work(&self, live: &Live) -> bool {
         let is_changed = !self.has_same_spec && live.spec_digest.is_some();
-        self.rule.ends && !self.rule.is_native() && live.assessment.has_ended && is_changed
+        let has_begun = live.assessment.has_ended || !(live.activity.is_suspended || live.assessment.is_in_doubt);
+        self.rule.ends && !self.rule.is_native() && has_begun && is_changed
     }
 
     pub(super) fn decide(&mut self, parent: &Parent, recorded: Option<&Entry>) -> Result<(), Fault> {
@@ -163,7 +168,8 @@ impl Step {
         self.change = match &self.live {
             None if self.ended.is_some() => None,
             None if recorded.is_some_and(|entry| {
-                entry.uid.is_some() && entry.work == self.work && entry.health != Health::Missing
+                let is_retried = self.retries_failed && self.work.is_some() && entry.health == Health::Unhealthy;
+                entry.uid.is_some() && entry.work == self.work && entry.health != Health::Missing && !is_retried
             }) =>
             {
                 Some(Change::Restore)
@@ -178,11 +184,11 @@ impl Step {
                 }
                 _ if live.deleting => None,
                 _ if self.must_run_again(live) => Some(Change::Replace),
-                _ if self.changes_ended_work(live) && self.may_recreate() => Some(Change::Replace),
-                _ if self.changes_ended_work(live) => {
+                _ if self.changes_begun_work(live) && self.may_recreate() => Some(Change::Replace),
+                _ if self.changes_begun_work(live) => {
                     return Err(Fault::new(
                         Reason::ApplyFailed,
-                        Message::of_object(&self.id, Detail::EndedWorkChanged),
+                        Message::of_object(&self.id, Detail::BegunWorkChanged),
                     ));
                 }
                 _ if live.stopped_at.is_some() => Some(Change::Start),

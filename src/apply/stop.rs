@@ -95,7 +95,11 @@ impl Stopper<'_> {
             None => return Ok(!pods.is_empty()),
         };
         let has_ended = live.assessment.has_ended || (live.assessment.is_in_doubt && *health == Health::Completed);
-        let has_pods = !pods.is_empty() || (live.activity.has_pods && !has_ended);
+        let untraced = (!index.rule().is_native()).then(|| view.untraced_below(id)).flatten();
+        if let Some(untraced) = untraced.as_ref().filter(|_| has_ended) {
+            return Err(cannot_stop(id, untraced.to_string()).into());
+        }
+        let has_pods = !pods.is_empty() || untraced.is_some() || (live.activity.has_pods && !has_ended);
         let object = Object { id, index, live, pods };
         if object.live.deleting {
             return Ok(has_pods);
@@ -165,6 +169,7 @@ impl Stopper<'_> {
         let runs = (rule.source().is_some() && rule.is_workload()) || !pods.is_empty();
         let why_not = match live.activity.stop.as_ref().map(Option::as_deref) {
             Ok(Some(Stop::Delete)) if live.kept && !rule.is_native() => "that would delete it, and it is to be kept",
+            Ok(Some(Stop::Delete)) if live.assessment.is_in_doubt => "that would delete it, and its GspKind fails",
             Ok(Some(Stop::Delete)) => {
                 let deleted = self.view.writer(&index.kind, &id.name).delete(&live.uid).await;
                 deleted.map_err(|error| failed(id, error))?;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
+use k8s_openapi::{api::autoscaling::v2::HorizontalPodAutoscaler, jiff::Timestamp};
 use kube::{Api, api::ListParams};
 use serde::de::IgnoredAny;
 use serde_json::{json, value::RawValue};
@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     api::{Detail, Entry, Fault, Health, Json, Message, Reason, differences, names},
-    domain::Postponed,
+    domain::{Postponed, deadline},
     kinds::KUEUE_MANAGER,
     runtime::{RequestError, Seen, Target, Topic, View, timed},
 };
@@ -92,7 +92,7 @@ impl Writer<'_> {
                     outcome => outcome?,
                 },
             }
-            if !step.is_ready() {
+            if !step.is_ready() || entry.changed_at.is_some() {
                 unready.insert(step.id.clone());
             }
         }
@@ -124,6 +124,10 @@ impl Writer<'_> {
             && !step.rule.ends
             && step.change.is_some()
             && step.live.as_ref().is_some_and(|live| step.is_restarted(live));
+        let is_changed = step.change == Some(Change::Update) && (is_restarted || !step.has_same_spec);
+        if is_changed && step.rule.source().is_some() && step.rule.is_workload() && !step.rule.ends {
+            entry.changed_at = Some(deadline::stored(Timestamp::now()));
+        }
         let old_pods = if is_restarted { self.view.running_pods(&step.id) } else { Vec::new() };
         while let Some(change) = step.change {
             let error = match self.attempt(step, change, entry).await {

@@ -100,9 +100,7 @@ impl Backend for Kubernetes {
     async fn observe(&self, run: &mut Run<'_>, _: &Outcome) -> Vec<Observation> {
         let observations = apply::observe(run.view, &mut run.inventory, run.now).await;
         let entries = run.inventory.entries();
-        if let Some(left) =
-            entries.iter().filter_map(|entry| deadline::time_left(entry.progress.as_ref()?, run.now)).min()
-        {
+        if let Some(left) = entries.iter().filter_map(|entry| deadline::next_look(entry, run.now)).min() {
             run.revisit_after(left);
         }
         run.status.record(Fact::Resources(entries));

@@ -115,6 +115,10 @@ impl OwnerObserver for Quota {
         self.with_ledger(namespace, |ledger| ledger.set_node(id, node));
     }
 
+    fn unknown(&self, namespace: &str) -> Vec<ObjectId> {
+        self.with_ledger(namespace, |ledger| ledger.unknown_owners())
+    }
+
     fn retain(&self, group_kind: (&str, &str), listed: &HashSet<Key>) {
         let namespaces: Vec<_> = self.ledgers.lock().keys().cloned().collect();
         for namespace in namespaces {

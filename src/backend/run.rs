@@ -44,7 +44,10 @@ impl<'a> Run<'a> {
         let inventory = Inventory::recover(&status.resources, &parent, view);
         let record = AppliedRecord::latest(inventory.applied_records());
         let handled = status.restarted_at.iter().chain(record.iter().flat_map(|record| &record.restarted_at));
-        let restart = work::restart(site.restart_requested_at(), handled.map(String::as_str));
+        let requested = site.restart_requested_at();
+        let traced = requested
+            .filter(|at| record.as_ref().is_none_or(|it| it.restarted_at.is_none()) && work::was_run_for(&status, at));
+        let restart = work::restart(requested, handled.map(String::as_str).chain(traced));
         let record = record.filter(|_| status.template_version.is_none());
         let restored = record.map(|record| status.record(Fact::Restored(record))).is_some();
         let (mask, done, revisit) = (Mask::default(), Vec::new(), site.spec.time_until_stop(now));
@@ -103,7 +106,11 @@ impl<'a> Run<'a> {
             gives_back: match outcome {
                 Outcome::Applied(_) => false,
                 Outcome::Stopping(_) => true,
-                _ => !self.inventory.has_workloads(self.view) || (self.status.stopped && self.done.is_empty()),
+                _ => {
+                    let is_at_rest =
+                        self.status.stopped || work::has_all_ended(&self.status, &self.context.cluster.rules());
+                    !self.inventory.has_workloads(self.view) || (is_at_rest && self.done.is_empty())
+                }
             },
         });
     }

@@ -36,6 +36,7 @@ pub async fn choose_version<B: Backend>(
     let is_starting = run.status.stopped || run.restart.is_new;
     let may_move = is_free_to_move(run, &template, &older, &wanted).await
         && (rollouts.may_move(site, &template, &wanted, is_starting)
+            || (run.restart.is_new && template.status.as_ref().is_none_or(|status| status.halt().is_none()))
             || (is_starting && !is_allowed(&template, &older)));
     if may_move || held.is_some() {
         match check(backend, prepared, run, &wanted, true).await {

@@ -3,7 +3,7 @@
 use k8s_openapi::jiff::Timestamp;
 
 use crate::{
-    api::{Entry, Health, Site, SiteStatus, Strategy},
+    api::{Entry, Health, Site, SiteStatus, Strategy, names},
     kinds::Rules,
 };
 
@@ -66,6 +66,24 @@ pub fn awaits(
         Strategy::OnRestart => Some(Awaits::Restart),
         Strategy::Progressive => work.iter().any(is_under_way).then_some(Awaits::EndOfWork),
     }
+}
+
+/// The end of an entry's `work`, for work that a restart has made.
+pub fn restart_mark(at: &str) -> String {
+    if at.is_empty() { String::new() } else { format!("-{}", names::digest(at)) }
+}
+
+/// The last release's CRD drops `restartedAt`, and work that has removed itself leaves no other trace of its restart.
+pub fn was_run_for(status: &SiteStatus, at: &str) -> bool {
+    let mark = restart_mark(at);
+    let marks = || status.resources.iter().filter_map(|entry| Some(entry.work.as_ref()?.ends_with(&mark)));
+    status.restarted_at.is_none() && marks().next().is_some() && marks().all(|has_it| has_it)
+}
+
+/// Whether its workloads are all work, and none of that will run again by itself.
+pub fn has_all_ended(status: &SiteStatus, rules: &Rules) -> bool {
+    let has_ended = |entry: &Entry| matches!(entry.health, Health::Completed | Health::Unhealthy);
+    only_works(status, rules) && status.resources.iter().filter(|entry| is_work(entry, rules)).all(has_ended)
 }
 
 /// `handled` has the times that the status and the objects record.

@@ -3,8 +3,6 @@
 //! No path is safe to choose: the kubelet follows a symbolic link that a member has left anywhere in the volume. A value
 //! chooses a path if the path changes when only that value does.
 
-use std::collections::BTreeSet;
-
 use super::{Input, Manifest, containers, pods, pods::inline_pod, render};
 use crate::{
     api::{Json, items_of, names, text_of},
@@ -14,9 +12,9 @@ use crate::{
 
 pub const SITE_NAME: &str = "site_name";
 
-/// Each `subPath` of the project's claim that is mounted. The whole volume is the empty one.
-fn mounted_paths(objects: &[Manifest]) -> BTreeSet<String> {
-    let mut paths = BTreeSet::new();
+/// Each `subPath` of the project's claim that is mounted, in order. The whole volume is the empty one.
+fn mounted_paths(objects: &[Manifest]) -> Vec<String> {
+    let mut paths = Vec::new();
     let inline_pods = |object: &Manifest| {
         let keys = &kinds::traits(object.id.group_kind()).inline_pods;
         keys.iter().filter_map(|key| inline_pod(&object.body["spec"][key])).collect::<Vec<_>>()
@@ -64,7 +62,11 @@ pub fn path_choosers<'a>(input: &Input, objects: &[Manifest], suspects: &[&'a st
     if paths.is_empty() {
         return Vec::new();
     }
-    let keeps_paths = |input: &Input| render(input).ok().map(|other| paths.is_subset(&mounted_paths(&other.objects)));
+    // Mount for mount, or two values that are equal would cover for each other. A larger count may add mounts.
+    let keeps_paths = |input: &Input| {
+        let mut others = mounted_paths(&render(input).ok()?.objects).into_iter();
+        Some(paths.iter().all(|path| others.any(|other| other == *path)))
+    };
     let keeps_paths_without = |varied: &[&str]| {
         let mut values = input.values.clone();
         values.iter_mut().filter(|(name, _)| varied.contains(&name.as_str())).for_each(|(_, value)| vary(value));
@@ -76,10 +78,14 @@ pub fn path_choosers<'a>(input: &Input, objects: &[Manifest], suspects: &[&'a st
         text.contains(names::PROJECT_CLAIM) || paths.iter().any(|path| path.to_lowercase().contains(&text))
     };
     let mut choosers = Vec::new();
-    if !suspects.is_empty() && keeps_paths_without(suspects) != Some(true) {
+    let together = if suspects.is_empty() { Some(true) } else { keeps_paths_without(suspects) };
+    if together != Some(true) {
         choosers.extend(
             suspects.iter().filter(|name| keeps_paths_without(&[name]).map_or_else(|| shows(name), |keeps| !keeps)),
         );
+    }
+    if together == Some(false) && choosers.is_empty() {
+        choosers.extend(suspects);
     }
     // A folder for each Site is usual, and no other running Site can have its name.
     let site_name = &input.identity.site_name;
@@ -102,13 +108,8 @@ fn vary(value: &mut Json) {
 }
 
 fn shifted(text: &str) -> String {
-    let next = |c: char| match c {
-        'z' => 'a',
-        'Z' => 'A',
-        '9' => '0',
-        _ if c.is_ascii_alphanumeric() => char::from(c as u8 + 1),
-        _ => c,
-    };
+    let next = |c: char| if c.is_ascii_alphanumeric() && !"zZ9".contains(c) { char::from(c as u8 + 1) } else { c };
     let shifted: String = text.chars().map(next).collect();
-    if shifted == text { format!("a{text}") } else { shifted }
+    // Nothing comes round again, so no list of values turns into itself.
+    if shifted == text || text.contains(['z', 'Z', '9']) { format!("a{shifted}") } else { shifted }
 }

@@ -43,6 +43,10 @@ fn a_member_may_choose_neither_the_projects_claim_nor_a_folder_of_it() {
     project.apply("Secret", "b-gsp-values-x1y2z3", json!({}));
     assert_eq!(project.form("-o flat").to_string().matches("gsp-").count(), 0);
 
+    publish(&project, "{{ folder }}\"}, {name: p, mountPath: /q, subPath: \"{{ note }}");
+    project.site("twice", json!({"folder": "home/bob", "note": "home/bob"}));
+    project.expect("twice", "InvalidParameters", true, "parameter `note` may not choose");
+
     publish(&project, "home/{{ site_name }}");
     project.site("ada", json!({}));
     project.expect("ada", "InvalidParameters", true, "name may not choose");

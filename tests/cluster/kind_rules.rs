@@ -145,6 +145,47 @@ fn work_holds_quota_once_gives_it_back_and_runs_again_only_on_a_restart() {
 }
 
 #[test]
+fn a_bad_version_halts_though_the_kind_still_says_that_it_is_ready() {
+    let it = Simulations::new("");
+    let (project, mut serving) = (&it.project, rule());
+    serving["health"]["completed"].take();
+    it.set_rule(&serving);
+    for name in ["a", "b"] {
+        project.site(name, json!({}));
+        it.report(name, &json!({"state": "Running"}));
+        project.ready(name);
+    }
+    it.publish("");
+    project.expect("a", "Progressing", false, "how its last change went");
+    it.add_pod("a");
+    project.set_container(|_| true, &json!({"waiting": {"reason": "ImagePullBackOff", "message": "no such image"}}));
+    project.wait("Site", "a", |site| site["status"]["failedVersion"] == "2");
+    project.wait_until_idle();
+    assert_eq!(project.get("Site", "b")["status"]["templateVersion"], "1");
+}
+
+#[test]
+fn pods_below_a_kind_that_may_not_be_watched_keep_the_site_from_being_stopped() {
+    let it = Simulations::new("");
+    let (project, hidden) = (&it.project, format!("{}hidden", it.kind));
+    it.set_rule(&rule());
+    define(project, &hidden, "Namespaced");
+    project.site("a", json!({}));
+    it.report("a", &json!({"state": "Done"}));
+    let between = project.apply(&hidden, "a-cluster", json!({}));
+    let mut owner = json!({"apiVersion": "test.example/v1", "kind": hidden, "name": "a-cluster", "uid": uid(&between)});
+    owner["controller"] = json!(true);
+    let spec = json!({"containers": [{"name": "main", "image": "app"}]});
+    project.apply("Pod", "p", json!({"metadata": {"ownerReferences": [owner]}, "spec": spec}));
+    project.as_member("gsp stop a");
+    project.expect("a", "CannotStop", true, &format!("may not watch {hidden}/a-cluster"));
+    project.as_member("gsp start a");
+    project.expect("a", "Progressing", false, "may not watch");
+    project.delete("Pod", "p");
+    project.in_phase("a", "Completed");
+}
+
+#[test]
 fn a_site_is_stopped_only_once_its_pods_have_gone_and_says_when_it_cannot_be() {
     let it = Simulations::new("");
     let project = &it.project;

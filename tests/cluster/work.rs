@@ -135,3 +135,36 @@ fn what_was_changed_as_work_was_made_stays_when_only_its_labels_change() {
     let now = project.wait("Pod", "w", |pod| pod["metadata"]["labels"]["note"] == "b");
     assert_eq!((uid(&now), &now["spec"]["containers"][0]["image"]), (uid(&pod), &json!("mirror/app")));
 }
+
+#[test]
+fn work_that_ends_while_its_site_is_refused_gives_its_quota_back() {
+    let project = Project::new();
+    project.shell("kubectl create quota small --hard pods=1").ok();
+    project.wait("ResourceQuota", "small", |quota| quota["status"]["used"].is_object());
+    project.publish("", &training(&project));
+    project.site("a", json!({}));
+    project.wait("Job", "a", |job| job["status"]["active"] == 1);
+    project.site("a", json!({"unknown": 1}));
+    project.expect("a", "InvalidParameters", true, "unknown");
+    project.site("b", json!({}));
+    project.in_phase("b", "Queueing");
+    project.end_pod("Succeeded");
+    project.wait("Job", "b", |_| true);
+}
+
+#[test]
+fn a_start_retries_a_failed_job_that_was_removed_only_after_what_it_depends_on() {
+    let project = Project::new();
+    let job = annotated("Job", "j", "gsp.io/depends-on: Deployment/d", &job_spec("ttlSecondsAfterFinished: 0,", ""));
+    project.publish("", &(deployment("d", "1", "") + &job));
+    project.site("a", json!({}));
+    project.wait("Deployment", "d", |deployment| deployment["status"]["replicas"] == 1);
+    project.run_pods();
+    project.end_pod("Failed");
+    project.wait_gone("Job", "j");
+    project.expect("a", "Unhealthy", true, "Job/j: it failed");
+    project.as_member("gsp stop a");
+    project.in_phase("a", "Stopped");
+    project.as_member("gsp start a");
+    project.expect("a", "Progressing", false, "Job/j waits for Deployment/d");
+}

@@ -25,11 +25,6 @@ impl Project {
         self.wait("ResourceQuota", "gpus", |quota| quota["status"]["used"].is_object());
     }
 
-    #[track_caller]
-    pub fn as_member(&self, command: &str) {
-        self.shell_as("ada", command).ok();
-    }
-
     /// The UIDs of the pods that have not ended.
     pub fn live_pods(&self) -> Vec<String> {
         let is_live = |pod: &&Value| matches!(pod["status"]["phase"].as_str(), Some("Pending" | "Running"));

@@ -74,9 +74,12 @@ fn a_job_that_removes_itself_is_not_run_again_by_that_or_by_a_rollout() {
 #[test]
 fn a_job_that_cannot_be_suspended_says_so_and_its_cluster_goes_once_it_has_ended() {
     let project = Project::with_gpus(2);
-    project.publish("", &ray_job(""));
+    project.publish("script: {default: train}", &ray_job("").replace("train", "'{{ script }}'"));
     project.site("a", json!({}));
     let pods = project.runs("a", 3);
+    project.site("a", json!({"script": "other"}));
+    project.expect("a", "ApplyFailed", true, "this change would not reach it");
+    project.site("a", json!({}));
     project.as_member("gsp stop a");
     project.expect("a", "CannotStop", true, "shutdownAfterJobFinishes");
     assert_eq!(project.live_pods(), pods);

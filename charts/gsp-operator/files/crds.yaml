@@ -1237,6 +1237,11 @@ spec:
                       maxLength: 1024
                       nullable: true
                       type: string
+                    changedAt:
+                      description: For a custom kind that serves, when it was changed or restarted, until its pods have shown how that went.
+                      format: date-time
+                      nullable: true
+                      type: string
                     fields:
                       description: A digest of which fields the operator holds, to notice edits without asking the API server.
                       maxLength: 64

@@ -42,6 +42,12 @@ rules:
     resources: {{ toJson .resources }}
     verbs: [get, list]
   {{- end }}
+  {{- $families := .Files.Get "files/families.yaml" | fromYaml }}
+  {{- range .Values.rbac.families }}
+  {{- range $group, $resources := (get $families .).makes }}
+  - {apiGroups: [{{ $group }}], resources: {{ toJson $resources }}, verbs: [get, list]}
+  {{- end }}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

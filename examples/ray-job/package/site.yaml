@@ -3,7 +3,7 @@ kind: RayJob
 metadata:
   name: {{ site_name }}
   annotations:
-    # Once it has ended, other values run it again.
+    # Ray ignores a change to a job, so other values start it again.
     gsp.io/recreate: "true"
 spec:
   entrypoint: python /project/{{ script }}

@@ -117,6 +117,10 @@ impl Ledger {
         }
     }
 
+    pub fn unknown_owners(&self) -> Vec<ObjectId> {
+        self.owners.unknown()
+    }
+
     pub fn retain_nodes(&mut self, exists: impl Fn(&ObjectId) -> bool) {
         for gone in self.owners.ids().filter(|id| !exists(id)).cloned().collect::<Vec<_>>() {
             self.set_node(&gone, None);

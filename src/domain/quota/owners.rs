@@ -47,6 +47,11 @@ impl Owners {
         self.nodes.keys()
     }
 
+    /// The owners that are not known themselves, as those of a kind that is not watched.
+    pub fn unknown(&self) -> Vec<ObjectId> {
+        self.dependents.keys().filter(|owner| !self.nodes.contains_key(owner)).cloned().collect()
+    }
+
     /// Returns the charge for the pods at and below the object, before and after, if that has changed.
     pub fn set(&mut self, id: &ObjectId, node: Option<Node>) -> Option<(Charge, Charge)> {
         if self.nodes.get(id) == node.as_ref() {

@@ -1,6 +1,9 @@
 //! The watches of the kinds that Sites make or refer to, each started when it is first needed.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use kube::{
     Api, Client,
@@ -29,6 +32,8 @@ pub struct Cluster {
     pub(super) pods: Arc<Pods>,
     pub(super) warnings: Warnings,
     indexes: Mutex<HashMap<Topic, Arc<Index>>>,
+    /// The kinds of pods' owners that may not be watched.
+    refused: Mutex<HashSet<Topic>>,
     /// Changed only while the indexes are locked.
     rules: RwLock<Arc<Rules>>,
     watches: Option<(Tasks, Arc<OwnerFeed>)>,
@@ -69,6 +74,7 @@ impl Cluster {
             rules: RwLock::default(),
             warnings: Warnings::default(),
             indexes: Mutex::default(),
+            refused: Mutex::default(),
             watches: None,
         }
     }
@@ -157,12 +163,28 @@ impl Cluster {
             let found = self.find(&owner.kind, |resource| resource.group == owner.group()).await;
             let Some(kind) = found.ok().flatten().filter(|kind| kind.namespaced) else { continue };
             let api = Api::<DynamicObject>::all_with(prober.clone(), &kind.resource);
-            match timed(api.list_metadata(&ListParams::default().limit(1))).await {
-                Ok(_) => drop(self.index_of(&kind)),
-                Err(error) => {
-                    tracing::debug!(kind = owner.kind, %error, "cannot follow pods' owners through this kind");
-                }
+            let (probed, topic) =
+                (timed(api.list_metadata(&ListParams::default().limit(1))).await, Topic::new(kind.group_kind()));
+            if probed.is_ok() {
+                self.index_of(&kind);
+                self.refused.lock().remove(&topic);
+            } else if probed.is_err_and(|error| error.code() == Some(403)) && self.refused.lock().insert(topic) {
+                tracing::info!(kind = owner.kind, "may not follow pods' owners through this kind");
+                self.subscriptions.notify(Self::refusal_topic());
             }
         }
+    }
+
+    pub(super) fn refusal_topic() -> Topic {
+        Topic::new("a kind of owner is refused")
+    }
+
+    /// The owners of pods whose own owners cannot be seen.
+    pub(super) fn untraced_owners(&self, namespace: &str) -> Vec<ObjectId> {
+        let refused = self.refused.lock().clone();
+        let feed = self.watches.as_ref().filter(|_| !refused.is_empty());
+        let mut owners = feed.map(|(_, feed)| feed.unknown(namespace)).unwrap_or_default();
+        owners.retain(|owner| refused.contains(&Topic::new(owner.group_kind())));
+        owners
     }
 }

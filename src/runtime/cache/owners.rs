@@ -25,6 +25,9 @@ pub trait OwnerObserver: Send + Sync {
 
     /// The kind has been listed afresh, and these are all of its nodes.
     fn retain(&self, group_kind: (&str, &str), listed: &HashSet<Key>);
+
+    /// The owners that it has heard of only from their dependents.
+    fn unknown(&self, namespace: &str) -> Vec<ObjectId>;
 }
 
 pub struct OwnerFeed {
@@ -51,6 +54,10 @@ impl OwnerFeed {
     ) -> (Self, mpsc::UnboundedReceiver<ObjectId>) {
         let (unwatched, receiver) = mpsc::unbounded_channel();
         (Self { observer, pods, subscriptions, unwatched, asked: Mutex::default() }, receiver)
+    }
+
+    pub fn unknown(&self, namespace: &str) -> Vec<ObjectId> {
+        self.observer.unknown(namespace)
     }
 
     pub fn for_kind(&self) -> KindFeed<'_> {

@@ -141,6 +141,16 @@ impl<'a> View<'a> {
         pods
     }
 
+    /// An object with running pods that is named after this one, and whose kind may not be watched.
+    pub fn untraced_below(&self, id: &ObjectId) -> Option<Detail> {
+        self.subscribe(Cluster::refusal_topic());
+        let is_named_after =
+            |name: &str| name.strip_prefix(&id.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
+        let mut owners = self.cluster.untraced_owners(self.namespace()).into_iter();
+        let owner = owners.find(|owner| is_named_after(&owner.name) && !self.running_pods(owner).is_empty())?;
+        Some(Detail::Untraced { owner })
+    }
+
     /// What the object itself owns, pods aside, among the kinds that are watched.
     pub fn dependents(&self, id: &ObjectId) -> Vec<Arc<Dependent>> {
         let owner = Pods::topic(self.namespace(), &id.kind, &id.name);

@@ -161,6 +161,11 @@ impl Project {
         api::shell(script, ROOT, &self.kubeconfig(&format!("as: {user}, as-uid: {user}-id, ")))
     }
 
+    #[track_caller]
+    pub fn as_member(&self, script: &str) -> String {
+        self.shell_as("ada", script).ok()
+    }
+
     /// The template's form, as `gsp form` gives it with these arguments.
     #[track_caller]
     pub fn form(&self, arguments: &str) -> Value {

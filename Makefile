@@ -89,6 +89,7 @@ test-install:
 # On a local node, as root; or: make e2e E2E_CONTEXT=kind-kind E2E_REGISTRY=localhost:5001
 e2e:
 	@hack/tools.sh cluster deploy helm3 postgres
+	hack/controllers-build.sh metrics-server
 	cargo test --locked --no-run --test e2e
 	hack/e2e.sh cargo test --locked --offline --test e2e $(ARGS)
 

@@ -565,6 +565,32 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+              metrics:
+                description: Where the use of GPUs is read, for a GspPolicy's idle
+                  stops.
+                nullable: true
+                properties:
+                  caBundle:
+                    description: PEM certificates to trust in place of the system's.
+                    maxLength: 65536
+                    nullable: true
+                    type: string
+                  gpuQuery:
+                    description: 'PromQL giving one series for each GPU in use, in
+                      percent, with the labels namespace and pod. Absent: DCGM''s
+                      series.'
+                    maxLength: 4096
+                    minLength: 1
+                    nullable: true
+                    type: string
+                  prometheusUrl:
+                    description: Prometheus' address, without /api/v1.
+                    maxLength: 512
+                    pattern: ^https?://[^/@?#\s]+(/[^?#\s]*)?$
+                    type: string
+                required:
+                - prometheusUrl
+                type: object
               modules:
                 default:
                 - IaaSVM
@@ -626,6 +652,19 @@ spec:
                     x-kubernetes-map-type: atomic
                 required:
                 - authUrl
+                type: object
+              portal:
+                description: Where people reach the portal.
+                nullable: true
+                properties:
+                  url:
+                    description: Its scheme, host and port. The command line sends
+                      a member's token there for what they may not read themselves.
+                    maxLength: 512
+                    pattern: ^https?://[^/@?#\s]+/?$
+                    type: string
+                required:
+                - url
                 type: object
               ports:
                 default:
@@ -715,6 +754,264 @@ spec:
           rule: self.metadata.name == 'default'
     served: true
     storage: true
+---
+# Source: gsp-operator/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+  labels:
+    app.kubernetes.io/component: api
+    app.kubernetes.io/name: gsp-operator
+  name: gsppolicies.gsp.io
+spec:
+  group: gsp.io
+  names:
+    categories:
+    - gsp
+    kind: GspPolicy
+    plural: gsppolicies
+    singular: gsppolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.sites
+      name: Sites
+      type: integer
+    - jsonPath: .spec.dryRun
+      name: Dry-Run
+      type: boolean
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.unreadableSignals
+      name: Unreadable
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Limits on what each person may run at once, for how long, and
+          for how long it may be idle.
+        properties:
+          spec:
+            description: Which Sites it covers, and its limits. Where several policies
+              cover a Site, the strictest of each limit holds.
+            properties:
+              dryRun:
+                default: false
+                description: If true, statuses and events say what the policy would
+                  do, and it does nothing.
+                type: boolean
+              idle:
+                description: A Site is stopped once all of its signals have stayed
+                  below their marks for a time.
+                nullable: true
+                properties:
+                  after:
+                    description: For how long, as in 1h.
+                    maxLength: 19
+                    minLength: 2
+                    pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                    type: string
+                  cpu:
+                    default: 50m
+                    description: The mark for the cores that all of a Site's pods
+                      use together.
+                    maxLength: 64
+                    minimum: 0
+                    nullable: true
+                    pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                    x-kubernetes-int-or-string: true
+                  gpuPercent:
+                    description: 'The mark for the busiest of a Site''s GPUs. Absent:
+                      GPU use is not looked at.'
+                    format: uint8
+                    maximum: 100
+                    minimum: 1
+                    nullable: true
+                    type: integer
+                required:
+                - after
+                type: object
+              maxRunTime:
+                description: A Site is stopped this long after it was admitted to
+                  run, as in 8h or 1h30m.
+                maxLength: 19
+                minLength: 2
+                nullable: true
+                pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                type: string
+              namespaceSelector:
+                description: 'The projects that it covers. Absent: all.'
+                nullable: true
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements.
+                      The requirements are ANDed.
+                    items:
+                      description: A label selector requirement is a selector that
+                        contains values, a key, and an operator that relates the key
+                        and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies
+                            to.
+                          type: string
+                        operator:
+                          description: operator represents a key's relationship to
+                            a set of values. Valid operators are In, NotIn, Exists
+                            and DoesNotExist.
+                          type: string
+                        values:
+                          description: values is an array of string values. If the
+                            operator is In or NotIn, the values array must be non-empty.
+                            If the operator is Exists or DoesNotExist, the values
+                            array must be empty. This array is replaced during a strategic
+                            merge patch.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: matchLabels is a map of {key,value} pairs. A single
+                      {key,value} in the matchLabels map is equivalent to an element
+                      of matchExpressions, whose key field is "key", the operator
+                      is "In", and the values array contains only "value". The requirements
+                      are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              perOwner:
+                description: What one owner may run at once in one project. Sites
+                  that have no owner share one allowance.
+                nullable: true
+                properties:
+                  hard:
+                    additionalProperties:
+                      maxLength: 64
+                      minimum: 0
+                      pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                      x-kubernetes-int-or-string: true
+                    description: How much their pods may ask for, by a ResourceQuota's
+                      names, such as requests.nvidia.com/gpu.
+                    maxProperties: 64
+                    type: object
+                  sites:
+                    description: How many Sites.
+                    format: uint32
+                    maximum: 1000000
+                    minimum: 0
+                    nullable: true
+                    type: integer
+                type: object
+              templates:
+                description: 'The templates that it covers. Absent: all.'
+                items:
+                  maxLength: 253
+                  minLength: 1
+                  type: string
+                maxItems: 256
+                minItems: 1
+                nullable: true
+                type: array
+                x-kubernetes-list-type: set
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: What the operator last saw.
+            nullable: true
+            properties:
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: One aspect of the object's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and its cure, for people. One line for
+                        each fault.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this was judged from.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until the
+                  operator has seen the policy.
+                format: int64
+                type: integer
+              sites:
+                default: 0
+                description: How many Sites it covers, running or not.
+                format: uint32
+                minimum: 0
+                type: integer
+              unreadableSignals:
+                description: 'The signals of idleness that cannot be read for some
+                  running Site: CPU, GPU or both. The Ready condition says why.'
+                items:
+                  maxLength: 64
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        title: GspPolicy
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
 ---
 # Source: gsp-operator/templates/crds.yaml
 apiVersion: apiextensions.k8s.io/v1
@@ -1095,6 +1392,124 @@ metadata:
   labels:
     app.kubernetes.io/component: api
     app.kubernetes.io/name: gsp-operator
+  name: gspusages.gsp.io
+spec:
+  group: gsp.io
+  names:
+    kind: GspUsage
+    plural: gspusages
+    singular: gspusage
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.project
+      name: Project
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: One page of the record behind gsp usage. Only the operator writes
+          it.
+        properties:
+          spec:
+            description: A project, and some of the spans of time in which its Sites
+              held resources.
+            properties:
+              project:
+                description: The namespace, which may since have gone.
+                maxLength: 63
+                minLength: 1
+                type: string
+              spans:
+                description: Where two spans of one Site overlap, in any pages, the
+                  later one ends the earlier.
+                items:
+                  properties:
+                    from:
+                      description: When the span began.
+                      format: date-time
+                      type: string
+                    holds:
+                      description: What the Site held throughout.
+                      properties:
+                        cpu:
+                          description: Cores.
+                          maxLength: 64
+                          type: string
+                        gpu:
+                          description: GPUs, shared ones and slices included.
+                          maxLength: 64
+                          type: string
+                        gpuResources:
+                          additionalProperties:
+                            type: string
+                          description: Those of the GPUs that another resource than
+                            the platform's counts, by its name.
+                          type: object
+                        memory:
+                          description: Memory.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - cpu
+                      - gpu
+                      - memory
+                      type: object
+                    owner:
+                      description: Its owner's username. Absent if it had none.
+                      maxLength: 256
+                      nullable: true
+                      type: string
+                    site:
+                      description: The Site's name.
+                      maxLength: 63
+                      type: string
+                    template:
+                      description: Its template.
+                      maxLength: 253
+                      type: string
+                    unknown:
+                      description: True if no operator was watching, and the Site
+                        let go of that at an unknown time within the span.
+                      type: boolean
+                    until:
+                      description: When it ended. Absent while it lasts.
+                      format: date-time
+                      nullable: true
+                      type: string
+                  required:
+                  - from
+                  - holds
+                  - site
+                  - template
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
+            required:
+            - project
+            - spans
+            type: object
+        required:
+        - spec
+        title: GspUsage
+        type: object
+    served: true
+    storage: true
+---
+# Source: gsp-operator/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+  labels:
+    app.kubernetes.io/component: api
+    app.kubernetes.io/name: gsp-operator
   name: sites.gsp.io
 spec:
   group: gsp.io
@@ -1201,8 +1616,31 @@ spec:
                 x-kubernetes-list-type: map
               paused:
                 default: false
-                description: While true, the operator leaves the Site's objects alone.
+                description: While true, the operator leaves the Site's objects alone,
+                  unless a GspPolicy stops it.
                 type: boolean
+              schedule:
+                description: Starts and stops the Site at set times.
+                nullable: true
+                properties:
+                  start:
+                    description: 'When the Site is started, as five fields of cron.
+                      Absent: it is never started for you.'
+                    maxLength: 256
+                    nullable: true
+                    type: string
+                  stop:
+                    description: When the Site is stopped, as five fields of cron.
+                    maxLength: 256
+                    nullable: true
+                    type: string
+                  timeZone:
+                    description: 'A name from the IANA database, such as Asia/Taipei.
+                      Absent: UTC.'
+                    maxLength: 64
+                    nullable: true
+                    type: string
+                type: object
               state:
                 default: Running
                 description: 'Running, or Stopped: no pods, or a suspended stack,
@@ -1251,12 +1689,146 @@ spec:
             description: What the operator last saw and did.
             nullable: true
             properties:
+              admittedFor:
+                additionalProperties:
+                  maxLength: 64
+                  minimum: 0
+                  pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                  x-kubernetes-int-or-string: true
+                description: What counts against its owner's allowance, while a GspPolicy
+                  gives them one.
+                nullable: true
+                type: object
+                x-kubernetes-map-type: atomic
               availableVersion:
                 description: A version that the Site has yet to take, because it waits
                   for a restart or for its running work.
                 maxLength: 128
                 nullable: true
                 type: string
+              clocks:
+                description: The operator's own notes, from which it works these times
+                  out.
+                properties:
+                  dryRunLimit:
+                    description: The same among policies that are dry runs.
+                    nullable: true
+                    properties:
+                      deadline:
+                        description: When the run ends.
+                        format: date-time
+                        type: string
+                      policy:
+                        description: The GspPolicy with the shortest maxRunTime.
+                        maxLength: 253
+                        type: string
+                      seconds:
+                        description: That time.
+                        format: int64
+                        type: integer
+                      since:
+                        description: When a limit first covered this run.
+                        format: date-time
+                        type: string
+                    required:
+                    - deadline
+                    - policy
+                    - seconds
+                    - since
+                    type: object
+                  hold:
+                    description: What keeps it stopped until a start, whatever its
+                      spec says.
+                    nullable: true
+                    properties:
+                      by:
+                        description: Schedule, MaxRunTime or Idle.
+                        enum:
+                        - Request
+                        - StopAt
+                        - Schedule
+                        - MaxRunTime
+                        - Idle
+                        type: string
+                      policy:
+                        description: The GspPolicy, for the last two.
+                        maxLength: 253
+                        nullable: true
+                        type: string
+                    required:
+                    - by
+                    type: object
+                  runLimit:
+                    description: The limit on this run.
+                    nullable: true
+                    properties:
+                      deadline:
+                        description: When the run ends.
+                        format: date-time
+                        type: string
+                      policy:
+                        description: The GspPolicy with the shortest maxRunTime.
+                        maxLength: 253
+                        type: string
+                      seconds:
+                        description: That time.
+                        format: int64
+                        type: integer
+                      since:
+                        description: When a limit first covered this run.
+                        format: date-time
+                        type: string
+                    required:
+                    - deadline
+                    - policy
+                    - seconds
+                    - since
+                    type: object
+                  saved:
+                    description: A digest of the copy of these notes that a backup
+                      takes along.
+                    maxLength: 64
+                    nullable: true
+                    type: string
+                  schedule:
+                    description: How far its schedule has been followed.
+                    nullable: true
+                    properties:
+                      digest:
+                        description: Of the schedule, so that a changed one is noticed.
+                        maxLength: 64
+                        type: string
+                      until:
+                        description: Its starts and stops up to this time have been
+                          acted on.
+                        format: date-time
+                        type: string
+                    required:
+                    - digest
+                    - until
+                    type: object
+                  startRequestedAt:
+                    description: The last time in the annotation gsp.io/start-requested-at
+                      that has been acted on.
+                    maxLength: 64
+                    nullable: true
+                    type: string
+                  warnedOf:
+                    description: The stop that an event has warned of.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  wokenAt:
+                    description: When it was last started or kept awake. That sets
+                      its place in the queue, and its idle clock starts no earlier.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  wokenBySchedule:
+                    description: True if that was its schedule's doing, which does
+                      not retry failed work.
+                    type: boolean
+                type: object
               conditions:
                 description: Ready, Reconciling and Stalled.
                 items:
@@ -1373,6 +1945,27 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              nextStartTime:
+                description: When its schedule starts it again.
+                format: date-time
+                nullable: true
+                type: string
+              nextStopBy:
+                description: 'What stops it then: StopAt, Schedule, MaxRunTime or
+                  Idle.'
+                enum:
+                - Request
+                - StopAt
+                - Schedule
+                - MaxRunTime
+                - Idle
+                nullable: true
+                type: string
+              nextStopTime:
+                description: The earliest known stop.
+                format: date-time
+                nullable: true
+                type: string
               observedGeneration:
                 default: -1
                 description: The generation that this status describes; -1 until the
@@ -1643,10 +2236,27 @@ spec:
                 required:
                 - name
                 type: object
+              startTime:
+                description: When it was admitted to run. Absent while it is stopped
+                  or queued to start, and once its work has ended.
+                format: date-time
+                nullable: true
+                type: string
               stopped:
                 description: True from when the Site is stopped until it has been
                   started.
                 type: boolean
+              stoppedBy:
+                description: 'What has stopped it: Request, StopAt, Schedule, MaxRunTime
+                  or Idle.'
+                enum:
+                - Request
+                - StopAt
+                - Schedule
+                - MaxRunTime
+                - Idle
+                nullable: true
+                type: string
               templateVersion:
                 description: The version of the template that was last applied.
                 maxLength: 128
@@ -1691,15 +2301,21 @@ metadata:
     gsp.io/aggregate-to-operator: "true"
 rules:
   - apiGroups: [gsp.io]
-    resources: [sites, gsptemplates, gspflavors, gspkinds, gspplatforms]
+    resources: [sites, gsptemplates, gspflavors, gspkinds, gspplatforms, gsppolicies]
     verbs: [get, list, watch]
   # A Site itself only for the finalizer that guards its Heat stack.
   - apiGroups: [gsp.io]
-    resources: [sites, sites/status, gspkinds/status, gsptemplates/status]
+    resources: [sites, sites/status, gspkinds/status, gsppolicies/status, gsptemplates/status]
     verbs: [patch]
   - apiGroups: [gsp.io]
     resources: [gsptemplaterevisions]
     verbs: [get, list, watch, create, delete]
+  - apiGroups: [gsp.io]
+    resources: [gspusages]
+    verbs: [list, create, patch, deletecollection]
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [list]
   - apiGroups: [""]
     resources: [events, limitranges, namespaces, nodes, pods, resourcequotas]
     verbs: [get, list, watch]
@@ -1714,9 +2330,9 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [delete]
-  # Generated secrets, and the projects' and buckets' volumes.
+  # The copies of Sites' clocks, the projects' and buckets' volumes, and generated secrets.
   - apiGroups: [""]
-    resources: [persistentvolumes, persistentvolumeclaims]
+    resources: [configmaps, persistentvolumes, persistentvolumeclaims]
     verbs: [get, list, watch, create, patch]
   - apiGroups: [""]
     resources: [secrets]
@@ -1768,7 +2384,7 @@ metadata:
     app.kubernetes.io/component: access
 rules:
   - apiGroups: [gsp.io]
-    resources: [gspflavors, gspkinds, gspplatforms, gsptemplaterevisions, gsptemplates]
+    resources: [gspflavors, gspkinds, gspplatforms, gsppolicies, gsptemplaterevisions, gsptemplates]
     verbs: [get, list, watch]
 ---
 # Source: gsp-operator/templates/user-rbac.yaml
@@ -1948,6 +2564,70 @@ spec:
             periodSeconds: 2
             timeoutSeconds: 5
 ---
+# Source: gsp-operator/templates/escape-policy.yaml
+# Where a GspPolicy applies, nobody without the verb act-as may slip out of it: by a Site with no owner, which would be a
+# second allowance, or by orphaning a Site's objects, which would then run on with no Site to stop them.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: gsp-site-policy
+  labels:
+    app.kubernetes.io/name: gsp-operator
+    app.kubernetes.io/component: api
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  # The API server learns of a new kind only every 30 s, and would refuse every Site until then.
+  failurePolicy: Ignore
+  paramKind: {apiVersion: gsp.io/v1alpha1, kind: GspPolicy}
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [gsp.io], apiVersions: ["*"], operations: [CREATE, UPDATE, DELETE], resources: [sites]}
+  matchConditions:
+    - name: not-kubernetes-clearing-up
+      expression: >-
+        !(request.userInfo.username in ['system:kube-controller-manager',
+        'system:serviceaccount:kube-system:generic-garbage-collector',
+        'system:serviceaccount:kube-system:namespace-controller'])
+  variables:
+    - name: site
+      expression: "oldObject == null ? object : oldObject"
+    - name: labels
+      expression: "has(namespaceObject.metadata.labels) ? namespaceObject.metadata.labels : {}"
+    - name: selector
+      expression: params.spec.?namespaceSelector.orValue({})
+    - name: covered
+      expression: >-
+        !params.spec.?dryRun.orValue(false)
+        && (!has(params.spec.templates) || variables.site.spec.templateRef.name in params.spec.templates)
+        && variables.selector.?matchLabels.orValue({}).all(key,
+          key in variables.labels && variables.labels[key] == variables.selector.matchLabels[key])
+        && variables.selector.?matchExpressions.orValue([]).all(term,
+          term.operator in ['Exists', 'DoesNotExist'] ? (term.key in variables.labels) == (term.operator == 'Exists')
+          : term.operator in ['In', 'NotIn'] && (term.operator == 'In')
+            == (term.key in variables.labels && variables.labels[term.key] in term.?values.orValue([])))
+    - name: mayEscape
+      expression: >-
+        !variables.covered || authorizer.group('gsp.io').resource('sites').namespace(request.namespace)
+        .name(variables.site.metadata.name).check('act-as').allowed()
+    - name: orphans
+      expression: >-
+        object == null
+        ? request.?options.?propagationPolicy.orValue('') == 'Orphan' || request.?options.?orphanDependents.orValue(false)
+        : 'orphan' in object.metadata.?finalizers.orValue([])
+          && (oldObject == null || !('orphan' in oldObject.metadata.?finalizers.orValue([])))
+  validations:
+    - expression: oldObject != null || has(object.spec.owner) || variables.mayEscape
+      messageExpression: >-
+        'GspPolicy/' + params.metadata.name + ' covers this Site, so it needs an owner; add spec.owner: {username: "'
+        + request.userInfo.username + '"}'
+      reason: Forbidden
+    - expression: "!variables.orphans || variables.mayEscape"
+      messageExpression: >-
+        'GspPolicy/' + params.metadata.name + ' covers this Site, so orphaning its objects needs the verb act-as on sites'
+      reason: Forbidden
+---
 # Source: gsp-operator/templates/owner-policy.yaml
 # spec.owner decides whose home directory and Secrets a Site may use, so nobody may claim another's name, or change or
 # delete another's Site, unless they hold the verb act-as on sites. It stays as long as Sites can be written.
@@ -2002,6 +2682,23 @@ spec:
         || object.spec.owner.id == request.userInfo.?uid.orValue('') || variables.actAs
       message: spec.owner.id is not your own uid; that needs the verb act-as on sites
       reason: Forbidden
+---
+# Source: gsp-operator/templates/escape-policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: gsp-site-policy
+  labels:
+    app.kubernetes.io/name: gsp-operator
+    app.kubernetes.io/component: api
+  annotations:
+    helm.sh/resource-policy: keep
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+spec:
+  policyName: gsp-site-policy
+  paramRef: {selector: {}, parameterNotFoundAction: Allow}
+  validationActions: [Deny]
+
 ---
 # Source: gsp-operator/templates/owner-policy.yaml
 apiVersion: admissionregistration.k8s.io/v1

@@ -41,6 +41,8 @@ prepare_apiserver() {
   echo "$server $etcd" >addresses
   cert ca /CN=gsp-local-ca
   leaf server /CN=kube-apiserver -addext "subjectAltName=IP:$ADDRESS,IP:10.96.0.1,DNS:localhost,DNS:kubernetes.default.svc"
+  # An aggregated API, such as metrics-server, believes the names that the holder of this one passes on.
+  cert front-proxy /CN=front-proxy -addext extendedKeyUsage=clientAuth
   openssl ecparam -name prime256v1 -genkey -noout -out sa.key
   sign_in admin /O=system:masters/CN=admin >kubeconfig
   sign_in manager /CN=system:kube-controller-manager >manager.kubeconfig
@@ -65,6 +67,8 @@ start_apiserver() {
     --service-account-key-file sa.key --service-account-signing-key-file sa.key \
     --audit-policy-file audit.yaml --audit-log-path audit.log --audit-log-maxsize 0 \
     --kubelet-client-certificate admin.crt --kubelet-client-key admin.key --kubelet-preferred-address-types InternalIP \
+    --proxy-client-cert-file front-proxy.crt --proxy-client-key-file front-proxy.key --requestheader-client-ca-file front-proxy.crt \
+    --requestheader-username-headers X-Remote-User --requestheader-group-headers X-Remote-Group --requestheader-extra-headers-prefix X-Remote-Extra- \
     --endpoint-reconciler-type "${reconciler:-none}" --shutdown-watch-termination-grace-period 1s
   await apiserver kubectl get --raw /readyz
 }

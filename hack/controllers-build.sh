@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Builds the controllers of the custom kinds from their Go modules, into .local/controllers with their manifests.
+# controllers-build.sh [metrics-server]: builds the controllers of the custom kinds, or else metrics-server, from their Go
+# modules, into .local/controllers with their manifests.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 "$root/hack/tools.sh" go cluster
@@ -18,6 +19,10 @@ build() { # NAME MODULE@VERSION PACKAGE KUSTOMIZATION
   echo "$2" >"$out/$1.version"
 }
 
+if [ "${1:-}" = metrics-server ]; then
+  build metrics-server sigs.k8s.io/metrics-server@v0.8.0 ./cmd/metrics-server manifests/base
+  exit
+fi
 build kuberay github.com/ray-project/kuberay/ray-operator@v1.7.0 . config/crd
 build kueue sigs.k8s.io/kueue@v0.17.8 ./cmd/kueue config/default
 build jobset sigs.k8s.io/jobset@v0.12.0 . config/default

@@ -1,7 +1,12 @@
-//! What the operator counts. Every label takes its values from a fixed set, never from a name or a message.
+//! What the operator counts. Only the counters of usage have names as labels; every other takes its values from a fixed set.
 
-use std::{sync::LazyLock, time::Instant};
+use std::{
+    collections::HashMap,
+    sync::{LazyLock, atomic::AtomicU64},
+    time::Instant,
+};
 
+use parking_lot::Mutex;
 use prometheus_client::{
     metrics::{
         counter::Counter,
@@ -26,6 +31,7 @@ pub struct Metrics {
     pub sites: Gauges,
     pub templates: Gauges,
     pub leader: Gauge,
+    pub usage: Usage,
 }
 
 impl Metrics {
@@ -51,6 +57,7 @@ impl Metrics {
             queue_depth: Gauges::new(&mut all, "queue_depth", "Objects that wait for a reconcile", "kind"),
             sites: Gauges::new(&mut all, "sites", "Sites by phase", "phase"),
             templates: Gauges::new(&mut all, "templates", "Templates by state", "state"),
+            usage: Usage::new(&mut all),
             leader,
             registry: all,
         }
@@ -58,6 +65,7 @@ impl Metrics {
 
     /// In the `OpenMetrics` text format.
     pub fn text(&self) -> Result<String, std::fmt::Error> {
+        self.usage.catch_up();
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry).map(|()| text)
     }
@@ -120,6 +128,67 @@ impl Gauges {
 
     pub fn set(&self, subject: &'static str, count: usize) {
         self.family.get_or_create(&[(self.label, subject)]).set(i64::try_from(count).unwrap_or(i64::MAX));
+    }
+}
+
+type UsageLabels = [(&'static str, String); 3];
+
+/// GPUs, cores and bytes, each times the seconds for which they were held.
+pub struct Usage {
+    counters: [Family<UsageLabels, Counter<f64, AtomicU64>>; 3],
+    /// What is held now, and up to when that has been counted.
+    rates: Mutex<(HashMap<UsageLabels, [f64; 3]>, Instant)>,
+}
+
+/// When this is dropped, as by a replica that no longer leads, counting stops.
+pub struct Counting(&'static Usage);
+
+impl Usage {
+    fn new(registry: &mut Registry) -> Self {
+        let counters = [
+            ("usage_gpu_seconds", "GPUs that Sites held, times seconds"),
+            ("usage_cpu_seconds", "Cores that Sites held, times seconds"),
+            ("usage_memory_byte_seconds", "Memory that Sites held, times seconds"),
+        ];
+        let register = |(name, help)| {
+            let family = Family::default();
+            registry.register(name, help, family.clone());
+            family
+        };
+        Self { counters: counters.map(register), rates: Mutex::new((HashMap::new(), Instant::now())) }
+    }
+
+    pub fn start(&'static self) -> Counting {
+        Counting(self)
+    }
+
+    fn catch_up(&self) {
+        let (rates, counted) = &mut *self.rates.lock();
+        let seconds = std::mem::replace(counted, Instant::now()).elapsed().as_secs_f64();
+        for (labels, held) in rates.iter() {
+            for (counter, rate) in self.counters.iter().zip(held) {
+                counter.get_or_create(labels).inc_by(rate * seconds);
+            }
+        }
+    }
+}
+
+impl Counting {
+    /// Each has a project, an owner and a template.
+    pub fn set_rates(&self, held: impl IntoIterator<Item = ([String; 3], [f64; 3])>) {
+        let mut rates = HashMap::<_, [f64; 3]>::new();
+        for ([project, owner, template], more) in held {
+            let sums = rates.entry([("project", project), ("owner", owner), ("template", template)]).or_default();
+            sums.iter_mut().zip(more).for_each(|(sum, rate)| *sum += rate);
+        }
+        self.0.catch_up();
+        self.0.rates.lock().0 = rates;
+    }
+}
+
+impl Drop for Counting {
+    fn drop(&mut self) {
+        self.set_rates([]);
     }
 }
 

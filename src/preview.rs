@@ -166,7 +166,7 @@ impl Previewer {
         let (key, parent) = (Key::of(site), parent_of(site));
         let view = View::new(&self.cluster, &key);
         let inventory = Inventory::recover(site.status.as_ref().map_or(&[], |status| &status.resources), &parent, view);
-        let checked = match apply::diff(view, &parent, &inventory, plan.objects, &plan.from_secrets, false).await {
+        let checked = match apply::diff(view, &parent, &inventory, plan.objects, &plan.from_secrets, None).await {
             Ok(steps) => apply::dry_run(view, &steps, true).await,
             Err(blocked) => Err(as_fault(blocked)),
         };

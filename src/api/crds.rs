@@ -3,27 +3,38 @@
 use kube::CustomResourceExt;
 use serde_json::json;
 
-use super::{GspFlavor, GspKind, GspPlatform, GspTemplate, GspTemplateRevision, Json, Site};
+use super::{GspFlavor, GspKind, GspPlatform, GspPolicy, GspTemplate, GspTemplateRevision, GspUsage, Json, Site};
 
 const STATUS: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/status";
 
 pub fn crds() -> Vec<Json> {
-    [GspFlavor::crd(), GspKind::crd(), GspPlatform::crd(), GspTemplate::crd(), GspTemplateRevision::crd(), Site::crd()]
-        .into_iter()
-        .map(|crd| {
-            let mut crd = json!(crd);
-            if let Some(status) = crd.pointer_mut(STATUS) {
-                // Without this, kstatus calls an object Current before the operator has seen it.
-                status["default"] = json!({"observedGeneration": -1});
-                status["properties"]["observedGeneration"]["default"] = json!(-1);
+    [
+        GspFlavor::crd(),
+        GspKind::crd(),
+        GspPlatform::crd(),
+        GspPolicy::crd(),
+        GspTemplate::crd(),
+        GspTemplateRevision::crd(),
+        GspUsage::crd(),
+        Site::crd(),
+    ]
+    .into_iter()
+    .map(|crd| {
+        let mut crd = json!(crd);
+        if let Some(status) = crd.pointer_mut(STATUS) {
+            // Without this, kstatus calls an object Current before the operator has seen it.
+            status["default"] = json!({"observedGeneration": -1});
+            status["properties"]["observedGeneration"]["default"] = json!(-1);
+        }
+        // kubectl's own validation cannot read a null among the choices.
+        for field in ["phase", "nextStopBy", "stoppedBy"] {
+            if let Some(Json::Array(choices)) = crd.pointer_mut(&format!("{STATUS}/properties/{field}/enum")) {
+                choices.retain(|choice| !choice.is_null());
             }
-            // kubectl's own validation cannot read a null among the choices.
-            if let Some(Json::Array(phases)) = crd.pointer_mut(&format!("{STATUS}/properties/phase/enum")) {
-                phases.retain(|phase| !phase.is_null());
-            }
-            crd
-        })
-        .collect()
+        }
+        crd
+    })
+    .collect()
 }
 
 #[cfg(test)]

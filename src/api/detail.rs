@@ -1,6 +1,8 @@
 //! The facts that a message states, and their English. Code matches on these types, and never on the words.
 
-use super::{Diagnostic, ObjectId, Quantity, Unmet, names};
+use k8s_openapi::jiff::Timestamp;
+
+use super::{Diagnostic, ObjectId, Quantity, StopCause, Unmet, names};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Detail {
@@ -97,6 +99,33 @@ pub enum Detail {
     ProjectPortsUsed { allowed: i32 },
     #[error("every port from {first} to {last} is in use; the Site starts when one is freed")]
     AllPortsUsed { first: i32, last: i32 },
+
+    // Policies and schedules. `resource` may be `Sites`.
+    #[error(
+        "the Site can never fit: it needs {needed} of {resource}, and GspPolicy/{policy} allows each owner {hard}; choose a smaller size"
+    )]
+    NeverAllowed { policy: String, resource: String, needed: Quantity, hard: Quantity },
+    #[error(
+        "GspPolicy/{policy} allows each owner {hard} of {resource} at once, and the Site needs {needed}; it starts when its owner's other Sites leave room: {}",
+        others.join(", ")
+    )]
+    OwnerShort { policy: String, resource: String, needed: Quantity, hard: Quantity, others: Vec<String> },
+    #[error("spec.schedule.{field} {given:?} {why}")]
+    InvalidSchedule { field: &'static str, given: String, why: String },
+    #[error(
+        "it was stopped {cause}{}; `gsp start` starts it again",
+        policy.as_ref().map(|name| format!(", under GspPolicy/{name}")).unwrap_or_default()
+    )]
+    StoppedBy { cause: StopCause, policy: Option<String> },
+    #[error(
+        "the Site stops at {at} {cause}{}",
+        if *cause == StopCause::Idle { "; `gsp start` keeps it awake" } else { "; save your work before then" }
+    )]
+    StopsSoon { at: Timestamp, cause: StopCause },
+    #[error("dry run: GspPolicy/{policy} would {} it at {at} {cause}", if *is_due { "have stopped" } else { "stop" })]
+    WouldStop { policy: String, at: Timestamp, cause: StopCause, is_due: bool },
+    #[error("dry run: the Site would wait, because {0}")]
+    WouldWait(Box<Self>),
 
     // A Site's objects.
     #[error("already exists and {why}; delete it, or use another name")]

@@ -20,6 +20,8 @@ pub enum Reason {
     Progressing,
     Unhealthy,
     CannotStop,
+    InvalidSchedule,
+    InvalidPolicy,
     InvalidRule,
     InvalidPackage,
     VersionNotNewer,

@@ -15,12 +15,15 @@ pub mod limits;
 mod message;
 pub mod names;
 mod platform;
+mod policy;
 mod quantity;
 mod site;
 mod stack;
 mod suggest;
 mod template;
+mod timing;
 mod unmet;
+mod usage;
 
 pub use condition::{Condition, Readiness, Standing, Success, shortened};
 pub use crds::crds;
@@ -34,7 +37,8 @@ pub use inventory::{Entry, Health, ObjectId, Progress};
 pub use key::Key;
 pub use kind::{GspKind, KindSpec, KindStatus, StopMethod};
 pub use message::{Message, Subject};
-pub use platform::{Gpu, GspPlatform, Module, OpenStack, PlatformSpec, Ports, Registry, RegistryKind};
+pub use platform::{Gpu, GspPlatform, Metrics, Module, OpenStack, PlatformSpec, Ports, Registry, RegistryKind};
+pub use policy::{GspPolicy, Idle, PolicyStatus, Resources};
 pub use quantity::Quantity;
 pub use site::{Estimate, HeldBack, Phase, SecretKeyRef, Site, SiteStatus, State};
 pub use stack::{Amounts, StackResource, StackStatus};
@@ -42,7 +46,9 @@ pub use suggest::{did_you_mean, near_miss, nearest};
 pub use template::{
     Files, GspTemplate, GspTemplateRevision, RevisionSpec, RolloutStatus, SiteCounts, Strategy, TemplateStatus,
 };
+pub use timing::{Clocks, Followed, Hold, RunLimit, Schedule, StopCause, Timing};
 pub use unmet::Unmet;
+pub use usage::{GspUsage, Span, UsageSpec};
 
 pub type Json = serde_json::Value;
 pub type JsonMap = serde_json::Map<String, Json>;

@@ -22,10 +22,16 @@ pub const STOPPED: &str = "gsp.io/stopped";
 pub const APPLIED: &str = "gsp.io/applied";
 pub const CONFIG_DIGEST: &str = "gsp.io/config-digest";
 
-/// On a Site: a time, which acts only if it is later than the last one that did.
+/// On a Site: times, each of which acts only if it is later than the last one that did.
 pub const RESTART_REQUESTED_AT: &str = "gsp.io/restart-requested-at";
-/// On a workload: the last such time that has acted on it.
+pub const START_REQUESTED_AT: &str = "gsp.io/start-requested-at";
+/// On a workload: the last restart that has acted on it.
 pub const RESTARTED_AT: &str = "gsp.io/restarted-at";
+
+/// On a GspUsage. Days are counted from 1970, so that a label selector can compare them.
+pub const PROJECT_LABEL: &str = "gsp.io/project";
+pub const FIRST_DAY_LABEL: &str = "gsp.io/first-day";
+pub const LAST_DAY_LABEL: &str = "gsp.io/last-day";
 
 pub const DEPENDS_ON: &str = "gsp.io/depends-on";
 pub const IGNORE: &str = "gsp.io/ignore";
@@ -94,6 +100,11 @@ pub fn stack(namespace: &str, site: &str) -> String {
 
 pub fn stack_record(site: &str) -> String {
     format!("{site}-gsp-stack")
+}
+
+/// No Site's name has a dot, so none can make an object that is named after itself and has this name.
+pub fn clocks_record(site: &str) -> String {
+    format!("{site}.gsp-clocks")
 }
 
 #[cfg(test)]

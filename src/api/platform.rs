@@ -39,6 +39,36 @@ pub struct PlatformSpec {
     /// The cloud that runs `vm` packages, and that some labels list from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub openstack: Option<OpenStack>,
+    /// Where the use of GPUs is read, for a GspPolicy's idle stops.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metrics: Option<Metrics>,
+    /// Where people reach the portal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub portal: Option<Portal>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Metrics {
+    /// Prometheus' address, without /api/v1.
+    #[schemars(length(max = 512), regex(pattern = r"^https?://[^/@?#\s]+(/[^?#\s]*)?$"))]
+    pub prometheus_url: String,
+    /// PromQL giving one series for each GPU in use, in percent, with the labels namespace and pod. Absent: DCGM's series.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 4096))]
+    pub gpu_query: Option<String>,
+    /// PEM certificates to trust in place of the system's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 65536))]
+    pub ca_bundle: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Portal {
+    /// Its scheme, host and port. The command line sends a member's token there for what they may not read themselves.
+    #[schemars(length(max = 512), regex(pattern = r"^https?://[^/@?#\s]+/?$"))]
+    pub url: String,
 }
 
 impl GspPlatform {
@@ -55,6 +85,8 @@ impl Default for PlatformSpec {
             registries: Vec::new(),
             ceph: Ceph::default(),
             openstack: None,
+            metrics: None,
+            portal: None,
         }
     }
 }

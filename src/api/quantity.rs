@@ -28,6 +28,8 @@ impl Quantity {
         let (factor, exponent) = match (suffix, power(BINARY), power(DECIMAL)) {
             ("", ..) => (1, 0),
             ("m", ..) => (1, -3),
+            ("u", ..) => (1, -6),
+            ("n", ..) => (1, -9),
             (_, Some(power), _) => (1024_u128.pow(power), 0),
             (_, _, Some(power)) => (1000_u128.pow(power), 0),
             _ => (1, i32::from(suffix.strip_prefix(['e', 'E'])?.parse::<i8>().ok()?)),
@@ -71,6 +73,10 @@ impl Quantity {
     /// An integer when whole.
     pub fn number(self) -> Json {
         serde_json::from_str(&self.decimal()).unwrap_or_default()
+    }
+
+    pub fn as_f64(self) -> f64 {
+        self.decimal().parse().unwrap_or_default()
     }
 
     pub fn decimal(self) -> String {
@@ -132,6 +138,7 @@ mod tests {
             ("2G", "2G"),
             ("1e3", "1000"),
             ("0.0001", "1m"),
+            ("2500000n", "3m"),
         ] {
             assert_eq!(Quantity::parse(text).unwrap().to_string(), printed);
         }

@@ -1,17 +1,16 @@
 //! `Site`: one running instance of a template.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, sync::LazyLock, time::Duration};
 
 use k8s_openapi::jiff::Timestamp;
-use std::collections::BTreeMap;
-
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{
-    Condition, Detail, Entry, Fault, Health, Json, JsonMap, ObjectId, Reason, StackStatus, any_map, limits, names,
+    Clocks, Condition, Detail, Entry, Fault, Health, Json, JsonMap, ObjectId, Reason, Resources, Schedule, StackStatus,
+    Timing, any_map, limits, names,
 };
 
 /// The template to run, and the values of its form.
@@ -58,7 +57,10 @@ pub struct SiteSpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 64), extend("format" = "date-time"))]
     pub stop_at: Option<String>,
-    /// While true, the operator leaves the Site's objects alone.
+    /// Starts and stops the Site at set times.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<Schedule>,
+    /// While true, the operator leaves the Site's objects alone, unless a GspPolicy stops it.
     #[serde(default)]
     pub paused: bool,
 }
@@ -102,12 +104,29 @@ pub struct Owner {
 }
 
 impl Site {
-    /// Its place in the queue for quota: the oldest is least, and within one second the first by name.
-    pub fn age(&self) -> (Option<Timestamp>, &str) {
-        (
-            self.metadata.creation_timestamp.as_ref().map(|time| time.0),
-            self.metadata.name.as_deref().unwrap_or_default(),
-        )
+    /// Those of a Site with no status are empty.
+    pub fn timing(&self) -> &Timing {
+        static NONE: LazyLock<Timing> = LazyLock::new(Timing::default);
+        self.status.as_ref().map_or(&NONE, |status| &status.timing)
+    }
+
+    pub fn owner_name(&self) -> Option<&str> {
+        self.spec.owner.as_ref().map(|owner| owner.username.as_str())
+    }
+
+    /// Whether its spec, its schedule or a policy stops it, and no start is on its way.
+    pub fn is_stopped(&self, now: Timestamp) -> bool {
+        let clocks = &self.timing().clocks;
+        self.spec.is_stopped(now) || (clocks.hold.is_some() && self.new_start_request(clocks).is_none())
+    }
+
+    pub fn start_requested_at(&self) -> Option<&str> {
+        self.metadata.annotations.as_ref()?.get(names::START_REQUESTED_AT).map(String::as_str)
+    }
+
+    pub fn new_start_request(&self, clocks: &Clocks) -> Option<Timestamp> {
+        let handled = clocks.start_requested_at.as_deref().and_then(read_time);
+        self.start_requested_at().and_then(read_time).filter(|&requested| Some(requested) > handled)
     }
 
     pub fn has_finalizer(&self, finalizer: &str) -> bool {
@@ -122,10 +141,12 @@ impl Site {
     pub fn check_times(&self) -> Result<(), Fault> {
         // The last day of the year 9999 is past what can be read, and is a way to say never.
         let stop_at = self.spec.stop_at.as_deref().filter(|time| !time.starts_with("9999-12-3"));
-        let times = [("spec.stopAt", stop_at), (names::RESTART_REQUESTED_AT, self.restart_requested_at())];
-        // The status has room for no more.
-        let is_unreadable = |time: &str| time.len() > 64 || time.parse::<Timestamp>().is_err();
-        let unreadable = times.into_iter().filter(|(_, time)| time.is_some_and(is_unreadable));
+        let times = [
+            ("spec.stopAt", stop_at),
+            (names::RESTART_REQUESTED_AT, self.restart_requested_at()),
+            (names::START_REQUESTED_AT, self.start_requested_at()),
+        ];
+        let unreadable = times.into_iter().filter(|(_, time)| time.is_some_and(|time| read_time(time).is_none()));
         let faults = unreadable.map(|(field, _)| Fault::new(Reason::InvalidParameters, Detail::InvalidTime { field }));
         Fault::any(faults.flat_map(Fault::into_problems))
     }
@@ -154,6 +175,11 @@ impl Site {
     pub fn ready_condition(&self) -> Option<&Condition> {
         Condition::ready_among(&self.status.as_ref()?.conditions)
     }
+}
+
+/// The status has room for no longer text.
+fn read_time(text: &str) -> Option<Timestamp> {
+    text.parse().ok().filter(|_| text.len() <= 64)
 }
 
 impl SiteSpec {
@@ -233,6 +259,12 @@ pub struct SiteStatus {
     /// True from when the Site is stopped until it has been started.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub stopped: bool,
+    #[serde(flatten)]
+    pub timing: Timing,
+    /// What counts against its owner's allowance, while a GspPolicy gives them one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    pub admitted_for: Option<Resources>,
     /// True while the Site's objects may hold a hidden value, so that events do not show their old text.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub holds_hidden_values: bool,

@@ -59,6 +59,11 @@ impl StackStatus {
         self.resources.iter().any(|resource| resource.health == Health::Progressing)
     }
 
+    /// Whether it may exist, and is not known to be suspended.
+    pub fn is_awake(&self) -> bool {
+        self.state.as_deref().map_or(self.id.is_none(), |state| state != "SUSPEND_COMPLETE")
+    }
+
     /// Whether it exists, and the cloud could not be asked about it.
     pub fn is_unobserved(&self) -> bool {
         self.id.is_some() && self.state.is_none()

@@ -5,7 +5,7 @@ use super::{
     kueue::{Queued, queued},
     order,
     parent::Parent,
-    step::{Step, Wanted},
+    step::{Start, Step, Wanted},
 };
 use crate::{
     api::{Detail, Entry, Fault, Health, Mask, Message, Reason, names},
@@ -20,11 +20,11 @@ pub async fn diff(
     inventory: &Inventory,
     wanted: Vec<Wanted>,
     secrets: &Mask,
-    retries_failed_work: bool,
+    start: Option<Start>,
 ) -> Result<Vec<Step>, Blocked> {
     let (mut steps, mut blocks) = (Vec::new(), Vec::new());
     for wanted in order::sorted(wanted) {
-        match Step::new(view, parent, inventory.entries.get(&wanted.id), wanted, secrets, retries_failed_work).await {
+        match Step::new(view, parent, inventory.entries.get(&wanted.id), wanted, secrets, start).await {
             Ok(step) => steps.push(step),
             Err(Blocked::Failed(fault)) if fault.is_stalled() => blocks.push(fault.into()),
             // Asking again for each of the other objects would only wait as long again.
@@ -44,7 +44,7 @@ impl Step {
         recorded: Option<&Entry>,
         Wanted { id, mut body, depends_on, mut ignored, as_operator }: Wanted,
         secrets: &Mask,
-        retries_failed: bool,
+        start: Option<Start>,
     ) -> Result<Self, Blocked> {
         let kind = view.served(&id).await?;
         if !kind.namespaced {
@@ -109,10 +109,10 @@ impl Step {
             live,
             ended: None,
             has_same_spec,
-            retries_failed,
+            start,
         };
-        step.ended = recorded.and_then(|entry| step.ending(entry, last.as_deref()));
-        step.ended.take_if(|health| retries_failed && *health == Health::Unhealthy);
+        let ended = recorded.and_then(|entry| step.ending(entry, last.as_deref()));
+        step.ended = ended.filter(|&health| !(step.retries_failed() && health == Health::Unhealthy));
         step.decide(parent, recorded)?;
         Ok(step)
     }

@@ -24,7 +24,7 @@ pub use observe::{assess, observe};
 pub use parent::Parent;
 pub use prune::prune;
 pub use repair_backoff::RepairBackoff;
-pub use step::{Change, Done, Step, Wanted};
+pub use step::{Change, Done, Start, Step, Wanted};
 pub use stop::Stopper;
 pub use stuck_pods::replace_stuck_pods;
 pub use write::{Writer, dry_run};

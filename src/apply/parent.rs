@@ -34,7 +34,7 @@ impl Claim {
 }
 
 impl Parent {
-    pub(super) fn references(&self) -> Json {
+    pub fn references(&self) -> Json {
         json!([{"apiVersion": self.api_version, "kind": self.kind, "name": self.name, "uid": self.uid, "controller": true}])
     }
 

@@ -64,8 +64,15 @@ pub struct Step {
     pub(super) ended: Option<Health>,
     /// It is work, or of a custom kind, and its own spec is rendered as it last was.
     pub(super) has_same_spec: bool,
-    /// Its Site is being started, which gives failed work another try.
-    pub(super) retries_failed: bool,
+    pub(super) start: Option<Start>,
+}
+
+/// How a stopped Site is being started.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Start {
+    /// That gives failed work another try.
+    ByMember,
+    BySchedule,
 }
 
 /// What a reconcile did to an object.
@@ -134,7 +141,7 @@ impl Step {
             // Without a time to live, someone deleted a failed Job in order to try again.
             Health::Unhealthy if removes_itself || !self.rule.is_native() => Some(Health::Unhealthy),
             // It ended and was removed while nobody watched, unless a stop removed it.
-            Health::Progressing | Health::Healthy if removes_itself && last.is_none() && !self.retries_failed => {
+            Health::Progressing | Health::Healthy if removes_itself && last.is_none() && self.start.is_none() => {
                 Some(Health::Completed)
             }
             _ => None,
@@ -146,8 +153,12 @@ impl Step {
         wanted.is_some() && wanted != live.restarted_at.as_deref()
     }
 
+    pub(super) fn retries_failed(&self) -> bool {
+        self.start == Some(Start::ByMember)
+    }
+
     fn must_run_again(&self, live: &Live) -> bool {
-        let is_retried = self.retries_failed && live.assessment.health == Health::Unhealthy;
+        let is_retried = self.retries_failed() && live.assessment.health == Health::Unhealthy;
         // With no rule and no pod template, what says that it has failed may be a database.
         let is_work = self.rule.ends || (live.assessment.has_ended && !pods(&self.body).is_empty());
         is_work && !self.is_kept() && (self.is_restarted(live) || is_retried)
@@ -168,7 +179,7 @@ impl Step {
         self.change = match &self.live {
             None if self.ended.is_some() => None,
             None if recorded.is_some_and(|entry| {
-                let is_retried = self.retries_failed && self.work.is_some() && entry.health == Health::Unhealthy;
+                let is_retried = self.retries_failed() && self.work.is_some() && entry.health == Health::Unhealthy;
                 entry.uid.is_some() && entry.work == self.work && entry.health != Health::Missing && !is_retried
             }) =>
             {

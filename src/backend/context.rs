@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{pod_defaults::DefaultsCache, quota::Quota};
+use super::{allowances::Allowances, pod_defaults::DefaultsCache, policies::Policies, quota::Quota};
 use crate::{
     api::{Site, names},
     apply::RepairBackoff,
@@ -17,6 +17,8 @@ pub struct Context {
     pub sites: Arc<Store<Site>>,
     pub world: World,
     pub quota: Arc<Quota>,
+    pub policies: Policies,
+    pub allowances: Allowances,
     pub defaults: DefaultsCache,
     pub repairs: RepairBackoff,
     pub term: Arc<Term>,

@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use super::{
+    allowances::Admission,
     interface::{Backend, Candidate, Findings},
     last_applied,
+    limits::Asking,
     objects::{self, Objects},
     quota::Reservation,
     run::Run,
@@ -14,7 +16,7 @@ use crate::{
     apply::{self, Change, Step, Stopper},
     domain::{
         AppliedRecord, Blocked, Fact, Observation, Outcome, Postponed, deadline,
-        quota::{Rank, Request, Running},
+        quota::{Request, Running},
     },
     package::ContainerType,
     render::PodDefaults,
@@ -28,7 +30,7 @@ pub struct Kubernetes;
 
 impl Backend for Kubernetes {
     type Prepared = ();
-    type Checked = (Objects, Reservation);
+    type Checked = (Objects, Admission, Reservation);
 
     const RUNS: ContainerType = ContainerType::Docker;
     const USES_ACCOUNT: bool = true;
@@ -43,14 +45,17 @@ impl Backend for Kubernetes {
             let objects = Objects::diff(run, run.site, candidate, &mut hidden).await?;
             estimate =
                 (!run.inventory.has_workloads(run.view) || run.status.stopped).then(|| objects.plan.estimate.clone());
+            let admission = ask_allowance(run, &objects).await?;
             let reservation = reserve(run, &objects)?;
             objects.dry_run(run).await?;
-            Ok((objects, reservation))
+            Ok((objects, admission, reservation))
         };
         Findings { verdict: verdict.await, hidden, estimate }
     }
 
-    async fn apply(&self, run: &mut Run<'_>, (objects, reservation): Self::Checked) -> Result<Outcome, Blocked> {
+    async fn apply(&self, run: &mut Run<'_>, checked: Self::Checked) -> Result<Outcome, Blocked> {
+        let (objects, admission, reservation) = checked;
+        run.take_allowance(admission).await?;
         let estimate = objects.plan.estimate.clone();
         let applied = objects.apply(run).await;
         // A change that was refused before any workload was written holds nobody up.
@@ -93,7 +98,11 @@ impl Backend for Kubernetes {
     }
 
     /// That is the garbage collector's work. A finalizer would tie deleting to a running operator.
-    async fn delete(&self, _: &mut Run<'_>) -> Result<Outcome, Blocked> {
+    async fn delete(&self, run: &mut Run<'_>) -> Result<Outcome, Blocked> {
+        // A member's own finalizer could keep the Site, and so its pods, for ever.
+        if run.status.timing.clocks.hold.as_ref().is_some_and(|hold| hold.by.is_policy()) {
+            self.stop(run).await?;
+        }
         Ok(Outcome::Deleting)
     }
 
@@ -108,11 +117,22 @@ impl Backend for Kubernetes {
     }
 }
 
+async fn ask_allowance(run: &Run<'_>, objects: &Objects) -> Result<Admission, Blocked> {
+    let peak = || objects.peak(&run.context.cluster.rules(), &run.context.defaults.of(run.view));
+    let Some(peak) = run.has_allowance().then(peak).flatten() else { return Ok(Admission::default()) };
+    let runs_it_already = match running(run, objects) {
+        Running::AsAsked => !run.status.stopped,
+        Running::AtThisSize => run.restored,
+        Running::Otherwise => false,
+    };
+    run.ask_allowance(peak.totals(), Asking { runs_it_already, is_optional: objects.candidate.is_optional }).await
+}
+
 fn reserve(run: &Run, objects: &Objects) -> Result<Reservation, Blocked> {
     let is_limited = run.context.quota.is_limited(run.view.namespace());
     let defaults = if is_limited { run.context.defaults.of(run.view) } else { PodDefaults::default() };
     let request = Request {
-        rank: Rank::of(run.site),
+        rank: run.rank.clone(),
         demand: objects.demand(&defaults),
         running: running(run, objects),
         is_optional: objects.candidate.is_optional,

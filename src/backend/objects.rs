@@ -5,10 +5,11 @@ use kube::ResourceExt;
 use super::{interface::Candidate, run::Run};
 use crate::{
     api::{Detail, Fault, Mask, Site},
-    apply::{self, Change, Step, Writer},
+    apply::{self, Change, Start, Step, Writer},
     domain::{AppliedRecord, Blocked, Fact, Postponed, Until, Wait, work},
     inputs::Plan,
-    render::{Demand, PodDefaults},
+    kinds::Rules,
+    render::{Demand, PodDefaults, peak_demand},
 };
 
 /// What one version renders, and what each object needs in order to match that.
@@ -23,8 +24,9 @@ impl Objects {
     pub async fn diff(run: &Run<'_>, site: &Site, candidate: Candidate, hidden: &mut Mask) -> Result<Self, Blocked> {
         let mut plan = run.plan(site, &candidate.package, hidden).await?;
         let wanted = std::mem::take(&mut plan.objects);
-        let steps =
-            apply::diff(run.view, &run.parent, &run.inventory, wanted, &plan.from_secrets, run.status.stopped).await?;
+        let start = if run.status.timing.clocks.woken_by_schedule { Start::BySchedule } else { Start::ByMember };
+        let start = run.status.stopped.then_some(start);
+        let steps = apply::diff(run.view, &run.parent, &run.inventory, wanted, &plan.from_secrets, start).await?;
         Ok(Self { candidate, plan, steps })
     }
 
@@ -36,6 +38,15 @@ impl Objects {
         }
         let has_all_ended = demand.is_empty() && self.steps.iter().any(Step::has_ended);
         demand.at_least(self.plan.declared.as_ref().filter(|_| !has_all_ended))
+    }
+
+    /// The most that it may come to take. Nothing if all of its work has ended.
+    pub fn peak(&self, rules: &Rules, defaults: &PodDefaults) -> Option<Demand> {
+        let live: Vec<_> =
+            self.steps.iter().filter(|step| !step.has_ended()).map(|step| (&step.id, &step.body)).collect();
+        let demand = peak_demand(&live, rules, defaults);
+        let has_all_ended = demand.is_empty() && live.len() < self.steps.len();
+        (!has_all_ended).then(|| demand.at_least(self.plan.declared.as_ref()))
     }
 
     /// What these objects say of their Site, not yet numbered.

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::{context::Context, quota::Turn};
+use super::{context::Context, quota::Turn, saved_clocks};
 use crate::{
     api::{Fault, Key, Mask, Site},
     apply::{self, Done, Inventory, Parent},
     domain::{
-        AppliedRecord, Blocked, Fact, Outcome, Until, WorkingStatus,
+        AppliedRecord, Blocked, Fact, Intent, Outcome, Until, WorkingStatus,
+        policy::{Advanced, Cover, advance},
         quota::{Ending, Rank},
         work::{self, Restart, Work},
     },
@@ -33,13 +34,33 @@ pub struct Run<'a> {
     pub restart: Restart,
     /// When the Site must be reconciled again, whatever else happens.
     pub revisit: Option<Duration>,
+    pub intent: Intent,
+    pub covers: Vec<Cover>,
+    pub rank: Rank,
+    /// Whether it has just been asked to run again, which the stored status does not say yet.
+    pub is_start: bool,
+    /// What is wrong with its schedule.
+    pub schedule_fault: Option<Fault>,
+    /// Whether this reconcile has taken from its owner's allowance.
+    pub(super) is_admitted: bool,
 }
 
 impl<'a> Run<'a> {
-    pub fn start(context: &'a Context, site: &'a Site, key: &'a Key, account: Option<&'a str>) -> Self {
+    /// Fails if a Site that may have come back from a backup cannot read its clocks.
+    pub async fn start(
+        context: &'a Context,
+        site: &'a Site,
+        key: &'a Key,
+        account: Option<&'a str>,
+    ) -> Result<Self, Fault> {
         let (view, parent) = (View { account, ..View::new(&context.cluster, key) }, inputs::parent_of(site));
         view.subscribe(World::platform_topic());
-        let (now, mut status) = (Timestamp::now(), WorkingStatus::of(site));
+        let saved = if site.ready_condition().is_none() { saved_clocks::load(view, site).await? } else { None };
+        let (now, mut status, covers) = (Timestamp::now(), WorkingStatus::of(site), context.policies.covering(site));
+        let Advanced { timing, intent, is_start, fault: schedule_fault } =
+            advance(site, saved.unwrap_or_else(|| site.timing().clone()), &covers, now);
+        let rank = if is_start { Rank::with(site, &timing) } else { Rank::of(site) };
+        status.record(Fact::Timing(timing));
         status.record(Fact::WritesAs(account.map(str::to_owned)));
         let inventory = Inventory::recover(&status.resources, &parent, view);
         let record = AppliedRecord::latest(inventory.applied_records());
@@ -51,7 +72,26 @@ impl<'a> Run<'a> {
         let record = record.filter(|_| status.template_version.is_none());
         let restored = record.map(|record| status.record(Fact::Restored(record))).is_some();
         let (mask, done, revisit) = (Mask::default(), Vec::new(), site.spec.time_until_stop(now));
-        Self { context, site, now, view, parent, status, inventory, mask, done, restored, restart, revisit }
+        Ok(Self {
+            context,
+            site,
+            now,
+            view,
+            parent,
+            status,
+            inventory,
+            mask,
+            done,
+            restored,
+            restart,
+            revisit,
+            intent,
+            covers,
+            rank,
+            is_start,
+            schedule_fault,
+            is_admitted: false,
+        })
     }
 
     pub fn site_id(&self) -> String {
@@ -102,7 +142,7 @@ impl<'a> Run<'a> {
                 until,
                 Some(Until::QuotaAdmits | Until::LookupEnds | Until::OlderSitesAsk | Until::Retry)
             ),
-            asks_again: until.is_some_and(Until::is_momentary).then(|| Rank::of(self.site)),
+            asks_again: until.is_some_and(Until::is_momentary).then(|| self.rank.clone()),
             gives_back: match outcome {
                 Outcome::Applied(_) => false,
                 Outcome::Stopping(_) => true,

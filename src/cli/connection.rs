@@ -19,7 +19,7 @@ pub struct Connection {
     context: Option<String>,
     /// The namespace [default: the context's]
     #[arg(short, long)]
-    namespace: Option<String>,
+    pub namespace: Option<String>,
 }
 
 impl Connection {

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use futures::{StreamExt, stream};
 use indexmap::IndexMap;
-use k8s_openapi::jiff::Timestamp;
 use kube::{Api, Client, ResourceExt, api::ListParams};
 use serde_json::json;
 
@@ -15,7 +14,7 @@ use super::{
     status,
 };
 use crate::{
-    api::{Json, Site},
+    api::{Json, Site, StopCause},
     member::ColumnReader,
     package::{Column, Package},
 };
@@ -54,8 +53,10 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         return Ok(());
     }
     let labels: IndexMap<_, _> = columns.iter().flatten().map(|column| (&column.key, column.label.as_str())).collect();
+    let stops = Vec::from_iter(sites.iter().any(|site| stop(site).is_some()).then_some("stops"));
     let header =
-        [vec!["site", "template", "version", "phase", "reason", "age"], labels.values().copied().collect()].concat();
+        [vec!["site", "template", "version", "phase", "reason", "age"], labels.values().copied().collect(), stops]
+            .concat();
     let row = |(site, columns): (&Site, &Vec<Column>)| {
         let status = site.status.clone().unwrap_or_default();
         let reason = site.ready_condition().map(|ready| ready.reason.clone()).unwrap_or_default();
@@ -65,23 +66,23 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
             status.template_version.unwrap_or_default(),
             status::phase(site),
             reason,
-            age(site),
+            site.creation_timestamp().as_ref().map(status::distance).unwrap_or_default(),
         ];
         let cell = |key: &&String| {
             columns.iter().find(|column| column.key == **key).map(|column| column.value.clone()).unwrap_or_default()
         };
-        fixed.into_iter().chain(labels.keys().map(cell)).collect()
+        fixed.into_iter().chain(labels.keys().map(cell)).chain(stop(site)).collect()
     };
     output::table(output::header(&header), sites.iter().zip(&columns).map(row))
 }
 
-fn age(site: &Site) -> String {
-    let seconds = site.creation_timestamp().map_or(0, |made| Timestamp::now().as_second() - made.0.as_second()).max(0);
-    let (length, unit) = [(86400, 'd'), (3600, 'h'), (60, 'm')]
-        .into_iter()
-        .find(|(length, _)| seconds >= 2 * length)
-        .unwrap_or((1, 's'));
-    format!("{}{unit}", seconds / length)
+/// When and why it will stop, or why something other than its spec has stopped it.
+fn stop(site: &Site) -> Option<String> {
+    let timing = site.timing();
+    let next = timing.next_stop_time.as_ref().zip(timing.next_stop_by);
+    let past =
+        timing.stopped_by.filter(|&cause| cause != StopCause::Request).map(|cause| format!("stopped ({cause:?})"));
+    next.map(|(at, cause)| format!("{} ({cause:?})", status::time_left(at))).or(past)
 }
 
 /// For each Site, by the version that it runs.

@@ -20,6 +20,8 @@ mod render;
 mod rules;
 mod state;
 mod status;
+mod through_portal;
+mod usage;
 
 use std::{io::Write, process::ExitCode};
 
@@ -55,10 +57,12 @@ enum Command {
     Status(status::Arguments),
     /// Take a Site to no pods, keeping its data and ports
     Stop(state::Arguments),
-    /// Start a stopped Site again
+    /// Start a stopped Site again, or keep an idle one awake
     Start(state::Arguments),
     /// Replace a Site's pods, run its Jobs again, and take a version that it waits for
     Restart(state::Arguments),
+    /// Show the GPU, CPU and memory hours that Sites have held
+    Usage(usage::Arguments),
     /// Show what a changed Site, or a changed template across its Sites, would do
     Diff(diff::Arguments),
     /// Print a script that completes gsp's arguments
@@ -113,6 +117,7 @@ impl Command {
             Self::Stop(arguments) => block_on(state::run(arguments, State::Stopped)),
             Self::Start(arguments) => block_on(state::run(arguments, State::Running)),
             Self::Restart(arguments) => block_on(state::restart(arguments)),
+            Self::Usage(arguments) => block_on(usage::run(arguments)),
             Self::Diff(arguments) => block_on(diff::run(arguments)),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

@@ -1,6 +1,7 @@
 //! `gsp status`.
 
 use anyhow::Context;
+use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use kube::{Api, ResourceExt};
 use serde_json::json;
 
@@ -8,7 +9,7 @@ use super::{
     connection::Connection,
     output::{self, Format},
 };
-use crate::api::{Entry, Site, text_of};
+use crate::api::{Entry, Site, Timing, text_of};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -39,6 +40,26 @@ pub fn phase(site: &Site) -> String {
         .map_or_else(|| "Unseen".to_owned(), |phase| format!("{phase:?}"))
 }
 
+/// As kubectl shows an age.
+pub fn distance(Time(time): &Time) -> String {
+    let seconds = Timestamp::now().as_second().abs_diff(time.as_second());
+    let (length, unit) = [(86400, 'd'), (3600, 'h'), (60, 'm')]
+        .into_iter()
+        .find(|(length, _)| seconds >= 2 * length)
+        .unwrap_or((1, 's'));
+    format!("{}{unit}", seconds / length)
+}
+
+/// An idle stop waits for the next reading, and so may be a little late.
+pub fn time_left(time: &Time) -> String {
+    if time.0 > Timestamp::now() { format!("in {}", distance(time)) } else { "now".to_owned() }
+}
+
+fn when(time: &Time) -> String {
+    let relative = if time.0 > Timestamp::now() { time_left(time) } else { format!("{} ago", distance(time)) };
+    format!("{} ({relative})", time.0)
+}
+
 /// The Site without the values in its spec, some of which may be hidden.
 pub fn summary(site: &Site) -> crate::api::Json {
     json!({
@@ -63,6 +84,15 @@ pub fn show(site: &Site, format: Format) -> anyhow::Result<()> {
         ("Phase".to_owned(), phase(site)),
     ];
     facts.extend(site.spec.owner.as_ref().map(|owner| ("Owner".to_owned(), owner.username.clone())));
+    let Timing { start_time, next_stop_time, next_stop_by, next_start_time, stopped_by, .. } = &status.timing;
+    let next_stop = next_stop_time.as_ref().zip(*next_stop_by).map(|(at, cause)| format!("{}, {cause}", when(at)));
+    let times = [
+        ("Started", start_time.as_ref().map(when)),
+        ("Stops", next_stop),
+        ("Was stopped", stopped_by.map(|cause| cause.to_string())),
+        ("Starts", next_start_time.as_ref().map(when)),
+    ];
+    facts.extend(times.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))));
     facts.extend(site.ready_condition().map(|ready| (ready.reason.clone(), ready.message.clone())));
     facts.extend(
         status.stack.as_ref().map(|stack| {

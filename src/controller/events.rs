@@ -9,7 +9,7 @@ use k8s_openapi::{
 use kube::{Api, Client, Resource, ResourceExt, api::PostParams};
 
 use crate::{
-    api::{Condition, Key, Mask, names},
+    api::{Condition, Detail, Key, Mask, Message, Site, SiteStatus, StopCause, names},
     apply::Done,
     runtime::timed,
 };
@@ -48,6 +48,28 @@ pub async fn announce(
         publish(client, subject, "Warning", &now.reason, &mask.apply(&now.message)).await;
     } else if !is_fault(now) && before.is_some_and(is_fault) {
         publish(client, subject, "Normal", &now.reason, &mask.apply(&now.message)).await;
+    }
+}
+
+/// Warns of a stop that is near, and tells of one that a schedule or a policy has made, or would have.
+pub async fn stops(client: &Client, site: &Site, before: &SiteStatus, after: &SiteStatus, notes: &[Message]) {
+    let (earlier, timing) = (&before.timing, &after.timing);
+    // The last release's CRD drops these fields, so that the warning would always be news.
+    let is_kept = earlier.start_time.is_some() || timing.next_stop_by != Some(StopCause::StopAt);
+    if let Some((at, cause)) = timing.clocks.warned_of.as_ref().zip(timing.next_stop_by)
+        && earlier.clocks.warned_of.as_ref() != Some(at)
+        && is_kept
+    {
+        publish(client, site, "Warning", "StopsSoon", &Detail::StopsSoon { at: at.0, cause }.to_string()).await;
+    }
+    let said = Condition::ready_among(&before.conditions).map_or("", |ready| &ready.message);
+    for note in notes.iter().filter(|note| !said.contains(&note.to_string())) {
+        let reason = match note.detail {
+            Detail::StoppedBy { cause, .. } => format!("{cause:?}"),
+            Detail::WouldStop { .. } | Detail::WouldWait(_) => "DryRun".to_owned(),
+            _ => continue,
+        };
+        publish(client, site, "Normal", &reason, &note.to_string()).await;
     }
 }
 

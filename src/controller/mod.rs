@@ -2,8 +2,11 @@
 
 mod cleanup;
 mod events;
+mod idle;
 mod kind;
+mod meter;
 mod pending_status;
+mod policy;
 mod publish;
 mod server;
 mod site;
@@ -36,7 +39,7 @@ pub async fn run(client: Client, listen: Option<SocketAddr>) -> anyhow::Result<(
     let mut terminate = signal(SignalKind::terminate())?;
     let (supervisor, tasks) = Supervisor::new();
     let election = Election::new(client.clone());
-    let controller = Controller::start(client, election.term.clone(), &tasks);
+    let controller = Controller::start(client.clone(), election.term.clone(), &tasks);
     if let Some(address) = listen {
         let listener =
             tokio::net::TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
@@ -49,7 +52,7 @@ pub async fn run(client: Client, listen: Option<SocketAddr>) -> anyhow::Result<(
             election.win().await;
             tokio::select! {
                 () = election.keep() => {}
-                () = lead(&controller) => {}
+                () = lead(&controller, client.clone()) => {}
             }
         }
     };
@@ -65,15 +68,19 @@ pub async fn run(client: Client, listen: Option<SocketAddr>) -> anyhow::Result<(
 }
 
 /// Reconciles until it is dropped, which cancels the reconciles under way.
-async fn lead(controller: &Arc<Controller>) {
+async fn lead(controller: &Arc<Controller>, prober: Client) {
     let (sites, stacks) = (controller.kubernetes.queue.open(), controller.heat.queue.open());
     let (templates, kinds) = (controller.templates.open(), controller.kinds.open());
+    let policies = controller.policies.open();
     controller.start_afresh();
     tokio::join!(
         sites.work(SITE_WORKERS, |key| dispatch(controller.clone(), key, ContainerType::Docker)),
         stacks.work(STACK_WORKERS, |key| dispatch(controller.clone(), key, ContainerType::Vm)),
         templates.work(TEMPLATE_WORKERS, |key| template::reconcile(controller.clone(), key)),
         kinds.work(1, |key| kind::reconcile(controller.clone(), key)),
+        policies.work(1, |key| policy::reconcile(controller.clone(), key)),
+        idle::watch(controller),
+        meter::keep_record(controller, prober),
     );
 }
 

@@ -46,6 +46,7 @@ pub async fn publish(
             return Action::WithBackoff;
         }
     }
+    events::stops(client, site, &before, status, run.status.notes()).await;
     if let Some(held) = status.held_back.as_ref().filter(|&held| before.held_back.as_ref() != Some(held)) {
         events::publish(client, site, "Warning", "HeldBack", &held.detail().to_string()).await;
     }
@@ -57,8 +58,16 @@ pub async fn publish(
     action
 }
 
+/// For a wait that is over too soon to be worth a status. Only a start is stored, which fixes its place in the queue.
+pub async fn try_again(queue: &Queue, mut run: Run<'_>, outcome: &Outcome) -> Action {
+    if run.is_start && run.store_status().await.is_err() {
+        return Action::WithBackoff;
+    }
+    schedule(queue, &run, outcome)
+}
+
 /// Sets when the Site is reconciled next, if nothing wakes it sooner.
-pub fn schedule(queue: &Queue, run: &Run, outcome: &Outcome) -> Action {
+fn schedule(queue: &Queue, run: &Run, outcome: &Outcome) -> Action {
     if let Some(delay) = run.revisit {
         queue.add_after(run.view.site, delay);
     }

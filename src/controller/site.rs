@@ -2,14 +2,14 @@
 
 use super::{
     cleanup::clean_up,
-    publish::{publish, schedule},
+    publish::{publish, try_again},
     state::{Controller, Lane},
     versions::choose_version,
 };
 use crate::{
     api::Key,
     backend::{Backend, Run},
-    domain::{Blocked, Intent, Outcome, Until, intent, next_status},
+    domain::{Blocked, Intent, Outcome, Until, next_status},
     runtime::Action,
 };
 
@@ -19,12 +19,16 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
     let Some(site) = controller.pending.over(key, context.sites.get(key)) else {
         return clean_up(context, key).await;
     };
+    if !context.policies.can_judge(&site) {
+        return Action::WithBackoff;
+    }
+    controller.waker.wake_classmates(&site);
     // Until the turn ends, younger Sites wait for this one to ask for quota.
     let turn = context.quota.begin(key);
     let account = context.catalog.service_account(&site).filter(|_| B::USES_ACCOUNT);
-    let mut run = Run::start(context, &site, key, account.as_deref());
+    let Ok(mut run) = Run::start(context, &site, key, account.as_deref()).await else { return Action::WithBackoff };
 
-    let outcome = match intent(&site, run.now) {
+    let outcome = match run.intent {
         Intent::Run => converge(controller, backend, &mut run).await,
         Intent::Stop => backend.stop(&mut run).await,
         Intent::Leave => backend.leave(&mut run).await,
@@ -33,17 +37,23 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
     let outcome = outcome.unwrap_or_else(Outcome::from);
     run.end_turn(turn, &outcome);
     if outcome.waits_until().is_some_and(Until::is_momentary) {
-        return schedule(queue, &run, &outcome);
+        return try_again(queue, run, &outcome).await;
     }
     let observations = backend.observe(&mut run, &outcome).await;
+    run.wind_clocks(&outcome).await;
+    let outcome = outcome.unless(run.schedule_fault.take());
     let status = next_status(&run.status, &outcome, &observations, &context.cluster.rules(), &run.mask, run.now);
     publish(controller, queue, run, &status, &outcome, &observations).await
 }
 
 /// Checks the version that the Site should run, which reserves its quota, and then applies it.
 async fn converge<B: Backend>(controller: &Controller, backend: &B, run: &mut Run<'_>) -> Result<Outcome, Blocked> {
-    let prepared = backend.prepare(run).await?;
-    match choose_version(&controller.rollouts, backend, &prepared, run).await {
+    let checked = async {
+        run.schedule_fault.clone().map_or(Ok(()), Err)?;
+        let prepared = backend.prepare(run).await?;
+        choose_version(&controller.rollouts, backend, &prepared, run).await
+    };
+    match checked.await {
         Ok(checked) => backend.apply(run, checked).await,
         Err(blocked) => {
             if blocked.leaves_site_running() {

@@ -3,18 +3,19 @@
 use std::{
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering},
+        atomic::{AtomicBool, AtomicU64, Ordering},
     },
     time::Duration,
 };
 
 use kube::{Client, ResourceExt};
+use parking_lot::Mutex;
 
-use super::{pending_status::PendingStatuses, wake::Waker};
+use super::{idle::Unreadable, pending_status::PendingStatuses, wake::Waker};
 use crate::{
     api::{GspTemplate, Key},
     apply::RepairBackoff,
-    backend::{Backend, Context, DefaultsCache, Heat, Kubernetes, Quota},
+    backend::{Allowances, Backend, Context, DefaultsCache, Heat, Kubernetes, Policies, Quota},
     domain::rollout::Rollouts,
     inputs::{Catalog, PortPlan, World},
     package::ContainerType,
@@ -30,6 +31,10 @@ pub struct Controller {
     pub heat: Lane<Heat>,
     pub templates: Queue,
     pub kinds: Queue,
+    pub policies: Queue,
+    pub unreadable: Mutex<Unreadable>,
+    /// Grows when any Site changes.
+    pub site_changes: AtomicU64,
     pub waker: Waker,
     pub pending: PendingStatuses,
     pub rollouts: Rollouts,
@@ -48,12 +53,14 @@ impl Controller {
         let (queue, sites) = (Arc::new(Queue::new("Site")), Arc::new(Store::new(&client)));
         let woken = queue.clone();
         let quota = Arc::new(Quota::new(&client, move |site| woken.add(&site)));
-        let waker = Waker { sites: sites.clone(), quota: quota.clone(), queue: queue.clone() };
+        let waker = Waker { sites: sites.clone(), quota: quota.clone(), queue: queue.clone(), classes: Arc::default() };
         let subscribed = waker.clone();
         let subscriptions = Arc::new(Subscriptions::new(move |sites| subscribed.wake(sites)));
         let context = Context {
             catalog: Catalog::new(&client),
             world: World::new(&client),
+            policies: Policies::new(&client),
+            allowances: Allowances::default(),
             defaults: DefaultsCache::new(&client, ungated.clone()),
             cluster: Cluster::watched(client, ungated.clone(), subscriptions, quota.clone(), tasks),
             sites,
@@ -67,6 +74,9 @@ impl Controller {
             heat: Lane { backend: Heat::default(), queue: Arc::new(Queue::new("Stack")) },
             templates: Queue::new("GspTemplate"),
             kinds: Queue::new("GspKind"),
+            policies: Queue::new("GspPolicy"),
+            unreadable: Mutex::default(),
+            site_changes: AtomicU64::new(0),
             waker,
             pending: PendingStatuses::default(),
             rollouts: Rollouts::default(),
@@ -86,9 +96,18 @@ impl Controller {
 
     /// Returns if any of the watches does.
     async fn watch(&self, prober: Client) {
-        let Context { cluster, catalog, sites, world, quota, defaults, .. } = &self.context;
+        let Context { cluster, catalog, sites, world, quota, defaults, policies, allowances, .. } = &self.context;
         let subscriptions = &cluster.subscriptions;
+        let policies = policies.watch(prober.clone(), |is_concerned| {
+            self.waker.wake(sites.all(is_concerned).iter().map(|site| Key::of(&**site)).collect());
+            self.recount_policies(Duration::ZERO);
+        });
         let sites = sites.watch(|site, before| {
+            self.site_changes.fetch_add(1, Ordering::Relaxed);
+            allowances.note(site, before, subscriptions);
+            if before.is_none() {
+                self.recount_policies(RECOUNT);
+            }
             if before.is_none_or(|before| before.resource_version() != site.resource_version()) {
                 self.waker.wake(vec![Key::of(site)]);
             }
@@ -111,6 +130,7 @@ impl Controller {
         });
         tokio::select! {
             () = kinds => {}
+            () = policies => {}
             () = sites => {}
             () = templates => {}
             () = revisions => {}
@@ -121,8 +141,15 @@ impl Controller {
     }
 
     pub async fn sync(&self) {
-        let Context { cluster, catalog, sites, world, quota, defaults, .. } = &self.context;
-        tokio::join!(sites.synced(), catalog.synced(), world.synced(), quota.synced(), defaults.synced());
+        let Context { cluster, catalog, sites, world, quota, defaults, policies, .. } = &self.context;
+        tokio::join!(
+            sites.synced(),
+            catalog.synced(),
+            world.synced(),
+            quota.synced(),
+            defaults.synced(),
+            policies.synced()
+        );
         while let Err(fault) = cluster.sync().await {
             tracing::warn!(%fault, "cannot start yet");
             tokio::time::sleep(Duration::from_secs(2)).await;
@@ -143,6 +170,8 @@ impl Controller {
         self.kubernetes.backend.reset();
         self.heat.backend.reset();
         quota.reset();
+        self.context.allowances.reset();
+        self.recount_policies(Duration::ZERO);
         let sites = sites.all(|_| true);
         self.waker.wake_afresh(sites.iter().map(|site| Key::of(&**site)).chain(PortPlan::holders(world)).collect());
         self.wake_templates();
@@ -151,6 +180,12 @@ impl Controller {
         }
         for revision in catalog.revisions.all(|_| true) {
             self.templates.add(&Key::new("", &revision.spec.template));
+        }
+    }
+
+    pub fn recount_policies(&self, delay: Duration) {
+        for policy in self.context.policies.store.all(|_| true) {
+            self.policies.add_after(&Key::of(&*policy), delay);
         }
     }
 

@@ -33,6 +33,8 @@ pub struct Wait {
 pub enum Until {
     /// The project's quota ledger wakes it.
     QuotaAdmits,
+    /// A change to another Site of its owner wakes it.
+    OwnerHasRoom,
     /// The watch of the ports' Leases wakes it.
     PortIsFreed,
     /// OpenStack's limits are polled.
@@ -83,7 +85,7 @@ impl Observation {
 impl Until {
     pub fn reason(self) -> Reason {
         match self {
-            Self::QuotaAdmits | Self::PortIsFreed | Self::CloudHasRoom => Reason::QuotaExceeded,
+            Self::QuotaAdmits | Self::OwnerHasRoom | Self::PortIsFreed | Self::CloudHasRoom => Reason::QuotaExceeded,
             _ => Reason::Progressing,
         }
     }
@@ -149,6 +151,15 @@ impl Blocked {
 }
 
 impl Outcome {
+    /// A stopped Site whose schedule cannot be read would otherwise look well, and never start.
+    pub fn unless(self, fault: Option<Fault>) -> Self {
+        match (self, fault) {
+            (Self::Stopping(running), Some(fault)) if running.is_empty() => fault.into(),
+            (Self::Paused, Some(fault)) => fault.into(),
+            (outcome, _) => outcome,
+        }
+    }
+
     pub fn waits_until(&self) -> Option<Until> {
         if let Self::Waiting(wait) = self { Some(wait.until) } else { None }
     }

@@ -6,7 +6,8 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{AppliedRecord, rollout};
 use crate::api::{
-    Detail, Entry, Estimate, HeldBack, JsonMap, Mask, Message, Phase, Site, SiteStatus, StackStatus, Standing,
+    Detail, Entry, Estimate, HeldBack, JsonMap, Mask, Message, Phase, Resources, Site, SiteStatus, StackStatus,
+    Standing, Timing,
 };
 
 pub struct WorkingStatus<'a> {
@@ -48,6 +49,8 @@ pub enum Fact {
     Resources(Vec<Entry>),
     Stack(Option<StackStatus>),
     Stopped,
+    Timing(Timing),
+    AdmittedFor(Option<Resources>),
     /// A line for the Ready condition, which does not change whether the Site is Ready.
     Note(Message),
 }
@@ -100,6 +103,8 @@ impl<'a> WorkingStatus<'a> {
             Fact::Resources(entries) => status.resources = entries,
             Fact::Stack(stack) => status.stack = stack,
             Fact::Note(note) => self.notes.push(note),
+            Fact::Timing(timing) => status.timing = timing,
+            Fact::AdmittedFor(resources) => status.admitted_for = resources,
             Fact::Stopped => status.stopped = true,
         }
     }

@@ -10,8 +10,9 @@ use kube::{Client, ResourceExt};
 
 use super::{leases, outside::Outside};
 use crate::{
-    api::{GspFlavor, GspKind, GspPlatform, Key, PlatformSpec},
-    runtime::{Cluster, ProjectLocks, RequestError, Store, Subscriptions, Topic},
+    api::{Estimate, GspFlavor, GspKind, GspPlatform, Key, PlatformSpec},
+    render::Demand,
+    runtime::{Cluster, PodSummary, ProjectLocks, RequestError, Store, Subscriptions, Topic},
 };
 
 pub struct World {
@@ -100,6 +101,17 @@ impl World {
 
     pub fn publish_rules(&self, cluster: &Cluster) {
         cluster.change_rules(|rules| rules.publish(self.kinds.all(|_| true).iter().map(AsRef::as_ref)));
+    }
+
+    /// What the pods take together, in cores, memory and GPUs.
+    pub fn estimator(&self) -> impl Fn(&[Arc<PodSummary>]) -> Estimate + use<> {
+        let (platform, flavors) =
+            (self.platform(), self.flavors.all(|flavor| flavor.spec.resources.gpu_resource.is_some()));
+        move |pods| {
+            let is_flavors =
+                |name: &str| flavors.iter().any(|it| it.spec.resources.gpu_resource.as_deref() == Some(name));
+            pods.iter().map(|pod| &*pod.demand).sum::<Demand>().estimate(&platform.spec.gpu, is_flavors)
+        }
     }
 
     pub fn platform_topic() -> Topic {

@@ -2,6 +2,7 @@
 
 mod columns;
 mod hidden;
+pub mod usage;
 
 pub use columns::ColumnReader;
 pub use hidden::{is_secret_value, parameter_from, values_secret, values_secret_name};
@@ -47,23 +48,33 @@ pub fn identity_of(site: &Site) -> Identity {
     }
 }
 
-/// The merge patch of a Site's spec that stops or starts it.
+/// The merge patch of a Site that stops it, or that starts it or keeps it awake.
 pub fn state_change(site: &Site, state: State) -> Json {
-    let mut spec = json!({"state": state});
-    // A time that has passed would stop it again at once.
-    if state == State::Running && site.spec.stop_at.is_some() && site.spec.time_until_stop(Timestamp::now()).is_none() {
-        spec["stopAt"] = Json::Null;
+    let mut patch = json!({"spec": {"state": state}});
+    if state == State::Running {
+        let handled = site.timing().clocks.start_requested_at.as_deref();
+        patch["metadata"]["annotations"][names::START_REQUESTED_AT] =
+            request_time([handled, site.start_requested_at()]);
+        // A time that has passed would stop it again at once.
+        if site.spec.stop_at.is_some() && site.spec.time_until_stop(Timestamp::now()).is_none() {
+            patch["spec"]["stopAt"] = Json::Null;
+        }
     }
-    spec
+    patch
 }
 
 /// The merge patch of a Site that restarts it, and starts it if it is stopped.
 pub fn restart(site: &Site) -> Json {
-    // The last request may have come from a clock that is ahead of this one.
     let handled = site.status.as_ref().and_then(|status| status.restarted_at.as_deref());
-    let earlier = [handled, site.restart_requested_at()].into_iter().filter_map(|time| time?.parse::<Timestamp>().ok());
-    let at = earlier
-        .filter_map(|time| time.checked_add(SignedDuration::from_millis(1)).ok())
-        .fold(Timestamp::now(), Ord::max);
-    json!({"metadata": {"annotations": {names::RESTART_REQUESTED_AT: at.to_string()}}, "spec": state_change(site, State::Running)})
+    let mut patch = state_change(site, State::Running);
+    patch["metadata"]["annotations"][names::RESTART_REQUESTED_AT] =
+        request_time([handled, site.restart_requested_at()]);
+    patch
+}
+
+/// Now, unless an earlier request came from a clock that is ahead of this one.
+fn request_time(earlier: [Option<&str>; 2]) -> Json {
+    let earlier = earlier.into_iter().filter_map(|time| time?.parse::<Timestamp>().ok());
+    let after = earlier.filter_map(|time| time.checked_add(SignedDuration::from_millis(1)).ok());
+    after.fold(Timestamp::now(), Ord::max).to_string().into()
 }

@@ -24,10 +24,12 @@ use super::{
     problem::{Outcome, Problem},
     sites::SiteView,
     submission::Submission,
+    usage::UsageQuery,
 };
 use crate::{
     api::{JsonMap, State},
     api::{Message, Unmet},
+    member::usage::Report,
     params::{Schema, canonical_name},
     sources::Unlisted,
 };
@@ -47,6 +49,7 @@ pub fn routes() -> Router<Shared> {
         .routes(routes!(list_sites, create_site))
         .routes(routes!(get_site, change_site, delete_site))
         .routes(routes!(get_parameters))
+        .routes(routes!(get_usage))
         .split_for_parts();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("kubernetes", bearer);
@@ -220,7 +223,7 @@ struct SiteChange {
     state: Option<State>,
 }
 
-/// Changes a Site's values, or stops or starts it.
+/// Changes a Site's values, or stops or starts it. Starting one that runs keeps it awake.
 #[utoipa::path(patch, path = "/api/v1/projects/{project}/sites/{name}", params(InProject, ("name" = String, Path)),
     request_body = SiteChange, responses((status = OK, body = SiteView)))]
 async fn change_site(
@@ -238,7 +241,9 @@ async fn change_site(
     let site = match change.state {
         _ if !change.parameters.is_empty() => {
             let reviewed = member.review("create").await?;
-            Submission::of_change(reviewed, &solution?, &site, &change.parameters)?.carry_out(change.state).await?
+            let site =
+                Submission::of_change(reviewed, &solution?, &site, &change.parameters)?.carry_out(change.state).await?;
+            if change.state == Some(State::Running) { member.set_state(&site, State::Running).await? } else { site }
         }
         Some(state) => member.set_state(&site, state).await?,
         None => site,
@@ -251,4 +256,11 @@ async fn change_site(
     responses((status = NO_CONTENT)))]
 async fn delete_site(member: Member, Path(Name { name }): Path<Name>) -> Outcome<StatusCode> {
     member.delete(&name).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+/// The GPU, CPU and memory hours that the caller's Sites have held. For a project admin, the whole project's.
+#[utoipa::path(get, path = "/api/v1/projects/{project}/usage", params(InProject, UsageQuery), responses((status = OK, body = Report)))]
+async fn get_usage(member: Member, Query(query): Query<UsageQuery>) -> Outcome<Json<Report>> {
+    let record = member.usage(&query).await?;
+    Ok(Json(record.report(&query.columns()?)))
 }

@@ -9,6 +9,7 @@ mod problem;
 mod sites;
 mod solutions;
 mod submission;
+mod usage;
 
 use std::{sync::Arc, time::Duration};
 

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 
 use futures::{StreamExt, stream};
-use k8s_openapi::jiff::Timestamp;
+use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use kube::{
     ResourceExt,
     api::{DeleteParams, ListParams, Patch, PatchParams},
 };
 use serde::Serialize;
-use serde_json::json;
 use utoipa::ToSchema;
 
 use super::{
@@ -17,8 +16,7 @@ use super::{
     problem::Outcome,
 };
 use crate::{
-    api::Estimate,
-    api::{Entry, JsonMap, Site, State},
+    api::{Entry, Estimate, JsonMap, Site, State, StopCause},
     member::{self, ColumnReader},
 };
 
@@ -31,11 +29,23 @@ pub struct SiteView {
     pub version: Option<String>,
     pub owner: Option<String>,
     pub created_at: Option<String>,
-    /// Running or Stopped, as asked for.
+    /// Running or Stopped, as its spec, its schedule and the policies have it.
     #[schema(value_type = String)]
     pub state: State,
     /// Queueing, Initializing, Ready, Updating, Completed, Stopped, Error or Deleting.
     pub phase: String,
+    /// When it was admitted to run.
+    pub start_time: Option<String>,
+    /// The earliest known stop.
+    pub next_stop_time: Option<String>,
+    /// `StopAt`, `Schedule`, `MaxRunTime` or `Idle`.
+    #[schema(value_type = Option<String>)]
+    pub next_stop_by: Option<StopCause>,
+    /// When its schedule starts it again.
+    pub next_start_time: Option<String>,
+    /// One of those four, or Request.
+    #[schema(value_type = Option<String>)]
+    pub stopped_by: Option<StopCause>,
     /// Whether the conditions, objects and outputs describe the Site's last change.
     pub is_current: bool,
     pub conditions: Vec<ConditionView>,
@@ -79,7 +89,10 @@ pub struct ColumnView {
 impl SiteView {
     pub fn without_columns(site: &Site) -> Self {
         let status = site.status.clone().unwrap_or_default();
-        let is_current = Some(status.observed_generation) == site.metadata.generation;
+        // A start request changes no generation.
+        let is_starting = status.timing.clocks.hold.is_some() && !site.is_stopped(Timestamp::now());
+        let is_current = Some(status.observed_generation) == site.metadata.generation && !is_starting;
+        let text = |time: Option<Time>| time.map(|time| time.0.to_string());
         let object = |Entry { id, health, cause, .. }| ObjectView {
             api_version: id.api_version,
             kind: id.kind,
@@ -93,14 +106,19 @@ impl SiteView {
             solution: site.spec.template_ref.name.clone(),
             version: status.template_version,
             owner: site.spec.owner.as_ref().map(|owner| owner.username.clone()),
-            created_at: site.creation_timestamp().map(|time| time.0.to_string()),
-            state: if site.spec.is_stopped(Timestamp::now()) { State::Stopped } else { State::Running },
+            created_at: text(site.creation_timestamp()),
+            state: if site.is_stopped(Timestamp::now()) { State::Stopped } else { State::Running },
             phase: match status.phase {
                 _ if site.metadata.deletion_timestamp.is_some() => "Deleting".to_owned(),
                 None => "Initializing".to_owned(),
                 Some(_) if !is_current => "Updating".to_owned(),
                 Some(phase) => format!("{phase:?}"),
             },
+            start_time: text(status.timing.start_time),
+            next_stop_time: text(status.timing.next_stop_time),
+            next_stop_by: status.timing.next_stop_by,
+            next_start_time: text(status.timing.next_start_time),
+            stopped_by: status.timing.stopped_by,
             is_current,
             conditions: (status.conditions.into_iter())
                 .map(|condition| ConditionView {
@@ -175,7 +193,7 @@ impl Member {
     }
 
     pub async fn set_state(&self, site: &Site, state: State) -> Outcome<Site> {
-        let patch = Patch::Merge(json!({"spec": member::state_change(site, state)}));
+        let patch = Patch::Merge(member::state_change(site, state));
         Ok(self.sites().patch(&site.name_any(), &PatchParams::default(), &patch).await?)
     }
 

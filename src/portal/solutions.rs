@@ -1,6 +1,6 @@
 //! The templates that a project may use, and their forms' live options.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use axum::http::StatusCode;
 use k8s_openapi::api::core::v1::Namespace;
@@ -42,17 +42,19 @@ impl Solution {
 }
 
 impl Reviewed<'_> {
+    /// Nothing on a laptop whose account is a member's. The operator still decides.
+    pub async fn project_labels(self) -> Outcome<Option<BTreeMap<String, String>>> {
+        match Api::<Namespace>::all(self.portal.own.clone()).get_metadata_opt(&self.member.project).await {
+            Err(kube::Error::Api(status)) if status.code == 403 => Ok(None),
+            namespace => Ok(Some(namespace?.and_then(|namespace| namespace.metadata.labels).unwrap_or_default())),
+        }
+    }
+
     pub async fn solutions(self) -> Outcome<Vec<Solution>> {
         let catalog = self.portal.catalog().await;
         let templates = catalog.templates.all(|_| true);
-        let mut labels = None;
-        if templates.iter().any(|template| template.spec.namespace_selector.is_some()) {
-            labels = match Api::<Namespace>::all(self.portal.own.clone()).get_metadata_opt(&self.member.project).await {
-                // On a laptop the account may be a member's. The operator still decides.
-                Err(kube::Error::Api(status)) if status.code == 403 => None,
-                namespace => Some(namespace?.and_then(|namespace| namespace.metadata.labels).unwrap_or_default()),
-            };
-        }
+        let has_selector = templates.iter().any(|template| template.spec.namespace_selector.is_some());
+        let labels = if has_selector { self.project_labels().await? } else { None };
         let is_allowed = |template: &&Arc<GspTemplate>| {
             labels.as_ref().is_none_or(|labels| check_namespace(template, labels).is_ok())
         };

@@ -141,7 +141,7 @@ impl<'a> Submission<'a> {
         let secret_name = format!("{}-{}", member::values_secret_name(&self.site.name_any()), random_text(6));
         let (mut spec, hidden) = self.split(&secret_name);
         if let (Some(state), Some(fields)) = (state, spec.as_object_mut()) {
-            fields.extend(member::state_change(&self.site, state).as_object().cloned().unwrap_or_default());
+            fields.extend(member::state_change(&self.site, state)["spec"].as_object().cloned().unwrap_or_default());
         }
         let site = with_spec(&self.site, &spec)?;
         // Before the check, which reads the Secrets of the Site's owner.

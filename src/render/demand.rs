@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::api::Quantity;
+use crate::api::{Quantity, Resources};
 
 /// What a quota's scopes tell pods apart by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,6 +39,11 @@ impl Demand {
         self.sum(resource, |class| !class.has_ended)
     }
 
+    pub fn totals(&self) -> Resources {
+        let live = self.entries().filter(|(class, ..)| !class.has_ended);
+        live.map(|(_, name, _)| (name.to_owned(), self.get(name))).collect()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -67,5 +72,13 @@ impl Demand {
 
     pub fn raise_to(&mut self, other: &Self) {
         self.combine(other, Quantity::max);
+    }
+}
+
+impl<'a> std::iter::Sum<&'a Self> for Demand {
+    fn sum<I: Iterator<Item = &'a Self>>(demands: I) -> Self {
+        let mut total = Self::default();
+        demands.for_each(|demand| total.add(demand));
+        total
     }
 }

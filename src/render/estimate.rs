@@ -10,7 +10,7 @@ use super::{
     pods::pods,
 };
 use crate::{
-    api::{Diagnostic, Estimate, Json, Quantity},
+    api::{Diagnostic, Estimate, Gpu, Json, Quantity},
     kinds::{Rule, Rules},
     package::Counted,
 };
@@ -21,24 +21,28 @@ pub fn estimate(input: &Input, objects: &[Manifest], declared: Option<&Demand>, 
     for object in objects.iter().filter(|_| declared.is_none()) {
         of_pods.add(&Demand::of_object(rules.get(object.id.group_kind()), &object.body, &PodDefaults::default()));
     }
-    let (demand, gpu) = (declared.unwrap_or(&of_pods), &input.platform.gpu);
     let is_flavors = |name: &str| input.flavors.values().any(|it| it.resources.gpu_resource.as_deref() == Some(name));
-    let (mut all_gpus, mut gpu_resources) = (demand.get(SHARED_GPU), BTreeMap::new());
-    let requested: BTreeSet<_> = demand.entries().filter_map(|(_, name, _)| name.strip_prefix("requests.")).collect();
-    for name in requested.into_iter().filter(|name| gpu.counts(name) || is_flavors(name)) {
-        let amount = demand.get(&format!("requests.{name}"));
-        all_gpus = all_gpus.plus(amount);
-        gpu_resources.extend((name != gpu.resource).then(|| (name.to_owned(), amount.decimal())));
-    }
-    Estimate {
-        cpu: demand.get("requests.cpu").decimal(),
-        memory: demand.get("requests.memory").to_string(),
-        gpu: all_gpus.decimal(),
-        gpu_resources,
-    }
+    declared.unwrap_or(&of_pods).estimate(&input.platform.gpu, is_flavors)
 }
 
 impl Demand {
+    /// `is_flavors` knows the resources that flavors name as their GPUs.
+    pub fn estimate(&self, gpu: &Gpu, is_flavors: impl Fn(&str) -> bool) -> Estimate {
+        let (mut all_gpus, mut gpu_resources) = (self.get(SHARED_GPU), BTreeMap::new());
+        let requested: BTreeSet<_> = self.entries().filter_map(|(_, name, _)| name.strip_prefix("requests.")).collect();
+        for name in requested.into_iter().filter(|name| gpu.counts(name) || is_flavors(name)) {
+            let amount = self.get(&format!("requests.{name}"));
+            all_gpus = all_gpus.plus(amount);
+            gpu_resources.extend((name != gpu.resource).then(|| (name.to_owned(), amount.decimal())));
+        }
+        Estimate {
+            cpu: self.get("requests.cpu").decimal(),
+            memory: self.get("requests.memory").to_string(),
+            gpu: all_gpus.decimal(),
+            gpu_resources,
+        }
+    }
+
     /// The pods that the object runs at once. A CronJob's come and go, and count only while they exist.
     pub fn of_object(rule: &Rule, body: &Json, defaults: &PodDefaults) -> Self {
         let mut demand = Self::default();

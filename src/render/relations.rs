@@ -7,7 +7,7 @@ use super::{
     pods::{pods, references},
 };
 use crate::{
-    api::{ObjectId, did_you_mean, names},
+    api::{Json, ObjectId, did_you_mean, names},
     kinds,
 };
 
@@ -102,13 +102,16 @@ fn restart_on_change(objects: &mut [Manifest]) {
     }
 }
 
+/// `target` is an autoscaler's `scaleTargetRef`.
+pub(super) fn scales(target: &Json, id: &ObjectId) -> bool {
+    target["name"] == id.name && target["kind"].as_str().unwrap_or("Deployment") == id.kind
+}
+
 fn leave_replicas_to_autoscalers(objects: &mut [Manifest]) {
     let autoscalers = objects.iter().filter(|object| kinds::traits(object.id.group_kind()).autoscaler);
     let targets: Vec<_> = autoscalers.map(|autoscaler| autoscaler.body["spec"]["scaleTargetRef"].clone()).collect();
     for object in objects {
-        if targets.iter().any(|target| {
-            target["name"] == object.id.name && target["kind"].as_str().unwrap_or("Deployment") == object.id.kind
-        }) {
+        if targets.iter().any(|target| scales(target, &object.id)) {
             object.ignored.push(names::REPLICAS.to_owned());
         }
     }

@@ -22,14 +22,19 @@ const TRUSTED: Duration = Duration::from_secs(10);
 const RENEW: Duration = Duration::from_secs(2);
 const LOOK: Duration = Duration::from_millis(500);
 const ONE_REQUEST: Duration = Duration::from_secs(3);
+const CHECKPOINT: &str = "gsp.io/checkpoint";
 
-/// Until when this replica may write.
 #[derive(Default)]
-pub struct Term(Mutex<Option<Instant>>);
+pub struct Term {
+    /// Until when this replica may write.
+    end: Mutex<Option<Instant>>,
+    /// A time that each renewal stores in the Lease, where the next leader finds it.
+    pub checkpoint: Mutex<Option<Timestamp>>,
+}
 
 impl Term {
     pub fn is_running(&self) -> bool {
-        self.0.lock().is_some_and(|end| Instant::now() < end)
+        self.end.lock().is_some_and(|end| Instant::now() < end)
     }
 }
 
@@ -73,6 +78,8 @@ impl Election {
             "holderIdentity": self.identity, "leaseDurationSeconds": EXPIRY.as_secs(), "acquireTime": now, "renewTime": now,
         }});
         if let Some(lease) = self.leases.get_opt(NAME).await? {
+            let checkpoint = lease.metadata.annotations.as_ref().and_then(|all| all.get(CHECKPOINT)?.parse().ok());
+            *self.term.checkpoint.lock() = checkpoint;
             let (version, spec) = (lease.metadata.resource_version, lease.spec.unwrap_or_default());
             let is_first_look = seen.is_none();
             seen.take_if(|(known, _)| *known != version);
@@ -89,7 +96,7 @@ impl Election {
             let lease = serde_json::from_value(claim).map_err(kube::Error::SerdeError)?;
             self.leases.create(&PostParams::default(), &lease).await?;
         }
-        *self.term.0.lock() = Some(started + TRUSTED);
+        *self.term.end.lock() = Some(started + TRUSTED);
         Ok(None)
     }
 
@@ -106,18 +113,18 @@ impl Election {
     /// Renews the Lease, and returns once this replica no longer leads.
     pub async fn keep(&self) {
         loop {
-            let Some(end) = *self.term.0.lock() else { break };
+            let Some(end) = *self.term.end.lock() else { break };
             let renewal = async {
                 sleep(RENEW).await;
                 let sent = Instant::now();
                 self.set_if_held("renewTime", json!(MicroTime(Timestamp::now()))).await.map(|()| sent)
             };
             match timeout_at(end, renewal).await {
-                Ok(Ok(sent)) => *self.term.0.lock() = Some(sent + TRUSTED),
+                Ok(Ok(sent)) => *self.term.end.lock() = Some(sent + TRUSTED),
                 Ok(Err(error)) if !matches!(error.code(), Some(404 | 422)) => {
                     tracing::warn!(%error, "cannot renew the Lease");
                 }
-                _ => *self.term.0.lock() = None,
+                _ => *self.term.end.lock() = None,
             }
         }
         tracing::warn!("lost the Lease; no longer writing");
@@ -125,7 +132,7 @@ impl Election {
 
     /// Hands over at once, so that the standby need not wait for the Lease to expire.
     pub async fn resign(&self) {
-        let was_leading = self.term.0.lock().take().is_some();
+        let was_leading = self.term.end.lock().take().is_some();
         // A standby tries too: its claim may have landed a moment ago, with the answer still to come.
         if let Err(error) = self.set_if_held("holderIdentity", "".into()).await
             && was_leading
@@ -135,11 +142,13 @@ impl Election {
     }
 
     async fn set_if_held(&self, field: &str, value: Json) -> Result<(), RequestError> {
-        let patch = json!([
-            {"op": "test", "path": "/spec/holderIdentity", "value": self.identity},
-            {"op": "add", "path": format!("/spec/{field}"), "value": value},
-        ]);
-        let patch = Patch::<()>::Json(serde_json::from_value(patch).map_err(kube::Error::SerdeError)?);
+        let mut steps = vec![
+            json!({"op": "test", "path": "/spec/holderIdentity", "value": self.identity}),
+            json!({"op": "add", "path": format!("/spec/{field}"), "value": value}),
+        ];
+        let checkpoint = self.term.checkpoint.lock().map(|time| json!({CHECKPOINT: time.to_string()}));
+        steps.extend(checkpoint.map(|value| json!({"op": "add", "path": "/metadata/annotations", "value": value})));
+        let patch = Patch::<()>::Json(serde_json::from_value(steps.into()).map_err(kube::Error::SerdeError)?);
         briefly(self.leases.patch(NAME, &PatchParams::default(), &patch)).await.map(drop)
     }
 }

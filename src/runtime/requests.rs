@@ -42,6 +42,11 @@ impl RequestError {
         }
     }
 
+    /// Without naming the API server, for a request that went elsewhere.
+    pub fn cause(&self) -> String {
+        if let Self::Unanswered(why) = self { why.clone() } else { self.to_string() }
+    }
+
     /// The object is not the one that the request was meant for: it has come, gone or been replaced.
     pub fn is_stale(&self) -> bool {
         let Self::Answered(status) = self else { return false };

@@ -178,11 +178,22 @@ impl<K: Stored> Store<K> {
 
     /// Takes in the server's answer to a write, unless the watch is already past it.
     fn record(&self, answer: &str) {
-        let Ok(object) = serde_json::from_str::<K>(answer) else { return };
-        let mut tables = self.tables.write();
-        if version(&object) > tables.newest {
-            tables.objects.insert(Key::of(&object), self.stored(object));
+        serde_json::from_str(answer).into_iter().for_each(|object| self.take_in(object));
+    }
+
+    fn take_in(&self, object: K) {
+        let (mut tables, key) = (self.tables.write(), Key::of(&object));
+        if version(&object) > tables.newest.max(tables.objects.get(&key).map_or(0, |known| version(&**known))) {
+            tables.objects.insert(key, self.stored(object));
         }
+    }
+
+    /// Takes in what the watch has yet to bring of one namespace.
+    pub async fn refresh(&self, namespace: &str) -> Result<(), RequestError> {
+        let api = Api::<Guarded<K>>::namespaced_with(self.client.clone(), namespace, &());
+        let listed = timed(api.list(&kube::api::ListParams::default())).await?;
+        listed.into_iter().filter_map(Guarded::readable).for_each(|object| self.take_in(object));
+        Ok(())
     }
 
     /// Asks the server, for when the watch may lag.

@@ -60,6 +60,11 @@ impl<'a> Target<'a> {
         self.apply_as(names::MANAGER, body, uid, dry_run).await
     }
 
+    /// Applies whether or not there is such an object, and whoever made it.
+    pub async fn overwrite<T: DeserializeOwned>(&self, manager: &str, body: &Json) -> Result<T, RequestError> {
+        self.send(self.collection.patch(self.name, &PatchParams::apply(manager).force(), &Patch::Apply(body))).await
+    }
+
     pub async fn apply_as<T: DeserializeOwned>(
         &self,
         manager: &str,

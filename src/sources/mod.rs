@@ -1,5 +1,6 @@
 //! Where a label's options come from. A form lists them, and the operator checks a choice, with the same code.
 
+pub mod activity;
 pub mod cluster;
 pub mod flavors;
 mod harbor;

@@ -7,60 +7,19 @@ use crate::{
     harness::{
         manifests::*,
         operator::{FIRST, SECOND, Second},
+        prometheus::Prometheus,
         *,
     },
 };
 
-/// A real Prometheus that scrapes the operator and holds the chart's alerts.
-struct Prometheus {
-    folder: tempfile::TempDir,
-    address: String,
-}
-
-impl Prometheus {
-    fn start() -> Self {
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-        let prometheus = Self { folder: tempfile::tempdir().unwrap(), address };
-        let config = json!({
-            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-            "rule_files": [format!("{ROOT}/charts/gsp-operator/files/alerts.yaml")],
-            "scrape_configs": [{"job_name": "gsp", "static_configs": [{"targets": [FIRST.file("address").trim()]}]}],
-        });
-        fs::write(prometheus.folder.path().join("prometheus.yml"), config.to_string()).unwrap();
-        let address = &prometheus.address;
-        prometheus.shell(&format!(
-            "spawn prometheus prometheus --web.listen-address {address}; await prometheus answers {address}/-/ready"
-        ));
-        prometheus
-    }
-
-    fn shell(&self, script: &str) -> String {
-        api::shell(&format!("DIR=.; . {ROOT}/hack/lib.sh; {script}"), self.folder.path().to_str().unwrap(), "").ok()
-    }
-
-    fn get(&self, path: &str) -> Value {
-        serde_json::from_str(&self.shell(&format!("answers '{}/api/v1/{path}'", self.address))).unwrap()
-    }
-
-    fn wait_for(&self, query: &str) {
-        let query = percent_encoding::utf8_percent_encode(query, percent_encoding::NON_ALPHANUMERIC);
-        eventually(|| {
-            let answer = self.get(&format!("query?query={query}"));
-            (!items(&answer["data"]["result"]).is_empty()).then_some(()).ok_or(format!("{query}: {answer}"))
-        });
-    }
-}
-
-impl Drop for Prometheus {
-    fn drop(&mut self) {
-        self.shell("halt prometheus");
-    }
-}
-
 #[test]
 fn prometheus_fills_every_panel_of_the_dashboard_and_raises_alerts() {
     let project = Project::alone();
-    let prometheus = Prometheus::start();
+    let prometheus = Prometheus::start(FIRST.file("address").trim());
+    let with_pods = project.neighbour();
+    with_pods.publish("", &deployment("d", "1", "resources: {limits: {nvidia.com/gpu: 1}}"));
+    with_pods.site("a", json!({}));
+    with_pods.ready("a");
     let down = api::serve(axum::Router::new().fallback(async || http::StatusCode::BAD_GATEWAY));
     project.set_platform(&json!({"registries": [{"url": format!("http://{down}")}]}));
     project.publish("image: {label: default_image_repo}", &config_map("m", "{{ image }}"));
@@ -70,7 +29,9 @@ fn prometheus_fills_every_panel_of_the_dashboard_and_raises_alerts() {
 
     let dashboard = fs::read_to_string(format!("{ROOT}/charts/gsp-operator/files/dashboard.json")).unwrap();
     for panel in items(&serde_json::from_str::<Value>(&dashboard).unwrap()["panels"]) {
-        prometheus.wait_for(&panel["targets"][0]["expr"].as_str().unwrap().replace("$__rate_interval", "1m"));
+        prometheus.wait_for(
+            &panel["targets"][0]["expr"].as_str().unwrap().replace("$__rate_interval", "1m").replace("$__range", "1m"),
+        );
     }
     prometheus.wait_for("gsp_sites{phase='Initializing'} >= 1");
     prometheus.wait_for("ALERTS{alertname='GspTemplateNeedsAttention', state='NotReady'}");

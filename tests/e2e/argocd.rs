@@ -67,6 +67,12 @@ fn argo_cd_follows_a_catalog_through_faults_upgrades_reverts_and_prunes() {
     admin.run("kubectl -n team-a wait --for delete site/late deployment/late service/late --timeout 90s");
     assert_eq!(admin.run("kubectl -n team-a get pvc late-data -o jsonpath='{.metadata.deletionTimestamp}'"), "");
 
+    let limit = json!({"apiVersion": "gsp.io/v1alpha1", "kind": "GspPolicy", "metadata": {"name": "brief"}, "spec": {"maxRunTime": "5s"}});
+    admin.write("catalog/manifests/policy.json", &limit);
+    admin.commit("true", "Healthy");
+    let web = "kubectl -n team-a get site web -o jsonpath='{.status.phase} {.status.stoppedBy}'";
+    admin.wait(web, "Stopped MaxRunTime");
+
     let syncs = "kubectl -n argocd get applications -o jsonpath='{.items[*].status.operationState.startedAt}'";
     let before = admin.run(syncs);
     admin.run("kubectl -n argocd annotate --overwrite applications --all argocd.argoproj.io/refresh=hard; sleep 8");
@@ -74,4 +80,5 @@ fn argo_cd_follows_a_catalog_through_faults_upgrades_reverts_and_prunes() {
         assert_has(&admin.run(&state_of(application)), " Synced Healthy Succeeded ");
     }
     assert_eq!(admin.run(syncs), before, "self-healing found something to sync again");
+    assert_eq!(admin.run(web), "Stopped MaxRunTime");
 }

@@ -10,4 +10,6 @@ mod harness;
 mod admin;
 mod argocd;
 mod helm;
+mod idle_stops;
+mod member;
 mod workloads;

@@ -1,19 +1,6 @@
 //! Jobs, Pods and a database on a real node, run by a member who holds only `gsp-member`, under a quota.
 
-use crate::{
-    admin::{Admin, values},
-    harness::{assert_has, json},
-};
-
-const PROJECT: &str = r#"
-kubectl apply -f deploy/namespace.yaml
-helm install gsp-operator charts/gsp-operator -n gsp-system -f values.json --wait --timeout 2m
-kubectl create namespace team-a
-kubectl -n team-a create rolebinding ada --clusterrole gsp-member --user ada
-kubectl -n team-a create quota small --hard pods=8
-until kubectl -n team-a get serviceaccount default; do sleep 0.2; done
-kubectl config view --raw | sed 's/^  user:$/&\n    as: ada/' >ada.kubeconfig
-"#;
+use crate::{harness::assert_has, member::Member};
 
 /// A volume that the database's claim binds to, on a folder that any user may write.
 const DATABASE: &str = r#"
@@ -46,61 +33,10 @@ gsp pack postgres | tee good.yaml | kubectl apply -f -
 kubectl wait --for=condition=Ready gsptemplate/postgres
 "#;
 
-const TASK: &str = r#"
-parameters: {script: {}, tag: {default: e2e}, restart: {default: Never}, settings: {default: kube-root-ca.crt}}
-resources:
-  - apiVersion: batch/v1
-    kind: Job
-    metadata: {name: "{{ site_name }}", annotations: {gsp.io/recreate: "true"}}
-    spec:
-      backoffLimit: {{ 0 if restart == "Never" else 20 }}
-      template:
-        spec:
-          restartPolicy: {{ restart }}
-          terminationGracePeriodSeconds: 3
-          volumes: [{name: settings, configMap: {name: "{{ settings }}"}}]
-          containers:
-            - name: main
-              image: REGISTRY/busybox:{{ tag }}
-              args: [sh, -c, "echo edition-1; {{ script }}"]
-              resources: {limits: {memory: 32Mi}}
-              volumeMounts: [{name: settings, mountPath: /settings}]
-"#;
-
-struct Member(Admin);
-
-impl Member {
-    fn new() -> Self {
-        let admin = Admin::new();
-        admin.write("values.json", &values());
-        admin.run(PROJECT);
-        Self(admin)
-    }
-
-    #[track_caller]
-    fn gsp(&self, arguments: &str) -> String {
-        self.0.run(&format!("KUBECONFIG=ada.kubeconfig gsp {arguments} -n team-a"))
-    }
-
-    /// Waits until the status of the Site's last change has this text.
-    #[track_caller]
-    fn sees(&self, site: &str, text: &str) {
-        let current = "{{if eq .metadata.generation .status.observedGeneration}}{{.status}}{{end}}";
-        self.0.wait(&format!("kubectl --as ada -n team-a get site {site} -o go-template='{current}'"), text);
-    }
-
-    fn pod_of(&self, job: &str) -> String {
-        self.0.run(&format!("kubectl -n team-a get pods -l job-name={job} -o jsonpath='{{.items[*].metadata.uid}}'"))
-    }
-}
-
 #[test]
 fn work_says_why_it_fails_outlasts_a_rollout_and_is_restarted_by_its_member() {
     let ada = Member::new();
-    let metadata = "version: 1\ncontainer_type: docker\nresource_definitions: []";
-    let files = json!({"metadata.yaml": metadata, "site.yaml": TASK.replace("REGISTRY", &crate::admin::registry())});
-    ada.0.write("task.json", &json!({"apiVersion": "gsp.io/v1alpha1", "kind": "GspTemplate", "metadata": {"name": "task"}, "spec": {"files": files}}));
-    ada.0.run("kubectl apply -f task.json; kubectl wait --for=condition=Ready gsptemplate/task");
+    ada.publish_task();
     for (site, values) in [
         ("long", "script='busybox sleep 3600'"),
         ("greedy", "script='exec busybox tail /dev/zero' --set restart=OnFailure"),

@@ -69,6 +69,31 @@ fn stacks_wait_whole_for_room_oldest_first_within_each_zone() {
 }
 
 #[test]
+fn a_policy_bounds_an_owners_stacks_and_their_run_time_and_their_usage_is_recorded() {
+    let tenant = limited(8);
+    let per_owner = json!({"hard": {"requests.cpu": 1}});
+    tenant.set_policy(json!({"perOwner": per_owner, "idle": {"after": "2s"}}));
+    tenant.site("a", json!({}));
+    tenant.becomes("a", "Ready");
+    tenant.site("b", json!({}));
+    tenant.expect("b", "QuotaExceeded", false, "other Sites leave room: a");
+    assert_eq!(tenant.user.stacks().len(), 1);
+    tenant.wait("GspPolicy", &tenant.name, |policy| policy["status"]["unreadableSignals"] == json!(["CPU"]));
+
+    tenant.edit("Site", "b", json!({"spec": {"paused": true}}));
+    tenant.set_policy(json!({"perOwner": per_owner, "maxRunTime": "2s"}));
+    let stopped = tenant.becomes("a", "Stopped");
+    assert_eq!([&stopped["stoppedBy"], &stopped["stack"]["state"]], ["MaxRunTime", "SUSPEND_COMPLETE"]);
+    tenant.set_policy(json!({"perOwner": per_owner}));
+    tenant.edit("Site", "b", json!({"spec": {"paused": false}}));
+    tenant.becomes("b", "Ready");
+    let report = tenant.shell(&format!("gsp usage -n {} --since 2020-01-01 -o json", tenant.name)).ok();
+    assert!(serde_json::from_str::<Value>(&report).unwrap()["items"][0]["cpuHours"].as_f64().unwrap() > 0.0);
+    tenant.remove("a");
+    tenant.remove("b");
+}
+
+#[test]
 fn floating_ips_wait_for_neutrons_limit() {
     let tenant = limited(1);
     let allow = |most: u32| {

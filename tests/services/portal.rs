@@ -96,6 +96,8 @@ fn a_member_makes_a_site_from_the_form_sees_it_go_ready_stops_it_and_deletes_it(
     project.shell("kubectl apply -f examples/postgres/site.yaml -f examples/web-server/site.yaml").ok();
     browser.expect_while("tr:has(#site-orders)", "1/1", || project.run_pods());
     browser.look("sites");
+    browser.expect_while("main", "notebook", || browser.open(&format!("{home}/usage")));
+    browser.look("usage");
     on_a_phone_in_the_dark_in_chinese(&browser, &home);
 
     browser.open(&format!("{home}/catalog/web-server"));
@@ -136,9 +138,13 @@ fn on_a_phone_in_the_dark_in_chinese(browser: &Browser, home: &str) {
     browser.be(375, "dark");
     browser.click("#language");
     browser.expect("h1", "我的服務");
-    for (page, name) in
-        [("", "sites"), ("/catalog", "catalog"), ("/catalog/web-server", "form"), ("/sites/thesis", "site")]
-    {
+    for (page, name) in [
+        ("", "sites"),
+        ("/catalog", "catalog"),
+        ("/catalog/web-server", "form"),
+        ("/sites/thesis", "site"),
+        ("/usage", "usage"),
+    ] {
         browser.open(&format!("{home}{page}"));
         browser.look(&format!("phone-{name}"));
     }
@@ -194,7 +200,7 @@ fn schemathesis_finds_no_server_error_and_no_answer_outside_the_document() {
         outcome.stdout
     };
     // Made-up names end at 403 or 404, so one run has the project's own, and one a Site's as well.
-    assert_has(&run("", ""), "Tested: 8");
+    assert_has(&run("", ""), "Tested: 9");
     run(&format!("\"path.project\" = \"{}\"", project.name), "");
     run(&format!("\"path.project\" = \"{}\"\n\"path.name\" = \"thesis\"", project.name), "--exclude-method DELETE");
 }

@@ -457,6 +457,29 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+              metrics:
+                description: Where the use of GPUs is read, for a GspPolicy's idle stops.
+                nullable: true
+                properties:
+                  caBundle:
+                    description: PEM certificates to trust in place of the system's.
+                    maxLength: 65536
+                    nullable: true
+                    type: string
+                  gpuQuery:
+                    description: "PromQL giving one series for each GPU in use, in percent, with the labels namespace and pod. Absent: DCGM's series."
+                    maxLength: 4096
+                    minLength: 1
+                    nullable: true
+                    type: string
+                  prometheusUrl:
+                    description: Prometheus' address, without /api/v1.
+                    maxLength: 512
+                    pattern: ^https?://[^/@?#\s]+(/[^?#\s]*)?$
+                    type: string
+                required:
+                - prometheusUrl
+                type: object
               modules:
                 default:
                 - IaaSVM
@@ -513,6 +536,18 @@ spec:
                     x-kubernetes-map-type: atomic
                 required:
                 - authUrl
+                type: object
+              portal:
+                description: Where people reach the portal.
+                nullable: true
+                properties:
+                  url:
+                    description: Its scheme, host and port. The command line sends a member's token there for what they may not read themselves.
+                    maxLength: 512
+                    pattern: ^https?://[^/@?#\s]+/?$
+                    type: string
+                required:
+                - url
                 type: object
               ports:
                 default:
@@ -600,6 +635,231 @@ spec:
           rule: self.metadata.name == 'default'
     served: true
     storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: gsppolicies.gsp.io
+spec:
+  group: gsp.io
+  names:
+    categories:
+    - gsp
+    kind: GspPolicy
+    plural: gsppolicies
+    singular: gsppolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.sites
+      name: Sites
+      type: integer
+    - jsonPath: .spec.dryRun
+      name: Dry-Run
+      type: boolean
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.unreadableSignals
+      name: Unreadable
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Limits on what each person may run at once, for how long, and for how long it may be idle.
+        properties:
+          spec:
+            description: Which Sites it covers, and its limits. Where several policies cover a Site, the strictest of each limit holds.
+            properties:
+              dryRun:
+                default: false
+                description: If true, statuses and events say what the policy would do, and it does nothing.
+                type: boolean
+              idle:
+                description: A Site is stopped once all of its signals have stayed below their marks for a time.
+                nullable: true
+                properties:
+                  after:
+                    description: For how long, as in 1h.
+                    maxLength: 19
+                    minLength: 2
+                    pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                    type: string
+                  cpu:
+                    default: 50m
+                    description: The mark for the cores that all of a Site's pods use together.
+                    maxLength: 64
+                    minimum: 0.0
+                    nullable: true
+                    pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                    x-kubernetes-int-or-string: true
+                  gpuPercent:
+                    description: "The mark for the busiest of a Site's GPUs. Absent: GPU use is not looked at."
+                    format: uint8
+                    maximum: 100.0
+                    minimum: 1.0
+                    nullable: true
+                    type: integer
+                required:
+                - after
+                type: object
+              maxRunTime:
+                description: A Site is stopped this long after it was admitted to run, as in 8h or 1h30m.
+                maxLength: 19
+                minLength: 2
+                nullable: true
+                pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                type: string
+              namespaceSelector:
+                description: "The projects that it covers. Absent: all."
+                nullable: true
+                properties:
+                  matchExpressions:
+                    description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
+                    items:
+                      description: A label selector requirement is a selector that contains values, a key, and an operator that relates the key and values.
+                      properties:
+                        key:
+                          description: key is the label key that the selector applies to.
+                          type: string
+                        operator:
+                          description: operator represents a key's relationship to a set of values. Valid operators are In, NotIn, Exists and DoesNotExist.
+                          type: string
+                        values:
+                          description: values is an array of string values. If the operator is In or NotIn, the values array must be non-empty. If the operator is Exists or DoesNotExist, the values array must be empty. This array is replaced during a strategic merge patch.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels map is equivalent to an element of matchExpressions, whose key field is "key", the operator is "In", and the values array contains only "value". The requirements are ANDed.
+                    type: object
+                type: object
+                x-kubernetes-map-type: atomic
+              perOwner:
+                description: What one owner may run at once in one project. Sites that have no owner share one allowance.
+                nullable: true
+                properties:
+                  hard:
+                    additionalProperties:
+                      maxLength: 64
+                      minimum: 0.0
+                      pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                      x-kubernetes-int-or-string: true
+                    description: How much their pods may ask for, by a ResourceQuota's names, such as requests.nvidia.com/gpu.
+                    maxProperties: 64
+                    type: object
+                  sites:
+                    description: How many Sites.
+                    format: uint32
+                    maximum: 1000000.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                type: object
+              templates:
+                description: "The templates that it covers. Absent: all."
+                items:
+                  maxLength: 253
+                  minLength: 1
+                  type: string
+                maxItems: 256
+                minItems: 1
+                nullable: true
+                type: array
+                x-kubernetes-list-type: set
+            type: object
+          status:
+            description: What the operator last saw.
+            nullable: true
+            properties:
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: One aspect of the object's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and its cure, for people. One line for each fault.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this was judged from.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until the operator has seen the policy.
+                format: int64
+                type: integer
+              sites:
+                default: 0
+                description: How many Sites it covers, running or not.
+                format: uint32
+                minimum: 0.0
+                type: integer
+              unreadableSignals:
+                description: "The signals of idleness that cannot be read for some running Site: CPU, GPU or both. The Ready condition says why."
+                items:
+                  maxLength: 64
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+            default:
+              observedGeneration: -1
+        required:
+        - spec
+        title: GspPolicy
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -935,6 +1195,112 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: gspusages.gsp.io
+spec:
+  group: gsp.io
+  names:
+    kind: GspUsage
+    plural: gspusages
+    singular: gspusage
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.project
+      name: Project
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: One page of the record behind gsp usage. Only the operator writes it.
+        properties:
+          spec:
+            description: A project, and some of the spans of time in which its Sites held resources.
+            properties:
+              project:
+                description: The namespace, which may since have gone.
+                maxLength: 63
+                minLength: 1
+                type: string
+              spans:
+                description: Where two spans of one Site overlap, in any pages, the later one ends the earlier.
+                items:
+                  properties:
+                    from:
+                      description: When the span began.
+                      format: date-time
+                      type: string
+                    holds:
+                      description: What the Site held throughout.
+                      properties:
+                        cpu:
+                          description: Cores.
+                          maxLength: 64
+                          type: string
+                        gpu:
+                          description: GPUs, shared ones and slices included.
+                          maxLength: 64
+                          type: string
+                        gpuResources:
+                          additionalProperties:
+                            type: string
+                          description: Those of the GPUs that another resource than the platform's counts, by its name.
+                          type: object
+                        memory:
+                          description: Memory.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - cpu
+                      - gpu
+                      - memory
+                      type: object
+                    owner:
+                      description: Its owner's username. Absent if it had none.
+                      maxLength: 256
+                      nullable: true
+                      type: string
+                    site:
+                      description: The Site's name.
+                      maxLength: 63
+                      type: string
+                    template:
+                      description: Its template.
+                      maxLength: 253
+                      type: string
+                    unknown:
+                      description: True if no operator was watching, and the Site let go of that at an unknown time within the span.
+                      type: boolean
+                    until:
+                      description: When it ended. Absent while it lasts.
+                      format: date-time
+                      nullable: true
+                      type: string
+                  required:
+                  - from
+                  - holds
+                  - site
+                  - template
+                  type: object
+                maxItems: 1000
+                type: array
+                x-kubernetes-list-type: atomic
+            required:
+            - project
+            - spans
+            type: object
+        required:
+        - spec
+        title: GspUsage
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: sites.gsp.io
 spec:
   group: gsp.io
@@ -1037,8 +1403,28 @@ spec:
                 x-kubernetes-list-type: map
               paused:
                 default: false
-                description: While true, the operator leaves the Site's objects alone.
+                description: While true, the operator leaves the Site's objects alone, unless a GspPolicy stops it.
                 type: boolean
+              schedule:
+                description: Starts and stops the Site at set times.
+                nullable: true
+                properties:
+                  start:
+                    description: "When the Site is started, as five fields of cron. Absent: it is never started for you."
+                    maxLength: 256
+                    nullable: true
+                    type: string
+                  stop:
+                    description: When the Site is stopped, as five fields of cron.
+                    maxLength: 256
+                    nullable: true
+                    type: string
+                  timeZone:
+                    description: "A name from the IANA database, such as Asia/Taipei. Absent: UTC."
+                    maxLength: 64
+                    nullable: true
+                    type: string
+                type: object
               state:
                 default: Running
                 description: "Running, or Stopped: no pods, or a suspended stack, with data and ports kept."
@@ -1082,11 +1468,137 @@ spec:
             description: What the operator last saw and did.
             nullable: true
             properties:
+              admittedFor:
+                additionalProperties:
+                  maxLength: 64
+                  minimum: 0.0
+                  pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                  x-kubernetes-int-or-string: true
+                description: What counts against its owner's allowance, while a GspPolicy gives them one.
+                nullable: true
+                type: object
+                x-kubernetes-map-type: atomic
               availableVersion:
                 description: A version that the Site has yet to take, because it waits for a restart or for its running work.
                 maxLength: 128
                 nullable: true
                 type: string
+              clocks:
+                description: The operator's own notes, from which it works these times out.
+                properties:
+                  dryRunLimit:
+                    description: The same among policies that are dry runs.
+                    nullable: true
+                    properties:
+                      deadline:
+                        description: When the run ends.
+                        format: date-time
+                        type: string
+                      policy:
+                        description: The GspPolicy with the shortest maxRunTime.
+                        maxLength: 253
+                        type: string
+                      seconds:
+                        description: That time.
+                        format: int64
+                        type: integer
+                      since:
+                        description: When a limit first covered this run.
+                        format: date-time
+                        type: string
+                    required:
+                    - deadline
+                    - policy
+                    - seconds
+                    - since
+                    type: object
+                  hold:
+                    description: What keeps it stopped until a start, whatever its spec says.
+                    nullable: true
+                    properties:
+                      by:
+                        description: Schedule, MaxRunTime or Idle.
+                        enum:
+                        - Request
+                        - StopAt
+                        - Schedule
+                        - MaxRunTime
+                        - Idle
+                        type: string
+                      policy:
+                        description: The GspPolicy, for the last two.
+                        maxLength: 253
+                        nullable: true
+                        type: string
+                    required:
+                    - by
+                    type: object
+                  runLimit:
+                    description: The limit on this run.
+                    nullable: true
+                    properties:
+                      deadline:
+                        description: When the run ends.
+                        format: date-time
+                        type: string
+                      policy:
+                        description: The GspPolicy with the shortest maxRunTime.
+                        maxLength: 253
+                        type: string
+                      seconds:
+                        description: That time.
+                        format: int64
+                        type: integer
+                      since:
+                        description: When a limit first covered this run.
+                        format: date-time
+                        type: string
+                    required:
+                    - deadline
+                    - policy
+                    - seconds
+                    - since
+                    type: object
+                  saved:
+                    description: A digest of the copy of these notes that a backup takes along.
+                    maxLength: 64
+                    nullable: true
+                    type: string
+                  schedule:
+                    description: How far its schedule has been followed.
+                    nullable: true
+                    properties:
+                      digest:
+                        description: Of the schedule, so that a changed one is noticed.
+                        maxLength: 64
+                        type: string
+                      until:
+                        description: Its starts and stops up to this time have been acted on.
+                        format: date-time
+                        type: string
+                    required:
+                    - digest
+                    - until
+                    type: object
+                  startRequestedAt:
+                    description: The last time in the annotation gsp.io/start-requested-at that has been acted on.
+                    maxLength: 64
+                    nullable: true
+                    type: string
+                  warnedOf:
+                    description: The stop that an event has warned of.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  wokenAt:
+                    description: When it was last started or kept awake. That sets its place in the queue, and its idle clock starts no earlier.
+                    format: date-time
+                    nullable: true
+                    type: string
+                  wokenBySchedule:
+                    description: True if that was its schedule's doing, which does not retry failed work.
+                    type: boolean
+                type: object
               conditions:
                 description: Ready, Reconciling and Stalled.
                 items:
@@ -1195,6 +1707,26 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              nextStartTime:
+                description: When its schedule starts it again.
+                format: date-time
+                nullable: true
+                type: string
+              nextStopBy:
+                description: "What stops it then: StopAt, Schedule, MaxRunTime or Idle."
+                enum:
+                - Request
+                - StopAt
+                - Schedule
+                - MaxRunTime
+                - Idle
+                nullable: true
+                type: string
+              nextStopTime:
+                description: The earliest known stop.
+                format: date-time
+                nullable: true
+                type: string
               observedGeneration:
                 default: -1
                 description: The generation that this status describes; -1 until the operator has seen the Site.
@@ -1442,9 +1974,24 @@ spec:
                 required:
                 - name
                 type: object
+              startTime:
+                description: When it was admitted to run. Absent while it is stopped or queued to start, and once its work has ended.
+                format: date-time
+                nullable: true
+                type: string
               stopped:
                 description: True from when the Site is stopped until it has been started.
                 type: boolean
+              stoppedBy:
+                description: "What has stopped it: Request, StopAt, Schedule, MaxRunTime or Idle."
+                enum:
+                - Request
+                - StopAt
+                - Schedule
+                - MaxRunTime
+                - Idle
+                nullable: true
+                type: string
               templateVersion:
                 description: The version of the template that was last applied.
                 maxLength: 128

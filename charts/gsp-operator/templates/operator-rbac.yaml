@@ -31,15 +31,21 @@ metadata:
     gsp.io/aggregate-to-operator: "true"
 rules:
   - apiGroups: [gsp.io]
-    resources: [sites, gsptemplates, gspflavors, gspkinds, gspplatforms]
+    resources: [sites, gsptemplates, gspflavors, gspkinds, gspplatforms, gsppolicies]
     verbs: [get, list, watch]
   # A Site itself only for the finalizer that guards its Heat stack.
   - apiGroups: [gsp.io]
-    resources: [sites, sites/status, gspkinds/status, gsptemplates/status]
+    resources: [sites, sites/status, gspkinds/status, gsppolicies/status, gsptemplates/status]
     verbs: [patch]
   - apiGroups: [gsp.io]
     resources: [gsptemplaterevisions]
     verbs: [get, list, watch, create, delete]
+  - apiGroups: [gsp.io]
+    resources: [gspusages]
+    verbs: [list, create, patch, deletecollection]
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [list]
   - apiGroups: [""]
     resources: [events, limitranges, namespaces, nodes, pods, resourcequotas]
     verbs: [get, list, watch]
@@ -54,9 +60,9 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [delete]
-  # Generated secrets, and the projects' and buckets' volumes.
+  # The copies of Sites' clocks, the projects' and buckets' volumes, and generated secrets.
   - apiGroups: [""]
-    resources: [persistentvolumes, persistentvolumeclaims]
+    resources: [configmaps, persistentvolumes, persistentvolumeclaims]
     verbs: [get, list, watch, create, patch]
   - apiGroups: [""]
     resources: [secrets]

@@ -27,8 +27,11 @@ metadata:
     gsp.io/aggregate-to-portal: "true"
 rules:
   - apiGroups: [gsp.io]
-    resources: [gspflavors, gspkinds, gspplatforms, gsptemplaterevisions, gsptemplates]
+    resources: [gspflavors, gspkinds, gspplatforms, gsppolicies, gsptemplaterevisions, gsptemplates]
     verbs: [get, list, watch]
+  - apiGroups: [gsp.io]
+    resources: [gspusages]
+    verbs: [list]
   - apiGroups: [""]
     resources: [events, namespaces, nodes, persistentvolumeclaims, persistentvolumes, resourcequotas]
     verbs: [get, list]

@@ -6,7 +6,7 @@ metadata:
   labels: {{- include "gsp.selector" "access" | nindent 4 }}
 rules:
   - apiGroups: [gsp.io]
-    resources: [gspflavors, gspkinds, gspplatforms, gsptemplaterevisions, gsptemplates]
+    resources: [gspflavors, gspkinds, gspplatforms, gsppolicies, gsptemplaterevisions, gsptemplates]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -94,7 +94,7 @@ impl Heat {
         let is_at_work = |stack: &StackStatus| stack.is_stirring() && !stack.is_unobserved();
         let latest = match outcome.waits_until() {
             _ if run.status.stack.as_ref().is_some_and(is_at_work) => LATEST_POLL,
-            Some(Until::CloudHasRoom | Until::PortIsFreed) => LATEST_POLL_FOR_QUOTA,
+            Some(Until::CloudHasRoom | Until::PortIsFreed | Until::OwnerHasRoom) => LATEST_POLL_FOR_QUOTA,
             Some(_) => LATEST_POLL,
             None => return run.status.stack.as_ref().map(|_| POLL_AT_REST),
         };

@@ -15,8 +15,8 @@ use super::{
 };
 use crate::{
     api::{Estimate, Json, JsonMap, Mask, Reason, StackStatus, differences, limits},
-    backend::{interface::Candidate, objects::Objects, run::Run},
-    domain::{Blocked, Fact, Outcome},
+    backend::{allowances::Admission as Allowed, interface::Candidate, limits::Asking, objects::Objects, run::Run},
+    domain::{Blocked, Fact, Outcome, policy::allowance::of_estimate},
     inputs::StackPlan,
     runtime::Topic,
     sources::openstack::{
@@ -42,6 +42,7 @@ struct Change {
     body: Json,
     /// Everything that Heat's answer may depend on.
     question: Topic,
+    allowed: Allowed,
     admission: Admission,
 }
 
@@ -63,6 +64,11 @@ pub async fn prepare(notebook: &Notebook, run: &mut Run<'_>) -> Result<Option<Ob
     if run.status.stack.is_none() && !was_found {
         return Ok(None);
     }
+    // A stack is resumed before anything else of it can be checked.
+    if run.status.stopped {
+        let allowed = ask_allowance(run, run.status.estimate.as_ref(), false).await?;
+        run.take_allowance(allowed).await?;
+    }
     let observed = observed_stack::observe(notebook, run).await?;
     match &observed.own {
         Some(stack) if stack.is_busy() && !takes_updates(stack) => {
@@ -73,6 +79,11 @@ pub async fn prepare(notebook: &Notebook, run: &mut Run<'_>) -> Result<Option<Ob
         None => {}
     }
     Ok(Some(observed))
+}
+
+async fn ask_allowance(run: &Run<'_>, size: Option<&Estimate>, is_optional: bool) -> Result<Allowed, Blocked> {
+    let takes = of_estimate(size, &run.context.world.platform().spec.gpu.resource);
+    run.ask_allowance(takes, Asking { runs_it_already: false, is_optional }).await
 }
 
 /// `hidden` and `estimate` are filled in as they become known.
@@ -118,8 +129,9 @@ pub async fn check(
     preview(notebook, run, &observed, &body, question).await?;
     let size = if planned.needs.is_empty() { None } else { Some(observed.cloud.size_of(&planned.needs).await?) };
     *estimate = size.filter(|_| observed.own.is_none()).map(Size::estimate);
+    let allowed = ask_allowance(run, size.map(Size::estimate).as_ref(), objects.candidate.is_optional).await?;
     let admission = quota::admit(notebook, run, &observed, &planned.needs, size).await?;
-    Ok(CheckedStack { objects, planned, observed, change: Some(Change { body, question, admission }) })
+    Ok(CheckedStack { objects, planned, observed, change: Some(Change { body, question, allowed, admission }) })
 }
 
 /// Heat is asked once for each question, so what it has refused is not tried again until something changes.
@@ -186,12 +198,13 @@ async fn send(
     notebook: &Notebook,
     run: &mut Run<'_>,
     observed: &ObservedStack,
-    Change { mut body, question, admission }: Change,
+    Change { mut body, question, allowed, admission }: Change,
     changes: Vec<String>,
 ) -> Result<Outcome, Blocked> {
     if let Some(stack) = &observed.own {
         body["environment"] = tags::guards(&body["template"], &observed.cloud.resources(stack).await?);
     }
+    run.take_allowance(allowed).await?;
     observed_stack::hold_finalizer(run).await?;
     let (before, (project_id, region)) = (run.status.clone(), observed.cloud.place().await?);
     let record = StackStatus {

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     api::{Amounts, Detail, Fault, Key, Reason, Site, StackStatus},
     backend::run::Run,
-    domain::{Blocked, Fact, Intent, Outcome, Until, Wait, intent},
+    domain::{Blocked, Fact, Intent, Outcome, Until, Wait, quota::Rank},
     package::ContainerType,
     render::Need,
     runtime::{Subscriptions, Topic},
@@ -59,13 +59,14 @@ fn move_to(notebook: &Notebook, run: &Run, place: Place) {
 
 /// Only a Site that waits for quota, or is on its way to ask, holds younger ones up.
 pub fn settle_place(notebook: &Notebook, run: &Run, outcome: &Outcome) {
+    let is_aside = |wait: &Wait| matches!(wait.until, Until::PortIsFreed | Until::OwnerHasRoom);
     let keeps_it = match (notebook.place_of(run.view.site), outcome) {
-        (Place::Undecided, Outcome::Waiting(wait)) => wait.until != Until::PortIsFreed && run.status.stack.is_none(),
-        (Place::Queued { .. }, Outcome::Waiting(_)) => true,
+        (Place::Undecided, Outcome::Waiting(wait)) => !is_aside(wait) && run.status.stack.is_none(),
+        (Place::Queued { .. }, Outcome::Waiting(wait)) => wait.until != Until::OwnerHasRoom,
         (Place::Queued { .. }, Outcome::Failed(fault)) => fault.reason() == Reason::SourceUnavailable,
         _ => false,
     };
-    if !(keeps_it && intent(run.site, run.now) == Intent::Run) {
+    if !(keeps_it && run.intent == Intent::Run) {
         move_to(notebook, run, Place::Aside);
     }
 }
@@ -162,9 +163,9 @@ fn queued_ahead(
 ) -> Result<Option<Vec<&'static str>>, Wait> {
     let mut older = run.context.sites.within(run.view.namespace());
     older.retain(|other| {
-        !rows.is_empty() && other.age() < run.site.age() && run.context.container_type(other) == ContainerType::Vm
+        !rows.is_empty() && Rank::of(other) < run.rank && run.context.container_type(other) == ContainerType::Vm
     });
-    older.sort_by(|left, right| right.age().cmp(&left.age()));
+    older.sort_by_cached_key(|other| std::cmp::Reverse(Rank::of(other)));
     for other in older {
         let key = Key::of(&*other);
         run.view.subscribe(place_of(&key));

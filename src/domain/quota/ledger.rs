@@ -142,7 +142,7 @@ impl Ledger {
         let account = self.usage.account(&rank.site);
         match account.holds {
             // After a restart it has yet to say what it holds, and everyone waits for that.
-            None if has_objects => self.expected.insert(Rank { created: None, ..rank }),
+            None if has_objects => self.expected.insert(Rank { since: None, created: None, ..rank }),
             holds if holds.as_ref().is_none_or(Demand::is_empty) && account.granted.is_empty() => {
                 self.expected.insert(rank);
             }

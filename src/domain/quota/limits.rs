@@ -1,8 +1,6 @@
 //! What a project's ResourceQuotas allow.
 
-use std::collections::HashMap;
-
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use k8s_openapi::{api::core::v1::ResourceQuota, apimachinery::pkg::api::resource};
 use kube::ResourceExt;
@@ -98,7 +96,7 @@ fn scopes_of(quota: &ResourceQuota) -> Option<BTreeSet<Scope>> {
 }
 
 /// The name that a demand has for it, or nothing if Kubernetes charges no pod under this name.
-fn resource_named(name: &str) -> Option<String> {
+pub fn resource_named(name: &str) -> Option<String> {
     let is_basic = |name: &str| matches!(name, "cpu" | "memory" | "ephemeral-storage");
     match name.split_once('.') {
         _ if matches!(name, "pods" | "count/pods") => Some("pods".to_owned()),

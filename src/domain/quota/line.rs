@@ -5,19 +5,29 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use k8s_openapi::jiff::Timestamp;
 
 use super::Name;
-use crate::{api::Site, render::Demand};
+use crate::{
+    api::{Site, Timing},
+    render::Demand,
+};
 
 /// A Site's place in the line. The least goes first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
+    /// When it was last started, or else made.
+    pub since: Option<Timestamp>,
     pub created: Option<Timestamp>,
     pub site: Name,
 }
 
 impl Rank {
     pub fn of(site: &Site) -> Self {
-        let (created, name) = site.age();
-        Self { created, site: name.into() }
+        Self::with(site, site.timing())
+    }
+
+    pub fn with(site: &Site, timing: &Timing) -> Self {
+        let created = site.metadata.creation_timestamp.as_ref().map(|time| time.0);
+        let since = timing.clocks.woken_at.as_ref().map(|time| time.0).max(created);
+        Self { since, created, site: site.metadata.name.as_deref().unwrap_or_default().into() }
     }
 }
 

@@ -7,7 +7,7 @@ mod owners;
 mod usage;
 
 pub use ledger::{Answer, Ending, Ledger, Request, Running};
-pub use limits::{Limits, amounts, left_for};
+pub use limits::{Limits, amounts, left_for, resource_named};
 pub use line::Rank;
 pub use owners::{Node, Owner};
 

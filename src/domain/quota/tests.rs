@@ -42,7 +42,7 @@ fn name(site: usize) -> Name {
 }
 
 fn rank(site: usize) -> Rank {
-    Rank { created: Timestamp::from_second(site.try_into().unwrap()).ok(), site: name(site) }
+    Rank { created: None, since: Timestamp::from_second(site.try_into().unwrap()).ok(), site: name(site) }
 }
 
 fn request(site: usize, amounts: Size) -> Request {

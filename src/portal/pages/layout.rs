@@ -59,12 +59,14 @@ impl Frame {
     }
 
     pub fn project_page(&self, title: &str, member: &Member, body: &Markup) -> Markup {
-        let (t, in_catalog) = (self.locale, self.uri.path().starts_with(&member.link("/catalog")));
+        let t = self.locale;
+        let [in_catalog, in_usage] = ["/catalog", "/usage"].map(|part| self.uri.path().starts_with(&member.link(part)));
         let navigation = html! {
             a.project href="/?all" title=(t.say("Change project", "切換專案")) { (member.project) }
             nav aria-label=(t.say("Project", "專案")) {
-                a href=(member.link("")) aria-current=[(!in_catalog).then_some("true")] { (t.say("Sites", "我的服務")) }
+                a href=(member.link("")) aria-current=[(!in_catalog && !in_usage).then_some("true")] { (t.say("Sites", "我的服務")) }
                 a href=(member.link("/catalog")) aria-current=[in_catalog.then_some("true")] { (t.say("Catalog", "服務目錄")) }
+                a href=(member.link("/usage")) aria-current=[in_usage.then_some("true")] { (t.say("Usage", "用量")) }
             }
         };
         self.whole(title, Some(&member.caller), &navigation, body)

@@ -11,7 +11,10 @@ use indexmap::IndexMap;
 use kube::api::WatchParams;
 use maud::{Markup, html};
 
-use super::layout::{Frame, short_name, tile};
+use super::{
+    layout::{Frame, short_name, tile},
+    timing::timing,
+};
 use crate::portal::{caller::Member, problem::Outcome, sites::SiteView};
 
 /// The browser then connects again, which checks its token anew and refreshes ages and columns.
@@ -76,7 +79,7 @@ fn table(frame: &Frame, member: &Member, sites: &[SiteView]) -> Markup {
             tbody { @for site in sites {
                 tr {
                     th scope="row" { a id={ "site-" (site.name) } href=(member.site_link(&site.name, "")) { (site.name) } }
-                    td data-label=(phase) { (t.badge(&site.phase)) }
+                    td data-label=(phase) { (t.badge(&site.phase)) small { (timing(t, site)) } }
                     @for (key, label) in &own {
                         td data-label=(label) { @for column in site.columns.iter().filter(|column| column.key == **key) { (column.value) } }
                     }

@@ -10,7 +10,7 @@ use axum_extra::extract::CookieJar;
 use k8s_openapi::jiff::Timestamp;
 use maud::{Markup, html};
 
-use crate::portal::headers::header;
+use crate::{api::StopCause, portal::headers::header};
 
 pub const COOKIE: &str = "gsp-language";
 
@@ -67,6 +67,28 @@ impl Locale {
             _ => format!("{} {}", minutes / 1440, self.say("days ago", "天前")),
         };
         html! { time datetime=(time) title=(time) { (words) } }
+    }
+
+    pub fn time_left(self, time: &str) -> Markup {
+        let minutes = time.parse::<Timestamp>().map_or(0, |time| time.duration_since(Timestamp::now()).as_mins());
+        let words = match minutes {
+            ..1 => self.say("in a moment", "即將").to_owned(),
+            1..120 => self.say(format!("in {minutes} min"), format!("{minutes} 分鐘後")),
+            120..2880 => self.say(format!("in {} hours", minutes / 60), format!("{} 小時後", minutes / 60)),
+            _ => self.say(format!("in {} days", minutes / 1440), format!("{} 天後", minutes / 1440)),
+        };
+        html! { time datetime=(time) title=(time) { (words) } }
+    }
+
+    pub fn cause(self, cause: StopCause) -> String {
+        let chinese = match cause {
+            StopCause::Request => "依要求",
+            StopCause::StopAt => "到達指定的停止時間",
+            StopCause::Schedule => "依排程",
+            StopCause::MaxRunTime => "到達執行時間上限",
+            StopCause::Idle => "閒置過久",
+        };
+        self.say(cause.to_string(), chinese.to_owned())
     }
 }
 

@@ -12,6 +12,8 @@ mod logs;
 mod session;
 mod site;
 mod summary;
+mod timing;
+mod usage;
 
 use axum::{
     Router,
@@ -39,6 +41,8 @@ pub fn routes() -> Router<Shared> {
         .route("/language", get(session::set_language))
         .route("/projects/{project}", get(list::page))
         .route("/projects/{project}/changes", get(list::changes))
+        .route("/projects/{project}/usage", get(usage::page))
+        .route("/projects/{project}/usage.csv", get(usage::csv))
         .route("/projects/{project}/catalog", get(catalog::page))
         .route("/projects/{project}/catalog/{name}", get(form::create).post(form::create))
         .route("/projects/{project}/sites/{name}", get(site::page).post(site::set_state))

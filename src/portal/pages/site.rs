@@ -10,9 +10,10 @@ use super::{
     Locale,
     layout::{Frame, short_name, tile},
     logs,
+    timing::timing,
 };
 use crate::{
-    api::{Json, Site, State, text_of},
+    api::{Json, Site, State, StopCause, text_of},
     portal::{
         caller::{Member, Name, Reviewed},
         problem::Outcome,
@@ -115,6 +116,9 @@ pub async fn page(member: Member, frame: Frame, Path(Name { name }): Path<Name>)
 fn actions(t: Locale, member: &Member, view: &SiteView) -> Markup {
     html! {
         form.actions method="post" action=(member.site_link(&view.name, "")) {
+            @if view.next_stop_by == Some(StopCause::Idle) {
+                button #awake .primary name="state" value="Running" { (t.say("Keep awake", "保持運作")) }
+            }
             a #edit .button href=(member.site_link(&view.name, "/edit")) { (t.say("Edit", "編輯")) }
             @if view.state == State::Stopped { button #state .primary name="state" value="Running" { (t.say("Start", "啟動")) } }
             @else { button #state name="state" value="Stopped" { (t.say("Stop", "停止")) } }
@@ -133,14 +137,18 @@ fn progress(t: Locale, view: &SiteView) -> Markup {
         }
         "Progressing" if view.state == State::Stopped => ("busy", t.say("It is stopping.", "正在停止。")),
         "Progressing" => ("busy", t.say("It is being set up.", "正在準備中。")),
-        "QuotaExceeded" => ("waiting", t.say("It waits for room in the project's quota.", "正在等候專案配額。")),
-        "InvalidParameters" | "ReferenceNotFound" => {
+        "QuotaExceeded" => (
+            "waiting",
+            t.say("It waits for room in the project's quota, or in your own.", "正在等候專案或您個人的配額。"),
+        ),
+        "InvalidParameters" | "InvalidSchedule" | "ReferenceNotFound" => {
             ("bad", t.say("One of its settings needs your attention.", "有設定需要您修正。"))
         }
         _ if view.phase == "Error" => ("bad", t.say("It has failed.", "服務發生錯誤。")),
         _ => ("waiting", t.say("It is waiting, and will try again by itself.", "正在等候，稍後會自動重試。")),
     };
     let done = view.objects.iter().filter(|object| matches!(&*object.health, "Healthy" | "Completed")).count();
+    let timing = timing(t, view);
     // For a Site that is well, the first line says what the headline does.
     let lines =
         view.ready().into_iter().flat_map(|ready| ready.message.lines().skip(usize::from(ready.status == "True")));
@@ -150,6 +158,7 @@ fn progress(t: Locale, view: &SiteView) -> Markup {
             @if tone == "busy" {
                 progress value=[(view.is_current && done < view.objects.len()).then_some(done)] max=(view.objects.len().max(1)) aria-label=(headline) {}
             }
+            @if !timing.0.is_empty() { p #timing { (timing) } }
             @for line in lines { p lang="en" { (line) } }
         }
     }

@@ -8,8 +8,14 @@ use maud::{Markup, html};
 
 use super::Locale;
 use crate::{
-    api::{GspPlatform, Quantity, Site},
-    domain::quota::{amounts, left_for},
+    api::{GspPlatform, GspPolicy, Quantity, Site},
+    domain::{
+        policy::{
+            allowance::{self, Holder, SITES, held_by},
+            covers,
+        },
+        quota::{amounts, left_for},
+    },
     package::ContainerType,
     portal::{caller::Reviewed, submission::Submission},
     sources::{
@@ -39,6 +45,26 @@ async fn left(reviewed: Reviewed<'_>, stored: Option<&Site>, gpu_resource: &str)
     Some(left_for(stored, &quotas, gpu_resource))
 }
 
+/// What the policies leave the Site's owner, by the same names and for `Sites`. Empty if none limits them.
+async fn allowed(reviewed: Reviewed<'_>, template: &str, stored: Option<&Site>, gpu_resource: &str) -> Option<Left> {
+    let mut policies = all::<GspPolicy>(&reviewed.portal.own).await.ok()?;
+    policies.retain(|policy| policy.spec.per_owner.is_some());
+    if policies.is_empty() {
+        return None;
+    }
+    let labels = reviewed.project_labels().await.ok()?.unwrap_or_default();
+    policies.retain(|policy| covers(policy, &labels, template));
+    let owner = stored.map_or(Some(reviewed.member.caller.name()), Site::owner_name);
+    let mut sites = reviewed.member.sites().list(&kube::api::ListParams::default()).await.ok()?.items;
+    sites.retain(|site| {
+        site.owner_name() == owner && stored.is_none_or(|stored| stored.metadata.uid != site.metadata.uid)
+    });
+    let others: Vec<_> =
+        sites.iter().filter_map(|site| Some(Holder::new(site, held_by(site, gpu_resource)?))).collect();
+    let left = allowance::left(&policies, &others).into_iter();
+    Some(left.map(|(name, left)| (name.strip_prefix("requests.").unwrap_or(&name).to_owned(), left)).collect())
+}
+
 pub async fn summary(t: Locale, reviewed: Reviewed<'_>, submission: &Submission<'_>, stored: Option<&Site>) -> Markup {
     let platforms = all::<GspPlatform>(&reviewed.portal.own).await.unwrap_or_default();
     let gpu = platforms.first().map(|platform| platform.spec.gpu.clone()).unwrap_or_default().resource;
@@ -48,12 +74,18 @@ pub async fn summary(t: Locale, reviewed: Reviewed<'_>, submission: &Submission<
             ContainerType::Vm => left_in_cloud(reviewed, stored).await,
         }
     };
-    let (needed, left) = tokio::join!(submission.rough_estimate(), left);
-    let rows: Vec<_> = match &needed {
+    let (needed, left, allowed) =
+        tokio::join!(submission.rough_estimate(), left, allowed(reviewed, &submission.solution.name, stored, &gpu));
+    let allowed = allowed.filter(|allowed| !allowed.is_empty());
+    let mut rows: Vec<_> = match &needed {
         Some(needed) => amounts(needed, &gpu).into_iter().map(|(name, amount)| (name, Some(amount))).collect(),
         None => ["cpu", "memory", &gpu].map(|name| (name.to_owned(), None)).into(),
     };
+    rows.extend(
+        allowed.iter().filter(|allowed| allowed.contains_key(SITES)).map(|_| (SITES.to_owned(), Some(Quantity::ONE))),
+    );
     let label = |name: &str| match name {
+        SITES => t.say("Sites", "服務數").to_owned(),
         "cpu" => t.say("CPU cores", "CPU 核心").to_owned(),
         "memory" => t.say("Memory", "記憶體").to_owned(),
         _ if name == gpu => "GPU".to_owned(),
@@ -61,24 +93,28 @@ pub async fn summary(t: Locale, reviewed: Reviewed<'_>, submission: &Submission<
     };
     let shown = |name: &str, amount: Quantity| if name == "memory" { amount.as_memory() } else { amount.decimal() };
     let is_over = |(name, needed): &(String, Option<Quantity>)| {
-        needed.zip(left.as_ref().and_then(|left| left.get(name))).is_some_and(|(needed, &left)| needed > left)
+        [&left, &allowed].into_iter().flatten().filter_map(|left| left.get(name)).any(|&left| *needed > Some(left))
+    };
+    let cell = |left: Option<&Left>, name: &str| match left.map(|left| left.get(name)) {
+        Some(Some(left)) => shown(name, *left),
+        Some(None) => t.say("No limit", "無上限").to_owned(),
+        None => "—".to_owned(),
     };
     html! {
         div #summary {
             section.card aria-live="polite" {
                 h2 { (t.say("Estimate", "資源預估")) }
                 table.estimate {
-                    thead { tr { td {} th scope="col" { (t.say("Needs", "需要")) } th scope="col" { (t.say("Quota left", "剩餘配額")) } } }
+                    thead { tr { td {} th scope="col" { (t.say("Needs", "需要")) } th scope="col" { (t.say("Quota left", "剩餘配額")) }
+                        @if allowed.is_some() { th #allowance scope="col" { (t.say("Yours left", "個人剩餘")) } }
+                    } }
                     tbody { @for row in &rows {
                         @let (name, needed) = row;
                         tr.over[is_over(row)] {
                             th scope="row" { (label(name)) }
                             td { @if let Some(needed) = needed { (shown(name, *needed)) } @else { "—" } }
-                            td { @match left.as_ref().map(|left| left.get(name)) {
-                                Some(Some(left)) => (shown(name, *left)),
-                                Some(None) => (t.say("No limit", "無上限")),
-                                None => "—",
-                            } }
+                            td { (cell(left.as_ref(), name)) }
+                            @if allowed.is_some() { td { (cell(allowed.as_ref(), name)) } }
                         }
                     } }
                 }

@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::Arc,
+    sync::{Arc, atomic::Ordering},
 };
 
 use kube::{
@@ -16,11 +16,12 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use super::{
     index::Index,
     owners::{OwnerFeed, OwnerObserver},
+    pod_summary::{PodSummary, Stage},
     pods::Pods,
     warnings::Warnings,
 };
 use crate::{
-    api::{Fault, ObjectId},
+    api::{Entry, Fault, ObjectId},
     kinds::{self, Rules},
     runtime::{Kind, Subscriptions, Tasks, Topic, discovery::Kinds, timed, watch::listed},
 };
@@ -97,6 +98,18 @@ impl Cluster {
         change(&mut rules);
         *self.rules.write() = Arc::new(rules);
         self.rules()
+    }
+
+    /// The pods that have not ended, below these objects of a Site. Nobody is woken when they change.
+    pub fn running_pods(&self, namespace: &str, objects: &[Entry]) -> Vec<Arc<PodSummary>> {
+        let made = objects.iter().filter(|entry| entry.uid.is_some());
+        let pods = made.flat_map(|Entry { id, .. }| self.pods.of(Pods::topic(namespace, &id.kind, &id.name)));
+        pods.filter(|pod| pod.stage != Stage::Failed).collect()
+    }
+
+    /// A number that changes when any pod does.
+    pub fn pod_changes(&self) -> u64 {
+        self.pods.changes.load(Ordering::Relaxed)
     }
 
     pub(super) fn is_watched(&self) -> bool {

@@ -1,12 +1,14 @@
 //! The few facts about a pod that are worth keeping.
 
+use std::sync::Arc;
+
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
 use super::live::Seen;
 use crate::{
     api::{Json, ObjectId},
     kinds::{QUEUE_LABEL, Trouble, condition, pod_trouble},
-    render::objects_used_by,
+    render::{Demand, objects_used_by},
     runtime::Topic,
 };
 
@@ -21,6 +23,9 @@ pub struct PodSummary {
     pub revision: Option<Box<str>>,
     /// The queue of Kueue that it is in by itself, as a Deployment's pods are.
     pub queue: Option<Box<str>>,
+    pub demand: Arc<Demand>,
+    /// When it was given a node, and so came to hold what it asks for.
+    pub placed_at: Option<Timestamp>,
     uses: Box<[Topic]>,
 }
 
@@ -36,7 +41,7 @@ pub enum Stage {
 
 impl PodSummary {
     /// Nothing for one that has succeeded.
-    pub(super) fn of(pod: &Seen, spec: &Json, status: &Json) -> Option<Self> {
+    pub(super) fn of(pod: &Seen, spec: &Json, status: &Json, demand: Arc<Demand>) -> Option<Self> {
         let holds = |type_| condition(status, type_, "True").is_some();
         let stage = match status["phase"].as_str() {
             Some("Succeeded") => return None,
@@ -47,7 +52,13 @@ impl PodSummary {
             _ => Stage::Preparing,
         };
         let is_deleting = pod.metadata.deletion_timestamp.is_some();
+        let scheduled_at =
+            condition(status, "PodScheduled", "True").and_then(|it| it["lastTransitionTime"].as_str()?.parse().ok());
+        let is_placed = spec["nodeName"].is_string() || matches!(stage, Stage::Running | Stage::Ready);
+        let made_at = pod.metadata.creation_timestamp.as_ref().map(|time| time.0);
         Some(Self {
+            demand,
+            placed_at: scheduled_at.or(made_at).filter(|_| is_placed),
             name: pod.place().1.into(),
             uid: pod.metadata.uid.as_deref().unwrap_or_default().into(),
             stage,

@@ -2,7 +2,10 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
@@ -34,6 +37,8 @@ use crate::{
 #[derive(Default)]
 pub struct Pods {
     pub state: Sender<WatchState>,
+    /// Grows when any summary changes, or whose it is.
+    pub changes: AtomicU64,
     tables: Mutex<Tables>,
     /// Locked before the tables.
     lineage: Mutex<Lineage>,
@@ -46,6 +51,8 @@ struct Tables {
     workloads: HashMap<Topic, Topic>,
     /// Pods that are being deleted, with when they stop counting, and their owners.
     leaving: HashMap<Key, (Timestamp, Option<Owner>)>,
+    /// Most pods take the same as many others, so their summaries share each amount.
+    demands: HashSet<Arc<Demand>>,
 }
 
 impl Pods {
@@ -101,6 +108,7 @@ impl Pods {
         if !is_news {
             return Vec::new();
         }
+        self.changes.fetch_add(1, Ordering::Relaxed);
         let tables = self.tables.lock();
         if let Some(owner) = owner {
             tables.link_if_owner(&mut lineage, owner);
@@ -131,6 +139,7 @@ impl Pods {
     fn pass_up(&self, changes: Vec<Change>) -> Vec<Topic> {
         let (mut lineage, tables, mut topics) = (self.lineage.lock(), self.tables.lock(), Vec::new());
         for Change { workload, of_trouble } in changes {
+            self.changes.fetch_add(1, Ordering::Relaxed);
             let above = lineage.upwards(workload);
             topics.extend(if of_trouble { with_trouble(above.into_iter()) } else { above });
             tables.prune(&mut lineage, workload);
@@ -229,9 +238,10 @@ impl Tables {
         let ((namespace, name), spec, status) = (pod.place(), pod.spec(), pod.status());
         self.leaving.remove(&Key::new(namespace, name));
         let node = exists.then(|| self.node(pod, &spec, &status));
+        let demand = node.as_ref().and_then(|node| node.demand.as_deref()).map(|demand| self.shared(demand));
         owners.set(namespace, &ObjectId::new("v1", "Pod", name), node);
 
-        let summary = exists.then(|| PodSummary::of(pod, &spec, &status)).flatten().map(Arc::new);
+        let summary = demand.and_then(|demand| PodSummary::of(pod, &spec, &status, demand)).map(Arc::new);
         let (own_topic, (_, kind, owner)) = (Pods::topic(namespace, "Pod", name), workload_of(&pod.metadata));
         let current = summary.as_ref().map(|_| Pods::topic(namespace, kind, owner));
         // They differ if the pod has been orphaned or adopted.
@@ -252,6 +262,15 @@ impl Tables {
             changes.extend((before.as_ref() != now).then_some(Change { workload, of_trouble }));
         }
         changes
+    }
+
+    fn shared(&mut self, demand: &Demand) -> Arc<Demand> {
+        self.demands.get(demand).cloned().unwrap_or_else(|| {
+            let shared = Arc::new(demand.clone());
+            self.demands.retain(|other| Arc::strong_count(other) > 1);
+            self.demands.insert(shared.clone());
+            shared
+        })
     }
 
     fn node(&mut self, pod: &Seen, spec: &Json, status: &Json) -> Node {

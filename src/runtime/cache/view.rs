@@ -11,7 +11,7 @@ use super::{
     pods::Pods,
 };
 use crate::{
-    api::{Detail, Fault, Json, Key, Message, ObjectId, Reason},
+    api::{Detail, Entry, Fault, Json, Key, Message, ObjectId, Reason},
     domain::{Blocked, Until, Wait},
     kinds::{Rule, Trouble},
     runtime::{
@@ -139,6 +139,12 @@ impl<'a> View<'a> {
         let mut pods = self.pods(id);
         pods.retain(|pod| pod.stage != Stage::Failed);
         pods
+    }
+
+    /// The same for each of these that was made, and may run pods.
+    pub fn running_pods_of(&self, objects: &[Entry]) -> Vec<Arc<PodSummary>> {
+        let workloads = objects.iter().filter(|entry| entry.uid.is_some() && self.rule(&entry.id).may_run_pods());
+        workloads.flat_map(|entry| self.running_pods(&entry.id)).collect()
     }
 
     /// An object with running pods that is named after this one, and whose kind may not be watched.

@@ -7,6 +7,7 @@ pub mod manifests;
 pub mod operator;
 pub mod portal;
 mod project;
+pub mod prometheus;
 
 use std::time::{Duration, Instant};
 

@@ -176,6 +176,19 @@ impl Project {
         self.apply("GspPlatform", "default", json!({"spec": spec}));
     }
 
+    /// A policy for this project's template. It returns once the operator has it.
+    #[track_caller]
+    pub fn set_policy(&self, mut spec: Value) -> Value {
+        spec["templates"] = json!([self.name]);
+        self.apply("GspPolicy", &self.name, json!({"spec": spec}));
+        self.wait("GspPolicy", &self.name, is_current)
+    }
+
+    #[track_caller]
+    pub fn stopped_by(&self, name: &str, cause: &str) -> Value {
+        self.wait("Site", name, |site| site["status"]["phase"] == "Stopped" && site["status"]["stoppedBy"] == cause)
+    }
+
     pub fn add_login(&self, host: &str, username: &str, password: &str) {
         let file = json!({"auths": {host: {"username": username, "password": password}}}).to_string();
         self.apply(
@@ -327,7 +340,7 @@ struct Alone(#[expect(dead_code, reason = "held until dropped")] parking_lot::Rw
 impl Drop for Alone {
     fn drop(&mut self) {
         drop(api::send("DELETE", &api::path("GspPlatform", "", "default"), "application/json", String::new()));
-        for kind in ["GspFlavor", "Node"] {
+        for kind in ["GspFlavor", "GspPolicy", "Node"] {
             drop(api::send("DELETE", &api::path(kind, "", ""), "application/json", String::new()));
         }
         if std::thread::panicking() {

@@ -1,0 +1,153 @@
+//! When a Site starts and stops: its schedule, and what its status says of that.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Schedule {
+    /// When the Site is started, as five fields of cron. Absent: it is never started for you.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 256))]
+    pub start: Option<String>,
+    /// When the Site is stopped, as five fields of cron.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 256))]
+    pub stop: Option<String>,
+    /// A name from the IANA database, such as Asia/Taipei. Absent: UTC.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 64))]
+    pub time_zone: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub enum StopCause {
+    Request,
+    StopAt,
+    Schedule,
+    MaxRunTime,
+    Idle,
+}
+
+impl StopCause {
+    pub fn is_policy(self) -> bool {
+        matches!(self, Self::MaxRunTime | Self::Idle)
+    }
+}
+
+/// Words that go on from "stops" or "was stopped".
+impl std::fmt::Display for StopCause {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(match self {
+            Self::Request => "on request",
+            Self::StopAt => "by its stopAt",
+            Self::Schedule => "by its schedule",
+            Self::MaxRunTime => "by the limit on its run time",
+            Self::Idle => "for being idle",
+        })
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Timing {
+    /// When it was admitted to run. Absent while it is stopped or queued to start, and once its work has ended.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub start_time: Option<Time>,
+    /// The earliest known stop.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub next_stop_time: Option<Time>,
+    /// What stops it then: StopAt, Schedule, MaxRunTime or Idle.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_stop_by: Option<StopCause>,
+    /// When its schedule starts it again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub next_start_time: Option<Time>,
+    /// What has stopped it: Request, StopAt, Schedule, MaxRunTime or Idle.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped_by: Option<StopCause>,
+    /// The operator's own notes, from which it works these times out.
+    #[serde(skip_serializing_if = "Clocks::is_empty")]
+    pub clocks: Clocks,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Clocks {
+    /// When it was last started or kept awake. That sets its place in the queue, and its idle clock starts no earlier.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub woken_at: Option<Time>,
+    /// True if that was its schedule's doing, which does not retry failed work.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub woken_by_schedule: bool,
+    /// The last time in the annotation gsp.io/start-requested-at that has been acted on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 64))]
+    pub start_requested_at: Option<String>,
+    /// How far its schedule has been followed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<Followed>,
+    /// What keeps it stopped until a start, whatever its spec says.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hold: Option<Hold>,
+    /// The limit on this run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run_limit: Option<RunLimit>,
+    /// The same among policies that are dry runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dry_run_limit: Option<RunLimit>,
+    /// The stop that an event has warned of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub warned_of: Option<Time>,
+    /// A digest of the copy of these notes that a backup takes along.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 64))]
+    pub saved: Option<String>,
+}
+
+impl Clocks {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Followed {
+    /// Of the schedule, so that a changed one is noticed.
+    #[schemars(length(max = 64))]
+    pub digest: String,
+    /// Its starts and stops up to this time have been acted on.
+    #[schemars(with = "String", extend("format" = "date-time"))]
+    pub until: Time,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Hold {
+    /// Schedule, MaxRunTime or Idle.
+    pub by: StopCause,
+    /// The GspPolicy, for the last two.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 253))]
+    pub policy: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RunLimit {
+    /// The GspPolicy with the shortest maxRunTime.
+    #[schemars(length(max = 253))]
+    pub policy: String,
+    /// That time.
+    pub seconds: i64,
+    /// When a limit first covered this run.
+    #[schemars(with = "String", extend("format" = "date-time"))]
+    pub since: Time,
+    /// When the run ends.
+    #[schemars(with = "String", extend("format" = "date-time"))]
+    pub deadline: Time,
+}

@@ -1,0 +1,174 @@
+//! Admits an owner's Sites one at a time. Each is on record in its status before anything of it runs, so a kill or a new
+//! leader forgets none.
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::Arc,
+};
+
+use parking_lot::Mutex;
+use tokio::sync::OwnedMutexGuard;
+
+use crate::{
+    api::{Detail, Entry, Key, Resources, Site},
+    domain::{
+        Blocked, Until, Wait,
+        policy::allowance::{Applicant, Holder, held_by},
+    },
+    render::Demand,
+    runtime::{ProjectLocks, Store, Subscriptions, Topic, View},
+};
+
+#[derive(Default)]
+pub struct Allowances {
+    locks: ProjectLocks,
+    claims: Mutex<BTreeMap<Key, Claim>>,
+    waiting: Mutex<HashMap<Key, (Topic, Applicant)>>,
+    /// The projects whose Sites this leader has listed. Its watch may lack the last leader's last admission.
+    refreshed: Mutex<HashSet<Arc<str>>>,
+}
+
+/// An admission that the store of Sites may not show: its write got no answer, or its Site has gone before its pods.
+#[derive(Clone)]
+struct Claim {
+    owner: Topic,
+    uid: Option<String>,
+    holder: Holder,
+    objects: Vec<Entry>,
+}
+
+/// No other Site of the owner grows until this is dropped.
+#[derive(Default)]
+pub struct Admission {
+    /// Nothing if no policy counts the Site.
+    pub takes: Option<Resources>,
+    pub notes: Vec<Detail>,
+    lock: Option<OwnedMutexGuard<()>>,
+}
+
+impl Admission {
+    pub fn grows(&self) -> bool {
+        self.lock.is_some()
+    }
+}
+
+fn owner_of(site: &Site) -> Topic {
+    Topic::new(("Sites of the owner", &site.metadata.namespace, site.owner_name()))
+}
+
+fn objects_of(site: &Site) -> &[Entry] {
+    site.status.as_ref().map_or(&[], |status| &status.resources)
+}
+
+impl Allowances {
+    pub fn reset(&self) {
+        self.waiting.lock().clear();
+        self.refreshed.lock().clear();
+    }
+
+    /// For each Site that the watch brings. With no `before`, it is new or has gone.
+    pub fn note(&self, site: &Site, before: Option<&Site>, subscriptions: &Subscriptions) {
+        let admitted = |site: &Site| site.status.as_ref().and_then(|status| status.admitted_for.clone());
+        match admitted(site) {
+            Some(takes) => self.claim(site, takes),
+            None => {
+                let (mut claims, key) = (self.claims.lock(), Key::of(site));
+                if claims.get(&key).is_some_and(|claim| claim.uid == site.metadata.uid) {
+                    claims.remove(&key);
+                }
+            }
+        }
+        let state = |site: &Site| (admitted(site), site.timing().start_time.is_some());
+        if before.is_none_or(|before| state(before) != state(site))
+            && (before.is_some() || state(site) != (None, false))
+        {
+            subscriptions.notify(owner_of(site));
+        }
+    }
+
+    pub fn claim(&self, site: &Site, takes: Resources) {
+        let (owner, uid, objects) = (owner_of(site), site.metadata.uid.clone(), objects_of(site).to_vec());
+        self.claims.lock().insert(Key::of(site), Claim { owner, uid, holder: Holder::new(site, takes), objects });
+    }
+
+    /// The view's Site has gone. It is woken again when its pods have.
+    pub fn close(&self, view: View) {
+        self.stop_waiting(view);
+        let claim = self.claims.lock().get(view.site).cloned();
+        if claim.is_some_and(|claim| view.running_pods_of(&claim.objects).is_empty()) {
+            self.claims.lock().remove(view.site);
+        }
+    }
+
+    pub fn stop_waiting(&self, view: View) {
+        let left = self.waiting.lock().remove(view.site);
+        left.into_iter().for_each(|(owner, _)| view.cluster.subscriptions.notify(owner));
+    }
+
+    pub async fn admit(
+        &self,
+        (sites, view): (&Store<Site>, View<'_>),
+        site: &Site,
+        applicant: Applicant,
+        gpu_resource: &str,
+        is_optional: bool,
+    ) -> Result<Admission, Blocked> {
+        let (owner, mut lock) = (owner_of(site), None);
+        let has_dry_run = applicant.policies.iter().any(|policy| policy.spec.dry_run);
+        if applicant.grows() {
+            lock = Some(self.locks.lock(&format!("{owner:?}")).await);
+            if !self.refreshed.lock().contains(view.namespace()) {
+                let refreshed = sites.refresh(view.namespace()).await;
+                refreshed.map_err(|error| error.into_fault("counting the owner's other Sites").retried())?;
+                self.refreshed.lock().insert(view.site.namespace.clone());
+            }
+        }
+        let mut notes = Vec::new();
+        if lock.is_some() || has_dry_run {
+            view.subscribe(owner);
+            let holders = self.holders((sites, view), site, gpu_resource);
+            let mut waiting = self.waiting.lock();
+            let others: Vec<_> =
+                waiting.values().filter(|(of, _)| *of == owner).map(|(_, other)| other.clone()).collect();
+            let refusals = applicant.refusals(&holders, &others);
+            if !refusals.is_empty() {
+                waiting.extend((!is_optional).then(|| (view.site.clone(), (owner, applicant))));
+                return Err(Wait {
+                    until: Until::OwnerHasRoom,
+                    messages: refusals.into_iter().map(Into::into).collect(),
+                }
+                .into());
+            }
+            notes = applicant.dry_run_notes(&holders);
+        }
+        Ok(Admission { takes: Some(applicant.wants.takes), notes, lock })
+    }
+
+    fn holders(&self, (sites, view): (&Store<Site>, View), site: &Site, gpu_resource: &str) -> Vec<Holder> {
+        let mut claims: HashMap<_, _> = {
+            let (all, owner) = (self.claims.lock(), owner_of(site));
+            let here =
+                all.range(Key::new(view.namespace(), "")..).take_while(|(key, _)| key.namespace == view.site.namespace);
+            here.filter(|(_, claim)| claim.owner == owner)
+                .map(|(key, claim)| (key.name.clone(), claim.clone()))
+                .collect()
+        };
+        let pods_of =
+            |objects: &[Entry]| view.running_pods_of(objects).iter().map(|pod| &*pod.demand).sum::<Demand>().totals();
+        let mut holders = Vec::new();
+        for other in sites.within(view.namespace()).iter().filter(|other| other.owner_name() == site.owner_name()) {
+            let name = Key::of(&**other).name;
+            let is_its_own = claims.get(&name).is_some_and(|claim| claim.uid == other.metadata.uid);
+            let claimed = is_its_own.then(|| claims.remove(&name)).flatten().map(|claim| claim.holder.takes);
+            let (held, pods) = (held_by(other, gpu_resource), pods_of(objects_of(other)));
+            if held.is_some() || claimed.is_some() || !pods.is_empty() {
+                holders.push(
+                    Holder::new(other, held.unwrap_or_default()).at_least(claimed.unwrap_or_default()).at_least(pods),
+                );
+            }
+        }
+        let departed = claims.into_values().map(|claim| Holder { takes: pods_of(&claim.objects), ..claim.holder });
+        holders.extend(departed.filter(|holder| !holder.takes.is_empty()));
+        holders
+    }
+}

@@ -1,0 +1,111 @@
+//! A reconcile's dealings with the Site's policies: its owner's allowance before it runs, and its clocks afterwards.
+
+use std::time::Duration;
+
+use super::{allowances::Admission, run::Run, saved_clocks};
+use crate::{
+    api::{Fault, Resources},
+    domain::{
+        Blocked, Fact, Intent, Outcome, Until,
+        policy::{
+            Forecast,
+            allowance::{Applicant, Holder, held_by},
+            forecast,
+        },
+        work,
+    },
+    runtime::LONGEST_RETRY,
+};
+
+/// How much of what a Site asks for it has been running, whatever its status says that it was admitted for.
+#[derive(Clone, Copy)]
+pub struct Asking {
+    pub runs_it_already: bool,
+    /// It is for a version that the Site can do without.
+    pub is_optional: bool,
+}
+
+impl Run<'_> {
+    pub fn has_allowance(&self) -> bool {
+        self.covers.iter().any(|cover| cover.policy.spec.per_owner.is_some())
+    }
+
+    pub async fn ask_allowance(&self, takes: Resources, asking: Asking) -> Result<Admission, Blocked> {
+        if !self.has_allowance() {
+            return Ok(Admission::default());
+        }
+        let (context, platform) = (self.context, self.context.world.platform());
+        let gpu_resource = &platform.spec.gpu.resource;
+        let held = || self.status.admitted_for.clone().or_else(|| held_by(self.site, gpu_resource));
+        let applicant = Applicant {
+            holds: asking.runs_it_already.then(|| takes.clone()).or_else(held),
+            wants: Holder { rank: self.rank.clone(), ..Holder::new(self.site, takes) },
+            policies: self.covers.iter().map(|cover| cover.policy.clone()).collect(),
+        };
+        context
+            .allowances
+            .admit((&context.sites, self.view), self.site, applicant, gpu_resource, asking.is_optional)
+            .await
+    }
+
+    /// Comes before the first write to what the Site runs.
+    pub async fn take_allowance(&mut self, mut admission: Admission) -> Result<(), Fault> {
+        let Some(takes) = admission.takes.take() else { return Ok(()) };
+        self.is_admitted = true;
+        self.status.record(Fact::AdmittedFor(Some(takes.clone())));
+        for note in std::mem::take(&mut admission.notes) {
+            self.status.record(Fact::Note(note.into()));
+        }
+        if admission.grows() {
+            self.context.allowances.claim(self.site, takes);
+            self.store_status().await?;
+        }
+        Ok(())
+    }
+
+    /// Nothing if this reconcile cannot tell. Pods that are being deleted have been let go.
+    fn is_running(&self, outcome: &Outcome) -> Option<bool> {
+        let status = &self.status;
+        let has_pods = || self.view.running_pods_of(&status.resources).iter().any(|pod| !pod.is_deleting);
+        match outcome {
+            Outcome::Stopping(_) => (!has_pods()).then_some(false),
+            _ if self.intent == Intent::Stop => None,
+            _ if status.stack.as_ref().is_some_and(|stack| !status.stopped || stack.is_awake()) => Some(true),
+            _ if status.stopped || work::has_all_ended(status, &self.context.cluster.rules()) => Some(has_pods()),
+            _ => Some(status.template_version.is_some() || self.inventory.has_workloads(self.view)),
+        }
+    }
+
+    /// Once the Site's objects have been observed: starts or ends its run, and works out what comes next.
+    pub async fn wind_clocks(&mut self, outcome: &Outcome) {
+        let (before, is_running) = (self.status.timing.clone(), self.is_running(outcome));
+        let Forecast { mut timing, notes, revisit } = forecast(self.site, before, is_running, &self.covers, self.now);
+        if let Some(at) = revisit {
+            self.revisit_after(Duration::try_from(at.duration_since(self.now)).unwrap_or_default());
+        }
+        for note in notes {
+            self.status.record(Fact::Note(note.into()));
+        }
+        let is_letting_go = matches!(outcome, Outcome::Stopping(objects) if !objects.is_empty());
+        if !(self.has_allowance() && (self.is_admitted || timing.start_time.is_some() || is_letting_go)) {
+            self.status.record(Fact::AdmittedFor(None));
+        }
+        if outcome.waits_until() != Some(Until::OwnerHasRoom) {
+            self.context.allowances.stop_waiting(self.view);
+        }
+        let mut policies = self.covers.iter().map(|cover| &cover.policy.spec);
+        let has_clocks = self.site.spec.schedule.is_some()
+            || timing.clocks.saved.is_some()
+            || policies.any(|policy| !policy.dry_run && (policy.max_run_time.is_some() || policy.idle.is_some()));
+        if has_clocks && self.intent != Intent::Delete {
+            match saved_clocks::save(self.view, &self.parent, &timing).await {
+                Ok(digest) => timing.clocks.saved = Some(digest),
+                Err(fault) => {
+                    fault.messages().for_each(|message| self.status.record(Fact::Note(message.clone())));
+                    self.revisit_after(LONGEST_RETRY);
+                }
+            }
+        }
+        self.status.record(Fact::Timing(timing));
+    }
+}

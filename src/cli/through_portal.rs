@@ -1,0 +1,63 @@
+//! Asks the platform's portal for what the caller's own rights do not reach.
+
+use std::net::IpAddr;
+
+use anyhow::{Context, bail, ensure};
+use kube::{Api, Client, Config, config::AuthInfo};
+use serde::de::DeserializeOwned;
+
+use crate::{api::GspPlatform, runtime::timed};
+
+pub struct PortalClient {
+    client: Client,
+    url: String,
+}
+
+/// A token must not cross a network in the clear.
+fn is_private(url: &http::Uri) -> bool {
+    let host = url.host().unwrap_or_default();
+    let is_loopback = host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
+    url.scheme_str() == Some("https") || is_loopback || host == "localhost"
+}
+
+impl PortalClient {
+    /// It signs in as `cluster` does, with a token that is stored or that a plug-in gives.
+    pub async fn find(cluster: &Config) -> anyhow::Result<Self> {
+        let platform = Api::<GspPlatform>::all(Client::try_from(cluster.clone())?).get_opt(GspPlatform::NAME).await?;
+        let portal = platform.and_then(|platform| platform.spec.portal);
+        let url = portal
+            .context("the platform names no portal to ask; an admin sets spec.portal.url in GspPlatform/default")?
+            .url;
+        let mut config = Config::new(url.parse()?);
+        ensure!(
+            is_private(&config.cluster_url),
+            "the portal at {url} does not use HTTPS, so your token is not sent there"
+        );
+        let AuthInfo { token, token_file, auth_provider, exec, impersonate, .. } = cluster.auth_info.clone();
+        ensure!(impersonate.is_none(), "the portal cannot act as another user; sign in with a token of your own");
+        config.auth_info = AuthInfo { token, token_file, auth_provider, exec, ..AuthInfo::default() };
+        config.default_retry = false;
+        Ok(Self { client: Client::try_from(config)?, url })
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
+        let answer = timed(self.client.send(http::Request::get(path).body(kube::client::Body::empty())?)).await;
+        let answer =
+            answer.map_err(|error| anyhow::anyhow!("cannot reach the portal at {}: {}", self.url, error.cause()))?;
+        let (status, body) = (answer.status(), answer.into_body().collect_bytes().await?);
+        if status == http::StatusCode::UNAUTHORIZED {
+            bail!(
+                "the portal at {} needs a bearer token, and your kubeconfig gives none that the cluster accepts",
+                self.url
+            );
+        }
+        let refusal = serde_json::from_slice::<crate::api::Json>(&body).unwrap_or_default();
+        ensure!(
+            status.is_success(),
+            "the portal at {} answers {status}: {}",
+            self.url,
+            refusal["message"].as_str().unwrap_or_default()
+        );
+        serde_json::from_slice(&body).with_context(|| format!("{} does not answer as the portal does", self.url))
+    }
+}

@@ -1,0 +1,148 @@
+//! Reads the whole cluster's use of CPU and GPUs now and then, and wakes the Sites that have come near an idle stop.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+    time::Duration,
+};
+
+use k8s_openapi::jiff::Timestamp;
+use kube::ResourceExt;
+
+use super::state::Controller;
+use crate::{
+    api::{GspPolicy, Key, Quantity, Site, StopCause},
+    backend::{Context, QuietKey},
+    domain::policy::{
+        Cover,
+        idle::{self, PodUse, Reading, Signal},
+    },
+    runtime::{PodSummary, Stage},
+    sources::activity,
+};
+
+const SOONEST: Duration = Duration::from_secs(2);
+/// As often as metrics-server takes a sample by default, so that none is missed.
+const LATEST: Duration = Duration::from_secs(15);
+/// Longer than the usual time between two scrapes of DCGM.
+const GPU_WINDOW: Duration = Duration::from_mins(1);
+
+/// By policy: each signal that cannot be read, and why.
+pub type Unreadable = HashMap<String, BTreeMap<Signal, String>>;
+
+/// A running Site under some policy with `idle`.
+struct Watched {
+    site: Arc<Site>,
+    covers: Vec<Cover>,
+    /// Each with the GPUs that it holds.
+    pods: Vec<(Key, usize)>,
+}
+
+pub async fn watch(controller: &Controller) {
+    let policies = &controller.context.policies;
+    policies.quiet.lock().clear();
+    loop {
+        let with_idle = policies.store.all(|policy| policy.spec.idle.is_some());
+        let periods =
+            with_idle.iter().flat_map(|policy| &policy.spec.idle).map(|idle| idle.after.length().unsigned_abs());
+        let shortest = periods.min();
+        let unreadable = match shortest {
+            Some(shortest) => poll(controller, shortest.clamp(SOONEST, GPU_WINDOW)).await,
+            None => Unreadable::new(),
+        };
+        if std::mem::replace(&mut *controller.unreadable.lock(), unreadable.clone()) != unreadable {
+            controller.recount_policies(Duration::ZERO);
+        }
+        tokio::time::sleep((shortest.unwrap_or_default() / 4).clamp(SOONEST, LATEST)).await;
+    }
+}
+
+fn watched(context: &Context) -> Vec<Watched> {
+    let estimate = context.world.estimator();
+    let of_site = |site: Arc<Site>| {
+        let (status, namespace) = (site.status.as_ref()?, site.metadata.namespace.as_deref()?);
+        let mut covers = context.policies.covering(&site);
+        covers.retain(|cover| cover.policy.spec.idle.is_some());
+        let pods = context.cluster.running_pods(namespace, &status.resources);
+        // One that is still pulling its image, or waiting for a node, is not idle.
+        let is_up = pods.iter().all(|pod| matches!(pod.stage, Stage::Running | Stage::Ready));
+        let with_gpus = |pod: &Arc<PodSummary>| {
+            let gpus = Quantity::parse(&estimate(std::slice::from_ref(pod)).gpu).unwrap_or_default();
+            (Key::new(namespace, &pod.name), gpus.rounded_up().try_into().unwrap_or(usize::MAX))
+        };
+        let is_watched = !covers.is_empty() && is_up && (!pods.is_empty() || status.stack.is_some());
+        is_watched.then(|| Watched { covers, pods: pods.iter().map(with_gpus).collect(), site: site.clone() })
+    };
+    context.sites.all(|site| site.timing().start_time.is_some()).into_iter().filter_map(of_site).collect()
+}
+
+async fn poll(controller: &Controller, gpu_window: Duration) -> Unreadable {
+    let (context, platform) = (&controller.context, controller.context.world.platform());
+    let watched = watched(context);
+    let asks_of_gpus = |policy: &GspPolicy| policy.spec.idle.as_ref().is_some_and(|idle| idle.gpu_percent.is_some());
+    let needs_gpus =
+        |it: &Watched| it.pods.iter().any(|(_, gpus)| *gpus > 0) && it.covers.iter().any(|it| asks_of_gpus(&it.policy));
+    let (cpu, gpus) = tokio::join!(
+        async {
+            if watched.iter().any(|it| !it.pods.is_empty()) {
+                activity::cpu(&context.cluster.client).await
+            } else {
+                Ok(HashMap::new())
+            }
+        },
+        async {
+            if watched.iter().any(needs_gpus) {
+                activity::gpus(platform.spec.metrics.as_ref(), gpu_window).await
+            } else {
+                Ok(HashMap::new())
+            }
+        },
+    );
+
+    let (now, mut quiet, mut woken) = (Timestamp::now(), HashMap::new(), Vec::new());
+    let mut unknown = BTreeMap::<_, usize>::new();
+    for Watched { site, covers, pods } in &watched {
+        let use_of = |(pod, gpus_held): &(Key, usize)| PodUse {
+            cpu: cpu.as_ref().ok().and_then(|all| all.get(pod).copied()),
+            gpus_held: *gpus_held,
+            gpu_percents: gpus.as_ref().ok().and_then(|all| all.get(pod).cloned()).unwrap_or_default(),
+        };
+        let pods: Vec<_> = pods.iter().map(use_of).collect();
+        for before in covers {
+            let Some(marks) = &before.policy.spec.idle else { continue };
+            let reading = idle::read(marks, &pods, now);
+            if let Reading::Unknown(signals) = &reading {
+                for &signal in signals {
+                    *unknown.entry((before.policy.name_any(), signal)).or_default() += 1;
+                }
+            }
+            let after = Cover { quiet: idle::extend(before.quiet, &reading, now), ..before.clone() };
+            quiet.extend(after.quiet.map(|stretch| (QuietKey::of(site, &after.policy), stretch)));
+            if idle::stop(before, site.timing()) != idle::stop(&after, site.timing()) {
+                woken.push(Key::of(&**site));
+            }
+        }
+    }
+    *context.policies.quiet.lock() = quiet;
+    // One that is no longer watched must take its announced stop back.
+    let announced = context.sites.all(|site| site.timing().next_stop_by == Some(StopCause::Idle));
+    let is_quiet = |site: &Site| context.policies.covering(site).iter().any(|cover| cover.quiet.is_some());
+    woken.extend(announced.iter().filter(|site| !is_quiet(site)).map(|site| Key::of(&**site)));
+    controller.waker.wake(woken);
+
+    let mut unreadable = Unreadable::new();
+    for ((policy, signal), sites) in unknown {
+        let (what, failure, lacking) = match signal {
+            Signal::Cpu => {
+                ("CPU", cpu.as_ref().err(), "metrics.k8s.io has no fresh sample of a pod, or the Site is a Heat stack")
+            }
+            Signal::Gpu => ("GPU", gpus.as_ref().err(), "Prometheus has no fresh series for a GPU that is held"),
+        };
+        let why = failure.map_or_else(|| lacking.to_owned(), ToString::to_string);
+        let words = format!(
+            "{what} use is unknown for {sites} of its running Sites, so those are not stopped for being idle: {why}"
+        );
+        unreadable.entry(policy).or_default().insert(signal, words);
+    }
+    unreadable
+}

@@ -1,0 +1,139 @@
+//! Hours held in a period: a chart by day, a table, and the same table as CSV.
+
+use axum::{
+    extract::Query,
+    http::{
+        StatusCode,
+        header::{CONTENT_DISPOSITION, CONTENT_TYPE},
+    },
+    response::IntoResponse,
+};
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
+use maud::{Markup, html};
+
+use super::{
+    Locale,
+    layout::{Frame, short_name},
+};
+use crate::{
+    domain::usage::{Column, Period, Row, report},
+    portal::{
+        caller::Member,
+        problem::{Outcome, Problem},
+        usage::{Record, UsageQuery},
+    },
+};
+
+const BY: [Column; 2] = [Column::Owner, Column::Template];
+const MOST_BARS: i64 = 62;
+
+pub async fn csv(member: Member, Query(query): Query<UsageQuery>) -> Outcome<impl IntoResponse> {
+    let columns = query.columns()?;
+    let file = member.usage(&query).await?.report(&columns).csv(&columns);
+    let file = file.map_err(|error| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
+    let download = format!("attachment; filename=\"usage-{}.csv\"", member.project);
+    Ok(([(CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()), (CONTENT_DISPOSITION, download)], file))
+}
+
+fn date(time: Timestamp) -> String {
+    time.strftime("%F").to_string()
+}
+
+pub async fn page(member: Member, frame: Frame, Query(query): Query<UsageQuery>) -> Outcome<Markup> {
+    let (t, record) = (frame.locale, member.usage(&query).await?);
+    let (Period { since, until }, rows) = (record.period, record.report(&BY).items);
+    let title = t.say("Usage", "用量");
+    let body = html! {
+        div.heading {
+            div {
+                h1 { (title) }
+                p.quiet {
+                    @if record.only_of.is_some() { (t.say("What your Sites have held.", "您的服務佔用的資源。")) }
+                    @else { (t.say("What the project's Sites have held.", "專案中所有服務佔用的資源。")) }
+                    " " (t.say("Days are in UTC.", "日期以 UTC 計。"))
+                }
+            }
+            a #csv .button href=(member.link(&format!("/usage.csv?since={since}&until={until}"))) { (t.say("Download CSV", "下載 CSV")) }
+        }
+        form.period.card method="get" {
+            label { (t.say("From", "起始日")) input type="date" name="since" value=(date(since)); }
+            label { (t.say("Before", "截止日（不含）")) input type="date" name="until" value=[(until.as_second() % 86400 == 0).then(|| date(until))]; }
+            button #show { (t.say("Show", "顯示")) }
+        }
+        @if rows.is_empty() {
+            div.card.empty { h2 { (t.say("Nothing was held in this period", "這段期間沒有用量")) } }
+        } @else {
+            (chart(t, &record, rows.iter().any(|row| row.gpu_hours > 0.0)))
+            (table(t, &rows))
+        }
+    };
+    Ok(frame.project_page(title, &member, &body))
+}
+
+/// A bar for each day, or for each few days of a long period.
+fn chart(t: Locale, record: &Record, has_gpus: bool) -> Markup {
+    let (Period { since, until }, spans) = (record.period, record.spans());
+    let days = (until.duration_since(since).as_secs() - 1) / 86400 + 1;
+    let days_in_bar = (days - 1) / MOST_BARS + 1;
+    let step = |time: &Timestamp| time.checked_add(SignedDuration::from_hours(24 * days_in_bar)).ok();
+    let bar = |since: Timestamp| {
+        let period = Period { since, until: step(&since).map_or(until, |next| next.min(until)) };
+        let sums = report(&spans, period, &[]).pop().unwrap_or_default();
+        (date(since), if has_gpus { sums.gpu_hours } else { sums.cpu_hours })
+    };
+    let bars: Vec<_> = std::iter::successors(Some(since), step).take_while(|&time| time < until).map(bar).collect();
+    let highest = bars.iter().map(|(_, hours)| *hours).fold(f64::MIN_POSITIVE, f64::max);
+    let what = if has_gpus { t.say("GPU hours", "GPU 時數") } else { t.say("CPU hours", "CPU 時數") };
+    let each = if days_in_bar == 1 {
+        t.say(" each day", "（每日）").to_owned()
+    } else {
+        t.say(format!(" each {days_in_bar} days"), format!("（每 {days_in_bar} 日）"))
+    };
+    html! {
+        section.card {
+            h2 { (what) (each) }
+            small { (t.say("Highest: ", "最高：")) (format!("{highest:.2}")) }
+            svg #chart .chart viewBox={ "0 0 " (bars.len() * 10) " 100" } preserveAspectRatio="none" role="img" aria-label={ (what) (each) } {
+                @for (index, (day, hours)) in bars.iter().enumerate() {
+                    @let height = hours / highest * 100.0;
+                    rect x=(index * 10 + 1) width="8" y=(format!("{:.2}", 100.0 - height)) height=(format!("{height:.2}")) {
+                        title { (day) ": " (format!("{hours:.2}")) }
+                    }
+                }
+            }
+            div.axis { @for (day, _) in [bars.first(), bars.last()].into_iter().flatten() { small { (day) } } }
+        }
+    }
+}
+
+fn table(t: Locale, rows: &[Row]) -> Markup {
+    let [owner, template, sums @ ..] = t.say(
+        ["Owner", "Template", "GPU hours", "CPU hours", "GiB hours"],
+        ["擁有者", "範本", "GPU 時數", "CPU 時數", "記憶體 GiB 時數"],
+    );
+    let unknown: f64 = rows.iter().map(|row| row.unknown_hours).sum();
+    html! {
+        section.card.flush {
+            table #usage .stacking {
+                thead { tr { @for label in [owner, template].iter().chain(&sums) { th scope="col" { (label) } } } }
+                tbody { @for row in rows {
+                    tr {
+                        th scope="row" title=(row.name(Column::Owner)) {
+                            @match row.name(Column::Owner) { "" => "—", name => (short_name(name)) }
+                        }
+                        td data-label=(template) { (row.name(Column::Template)) }
+                        @for (label, sum) in sums.iter().zip([row.gpu_hours, row.cpu_hours, row.memory_gib_hours]) {
+                            td data-label=(label) { (format!("{sum:.2}")) }
+                        }
+                    }
+                } }
+            }
+        }
+        @if unknown > 0.0 {
+            p.hint.warning {
+                (t.say("Hours that are left out, because no operator saw when a Site let go: ", "因 operator 未運作而無法確認、未計入的時數："))
+                (format!("{unknown:.2}"))
+            }
+        }
+    }
+}

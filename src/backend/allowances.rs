@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
 
 use crate::{
-    api::{Detail, Entry, Key, Resources, Site},
+    api::{Detail, Entry, Key, Phase, Resources, Site},
     domain::{
         Blocked, Until, Wait,
         policy::allowance::{Applicant, Holder, held_by},
@@ -66,21 +66,28 @@ impl Allowances {
         self.refreshed.lock().clear();
     }
 
-    /// For each Site that the watch brings. With no `before`, it is new or has gone.
-    pub fn note(&self, site: &Site, before: Option<&Site>, subscriptions: &Subscriptions) {
-        let admitted = |site: &Site| site.status.as_ref().and_then(|status| status.admitted_for.clone());
-        match admitted(site) {
+    /// For each Site that the watch brings. What it was before is no guide: the answer to our own write
+    /// has replaced that already.
+    pub fn note(&self, site: &Site, may_have_gone: bool, subscriptions: &Subscriptions) {
+        let (key, status) = (Key::of(site), site.status.as_ref());
+        let admitted = status.and_then(|status| status.admitted_for.clone());
+        let claimed = self
+            .claims
+            .lock()
+            .get(&key)
+            .filter(|claim| claim.uid == site.metadata.uid)
+            .map(|claim| claim.holder.takes.clone());
+        match admitted.clone() {
             Some(takes) => self.claim(site, takes),
-            None => {
-                let (mut claims, key) = (self.claims.lock(), Key::of(site));
-                if claims.get(&key).is_some_and(|claim| claim.uid == site.metadata.uid) {
-                    claims.remove(&key);
-                }
-            }
+            None if claimed.is_some() => drop(self.claims.lock().remove(&key)),
+            None => {}
         }
-        let state = |site: &Site| (admitted(site), site.timing().start_time.is_some());
-        if before.is_none_or(|before| state(before) != state(site))
-            && (before.is_some() || state(site) != (None, false))
+        // It may have run since before the policy, and so never have been admitted.
+        let is_at_rest =
+            matches!(status.and_then(|status| status.phase), Some(Phase::Stopped | Phase::Completed | Phase::Error));
+        if admitted != claimed
+            || is_at_rest
+            || (may_have_gone && (admitted.is_some() || site.timing().start_time.is_some()))
         {
             subscriptions.notify(owner_of(site));
         }

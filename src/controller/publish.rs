@@ -33,6 +33,7 @@ pub async fn publish(
     let may_hold = stored.as_ref().filter(|_| only_awaits_controllers(outcome, observations));
     if let Some(left) = may_hold.and_then(|stored| controller.pending.hold(stored, status)) {
         events::changes(client, site, &run.done, mask).await;
+        events::stops(client, site, &before, status, run.status.notes()).await;
         return Action::Awaited(left);
     }
     let is_stored = stored.is_some_and(|stored| stored.status.as_ref() == Some(status));

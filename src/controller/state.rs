@@ -104,7 +104,7 @@ impl Controller {
         });
         let sites = sites.watch(|site, before| {
             self.site_changes.fetch_add(1, Ordering::Relaxed);
-            allowances.note(site, before, subscriptions);
+            allowances.note(site, before.is_none(), subscriptions);
             if before.is_none() {
                 self.recount_policies(RECOUNT);
             }

@@ -17,10 +17,12 @@ fn site_of(project: &Project, owner: &str, name: &str, gpus: u32) {
     project.site_with(name, json!({"owner": {"username": owner}, "parameters": {"gpus": gpus}}));
 }
 
-fn hold_pods(project: &Project, finalizers: &[&str]) {
-    for pod in project.list("Pod") {
-        project.edit("Pod", pod["metadata"]["name"].as_str().unwrap(), json!({"metadata": {"finalizers": finalizers}}));
-    }
+/// With no kubelet, a pod that has a node stays when it is deleted.
+fn place_pod(project: &Project) {
+    let pod = project.list("Pod")[0]["metadata"]["name"].take();
+    let binding = json!({"apiVersion": "v1", "kind": "Binding", "metadata": {"name": pod}, "target": {"name": "slow"}});
+    let path = project.path("Pod", &format!("{}/binding", pod.as_str().unwrap()));
+    api::request("POST", &path, "application/json", &binding).unwrap();
 }
 
 #[test]
@@ -58,13 +60,13 @@ fn pods_count_until_they_have_gone_even_after_their_site() {
     course(&project, &one_gpu());
     site_of(&project, "ada", "a", 1);
     project.ready("a");
-    hold_pods(&project, &["test.example/slow"]);
+    place_pod(&project);
     site_of(&project, "ada", "b", 1);
     project.delete("Site", "a");
     project.wait_gone("Deployment", "a");
     project.wait_until_idle();
     project.expect("b", "QuotaExceeded", false, "leave room: a");
-    hold_pods(&project, &[]);
+    project.shell("kubectl delete pods --all --force").ok();
     project.ready("b");
 }
 

@@ -86,15 +86,16 @@ fn only_a_site_whose_every_signal_is_known_and_low_is_stopped() {
     let cores = cores.map(|&(site, _)| (site, if site == "cpu-busy" { "900000000n" } else { "120000n" })).collect();
     let lab = Lab { project: Project::alone(), cores };
     let project = &lab.project;
+    let reads =
+        || operator::requests("/apis/metrics.k8s.io/v1beta1/pods").iter().filter(|it| it.ends_with("/pods")).count();
+    let earlier = reads();
     let pod = format!("spec: {{ {} }}", pod_spec("resources: {limits: {nvidia.com/gpu: {{ gpus }} } }"));
     project.publish("gpus: {type: number}", &object("Pod", "{{ site_name }}", &pod));
     for (site, gpus) in sites {
         project.site(site, json!({"gpus": gpus}));
         project.ready(site);
     }
-    let reads =
-        || operator::requests("/apis/metrics.k8s.io/v1beta1/pods").iter().filter(|it| it.ends_with("/pods")).count();
-    assert_eq!(reads(), 0);
+    assert_eq!(reads(), earlier, "nothing is read without an idle policy");
 
     project.set_policy(json!({"idle": {"after": "6s", "gpuPercent": 5}}));
     lab.cannot_read(&["CPU", "GPU"], "install metrics-server");

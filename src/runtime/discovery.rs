@@ -15,7 +15,7 @@ use parking_lot::RwLock;
 use super::requests::{RequestError, timed};
 
 /// However many Sites wait for a missing kind, the server is asked no more often than this.
-const REFRESH: Duration = Duration::from_secs(1);
+pub(super) const REFRESH: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
 pub struct Kind {

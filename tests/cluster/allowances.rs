@@ -17,14 +17,6 @@ fn site_of(project: &Project, owner: &str, name: &str, gpus: u32) {
     project.site_with(name, json!({"owner": {"username": owner}, "parameters": {"gpus": gpus}}));
 }
 
-/// With no kubelet, a pod that has a node stays when it is deleted.
-fn place_pod(project: &Project) {
-    let pod = project.list("Pod")[0]["metadata"]["name"].take();
-    let binding = json!({"apiVersion": "v1", "kind": "Binding", "metadata": {"name": pod}, "target": {"name": "slow"}});
-    let path = project.path("Pod", &format!("{}/binding", pod.as_str().unwrap()));
-    api::request("POST", &path, "application/json", &binding).unwrap();
-}
-
 #[test]
 fn an_owner_waits_for_their_own_sites_in_order_and_holds_nobody_up() {
     let project = Project::new();
@@ -60,7 +52,7 @@ fn pods_count_until_they_have_gone_even_after_their_site() {
     course(&project, &one_gpu());
     site_of(&project, "ada", "a", 1);
     project.ready("a");
-    place_pod(&project);
+    project.place_pods();
     site_of(&project, "ada", "b", 1);
     project.delete("Site", "a");
     project.wait_gone("Deployment", "a");

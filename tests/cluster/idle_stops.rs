@@ -34,7 +34,7 @@ impl Lab {
             for (pod, cores) in &self.cores {
                 let path = format!("/apis/metrics.k8s.io/v1beta1/namespaces/{}/pods/{pod}?fieldManager=test", self.project.name);
                 let containers = json!([{"name": "main", "usage": {"cpu": cores}}]);
-                let sample = json!({"apiVersion": "metrics.k8s.io/v1beta1", "kind": "PodMetrics", "timestamp": Timestamp::now().to_string(), "containers": containers});
+                let sample = json!({"apiVersion": "metrics.k8s.io/v1beta1", "kind": "PodMetrics", "metadata": {"name": pod}, "timestamp": Timestamp::now().to_string(), "containers": containers});
                 api::request("PATCH", &path, "application/apply-patch+yaml", &sample).unwrap();
             }
             std::thread::sleep(std::time::Duration::from_millis(300));

@@ -135,12 +135,11 @@ fn a_site_is_stopped_only_once_its_pods_have_gone() {
     project.publish("", &deployment("d", "1", ""));
     project.site("a", json!({}));
     project.ready("a");
-    let pod = project.list("Pod")[0]["metadata"]["name"].as_str().unwrap().to_owned();
-    project.edit("Pod", &pod, json!({"metadata": {"finalizers": ["test.example/kubelet"]}}));
+    project.place_pods();
     project.shell("gsp stop a").ok();
     project.wait("Deployment", "d", |deployment| deployment["status"]["replicas"].is_null());
     project.wait_until_idle();
     project.expect("a", "Progressing", false, "Deployment/d: its pods are stopping");
-    project.edit("Pod", &pod, json!({"metadata": {"finalizers": null}}));
+    project.shell("kubectl delete pods --all --force").ok();
     project.wait("Site", "a", |site| site["status"]["phase"] == "Stopped");
 }

@@ -122,7 +122,7 @@ fn a_member_sees_their_own_and_a_project_admin_the_projects() {
         assert_has(&page, part);
     }
     assert!(!ada.page("/usage.csv?since=2020-01-01").is(200).text.contains("bob"));
-    assert_has(&project.shell_as("ada", "kubectl delete gspusages --all").failed(), "forbidden");
+    assert_has(&project.shell_as("eve", "kubectl delete gspusages --all").failed(), "forbidden");
 
     let with_token = |token: &str| {
         let set_up = format!(
@@ -136,5 +136,5 @@ fn a_member_sees_their_own_and_a_project_admin_the_projects() {
     project.set_platform(&json!({"portal": {"url": *PORTAL}}));
     let table = with_token(&ada.token).ok();
     assert!(table.contains(&ada.name) && !table.contains("bob"), "{table}");
-    assert_has(&project.shell_as("ada", "gsp usage").failed(), "a token of your own");
+    assert_has(&project.shell_as("eve", "gsp usage").failed(), "a token of your own");
 }

@@ -23,7 +23,12 @@ use super::{
 use crate::{
     api::{Entry, Fault, ObjectId},
     kinds::{self, Rules},
-    runtime::{Kind, Subscriptions, Tasks, Topic, discovery::Kinds, timed, watch::listed},
+    runtime::{
+        Kind, Subscriptions, Tasks, Topic,
+        discovery::{Kinds, REFRESH},
+        timed,
+        watch::listed,
+    },
 };
 
 pub struct Cluster {
@@ -168,13 +173,18 @@ impl Cluster {
 
     /// A kind between a pod and its Site, as a RayCluster is under a RayJob, is watched if the operator may.
     async fn watch_owners(self: Arc<Self>, prober: Client, mut owners: UnboundedReceiver<ObjectId>) {
+        let mut waited_for = HashSet::new();
         while let Some(owner) = owners.recv().await {
             let is_watched = self.indexes().iter().any(|index| index.kind.group_kind() == owner.group_kind());
             if is_watched || owner.group_kind() == ("", "Pod") {
                 continue;
             }
-            let found = self.find(&owner.kind, |resource| resource.group == owner.group()).await;
-            let Some(kind) = found.ok().flatten().filter(|kind| kind.namespaced) else { continue };
+            let find = async || self.find(&owner.kind, |resource| resource.group == owner.group()).await.ok().flatten();
+            // It may have been installed since the last discovery, and a quiet pod would not bring it up again.
+            if find().await.is_none() && waited_for.insert(Topic::new(owner.group_kind())) {
+                tokio::time::sleep(REFRESH).await;
+            }
+            let Some(kind) = find().await.filter(|kind| kind.namespaced) else { continue };
             let api = Api::<DynamicObject>::all_with(prober.clone(), &kind.resource);
             let (probed, topic) =
                 (timed(api.list_metadata(&ListParams::default().limit(1))).await, Topic::new(kind.group_kind()));

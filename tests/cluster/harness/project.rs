@@ -259,6 +259,15 @@ impl Project {
         pending.filter(patch).count()
     }
 
+    /// Gives the pods a node. With no kubelet they then stay when deleted, where Kubernetes would end unplaced ones itself.
+    pub fn place_pods(&self) {
+        for pod in self.list("Pod") {
+            let name = pod["metadata"]["name"].as_str().unwrap();
+            let binding = json!({"apiVersion": "v1", "kind": "Binding", "metadata": {"name": name}, "target": {"name": self.name}});
+            api::request("POST", &self.path("Pod", &format!("{name}/binding")), "application/json", &binding).unwrap();
+        }
+    }
+
     pub fn run_pods(&self) {
         self.set_pods(&json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}));
     }

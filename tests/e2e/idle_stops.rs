@@ -5,7 +5,7 @@ use crate::{admin::Admin, harness::assert_has, member::Member};
 const METRICS_SERVER: &str = r#"
 "$ROOT/hack/image.sh" metrics-server.tar metrics-server:e2e "$ROOT/.local/controllers/metrics-server"
 crane push metrics-server.tar "$REGISTRY/metrics-server:e2e"
-sed "s|image: .*|image: $REGISTRY/metrics-server:e2e|; s|\(.*\)--metric-resolution=.*|\1--metric-resolution=10s\n\1--kubelet-insecure-tls|" \
+sed "s|image: .*|image: $REGISTRY/metrics-server:e2e|; s|\(.*\)--metric-resolution=.*|&\n\1--kubelet-insecure-tls|" \
   "$ROOT/.local/controllers/metrics-server.yaml" | kubectl apply -f -
 "#;
 

@@ -31,7 +31,7 @@ lint:
 	$(TEST_TOOLS)/shellcheck --external-sources .ci/run hack/*.sh hack/*/*.sh
 	$(TEST_TOOLS)/ruff check --no-cache tests benches hack
 	$(TEST_TOOLS)/mypy --strict --cache-dir /dev/null benches hack
-	$(TEST_TOOLS)/biome lint --error-on-warnings src/portal/assets/portal.js
+	$(TEST_TOOLS)/biome lint --error-on-warnings src/portal/assets/portal.js tests/oidc-provider.cjs
 	$(TEST_TOOLS)/node $(TEST_TOOLS)/../lib/node_modules/typescript/bin/tsc --noEmit --strict --allowJs --checkJs --target es2022 src/portal/assets/portal.js
 
 # The tests that need no cluster.
@@ -47,9 +47,9 @@ test:
 
 # This and e2e need the Debian packages that .ci/run lists.
 test-services:
-	@hack/tools.sh cluster test deploy
+	@hack/tools.sh cluster test deploy web
 	cargo test --locked --no-run --test services
-	CLUSTER=services hack/with-cluster.sh cargo test --locked --test services $(ARGS)
+	CLUSTER=services OIDC=1 hack/with-cluster.sh cargo test --locked --test services $(ARGS)
 
 # In a network namespace of its own, since OpenStack's services look for the machine's outer address.
 test-openstack:
@@ -88,14 +88,14 @@ test-install:
 
 # On a local node, as root; or: make e2e E2E_CONTEXT=kind-kind E2E_REGISTRY=localhost:5001
 e2e:
-	@hack/tools.sh cluster deploy helm3 postgres
+	@hack/tools.sh cluster deploy helm3 postgres web jupyter
 	hack/controllers-build.sh metrics-server
 	cargo test --locked --no-run --test e2e
 	hack/e2e.sh cargo test --locked --offline --test e2e $(ARGS)
 
 # In a network namespace of its own, because Argo CD listens on every address. ARGS names parts, as in ARGS=thousand.
 bench:
-	@hack/tools.sh cluster test deploy helm3
+	@hack/tools.sh cluster test deploy helm3 web
 	cargo bench --locked --features internals --bench compare --no-run
 	@unshare --map-root-user --net sh -c 'ip link set lo up && cargo bench --locked -q --offline --features internals --bench compare -- $(ARGS)'
 

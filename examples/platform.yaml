@@ -4,6 +4,8 @@ metadata:
   name: default
 spec:
   publicIPs: [203.0.113.7]
+  # Where `gsp portal` listens on a laptop. Every name under localhost leads there, with no DNS.
+  portal: {url: "http://localhost:8088", appsDomain: localhost}
   ceph:
     # One CephFS directory for each project.
     projectVolume: |

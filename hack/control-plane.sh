@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # control-plane.sh start|stop|restart-api|restart-controller-manager DIR: etcd, kube-apiserver and kube-controller-manager on
 # loopback, with the kinds and roles of deploy/. The admin's kubeconfig is DIR/kubeconfig, and DIR/audit.log has every request of the operator.
-# With CHART, Helm installs that chart instead. For a node, NODE_ADDRESS is where pods reach the API server, and nothing of ours is installed.
+# With OIDC, the API server trusts a provider whose address is in DIR/issuer. With CHART, Helm installs that chart instead. For a node, NODE_ADDRESS is where pods reach the API server, and nothing of ours is installed.
 set -euo pipefail
 # shellcheck source=hack/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -55,11 +55,18 @@ rules: [{level: Metadata, users: ["$OPERATOR_USER"]}]
 END
 }
 
+start_provider() {
+  echo "https://$ADDRESS:$(free_port)" >issuer
+  NODE_PATH=$ROOT/.local/web-tools/npm/node_modules spawn provider "$ROOT/.local/web-tools/bin/node" "$ROOT/tests/oidc-provider.cjs" "$(cat issuer)"
+  await provider curl --fail --silent --noproxy '*' --cacert ca.crt "$(cat issuer)/.well-known/openid-configuration"
+}
+
 start_apiserver() {
   read -r server etcd <addresses
   # Endpoints may not hold a loopback address.
-  local reconciler=${NODE_ADDRESS:+lease}
-  spawn apiserver kube-apiserver --etcd-servers "$etcd" \
+  local reconciler=${NODE_ADDRESS:+lease} oidc=()
+  [ -z "${OIDC:-}" ] || oidc=(--oidc-issuer-url "$(cat issuer)" --oidc-client-id gsp --oidc-ca-file ca.crt --oidc-username-prefix -)
+  spawn apiserver kube-apiserver --etcd-servers "$etcd" "${oidc[@]}" \
     --bind-address "$ADDRESS" --advertise-address "$ADDRESS" --secure-port "${server##*:}" \
     --tls-cert-file server.crt --tls-private-key-file server.key --client-ca-file ca.crt \
     --authorization-mode Node,RBAC --enable-admission-plugins OwnerReferencesPermissionEnforcement \
@@ -93,7 +100,7 @@ install_ours() {
   await controller-manager kubectl auth can-i watch deployments --all-namespaces --as "$OPERATOR_USER"
 }
 
-stop() { halt portal simulator second-operator operator controller-manager apiserver etcd; }
+stop() { halt portal simulator second-operator operator controller-manager apiserver provider etcd; }
 
 start() {
   if alive etcd; then fail "already running in $DIR"; fi
@@ -106,6 +113,7 @@ start() {
   trap stop EXIT
   start_etcd
   prepare_apiserver
+  [ -z "${OIDC:-}" ] || start_provider
   start_apiserver
   if [ -n "${NODE_ADDRESS:-}" ]; then start_controller_manager; else install_ours; fi
   trap - EXIT

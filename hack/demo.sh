@@ -26,7 +26,8 @@ hack/portal.sh start "$DIR" "$gsp" private
 alive simulator || spawn simulator hack/simulate-node.sh
 echo "This cluster has no node: a simulator marks pods Running and Ready, and no container really runs."
 
-show "kubectl apply -f examples/platform.yaml -f examples/web-server/project.yaml"
+show "kubectl apply -f examples/platform.yaml"
+kubectl patch gspplatform default --type merge --patch "{spec: {portal: {url: 'http://$(cat "$DIR/portal.address")'}}}" >/dev/null
 show "for package in examples/*/package; do gsp pack \$package | kubectl apply -f -; done"
 show "kubectl apply -f examples/web-server/site.yaml"
 show "kubectl wait --for=condition=Ready site/docs --timeout=90s"

@@ -16,8 +16,8 @@ if [ "${4:-}" != private ]; then
   helm template gsp "$ROOT/charts/gsp-operator" --namespace gsp-system --kube-version 1.31.0 --set portal.enabled=true,portal.replicas=0 \
     --show-only templates/portal.yaml | kubectl apply --server-side -f - >/dev/null
   await apiserver kubectl auth can-i list secrets --as $account
-  sed "s/user: {client/user: {as: '$account', client/" "$KUBECONFIG" >"$DIR/portal.kubeconfig"
-  options+=(--kubeconfig "$DIR/portal.kubeconfig" --host portal.example.com)
+  sed "s/user: {client/user: {as: '$account', client/; s/user: admin}/user: admin, namespace: gsp-system}/" "$KUBECONFIG" >"$DIR/portal.kubeconfig"
+  options+=(--kubeconfig "$DIR/portal.kubeconfig" --host portal.example.com --cookie-secret gsp-portal-cookies)
 fi
 : >"$DIR/portal.log"
 spawn portal "$3" portal "${options[@]}"

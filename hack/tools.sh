@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# tools.sh cluster|test|deploy|helm3|postgres|go|openstack...: installs pinned programs from conda-forge and PyPI into .local/ in the checkout.
+# tools.sh cluster|test|deploy|helm3|postgres|go|openstack|web|jupyter...: installs pinned programs from conda-forge, PyPI and npm into .local/ in the checkout.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 if (($# > 1)); then
@@ -12,9 +12,11 @@ case ${1:-} in
   deploy) packages=(kubernetes-helm=4.2.0 argocd-cli=3.4.3 redis-server=8.8.0 coredns=1.8.4 crane=0.21.6 prometheus=2.34.0) ;;
   helm3) packages=(kubernetes-helm=3.19.0) ;;
   postgres) packages=(postgresql=17) ;;
+  web) packages=(nodejs=24 oauth2-proxy=7.15.1 nginx=1.31.1 wrk=4.2.0) ;;
+  jupyter) packages=(python=3.12 jupyterlab=4.6.4) ;;
   go) packages=(go-nocgo=1.26) ;;
   openstack) packages=(python=3.11 pip mysql-server=9.6) ;;
-  *) echo "usage: $0 cluster|test|deploy|helm3|postgres|go|openstack" >&2; exit 2 ;;
+  *) echo "usage: $0 cluster|test|deploy|helm3|postgres|go|openstack|web|jupyter" >&2; exit 2 ;;
 esac
 prefix=$root/.local/$1-tools
 pins=$root/hack/$1/requirements.txt
@@ -32,6 +34,7 @@ rm -rf "$prefix"
 pip() { "$prefix/bin/python" -m pip install --quiet --root-user-action ignore "$@" >&2; }
 case $1 in
   test) pip 'schemathesis==4.*' ;;
+  web) PATH=$prefix/bin:$PATH npm install --silent --ignore-scripts --prefix "$prefix/npm" oidc-provider@9.16.1 >&2 ;;
   openstack) pip uv && "$prefix/bin/uv" pip install --quiet --python "$prefix/bin/python" --requirement "$pins" ;;
 esac
 echo "$wanted" >"$prefix/installed"

@@ -78,7 +78,7 @@ fn render_takes_a_site_and_lets_set_fill_automatic_values() {
         "--set",
         "replicas=4",
     ];
-    let site = fs::read_to_string(format!("{ROOT}/examples/web-server/site.yaml")).unwrap();
+    let site = fs::read_to_string(format!("{ROOT}/examples/web-server/with-mounts/site.yaml")).unwrap();
     let objects =
         run(Command::new(GSP).args(arguments).current_dir(ROOT), &format!("\u{FEFF}{}", site.replace('\n', "\r\n")))
             .ok();
@@ -96,7 +96,10 @@ fn bad_input_is_a_named_failure_and_bad_usage_is_code_two() {
     assert_has(&errors, "parameter `replicas`: \"9\" must be 0 to 5");
     assert_has(&errors, "did you mean `message`?");
     assert_has(&gsp(&["lint", "no/such/package"]).failed(), "cannot read no/such/package");
-    assert_has(&gsp(&["render", &package, "-f", "examples/postgres/project.yaml"]).failed(), "holds no Site");
+    assert_has(
+        &gsp(&["render", &package, "-f", "examples/web-server/with-mounts/project.yaml"]).failed(),
+        "holds no Site",
+    );
     assert_has(&gsp(&["operator"]).failed(), "cannot find a cluster");
     fs::write(format!("{package}.gsp"), "not gzip").unwrap();
     assert_has(&gsp(&["lint", &format!("{package}.gsp")]).failed(), "not a whole gzip tar archive");

@@ -1,10 +1,11 @@
 //! Measures the operator beside the API server's own limit, Helm, Argo CD and Python. Run it with `make bench`.
 //!
-//! Arguments name the parts to run: `render`, `rivals`, `thousand`, `queue`, `running`, `ten-thousand` and `form`.
+//! Arguments name the parts to run: `render`, `rivals`, `thousand`, `queue`, `running`, `ten-thousand`, `form` and `proxy`.
 
 mod cluster;
 mod floor;
 mod operator;
+mod proxy;
 mod queue;
 mod render;
 mod rivals;
@@ -117,6 +118,9 @@ async fn main() {
     }
     if wants("running") {
         while_running().await;
+    }
+    if wants("proxy") {
+        proxy::beside_nginx().await;
     }
     if wants("form") {
         row("A form over 5000 Secrets", &Operator::form_beside_kubectl(&Cluster::start().await).await, "");

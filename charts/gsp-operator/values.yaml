@@ -87,7 +87,9 @@ networkPolicy:
   metricsFrom:
     - namespaceSelector:
         matchLabels: {kubernetes.io/metadata.name: monitoring}
-  # Egress rules for the API server, DNS and the platform's services. Empty: egress is not limited.
+  # The peers that may reach the portal, such as your Ingress controller. Empty: anyone.
+  portalFrom: []
+  # The operator's egress rules for the API server, DNS and the platform's services. Empty: egress is not limited.
   egress: []
 
 # The web portal and the REST API. Its pods share the image, the log and the pod settings above.
@@ -106,3 +108,33 @@ portal:
     annotations: {}
     # Empty: the Ingress controller's default certificate.
     tlsSecretName: ""
+  # In place of an Ingress. It has the portal's host and the apps' wildcard.
+  httpRoute:
+    enabled: false
+    host: ""
+    parentRefs: []
+  # The wildcard that Sites are opened under. It needs a wildcard DNS record and certificate.
+  apps:
+    # Empty: platform.portal.appsDomain.
+    domain: ""
+    tlsSecretName: ""
+    # Of the wildcard's Ingress: no limit on uploads, no buffering, and patience with quiet connections.
+    annotations:
+      nginx.ingress.kubernetes.io/proxy-body-size: "0"
+      nginx.ingress.kubernetes.io/proxy-request-buffering: "off"
+      nginx.ingress.kubernetes.io/proxy-read-timeout: "3600"
+  # The provider and client that the API server trusts. Empty: people bring a token.
+  oidc:
+    issuerUrl: ""
+    clientId: ""
+    # A Secret with the key client-secret. Empty: a public client.
+    clientSecretName: ""
+    # Beside openid. Add groups if RBAC uses them, and offline_access if your provider gives no refresh token without it.
+    scopes: [email, profile]
+    caBundle: ""
+  # Behind a sign-in proxy, where that ends its session, such as /oauth2/sign_out.
+  signOutUrl: ""
+  sessionLifetime: 12h
+  # On each replica: for one address, and for one user.
+  signInsPerMinute: 600
+  writesPerMinute: 300

@@ -7,5 +7,4 @@ spec:
     name: postgres
   parameters:
     database: orders
-    login: orders-login
     storage_gib: 20

@@ -7,8 +7,3 @@ spec:
     name: web-server
   parameters:
     replicas: 2
-    secrets:
-      - {secret: docs-readers, mountPath: /etc/readers, readOnly: true}
-    password_file: /etc/readers/htpasswd
-    volumes:
-      - {persistent_volume: datasets, mountPath: /srv/www/datasets}

@@ -38,6 +38,11 @@ pub const IGNORE: &str = "gsp.io/ignore";
 pub const RECREATE: &str = "gsp.io/recreate";
 pub const RESTART_ON_CHANGE: &str = "gsp.io/restart-on-change";
 pub const KEEP: &str = "gsp.io/keep";
+pub const EXPOSE: &str = "gsp.io/expose";
+pub const EXPOSE_AUTHORIZATION: &str = "gsp.io/expose-authorization";
+
+/// The ConfigMap in the operator's namespace that has, by a Site's UID, when a person last used it through the portal.
+pub const VISITS: &str = "gsp-visits";
 
 /// On a Site whose Heat stack may exist.
 pub const STACK_FINALIZER: &str = "gsp.io/stack";
@@ -96,6 +101,10 @@ pub fn bucket_claim(bucket: &str) -> String {
 /// Neither name can hold a `_`, so namespaces that share an OpenStack project never clash.
 pub fn stack(namespace: &str, site: &str) -> String {
     format!("{site}_{namespace}")
+}
+
+pub fn generated_secret(site: &str) -> String {
+    format!("{site}-gsp-generated")
 }
 
 pub fn stack_record(site: &str) -> String {

@@ -69,6 +69,21 @@ pub struct Portal {
     /// Its scheme, host and port. The command line sends a member's token there for what they may not read themselves.
     #[schemars(length(max = 512), regex(pattern = r"^https?://[^/@?#\s]+/?$"))]
     pub url: String,
+    /// The portal serves each exposed Site at one label under this domain, with the scheme and port of its own url.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(
+        length(max = 189),
+        regex(pattern = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$")
+    )]
+    pub apps_domain: Option<String>,
+}
+
+impl Portal {
+    pub fn app_url(&self, label: &str) -> Option<String> {
+        let own: http::Uri = self.url.parse().ok()?;
+        let port = own.port().map(|port| format!(":{port}")).unwrap_or_default();
+        Some(format!("{}://{label}.{}{port}", own.scheme()?, self.apps_domain.as_ref()?))
+    }
 }
 
 impl GspPlatform {

@@ -114,7 +114,7 @@ pub struct PolicyStatus {
     /// How many Sites it covers, running or not.
     #[serde(default)]
     pub sites: u32,
-    /// The signals of idleness that cannot be read for some running Site: CPU, GPU or both. The Ready condition says why.
+    /// The signals of idleness that cannot be read for some running Site: CPU, GPU or Portal. The Ready condition says why.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 8), inner(length(max = 64)), extend("x-kubernetes-list-type" = "atomic"))]
     pub unreadable_signals: Vec<String>,

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{
-    Clocks, Condition, Detail, Entry, Fault, Health, Json, JsonMap, ObjectId, Reason, Resources, Schedule, StackStatus,
-    Timing, any_map, limits, names,
+    Clocks, Condition, Detail, Entry, Exposure, Fault, Health, Json, JsonMap, ObjectId, Reason, Resources, Schedule,
+    Share, StackStatus, Timing, any_map, limits, names,
 };
 
 /// The template to run, and the values of its form.
@@ -50,6 +50,9 @@ pub struct SiteSpec {
     /// Whose Site this is. Only they may change or delete it, and it may use what is theirs. It cannot be changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub owner: Option<Owner>,
+    /// Who may open it through the portal, beside project admins: Owner, the default, or Project. With no owner, the project may.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub share: Option<Share>,
     /// Running, or Stopped: no pods, or a suspended stack, with data and ports kept.
     #[serde(default)]
     pub state: State,
@@ -82,7 +85,7 @@ pub struct ParameterFrom {
     pub secret_key_ref: SecretKeyRef,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SecretKeyRef {
     /// A Secret in the Site's namespace.
     #[schemars(length(min = 1, max = 253))]
@@ -112,6 +115,26 @@ impl Site {
 
     pub fn owner_name(&self) -> Option<&str> {
         self.spec.owner.as_ref().map(|owner| owner.username.as_str())
+    }
+
+    pub fn exposed(&self) -> Option<&Exposure> {
+        self.status.as_ref()?.exposed.as_ref()
+    }
+
+    /// Whether the object with this UID is one of its own.
+    pub fn has_object(&self, uid: Option<&str>) -> bool {
+        uid.is_some()
+            && self.status.iter().flat_map(|status| &status.resources).any(|entry| entry.uid.as_deref() == uid)
+    }
+
+    /// The verb on sites that someone needs in order to change it, or to see its logs and hidden values.
+    pub fn verb_to_change(&self, username: &str) -> &'static str {
+        if self.owner_name().is_none_or(|owner| owner == username) { "patch" } else { "act-as" }
+    }
+
+    /// A viewer may not, even if it is shared: an open notebook runs any code.
+    pub fn verb_to_open(&self, username: &str) -> &'static str {
+        if self.spec.share == Some(Share::Project) { "patch" } else { self.verb_to_change(username) }
     }
 
     /// Whether its spec, its schedule or a policy stops it, and no start is on its way.
@@ -297,6 +320,13 @@ pub struct SiteStatus {
     #[serde(default, skip_serializing_if = "JsonMap::is_empty")]
     #[schemars(schema_with = "any_map")]
     pub outputs: JsonMap,
+    /// What people open through the portal, and where.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exposed: Option<Exposure>,
+    /// The hidden parameters that its owner may ask to see.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(extend("x-kubernetes-list-type" = "atomic"))]
+    pub revealable: Vec<String>,
     /// Ready, Reconciling and Stalled.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 16), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]

@@ -106,6 +106,8 @@ impl Objects {
         run.status.record(Fact::Applied { version: version.clone(), parameters: plan.parameters });
         run.status.record(Fact::ExposesProjectVolume(plan.exposes_project_volume));
         run.status.record(Fact::Outputs(plan.outputs));
+        run.status.record(Fact::Exposed(plan.exposure));
+        run.status.record(Fact::Revealable(plan.revealable));
         apply::replace_stuck_pods(view, &steps, &mut run.done).await?;
 
         let mut notes = [plan.notes, apply::tend_claims(view, &run.parent, &steps).await?].concat();

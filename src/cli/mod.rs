@@ -10,13 +10,16 @@ mod form;
 mod lint;
 mod list;
 mod log;
+mod logs;
 mod new;
+mod open;
 mod operator;
 mod output;
 mod pack;
 mod portal;
 mod prompt;
 mod render;
+mod reveal;
 mod rules;
 mod state;
 mod status;
@@ -55,6 +58,12 @@ enum Command {
     List(list::Arguments),
     /// Show one Site's objects, their health and the cause of any trouble
     Status(status::Arguments),
+    /// Print a Site's address, and on a terminal open it in the browser
+    Open(open::Arguments),
+    /// Print the log of one of a Site's containers
+    Logs(logs::Arguments),
+    /// Print one of a Site's hidden values, such as its generated password
+    Reveal(reveal::Arguments),
     /// Take a Site to no pods, keeping its data and ports
     Stop(state::Arguments),
     /// Start a stopped Site again, or keep an idle one awake
@@ -114,6 +123,9 @@ impl Command {
             Self::Create(arguments) => block_on(create::run(arguments)),
             Self::List(arguments) => block_on(list::run(arguments)),
             Self::Status(arguments) => block_on(status::run(arguments)),
+            Self::Open(arguments) => block_on(open::run(arguments)),
+            Self::Logs(arguments) => block_on(logs::run(arguments)),
+            Self::Reveal(arguments) => block_on(reveal::run(arguments)),
             Self::Stop(arguments) => block_on(state::run(arguments, State::Stopped)),
             Self::Start(arguments) => block_on(state::run(arguments, State::Running)),
             Self::Restart(arguments) => block_on(state::restart(arguments)),

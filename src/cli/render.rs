@@ -170,7 +170,13 @@ impl Given {
         for (index, parameter) in schema.parameters.values().enumerate() {
             let Some(automatic) = parameter.automatic() else { continue };
             let value = automatic_values.remove(&parameter.name).or_else(|| accepted.values.remove(&parameter.name));
+            if parameter.retired && value.is_none() {
+                continue;
+            }
             let value = value.or_else(|| match automatic {
+                Automatic::Url => {
+                    self.platform.as_ref()?.spec.portal.as_ref()?.app_url(&identity.host_label()).map(Json::from)
+                }
                 Automatic::OwnerName => Some(owner?.username.as_str().into()),
                 Automatic::OwnerId => owner?.id.as_deref().map(Json::from),
                 Automatic::PublicIp => {

@@ -2,7 +2,7 @@
 
 use anyhow::Context;
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
-use kube::{Api, ResourceExt};
+use kube::{Api, Client, ResourceExt};
 use serde_json::json;
 
 use super::{
@@ -23,14 +23,12 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let client = arguments.connection.client().await?;
-    let site = Api::<Site>::default_namespaced(client.clone()).get_opt(&arguments.name).await?;
-    show(
-        &site.with_context(|| {
-            format!("there is no Site {:?} in namespace {}", arguments.name, client.default_namespace())
-        })?,
-        arguments.output,
-    )
+    show(&site_named(&arguments.connection.client().await?, &arguments.name).await?, arguments.output)
+}
+
+pub async fn site_named(client: &Client, name: &str) -> anyhow::Result<Site> {
+    let site = Api::<Site>::default_namespaced(client.clone()).get_opt(name).await?;
+    site.with_context(|| format!("there is no Site {name:?} in namespace {}", client.default_namespace()))
 }
 
 pub fn phase(site: &Site) -> String {
@@ -84,6 +82,13 @@ pub fn show(site: &Site, format: Format) -> anyhow::Result<()> {
         ("Phase".to_owned(), phase(site)),
     ];
     facts.extend(site.spec.owner.as_ref().map(|owner| ("Owner".to_owned(), owner.username.clone())));
+    facts.extend(
+        site.exposed()
+            .map(|exposed| ("Open".to_owned(), exposed.url.clone().unwrap_or_else(|| "in the portal".to_owned()))),
+    );
+    facts.extend(
+        status.revealable.iter().map(|name| ("Hidden".to_owned(), format!("gsp reveal {} {name}", site.name_any()))),
+    );
     let Timing { start_time, next_stop_time, next_stop_by, next_start_time, stopped_by, .. } = &status.timing;
     let next_stop = next_stop_time.as_ref().zip(*next_stop_by).map(|(at, cause)| format!("{}, {cause}", when(at)));
     let times = [

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use anyhow::{Context, bail, ensure};
-use kube::{Api, Client, Config, config::AuthInfo};
+use kube::{Api, Client, Config, client::Body, config::AuthInfo};
 use serde::de::DeserializeOwned;
 
 use crate::{api::GspPlatform, runtime::timed};
@@ -36,28 +36,38 @@ impl PortalClient {
         let AuthInfo { token, token_file, auth_provider, exec, impersonate, .. } = cluster.auth_info.clone();
         ensure!(impersonate.is_none(), "the portal cannot act as another user; sign in with a token of your own");
         config.auth_info = AuthInfo { token, token_file, auth_provider, exec, ..AuthInfo::default() };
-        config.default_retry = false;
+        (config.default_retry, config.read_timeout) = (false, cluster.read_timeout);
         Ok(Self { client: Client::try_from(config)?, url })
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> anyhow::Result<T> {
-        let answer = timed(self.client.send(http::Request::get(path).body(kube::client::Body::empty())?)).await;
-        let answer =
-            answer.map_err(|error| anyhow::anyhow!("cannot reach the portal at {}: {}", self.url, error.cause()))?;
-        let (status, body) = (answer.status(), answer.into_body().collect_bytes().await?);
-        if status == http::StatusCode::UNAUTHORIZED {
-            bail!(
-                "the portal at {} needs a bearer token, and your kubeconfig gives none that the cluster accepts",
-                self.url
-            );
-        }
-        let refusal = serde_json::from_slice::<crate::api::Json>(&body).unwrap_or_default();
-        ensure!(
-            status.is_success(),
-            "the portal at {} answers {status}: {}",
-            self.url,
-            refusal["message"].as_str().unwrap_or_default()
-        );
+        self.json("GET", path).await
+    }
+
+    pub async fn json<T: DeserializeOwned>(&self, method: &str, path: &str) -> anyhow::Result<T> {
+        let body = self.send(method, path).await?.collect_bytes().await?;
         serde_json::from_slice(&body).with_context(|| format!("{} does not answer as the portal does", self.url))
     }
+
+    pub async fn send(&self, method: &str, path: &str) -> anyhow::Result<Body> {
+        let answer =
+            timed(self.client.send(http::Request::builder().method(method).uri(path).body(Body::empty())?)).await;
+        let answer =
+            answer.map_err(|error| anyhow::anyhow!("cannot reach the portal at {}: {}", self.url, error.cause()))?;
+        let (status, body) = (answer.status(), answer.into_body());
+        if status.is_success() {
+            return Ok(body);
+        }
+        ensure!(
+            status != http::StatusCode::UNAUTHORIZED,
+            "the portal at {} needs a bearer token, and your kubeconfig gives none that the cluster accepts",
+            self.url
+        );
+        let refusal = serde_json::from_slice::<crate::api::Json>(&body.collect_bytes().await?).unwrap_or_default();
+        bail!("the portal at {} answers {status}: {}", self.url, refusal["message"].as_str().unwrap_or_default())
+    }
+}
+
+pub fn is_forbidden(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(kube::Error::Api(status)) if status.code == 403)
 }

@@ -76,27 +76,21 @@ fn watched(context: &Context) -> Vec<Watched> {
     context.sites.all(|site| site.timing().start_time.is_some()).into_iter().filter_map(of_site).collect()
 }
 
+async fn read_if<T: Default, E>(is_needed: bool, read: impl Future<Output = Result<T, E>>) -> Result<T, E> {
+    if is_needed { read.await } else { Ok(T::default()) }
+}
+
 async fn poll(controller: &Controller, gpu_window: Duration) -> Unreadable {
     let (context, platform) = (&controller.context, controller.context.world.platform());
     let watched = watched(context);
     let asks_of_gpus = |policy: &GspPolicy| policy.spec.idle.as_ref().is_some_and(|idle| idle.gpu_percent.is_some());
     let needs_gpus =
         |it: &Watched| it.pods.iter().any(|(_, gpus)| *gpus > 0) && it.covers.iter().any(|it| asks_of_gpus(&it.policy));
-    let (cpu, gpus) = tokio::join!(
-        async {
-            if watched.iter().any(|it| !it.pods.is_empty()) {
-                activity::cpu(&context.cluster.client).await
-            } else {
-                Ok(HashMap::new())
-            }
-        },
-        async {
-            if watched.iter().any(needs_gpus) {
-                activity::gpus(platform.spec.metrics.as_ref(), gpu_window).await
-            } else {
-                Ok(HashMap::new())
-            }
-        },
+    let client = &context.cluster.client;
+    let (cpu, gpus, visits) = tokio::join!(
+        read_if(watched.iter().any(|it| !it.pods.is_empty()), activity::cpu(client)),
+        read_if(watched.iter().any(needs_gpus), activity::gpus(platform.spec.metrics.as_ref(), gpu_window)),
+        read_if(watched.iter().any(|it| it.site.exposed().is_some()), activity::visits(client)),
     );
 
     let (now, mut quiet, mut woken) = (Timestamp::now(), HashMap::new(), Vec::new());
@@ -108,15 +102,21 @@ async fn poll(controller: &Controller, gpu_window: Duration) -> Unreadable {
             gpu_percents: gpus.as_ref().ok().and_then(|all| all.get(pod).cloned()).unwrap_or_default(),
         };
         let pods: Vec<_> = pods.iter().map(use_of).collect();
+        let visited = visits.as_ref().ok().and_then(|all| all.get(site.metadata.uid.as_ref()?).copied());
         for before in covers {
             let Some(marks) = &before.policy.spec.idle else { continue };
-            let reading = idle::read(marks, &pods, now);
+            let reading = match idle::read(marks, &pods, now) {
+                Reading::Quiet(_) if visits.is_err() && site.exposed().is_some() => {
+                    Reading::Unknown(vec![Signal::Traffic])
+                }
+                reading => reading,
+            };
             if let Reading::Unknown(signals) = &reading {
                 for &signal in signals {
                     *unknown.entry((before.policy.name_any(), signal)).or_default() += 1;
                 }
             }
-            let after = Cover { quiet: idle::extend(before.quiet, &reading, now), ..before.clone() };
+            let after = Cover { quiet: idle::extend(before.quiet, &reading, visited, now), ..before.clone() };
             quiet.extend(after.quiet.map(|stretch| (QuietKey::of(site, &after.policy), stretch)));
             if idle::stop(before, site.timing()) != idle::stop(&after, site.timing()) {
                 woken.push(Key::of(&**site));
@@ -132,15 +132,17 @@ async fn poll(controller: &Controller, gpu_window: Duration) -> Unreadable {
 
     let mut unreadable = Unreadable::new();
     for ((policy, signal), sites) in unknown {
-        let (what, failure, lacking) = match signal {
+        let (failure, lacking) = match signal {
+            Signal::Traffic => (visits.as_ref().err(), ""),
             Signal::Cpu => {
-                ("CPU", cpu.as_ref().err(), "metrics.k8s.io has no fresh sample of a pod, or the Site is a Heat stack")
+                (cpu.as_ref().err(), "metrics.k8s.io has no fresh sample of a pod, or the Site is a Heat stack")
             }
-            Signal::Gpu => ("GPU", gpus.as_ref().err(), "Prometheus has no fresh series for a GPU that is held"),
+            Signal::Gpu => (gpus.as_ref().err(), "Prometheus has no fresh series for a GPU that is held"),
         };
         let why = failure.map_or_else(|| lacking.to_owned(), ToString::to_string);
         let words = format!(
-            "{what} use is unknown for {sites} of its running Sites, so those are not stopped for being idle: {why}"
+            "{} use is unknown for {sites} of its running Sites, so those are not stopped for being idle: {why}",
+            signal.name()
         );
         unreadable.entry(policy).or_default().insert(signal, words);
     }

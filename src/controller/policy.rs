@@ -7,7 +7,7 @@ use k8s_openapi::jiff::Timestamp;
 use super::{events, state::Controller};
 use crate::{
     api::{Fault, Key, Mask, PolicyStatus, Reason, Standing, Success},
-    domain::policy::{faults_of, idle::Signal},
+    domain::policy::faults_of,
     runtime::Action,
 };
 
@@ -23,12 +23,11 @@ pub async fn reconcile(controller: Arc<Controller>, key: Key) -> Action {
     };
     let unreadable = controller.unreadable.lock().get(&*key.name).cloned().unwrap_or_default();
     standing.messages.extend(unreadable.values().map(|why| why.clone().into()));
-    let name = |signal: &Signal| if *signal == Signal::Cpu { "CPU" } else { "GPU" }.to_owned();
     let sites = context.sites.all(|_| true).iter().filter(|site| context.policies.is_covered(site, &policy)).count();
     let status = PolicyStatus {
         observed_generation: generation,
         sites: sites.try_into().unwrap_or(u32::MAX),
-        unreadable_signals: unreadable.keys().map(name).collect(),
+        unreadable_signals: unreadable.keys().map(|signal| signal.name().to_owned()).collect(),
         conditions: standing.conditions(generation, &before.conditions, &mask, Timestamp::now()),
     };
     if status != before {

@@ -6,8 +6,8 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{AppliedRecord, rollout};
 use crate::api::{
-    Detail, Entry, Estimate, HeldBack, JsonMap, Mask, Message, Phase, Resources, Site, SiteStatus, StackStatus,
-    Standing, Timing,
+    Detail, Entry, Estimate, Exposure, HeldBack, JsonMap, Mask, Message, Phase, Resources, Site, SiteStatus,
+    StackStatus, Standing, Timing,
 };
 
 pub struct WorkingStatus<'a> {
@@ -46,6 +46,8 @@ pub enum Fact {
     },
     ExposesProjectVolume(bool),
     Outputs(JsonMap),
+    Exposed(Option<Exposure>),
+    Revealable(Vec<String>),
     Resources(Vec<Entry>),
     Stack(Option<StackStatus>),
     Stopped,
@@ -100,6 +102,8 @@ impl<'a> WorkingStatus<'a> {
             Fact::AllWritten { has_hidden } => status.holds_hidden_values = has_hidden,
             Fact::ExposesProjectVolume(does) => status.exposes_project_volume = does,
             Fact::Outputs(outputs) => status.outputs = outputs,
+            Fact::Exposed(exposure) => status.exposed = exposure,
+            Fact::Revealable(names) => status.revealable = names,
             Fact::Resources(entries) => status.resources = entries,
             Fact::Stack(stack) => status.stack = stack,
             Fact::Note(note) => self.notes.push(note),

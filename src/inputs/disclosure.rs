@@ -47,6 +47,26 @@ pub fn withhold(
     Ok(())
 }
 
+/// The parameters that the template lets an owner see, less those that this Site does not use: a password that opens nothing.
+pub fn revealable(input: &Input, rendered: &Rendered) -> Vec<String> {
+    let is_used = |name: &String| {
+        let mut values = input.values.clone();
+        values.get_mut(name).into_iter().for_each(vary);
+        let is_same =
+            |other: Rendered| other.objects.iter().map(|it| &it.body).eq(rendered.objects.iter().map(|it| &it.body));
+        values != *input.values
+            && (rendered.stack.is_some() || !render(&Input { values: &values, ..*input }).is_ok_and(is_same))
+    };
+    input
+        .schema
+        .parameters
+        .values()
+        .filter(|parameter| parameter.reveal)
+        .map(|it| it.name.clone())
+        .filter(is_used)
+        .collect()
+}
+
 /// Another value of the same shape, so that the template still renders.
 fn vary(value: &mut Json) {
     let other = |c: char| match c {

@@ -7,10 +7,10 @@ use super::{
     request::Request, resolve, stack::StackPlan, volumes::Volumes,
 };
 use crate::{
-    api::{Detail, Estimate, Fault, JsonMap, Mask, Message, ObjectId, Reason, Site},
+    api::{Detail, Estimate, Exposure, Fault, JsonMap, Mask, Message, ObjectId, Reason, Site},
     apply::{Parent, Wanted},
     domain::Blocked,
-    params::{Identity, Parameter, Source},
+    params::{Automatic, Identity, Parameter, Source},
     render::{Demand, Input, Manifest, estimate, render},
 };
 
@@ -27,6 +27,8 @@ pub struct Plan {
     /// Both without hidden values.
     pub parameters: JsonMap,
     pub outputs: JsonMap,
+    pub exposure: Option<Exposure>,
+    pub revealable: Vec<String>,
     /// The parameters that a restored Site must get back.
     pub lasting: JsonMap,
     pub has_hidden: bool,
@@ -59,14 +61,15 @@ pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Blocke
         platform,
     };
     let hidden = |name: &str| resolved.from_secrets.contains(name) || schema.is_hidden(name);
-    let (mut rendered, declared, withheld, exposes_project_volume) =
+    let (mut rendered, declared, withheld, revealable, exposes_project_volume) =
         render_permits::with_permit(view.namespace(), || {
             let mut rendered = render(&input).map_err(failed)?;
             let mut withheld: Vec<_> = rendered.outputs.keys().cloned().collect();
             disclosure::withhold(&input, &mut rendered, &hidden, mask)?;
             withheld.retain(|name| !rendered.outputs.contains_key(name));
             let exposes = check_project_paths(request, &input, &rendered.objects)?;
-            Ok::<_, Fault>((rendered, Demand::declared(&input).map_err(failed)?, withheld, exposes))
+            let revealable = disclosure::revealable(&input, &rendered);
+            Ok::<_, Fault>((rendered, Demand::declared(&input).map_err(failed)?, withheld, revealable, exposes))
         })
         .await?;
     let rules = view.cluster.rules();
@@ -91,7 +94,13 @@ pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Blocke
         |Manifest { id, body, depends_on, ignored, .. }| Wanted { id, body, depends_on, ignored, as_operator: false };
     let parameters: JsonMap = resolved.values.into_iter().filter(|(name, _)| !hidden(name)).collect();
     let lasts = |name: &str| schema.parameters.get(name).and_then(Parameter::source).is_some_and(Source::lasts);
+    // An address that the template has been told stays, even if the platform's domain changes.
+    let told = schema.parameters.values().find(|parameter| parameter.automatic() == Some(Automatic::Url));
+    let told = told.and_then(|parameter| parameters.get(&parameter.name)?.as_str()).map(str::to_owned);
+    let url = told.or_else(|| resolve::app_url(request, &identity));
     Ok(Plan {
+        exposure: rendered.exposure.map(|exposure| Exposure { url, ..exposure }),
+        revealable,
         lasting: parameters.clone().into_iter().filter(|(name, _)| lasts(name)).collect(),
         has_hidden: schema.has_hidden() || !resolved.from_secrets.is_empty(),
         first: rendered.objects.first().map(|object| object.id.clone()),

@@ -41,6 +41,9 @@ pub async fn resolve(
     for parameter in schema.parameters.values() {
         let outcome = match (parameter.automatic(), accepted.values.get(&parameter.name)) {
             (Some(_), Some(_)) | (None, None) => continue,
+            (Some(_), None) if parameter.retired && !request.status.parameters.contains_key(&parameter.name) => {
+                continue;
+            }
             (Some(automatic), None) => {
                 resolved.fill(request, parameter, automatic, identity).await.map_err(|blocked| vec![blocked])
             }
@@ -90,6 +93,15 @@ impl Resolved {
                 self.ports.choose(request, &parameter.name, previous.and_then(|port| port.parse().ok()))?.to_string()
             }
             Automatic::PublicIp => previous.map_or_else(|| public_ip(request), Ok)?,
+            Automatic::Url => {
+                let own = previous.filter(|url| url.contains(&format!("://{}.", identity.host_label())));
+                own.or_else(|| app_url(request, identity)).ok_or_else(|| {
+                    Fault::new(
+                        Reason::ReferenceNotFound,
+                        "GspPlatform/default has no spec.portal.appsDomain; ask the platform's admin",
+                    )
+                })?
+            }
             Automatic::Secret => {
                 self.from_secrets.insert(parameter.name.clone());
                 self.generated.value(request, parameter).await?
@@ -98,6 +110,10 @@ impl Resolved {
         };
         Ok(value.into())
     }
+}
+
+pub fn app_url(request: &Request, identity: &Identity) -> Option<String> {
+    request.platform.portal.as_ref()?.app_url(&identity.host_label())
 }
 
 /// Spread over the addresses by the Site's name, so that a reconcile that was cut off chooses the same one again.

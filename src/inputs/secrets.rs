@@ -72,17 +72,13 @@ async fn read_key(request: &Request<'_>, SecretKeyRef { name, key }: &SecretKeyR
 #[derive(Default)]
 pub struct Generated(Json);
 
-fn secret_name(site: &str) -> String {
-    format!("{site}-gsp-generated")
-}
-
 impl Generated {
     pub async fn value(&mut self, request: &Request<'_>, parameter: &Parameter) -> Result<String, Blocked> {
         if self.0.is_null() {
             // If the Secret is someone else's, the check that follows finds a conflict, and nothing is written.
             self.0 = request
                 .view
-                .contents(SECRET, &secret_name(&request.view.site.name))
+                .contents(SECRET, &names::generated_secret(&request.view.site.name))
                 .await?
                 .unwrap_or_else(|| json!({}));
         }
@@ -98,7 +94,7 @@ impl Generated {
         objects: &[Manifest],
         uses_volumes: bool,
     ) -> Result<Option<(ObjectId, Json)>, Fault> {
-        let id = ObjectId::new("v1", "Secret", &secret_name(&identity.site_name));
+        let id = ObjectId::new("v1", "Secret", &names::generated_secret(&identity.site_name));
         if self.0.is_null() {
             return Ok(None);
         }

@@ -26,6 +26,7 @@ pub fn values(schema: &Schema, fill: Fill) -> Samples {
     for (index, parameter) in schema.parameters.values().enumerate() {
         let wanted = fill == Fill::Everything && parameter.offered;
         let value = match parameter.automatic() {
+            Some(_) if parameter.retired && fill == Fill::Required => continue,
             Some(automatic) => offline_value(automatic, &Identity::example(), index).into(),
             None if wanted && parameter.type_ == Type::Boolean => true.into(),
             None if parameter.default.as_ref().is_some_and(|default| !wanted || *default != json!([])) => continue,
@@ -57,6 +58,7 @@ pub fn offline_value(automatic: Automatic, identity: &Identity, index: usize) ->
     identity.fill(automatic).unwrap_or_else(|| match automatic {
         Automatic::Port => (50000 + index).to_string(),
         Automatic::PublicIp => "192.0.2.1".into(),
+        Automatic::Url => format!("https://{}.apps.example.net", identity.host_label()),
         Automatic::OwnerName => "user".into(),
         Automatic::OwnerId => "1000".into(),
         _ => "generated-by-the-operator".into(),

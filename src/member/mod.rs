@@ -2,6 +2,9 @@
 
 mod columns;
 mod hidden;
+pub mod logs;
+pub mod pods;
+pub mod reveal;
 pub mod usage;
 
 pub use columns::ColumnReader;

@@ -1,7 +1,7 @@
 //! `forms.yaml` in version 3, whose components declare the parameters.
 
 use super::{
-    parameters::{bounds, declare, read_default, read_label},
+    parameters::{bounds, declare, read_default, read_label, read_switches},
     reader::Reader,
 };
 use crate::{
@@ -9,8 +9,21 @@ use crate::{
     params::{Automatic, Field, Group, Label, Parameter, Pattern, Rule, Schema, Type, canonical_name},
 };
 
-const KEYS: &[&str] =
-    &["key", "type", "label", "description", "format", "required", "hidden", "options", "default", "min", "max"];
+const KEYS: &[&str] = &[
+    "key",
+    "type",
+    "label",
+    "description",
+    "format",
+    "required",
+    "hidden",
+    "options",
+    "default",
+    "min",
+    "max",
+    "reveal",
+    "retired",
+];
 const TYPES: &[(&str, Type)] = &[
     ("text", Type::String),
     ("textarea", Type::String),
@@ -104,5 +117,6 @@ fn parameter(reader: &mut Reader, node: &Node) -> Option<Parameter> {
         (min, max) => parameter.constraints.push(Rule::Length { min, max }.into()),
     }
     read_default(node, &mut parameter);
+    read_switches(reader, node, &mut parameter);
     Some(parameter)
 }

@@ -4,10 +4,12 @@ use super::{ContainerType, heat, reader::Reader};
 use crate::{
     api::{Diagnostic, Json, did_you_mean},
     jinja::Node,
-    params::{Automatic, Constraint, Identity, LABELS, Label, Parameter, Pattern, Rule, Schema, Type, canonical_name},
+    params::{
+        Automatic, Constraint, Identity, LABELS, Label, Parameter, Pattern, Rule, Schema, Source, Type, canonical_name,
+    },
 };
 
-const KEYS: &[&str] = &["type", "label", "default", "description", "constraints", "hidden"];
+const KEYS: &[&str] = &["type", "label", "default", "description", "constraints", "hidden", "reveal", "retired"];
 const RULES: &[&str] =
     &["range", "length", "modulo", "allowed_values", "allowed_pattern", "custom_constraint", "description"];
 const TYPES: &[(&str, Type)] = &[
@@ -44,6 +46,7 @@ pub fn read(reader: &mut Reader, root: &Node, container_type: ContainerType) -> 
             parameter.label = heat::label_of(node, &parameter);
         }
         read_default(node, &mut parameter);
+        read_switches(reader, node, &mut parameter);
         declare(reader, &mut schema, parameter);
     }
     schema
@@ -94,6 +97,21 @@ pub fn read_default(node: &Node, parameter: &mut Parameter) {
         parameter.has_empty_default = true;
         parameter.required = false;
     }
+}
+
+/// The keys that are ours, and not the format's.
+pub fn read_switches(reader: &mut Reader, node: &Node, parameter: &mut Parameter) {
+    let mut switch = |key: &str, applies: bool, to: &str| {
+        let is_on = reader.flag(node, key).unwrap_or(false);
+        if is_on && !applies {
+            reader.warn(node, format!("`{key}` is ignored: it is for {to}"));
+        }
+        is_on && applies
+    };
+    let is_hidden = parameter.is_hidden() || parameter.automatic() == Some(Automatic::Secret);
+    let lasts = parameter.automatic().is_some() && parameter.source().is_some_and(Source::lasts);
+    parameter.reveal = switch("reveal", is_hidden, "a hidden parameter");
+    parameter.retired = switch("retired", lasts, "the labels ipvs, public_ip and site_url");
 }
 
 pub fn declare(reader: &mut Reader, schema: &mut Schema, mut parameter: Parameter) {

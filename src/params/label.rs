@@ -70,6 +70,7 @@ pub enum Automatic {
     OwnerId,
     Port,
     PublicIp,
+    Url,
     Secret,
 }
 
@@ -117,6 +118,7 @@ pub const LABELS: &[Label] = &[
     automatic("userid", Automatic::OwnerId),
     automatic("ipvs", Automatic::Port),
     automatic("public_ip", Automatic::PublicIp),
+    automatic("site_url", Automatic::Url),
     automatic("generated_secret", Automatic::Secret),
 ];
 
@@ -172,7 +174,7 @@ impl Source {
     /// Whether a Site keeps the value it has, even when that could not be chosen or worked out again.
     pub fn lasts(self) -> bool {
         match self {
-            Self::Automatic(automatic) => matches!(automatic, Automatic::Port | Automatic::PublicIp),
+            Self::Automatic(automatic) => matches!(automatic, Automatic::Port | Automatic::PublicIp | Automatic::Url),
             Self::Listed | Self::Secrets | Self::PullSecrets | Self::Claims | Self::Objects => false,
             _ => true,
         }

@@ -42,6 +42,10 @@ pub struct Parameter {
     pub offered: bool,
     pub required: bool,
     pub hidden: bool,
+    /// Whether the Site's owner may ask to see its hidden value.
+    pub reveal: bool,
+    /// Whether only a Site that has its automatic value already gets one.
+    pub retired: bool,
 }
 
 /// `private-network` names `private_network`.

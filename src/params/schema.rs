@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 
 use super::{Automatic, Form, Parameter, Shape, canonical_name};
-use crate::api::{Json, JsonMap, Mask, Message, Unmet, did_you_mean, items_of, limits, names};
+use crate::api::{Exposure, Json, JsonMap, Mask, Message, Unmet, did_you_mean, items_of, limits, names};
 
 /// The three names that every template sees.
 #[derive(Clone, Debug)]
@@ -30,6 +30,10 @@ impl Identity {
     pub fn values(&self) -> JsonMap {
         let values = [&self.site_name, &self.site_id, &self.project_name];
         Self::NAMES.into_iter().zip(values).map(|(name, value)| (name.to_owned(), value.as_str().into())).collect()
+    }
+
+    pub fn host_label(&self) -> String {
+        Exposure::label_of(&self.project_name, &self.site_name, &self.site_id)
     }
 
     /// An automatic value that needs nothing but the Site's name and place.

@@ -2,6 +2,7 @@
 
 use axum::{
     Json, Router,
+    body::Body,
     extract::{Path, Query},
     http::{HeaderMap, StatusCode, header::LOCATION},
     response::IntoResponse,
@@ -27,9 +28,13 @@ use super::{
     usage::UsageQuery,
 };
 use crate::{
-    api::{JsonMap, State},
+    api::{JsonMap, Share, State},
     api::{Message, Unmet},
-    member::usage::Report,
+    member::{
+        logs::{Containers, Wanted},
+        reveal::Revealed,
+        usage::Report,
+    },
     params::{Schema, canonical_name},
     sources::Unlisted,
 };
@@ -49,13 +54,16 @@ pub fn routes() -> Router<Shared> {
         .routes(routes!(list_sites, create_site))
         .routes(routes!(get_site, change_site, delete_site))
         .routes(routes!(get_parameters))
+        .routes(routes!(reveal_parameter))
+        .routes(routes!(list_containers))
+        .routes(routes!(get_log))
         .routes(routes!(get_usage))
         .split_for_parts();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("kubernetes", bearer);
     let problem = ContentBuilder::new().schema(Some(Ref::from_schema_name("Problem"))).build();
     let refusal = ResponseBuilder::new()
-        .description("401 with no good token, 403 without the right, 404, 409 for a name that is taken, 422 for values that do not fit, or 5xx when the cluster or an outside service fails")
+        .description("401 with no good token, 403 without the right, 404, 409 for a name that is taken, 422 for values that do not fit, 429 for too many writes, or 5xx when the cluster or an outside service fails")
         .content("application/json", problem)
         .build();
     for path in document.paths.paths.values_mut() {
@@ -212,6 +220,41 @@ async fn get_parameters(member: Member, Path(Name { name }): Path<Name>) -> Outc
     Ok(Json(reviewed.parameters(&site).await))
 }
 
+#[derive(Deserialize)]
+struct OneParameter {
+    name: String,
+    parameter: String,
+}
+
+/// One of the values in the Site's `revealable`, for its owner or a project admin. An event records who asked.
+#[utoipa::path(post, path = "/api/v1/projects/{project}/sites/{name}/parameters/{parameter}/reveal",
+    params(InProject, ("name" = String, Path), ("parameter" = String, Path)), responses((status = OK, body = Revealed)))]
+async fn reveal_parameter(
+    member: Member,
+    Path(OneParameter { name, parameter }): Path<OneParameter>,
+) -> Outcome<Json<Revealed>> {
+    Ok(Json(Revealed { value: member.reveal(&member.site(&name).await?.0, &parameter).await? }))
+}
+
+/// The containers of a Site's pods, the newest pod's first.
+#[utoipa::path(get, path = "/api/v1/projects/{project}/sites/{name}/containers", params(InProject, ("name" = String, Path)),
+    responses((status = OK, body = Containers)))]
+async fn list_containers(member: Member, Path(Name { name }): Path<Name>) -> Outcome<Json<Containers>> {
+    Ok(Json(Containers { items: member.containers(&member.site(&name).await?.0).await? }))
+}
+
+/// The log of one of those.
+#[utoipa::path(get, path = "/api/v1/projects/{project}/sites/{name}/logs", params(InProject, ("name" = String, Path), Wanted),
+    responses((status = OK, body = String, content_type = "text/plain")))]
+async fn get_log(
+    member: Member,
+    Path(Name { name }): Path<Name>,
+    Query(wanted): Query<Wanted>,
+) -> Outcome<impl IntoResponse> {
+    let (_, log) = member.log(&member.site(&name).await?.0, &wanted).await?;
+    Ok(([("content-type", "text/plain; charset=utf-8"), ("x-accel-buffering", "no")], Body::from_stream(log)))
+}
+
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct SiteChange {
@@ -221,9 +264,12 @@ struct SiteChange {
     parameters: JsonMap,
     #[schema(value_type = Option<String>, pattern = "^(Running|Stopped)$")]
     state: Option<State>,
+    /// Who may open it.
+    #[schema(value_type = Option<String>, pattern = "^(Owner|Project)$")]
+    share: Option<Share>,
 }
 
-/// Changes a Site's values, or stops or starts it. Starting one that runs keeps it awake.
+/// Changes a Site's values or who may open it, or stops or starts it. Starting one that runs keeps it awake.
 #[utoipa::path(patch, path = "/api/v1/projects/{project}/sites/{name}", params(InProject, ("name" = String, Path)),
     request_body = SiteChange, responses((status = OK, body = SiteView)))]
 async fn change_site(
@@ -248,6 +294,7 @@ async fn change_site(
         Some(state) => member.set_state(&site, state).await?,
         None => site,
     };
+    let site = if let Some(share) = change.share { member.set_share(&site, share).await? } else { site };
     Ok(Json(SiteView::without_columns(&site)))
 }
 

@@ -4,7 +4,6 @@ use axum::{
     extract::{FromRequestParts, Path},
     http::{HeaderMap, HeaderValue, Request, StatusCode, header::AUTHORIZATION, request::Parts},
 };
-use axum_extra::extract::CookieJar;
 use k8s_openapi::api::{
     authentication::v1::UserInfo,
     authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec},
@@ -15,7 +14,8 @@ use sha2::{Digest, Sha256};
 
 use super::{
     Portal, Shared,
-    headers::{header, host},
+    cookies::Cookies,
+    headers::{bearer, header},
     problem::{Outcome, Problem},
 };
 use crate::{
@@ -23,6 +23,7 @@ use crate::{
     member,
 };
 
+#[derive(Clone)]
 pub struct Caller {
     pub portal: Shared,
     /// With the caller's rights, and no others.
@@ -31,6 +32,7 @@ pub struct Caller {
 }
 
 /// A caller, and the project in the request's path. Nothing says yet that they have any right there.
+#[derive(Clone)]
 pub struct Member {
     pub caller: Caller,
     pub project: String,
@@ -47,20 +49,18 @@ fn unauthorized() -> Problem {
     Problem::new(StatusCode::UNAUTHORIZED, "sign in with a bearer token that the cluster accepts")
 }
 
-/// Browsers share cookies among the ports of one host.
-pub fn cookie_name(headers: &HeaderMap) -> String {
-    host(headers)
-        .and_then(|host| host.port_u16())
-        .map_or_else(|| "gsp-token".to_owned(), |port| format!("gsp-token-{port}"))
-}
+/// The kind of cookie that holds a pasted token.
+pub const PASTED: &str = "token";
 
-fn token(headers: &HeaderMap) -> Option<String> {
-    let bearer = header(headers, "authorization").and_then(|value| value.split_once(' '));
-    let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, token)| token);
+/// From a cookie, once the guard has renewed it if that was due.
+#[derive(Clone)]
+pub struct IdToken(pub String);
+
+/// From a program, or a sign-in proxy.
+pub fn header_token(headers: &HeaderMap) -> Option<&str> {
     let from_proxy =
-        ["x-forwarded-access-token", "x-auth-request-access-token"].iter().find_map(|name| header(headers, name));
-    let from_cookie = || Some(CookieJar::from_headers(headers).get(&cookie_name(headers))?.value().to_owned());
-    bearer.or(from_proxy).map(str::to_owned).or_else(from_cookie)
+        || ["x-forwarded-access-token", "x-auth-request-access-token"].iter().find_map(|name| header(headers, name));
+    bearer(headers).or_else(from_proxy)
 }
 
 impl Portal {
@@ -140,8 +140,7 @@ impl Member {
 
     /// What RBAC and the owner policy would say. They still decide the write itself.
     pub async fn may_change(&self, site: &Site) -> Outcome<bool> {
-        let is_theirs = site.spec.owner.as_ref().is_none_or(|owner| owner.username == self.caller.name());
-        self.caller.may(if is_theirs { "patch" } else { "act-as" }, &self.project).await
+        self.caller.may(site.verb_to_change(self.caller.name()), &self.project).await
     }
 
     /// That the caller could read a Site is review enough for what describes it.
@@ -156,7 +155,17 @@ impl FromRequestParts<Shared> for Caller {
     type Rejection = Problem;
 
     async fn from_request_parts(request: &mut Parts, portal: &Shared) -> Outcome<Self> {
-        Self::with_token(portal, &token(&request.headers).ok_or_else(unauthorized)?).await
+        let signed_in = request.extensions.get::<IdToken>().map(|token| token.0.clone());
+        let own = signed_in.or_else(|| Cookies::of(&request.headers).get(PASTED));
+        // A proxy may go on sending a token that has expired.
+        for token in [header_token(&request.headers), own.as_deref()].into_iter().flatten() {
+            match Self::with_token(portal, token).await {
+                Err(problem) if problem.status == StatusCode::UNAUTHORIZED => {}
+                Ok(caller) if !request.method.is_safe() => return portal.limits.write(caller.name()).map(|()| caller),
+                outcome => return outcome,
+            }
+        }
+        Err(unauthorized())
     }
 }
 

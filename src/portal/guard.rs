@@ -1,19 +1,28 @@
-//! What every request passes: the checks of its host and origin, a time limit, and the headers of its answer.
+//! What every request passes: the checks of its host and origin, the renewal of its sign-in, a time limit, and the headers of its answer.
 
 use std::time::Duration;
 
 use axum::{
+    body::Bytes,
     extract::{Request, State},
-    http::{HeaderValue, StatusCode, header::CONTENT_TYPE, uri::Authority},
+    http::{
+        HeaderValue, Method, StatusCode,
+        header::{CONTENT_TYPE, RETRY_AFTER},
+        request::Parts,
+    },
     middleware::Next,
     response::{IntoResponse, Response},
 };
 
 use super::{
-    Shared,
-    headers::{header, host, is_loopback},
-    pages,
+    LARGEST_BODY, Portal, Shared,
+    caller::IdToken,
+    cookies::Cookies,
+    headers::{header, host, is_same_origin},
+    oidc::Session,
+    pages::{self, Frame},
     problem::{Outcome, Problem},
+    seal::Sealed,
 };
 
 /// An outside service may take 30 s to list its choices.
@@ -34,11 +43,25 @@ const HEADERS: [(&str, &str); 7] = [
 ];
 
 pub async fn guard(State(portal): State<Shared>, request: Request, next: Next) -> Response {
-    let (uri, headers) = (request.uri().clone(), request.headers().clone());
+    let (mut head, body) = request.into_parts();
+    let (frame, is_page) = (Frame::of(&portal, &head), !head.uri.path().starts_with("/api/"));
+    let (uri, mut cookies, mut sent) = (head.uri.clone(), None, Bytes::new());
     let answer = async {
-        check_origin(&portal.hosts, &request)?;
+        check_origin(&portal, &head)?;
+        cookies = Box::pin(resume_session(&portal, &mut head)).await;
+        // Kept, so that a form that is refused as a whole need not be typed again.
+        let body = if is_page && head.method == Method::POST {
+            let read = tokio::time::timeout(LONGEST_REQUEST, axum::body::to_bytes(body, LARGEST_BODY)).await;
+            sent = read.ok().and_then(Result::ok).ok_or_else(|| {
+                Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "the form is over 512 KiB, or did not arrive whole")
+            })?;
+            sent.clone().into()
+        } else {
+            body
+        };
         // In a task of its own, so that a caller who hangs up cannot leave a Secret made without its Site.
-        let handled = tokio::spawn(tokio::time::timeout(LONGEST_REQUEST, next.run(request))).await;
+        let handled =
+            tokio::spawn(tokio::time::timeout(LONGEST_REQUEST, next.run(Request::from_parts(head, body)))).await;
         let handled = handled.map_err(|_| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "an internal error"))?;
         handled.map_err(|_| Problem::new(StatusCode::GATEWAY_TIMEOUT, "the request took too long"))
     };
@@ -47,37 +70,42 @@ pub async fn guard(State(portal): State<Shared>, request: Request, next: Next) -
         if problem.status.is_server_error() {
             tracing::warn!(path = uri.path(), status = problem.status.as_u16(), problem.message);
         }
-        if !uri.path().starts_with("/api/") {
-            response = pages::explain(&problem, &uri, &headers);
+        if is_page {
+            response = pages::explain(&problem, &frame, &sent);
         }
+        response.headers_mut().extend(problem.retry_after.map(|seconds| (RETRY_AFTER, seconds.into())));
     }
+    with_safe_headers((cookies, response).into_response())
+}
+
+pub fn with_safe_headers(mut response: Response) -> Response {
     for (name, value) in HEADERS {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
 }
 
-fn check_origin(hosts: &[String], request: &Request) -> Outcome<()> {
-    let headers = request.headers();
+fn check_origin(portal: &Portal, request: &Parts) -> Outcome<()> {
     // Another site's name that resolves to this address would otherwise count as our own origin.
-    let is_ours =
-        |host: &Authority| is_loopback(host) || hosts.iter().any(|ours| ours.eq_ignore_ascii_case(host.host()));
-    let host = host(headers).filter(is_ours).ok_or_else(|| {
-        Problem::new(
-            StatusCode::MISDIRECTED_REQUEST,
-            "the portal is not served under this name; an admin adds it with --host",
-        )
-    })?;
-    // A request with neither header is not from a browser, and so carries nobody's cookie unasked.
-    let is_own = match (header(headers, "sec-fetch-site"), headers.get("origin")) {
-        (Some(site), _) => matches!(site, "same-origin" | "none"),
-        (None, Some(origin)) => ["http", "https"].iter().any(|scheme| *origin == format!("{scheme}://{host}")),
-        (None, None) => true,
-    };
-    if is_own || request.method().is_safe() {
+    if !host(&request.headers).is_some_and(|host| portal.is_own(&host)) {
+        let message = "the portal is not served under this name; an admin adds it with --host";
+        return Err(Problem::new(StatusCode::MISDIRECTED_REQUEST, message));
+    }
+    if is_same_origin(&request.headers) || request.method.is_safe() {
         return Ok(());
     }
     Err(Problem::new(StatusCode::FORBIDDEN, "a page of another site may not send this request"))
+}
+
+/// Gives the request its ID token. Returns the changed cookie if that had to be renewed.
+async fn resume_session(portal: &Portal, request: &mut Parts) -> Option<Cookies> {
+    // Those pages set the cookie themselves.
+    let provider = portal.provider.as_ref().filter(|_| !request.uri.path().starts_with("/sign-"))?;
+    let cookies = Cookies::of(&request.headers);
+    let (session, until) = portal.sealer.open::<Session>(&cookies.get(Session::KIND)?)?;
+    let renewed = provider.renew(&session).await;
+    request.extensions.insert(IdToken(renewed.as_ref().unwrap_or(&session).id_token.clone()));
+    Some(cookies.with(Session::KIND, &portal.sealer.seal(&renewed?, until)))
 }
 
 /// axum's own refusals are plain text, or empty.

@@ -1,61 +1,100 @@
-//! The web portal and the REST API. It stores nothing: Sites are read and written with the caller's own token.
+//! The web portal, the REST API, and the way in to Sites' apps. It stores nothing: Sites are written with the caller's own token.
 
 mod api;
+mod apps;
 mod caller;
+mod cookies;
 mod guard;
 mod headers;
+mod limits;
+mod oidc;
+mod own_values;
 mod pages;
 mod problem;
+mod recent;
+mod seal;
+mod settings;
 mod sites;
 mod solutions;
 mod submission;
 mod usage;
 
-use std::{sync::Arc, time::Duration};
+use std::{convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::ensure;
-use axum::{Router, extract::DefaultBodyLimit, http::StatusCode, middleware, routing::get};
+use axum::{
+    Router, ServiceExt as _,
+    extract::{DefaultBodyLimit, Request},
+    http::{StatusCode, uri::Authority},
+    middleware,
+    routing::get,
+    serve::ListenerExt,
+};
 use futures::FutureExt;
 use kube::{Client, Config, ResourceExt, config::AuthInfo};
 use rand::distr::{Alphanumeric, SampleString};
+pub use settings::Settings;
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
 };
+use tower::ServiceExt;
 
 use crate::{
+    api::GspPlatform,
     inputs::Catalog,
     member,
-    runtime::{Subscriptions, timed},
+    runtime::{Store, Subscriptions, timed},
 };
 
 /// A Site's 128 KiB of parameters, with every byte escaped.
 const LARGEST_BODY: usize = 512 << 10;
 /// For a write that is under way. Streams of changes never end by themselves.
 const LAST_REQUESTS: Duration = Duration::from_secs(3);
+const BETWEEN_SWEEPS: Duration = Duration::from_secs(30);
 
 pub struct Portal {
     /// The portal's own account. It looks things up for callers who have passed an access review.
     own: Client,
+    /// The same with no limit on silence, for logs.
+    patient: Client,
     /// The same server with no credentials, to which each caller's token is added.
     bare: Client,
     catalog: Catalog,
-    hosts: Vec<String>,
+    platforms: Store<GspPlatform>,
+    settings: Settings,
+    address: SocketAddr,
     /// On a laptop, the token that stands for the kubeconfig's user.
     private_key: Option<String>,
+    sealer: seal::Sealer,
+    provider: Option<oidc::Provider>,
+    limits: limits::Limits,
+    apps: apps::Apps,
 }
 
 type Shared = Arc<Portal>;
 
 impl Portal {
-    pub async fn new(config: Config, hosts: Vec<String>, is_private: bool) -> anyhow::Result<Self> {
-        let mut anonymous = config.clone();
-        anonymous.auth_info = AuthInfo::default();
-        let bare = Client::try_from(anonymous)?;
-        let own = Client::try_from(config)?;
-        let private_key = is_private.then(|| random_text(40));
-        let portal = Self { catalog: Catalog::new(&own), own, bare, hosts, private_key };
-        timed(member::caller(&portal.own)).await?;
+    pub async fn new(config: Config, settings: Settings, address: SocketAddr) -> anyhow::Result<Self> {
+        let mut unhurried = config.clone();
+        unhurried.read_timeout = None;
+        let (own, patient) = (Client::try_from(config)?, Client::try_from(unhurried.clone())?);
+        unhurried.auth_info = AuthInfo::default();
+        timed(member::caller(&own)).await?;
+        let portal = Self {
+            bare: Client::try_from(unhurried)?,
+            catalog: Catalog::new(&own),
+            platforms: Store::new(&own),
+            private_key: (address.ip().is_loopback() && settings.hosts.is_empty()).then(|| random_text(40)),
+            sealer: seal::Sealer::new(&own, settings.cookie_secret.as_deref()).await?,
+            provider: oidc::Provider::of(&settings.oidc)?,
+            limits: limits::Limits::new(&settings),
+            apps: apps::Apps::new(&own),
+            own,
+            patient,
+            settings,
+            address,
+        };
         // As `kubectl proxy` does, which would make every caller its own user.
         let ignores_tokens = timed(member::caller(&portal.client_with("no-such-token")?)).await.is_ok();
         ensure!(
@@ -69,6 +108,21 @@ impl Portal {
         self.private_key.as_deref()
     }
 
+    /// Where people reach it, as the platform has it.
+    fn url(&self) -> Option<String> {
+        Some(self.platforms.named(GspPlatform::NAME)?.spec.portal.as_ref()?.url.trim_end_matches('/').to_owned())
+    }
+
+    fn is_own(&self, host: &Authority) -> bool {
+        let is_named = |name: &str| name.eq_ignore_ascii_case(host.host());
+        headers::is_loopback(host)
+            || self.settings.hosts.iter().any(|name| is_named(name))
+            || self
+                .url()
+                .and_then(|url| url.parse::<axum::http::Uri>().ok())
+                .is_some_and(|url| url.host().is_some_and(is_named))
+    }
+
     pub async fn serve(self, listener: TcpListener) -> anyhow::Result<()> {
         let mut terminate = signal(SignalKind::terminate())?;
         let portal = Arc::new(self);
@@ -79,24 +133,43 @@ impl Portal {
             }
         };
         let stop = stop.shared();
-        let server = axum::serve(listener, routes(portal.clone())).with_graceful_shutdown(stop.clone());
+        let (shared, routes) = (portal.clone(), routes(portal.clone()));
+        let by_host = tower::service_fn(move |request: Request| match apps::AppHost::of(&shared, request.headers()) {
+            Some(host) => apps::serve(shared.clone(), host, request).map(Ok::<_, Infallible>).boxed(),
+            None => routes.clone().oneshot(request).boxed(),
+        });
+        // Or each keystroke in a terminal would wait for the acknowledgement of the last.
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let server = axum::serve(listener, by_host.into_make_service_with_connect_info::<SocketAddr>());
         tokio::select! {
-            outcome = server => Ok(outcome?),
-            () = Box::pin(portal.watch_catalog()) => anyhow::bail!("the watch of the catalog stopped"),
+            outcome = server.with_graceful_shutdown(stop.clone()) => Ok(outcome?),
+            () = Box::pin(portal.watch()) => anyhow::bail!("the watches stopped"),
             () = stop.then(|()| tokio::time::sleep(LAST_REQUESTS)) => Ok(()),
         }
     }
 
-    async fn watch_catalog(&self) {
+    async fn watch(&self) {
         let (catalog, nobody) = (&self.catalog, Subscriptions::new(drop));
         tokio::join!(
             catalog.templates.watch(|template, _| catalog.announce(&template.name_any(), &nobody)),
             catalog.revisions.watch(|revision, _| catalog.announce(&revision.spec.template, &nobody)),
+            self.platforms.watch(|_, _| ()),
+            self.apps.watch(&self.own),
+            self.sweep(),
         );
     }
 
+    async fn sweep(&self) {
+        loop {
+            tokio::time::sleep(BETWEEN_SWEEPS).await;
+            self.limits.sweep();
+            self.apps.sweep();
+            self.provider.iter().for_each(|provider| provider.renewed.sweep());
+        }
+    }
+
     async fn catalog(&self) -> &Catalog {
-        self.catalog.synced().await;
+        tokio::join!(self.catalog.synced(), self.platforms.synced());
         &self.catalog
     }
 }

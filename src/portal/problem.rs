@@ -20,6 +20,9 @@ pub type Outcome<T> = Result<T, Problem>;
 pub struct Problem {
     #[serde(skip)]
     pub status: StatusCode,
+    /// In seconds.
+    #[serde(skip)]
+    pub retry_after: Option<u64>,
     pub message: String,
     /// With the status 422, everything that is wrong with the values.
     pub faults: Vec<ValueFault>,
@@ -40,7 +43,7 @@ fn as_words<S: serde::Serializer>(message: &Message, serializer: S) -> Result<S:
 
 impl Problem {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into(), faults: Vec::new() }
+        Self { status, retry_after: None, message: message.into(), faults: Vec::new() }
     }
 
     pub fn not_found(what: impl std::fmt::Display) -> Self {

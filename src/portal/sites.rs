@@ -16,7 +16,7 @@ use super::{
     problem::Outcome,
 };
 use crate::{
-    api::{Entry, Estimate, JsonMap, Site, State, StopCause},
+    api::{Entry, Estimate, JsonMap, Share, Site, State, StopCause},
     member::{self, ColumnReader},
 };
 
@@ -52,6 +52,13 @@ pub struct SiteView {
     pub objects: Vec<ObjectView>,
     #[schema(value_type = Object)]
     pub outputs: JsonMap,
+    /// Where people open it.
+    pub url: Option<String>,
+    /// Who may: Owner or Project.
+    #[schema(value_type = String)]
+    pub share: Share,
+    /// The hidden parameters that its owner may ask to see.
+    pub revealable: Vec<String>,
     /// The cpu, memory and gpu that it takes from the quota, and by their resources' names, the GPUs that are slices or shared.
     pub estimate: Option<BTreeMap<String, String>>,
     /// The template's `list` columns.
@@ -131,6 +138,9 @@ impl SiteView {
                 .collect(),
             objects,
             outputs: status.outputs,
+            url: status.exposed.and_then(|exposed| exposed.url),
+            share: if site.spec.owner.is_some() { site.spec.share.unwrap_or(Share::Owner) } else { Share::Project },
+            revealable: status.revealable,
             estimate: status.estimate.map(|Estimate { cpu, memory, gpu, gpu_resources }| {
                 let totals = [("cpu", cpu), ("memory", memory), ("gpu", gpu)].map(|(name, it)| (name.to_owned(), it));
                 totals.into_iter().chain(gpu_resources).collect()
@@ -194,6 +204,11 @@ impl Member {
 
     pub async fn set_state(&self, site: &Site, state: State) -> Outcome<Site> {
         let patch = Patch::Merge(member::state_change(site, state));
+        Ok(self.sites().patch(&site.name_any(), &PatchParams::default(), &patch).await?)
+    }
+
+    pub async fn set_share(&self, site: &Site, share: Share) -> Outcome<Site> {
+        let patch = Patch::Merge(serde_json::json!({"spec": {"share": share}}));
         Ok(self.sites().patch(&site.name_any(), &PatchParams::default(), &patch).await?)
     }
 

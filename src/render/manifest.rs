@@ -142,7 +142,15 @@ fn check_annotations(annotations: &JsonMap) -> Result<(), String> {
                     names::REPLICAS
                 ));
             }
-            key => match near_miss(key, SWITCHES.into_iter().chain([names::DEPENDS_ON, names::IGNORE])) {
+            key => match near_miss(
+                key,
+                SWITCHES.into_iter().chain([
+                    names::DEPENDS_ON,
+                    names::IGNORE,
+                    names::EXPOSE,
+                    names::EXPOSE_AUTHORIZATION,
+                ]),
+            ) {
                 Some(meant) if meant != key => {
                     return Err(format!("there is no annotation `{key}`; did you mean `{meant}`?"));
                 }

@@ -5,6 +5,7 @@ mod claims;
 mod demand;
 mod documents;
 mod estimate;
+mod exposure;
 mod flavor;
 mod heat;
 mod heat_files;
@@ -34,7 +35,7 @@ pub use stack::{Need, Stack, each_map};
 pub use volume::{Volume, bucket_volume, project_volume};
 
 use crate::{
-    api::{Diagnostic, FlavorSpec, Json, JsonMap, Place, PlatformSpec, Severity, limits},
+    api::{Diagnostic, Exposure, FlavorSpec, Json, JsonMap, Place, PlatformSpec, Severity, limits},
     jinja::{self, SourceMap, Value},
     package::{ContainerType, Package, SITE},
     params::{Identity, Schema, Shape},
@@ -56,6 +57,7 @@ pub struct Rendered {
     /// In the order in which the template wrote them.
     pub objects: Vec<Manifest>,
     pub outputs: JsonMap,
+    pub exposure: Option<Exposure>,
     /// For a `vm` package. Its outputs have no values until Heat has run it.
     pub stack: Option<Stack>,
 }
@@ -124,6 +126,7 @@ pub fn render(input: &Input) -> Result<Rendered, Vec<Diagnostic>> {
     if flaws.is_empty() {
         relations::connect(&mut objects, &mut flaws);
     }
+    let exposure = exposure::find(&objects, input.identity).map_err(|flaw| flaws.push(flaw)).unwrap_or_default();
     if !flaws.is_empty() {
         let source_map = input.source_map();
         return Err(flaws
@@ -137,7 +140,7 @@ pub fn render(input: &Input) -> Result<Rendered, Vec<Diagnostic>> {
     if Json::Object(outputs.clone()).to_string().len() > limits::PARAMETER_BYTES {
         return Err(whole_file("the outputs are past the limit of 128 KiB".into()));
     }
-    Ok(Rendered { objects, outputs, stack: None })
+    Ok(Rendered { objects, outputs, exposure, stack: None })
 }
 
 #[cfg(test)]

@@ -225,3 +225,30 @@ fn pods_are_counted_as_the_scheduler_counts_them() {
         "9"
     );
 }
+
+#[test]
+fn one_service_is_exposed_by_a_port_that_it_has_with_a_secret_that_the_template_renders() {
+    let service = |name: &str, annotations: &str, selector: &str| {
+        format!(
+            "{{apiVersion: v1, kind: Service, metadata: {{name: {name}, annotations: {{ {annotations} }} }}, \
+             spec: {{selector: {{ {selector} }}, ports: [{{name: web, port: 80}}] }} }}\n---\n"
+        )
+    };
+    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {k: v} }";
+    let exposure =
+        |site: String| rendered(&package(V3, &(site + secret), ""), &json!({})).map(|it| it.exposure.unwrap());
+    let guarded = |key: &str| service("a", &format!("gsp.io/expose: web, gsp.io/expose-authorization: {key}"), "a: b");
+    let found = exposure(guarded("s/k")).unwrap();
+    assert_eq!((&*found.service, &*found.port, &*found.authorization.unwrap().key), ("a", "web", "k"));
+    for (site, words) in [
+        (guarded("s/other"), "a Secret that the template renders"),
+        (guarded("gsp-s3/k"), "a Secret that the template renders"),
+        (guarded("s/k") + &service("b", "gsp.io/expose: web", "a: b"), "Service/a is marked already"),
+        (service("a", "gsp.io/expose: http", "a: b"), "does not have"),
+        (service("a", "gsp.io/expose: web", ""), "a Service that has a selector"),
+        (service("a", "gsp.io/expose-authorization: s/k", "a: b"), "needs `gsp.io/expose` beside it"),
+    ] {
+        let fault = exposure(site).unwrap_err();
+        assert!(fault.contains(words), "{fault}");
+    }
+}

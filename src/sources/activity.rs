@@ -1,14 +1,14 @@
-//! How busy the cluster's pods are. Each reading is one request for all of them.
+//! How busy the cluster's pods are, and which Sites people use. Each reading is one request for all of them.
 
 use std::{collections::HashMap, time::Duration};
 
-use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
-use kube::Client;
+use k8s_openapi::{api::core::v1::ConfigMap, apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
+use kube::{Api, Client};
 use serde::Deserialize;
 
 use super::{Unlisted, http::Service};
 use crate::{
-    api::{Key, Metrics, Quantity},
+    api::{Key, Metrics, Quantity, names},
     runtime::timed,
 };
 
@@ -105,4 +105,13 @@ pub async fn gpus(metrics: Option<&Metrics>, window: Duration) -> Result<HashMap
         }
     }
     Ok(by_pod)
+}
+
+/// By a Site's UID: when a person last used it through the portal, if that was lately.
+pub async fn visits(client: &Client) -> Result<HashMap<String, Timestamp>, Unlisted> {
+    let record = timed(Api::<ConfigMap>::default_namespaced(client.clone()).get_opt(names::VISITS)).await;
+    let record = record
+        .map_err(|error| Unlisted::Unavailable(format!("ConfigMap/{} cannot be read: {error}", names::VISITS)))?;
+    let entries = record.and_then(|record| record.data).into_iter().flatten();
+    Ok(entries.filter_map(|(uid, time)| Some((uid, time.parse().ok()?))).collect())
 }

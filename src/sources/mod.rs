@@ -4,7 +4,7 @@ pub mod activity;
 pub mod cluster;
 pub mod flavors;
 mod harbor;
-mod http;
+pub mod http;
 mod login;
 pub mod nodes;
 mod oci;

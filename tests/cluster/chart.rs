@@ -12,6 +12,7 @@ nodeSelector: {pool: system}
 tolerations: [{operator: Exists}]
 priorityClassName: system-cluster-critical
 platform:
+  portal: {url: "https://b.example", appsDomain: apps.example}
   ceph: {projectVolume: "hostPath: {path: '/{{ project_name }}'}"}
   openstack: {authUrl: "https://keystone.example.com/v3", interface: Internal, zoneGPUs: {nova: [V100]}}
 flavors: {"1": {resources: {cpu: "1"}}}
@@ -20,8 +21,10 @@ rbac:
   families: [cert-manager, cloudnative-pg, gateway, jobset, keda, kserve, kubeflow, kubevirt, lws, ray, volcano]
   extraKinds: [{apiGroups: [cert-manager.io], resources: [certificates]}]
 metrics: {serviceMonitor: {enabled: true}, alerts: {enabled: true, labels: {release: x}}, dashboard: {enabled: true}}
-portal: {enabled: true, hosts: [a.example], ingress: {enabled: true, host: b.example, className: nginx, annotations: {a: b}}}
-networkPolicy: {enabled: true, egress: [{ports: [{port: 443}]}]}
+portal: {enabled: true, hosts: [a.example], ingress: {enabled: true, host: b.example, className: nginx, annotations: {a: b}},
+  apps: {tlsSecretName: wildcard}, signOutUrl: /oauth2/sign_out, writesPerMinute: 2000000,
+  oidc: {issuerUrl: "https://id.example", clientId: gsp, clientSecretName: oidc, caBundle: "two\nlines"}}
+networkPolicy: {enabled: true, portalFrom: [{podSelector: {}}], egress: [{ports: [{port: 443}]}]}
 "#;
 
 fn template(helm: &str, values: &str) -> crate::common::Outcome {
@@ -56,6 +59,14 @@ fn with_every_option_it_renders_the_same_each_time_and_the_server_accepts_it() {
     assert_has(&json!(all).to_string(), "hostPath: {path: '/{{ project_name }}'}");
     assert_eq!(of_kind("ServiceMonitor")["spec"]["selector"]["matchLabels"], of_kind("Service")["metadata"]["labels"]);
     assert_has(&of_kind("PrometheusRule")["spec"]["groups"].to_string(), "{{ $labels.kind }}");
+    for part in
+        [r#""host":"*.apps.example""#, "--oidc-scopes=email,profile", "--writes-per-minute=2000000", "client-secret"]
+    {
+        assert_has(&json!(all).to_string(), part);
+    }
+    let routed = "portal: {enabled: true, apps: {domain: a.example}, httpRoute: {enabled: true, host: b.example, parentRefs: [name: web]}}";
+    let route = objects("helm", routed).into_iter().find(|object| object["kind"] == "HTTPRoute").unwrap();
+    assert_eq!(route["spec"]["hostnames"], json!(["b.example", "*.a.example"]));
     for rule in [r#""resourceNames":["deployer"]"#, r#""resources":["certificates"]"#] {
         assert_has(&json!(all).to_string(), rule);
     }

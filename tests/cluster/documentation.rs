@@ -30,7 +30,8 @@ fn every_example_is_clean_and_gives_a_ready_site() {
             &project.name,
             json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}),
         );
-        project.shell(&format!("gsp pack {example}/package | kubectl apply -f - -f {example}")).ok();
+        project.shell(&format!("gsp pack {example}/package | kubectl apply -f -")).ok();
+        project.as_member(&format!("kubectl apply -f {example}/site.yaml"));
         let name = project.list("Site")[0]["metadata"]["name"].as_str().unwrap().to_owned();
         // `make test-openstack` takes it further.
         if example.ends_with("virtual-machine") {
@@ -51,6 +52,10 @@ fn every_example_is_clean_and_gives_a_ready_site() {
             });
         }
         project.ready(&name);
+        if example.ends_with("web-server") {
+            project.shell(&format!("kubectl apply -f {example}/with-mounts")).ok();
+            project.ready(&name);
+        }
     }
 }
 

@@ -147,3 +147,34 @@ fn only_a_site_whose_every_signal_is_known_and_low_is_stopped() {
         "one read serves all Sites"
     );
 }
+
+#[test]
+fn a_person_at_work_keeps_a_site_running() {
+    let lab = Lab { project: Project::alone(), cores: vec![("left", "1m"), ("used", "1m")] };
+    let project = &lab.project;
+    std::sync::LazyLock::force(&portal::PORTAL);
+    let pod = object("Pod", "{{ site_name }}", &format!("spec: {{ {} }}", pod_spec("")));
+    let service = annotated(
+        "Service",
+        "{{ site_name }}",
+        "gsp.io/expose: web",
+        "spec: {selector: {a: b}, ports: [{name: web, port: 80}] }",
+    );
+    project.publish("", &(pod + &service));
+    let [_, used] = ["left", "used"].map(|site| {
+        project.site(site, json!({}));
+        uid(&project.ready(site)).to_owned()
+    });
+    lab.serve_pod_metrics();
+    project.set_policy(json!({"idle": {"after": "6s"}}));
+    lab.measure_until("left", |status| {
+        let (path, visit) = (
+            api::path("ConfigMap", "gsp-system", "gsp-visits"),
+            json!({"data": {&used: Timestamp::now().to_string()}}),
+        );
+        api::request("PATCH", &path, "application/merge-patch+json", &visit).unwrap();
+        status["phase"] == "Stopped"
+    });
+    assert_eq!(lab.stopped(), ["left"]);
+    lab.measure_until("used", |status| status["stoppedBy"] == "Idle");
+}

@@ -6,6 +6,7 @@ mod harness;
 
 mod accounts;
 mod allowances;
+mod apps;
 mod automatic;
 mod changes;
 mod chart;
@@ -27,6 +28,7 @@ mod leaders;
 mod members;
 mod monitoring;
 mod ordering;
+mod own_values;
 mod ownership;
 mod portal_api;
 mod portal_pages;

@@ -124,12 +124,7 @@ fn a_member_sees_their_own_and_a_project_admin_the_projects() {
     assert!(!ada.page("/usage.csv?since=2020-01-01").is(200).text.contains("bob"));
     assert_has(&project.shell_as("eve", "kubectl delete gspusages --all").failed(), "forbidden");
 
-    let with_token = |token: &str| {
-        let set_up = format!(
-            "cp $KUBECONFIG $KUBECONFIG.own; export KUBECONFIG=$KUBECONFIG.own; (kubectl config unset users.admin; kubectl config set-credentials admin --token {token}) >/dev/null"
-        );
-        project.shell(&format!("{set_up}; gsp usage --since 2020-01-01 --by owner"))
-    };
+    let with_token = |token: &str| project.shell_with_token(token, "gsp usage --since 2020-01-01 --by owner");
     assert_has(&with_token(&ada.token).failed(), "an admin sets spec.portal.url");
     project.set_platform(&json!({"portal": {"url": "http://portal.invalid"}}));
     assert_has(&with_token(&ada.token).failed(), "does not use HTTPS");

@@ -7,9 +7,14 @@ mod common;
 #[expect(dead_code, reason = "these tests need only part of it")]
 mod harness;
 
+#[path = "../services/browser.rs"]
+#[expect(dead_code, reason = "these tests need only part of it")]
+mod browser;
+
 mod admin;
 mod argocd;
 mod helm;
 mod idle_stops;
 mod member;
+mod notebook;
 mod workloads;

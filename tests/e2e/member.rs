@@ -2,7 +2,7 @@
 
 use crate::{
     admin::{Admin, registry, values},
-    harness::json,
+    harness::{Value, json},
 };
 
 const PROJECT: &str = r#"
@@ -40,8 +40,12 @@ pub struct Member(pub Admin);
 
 impl Member {
     pub fn new() -> Self {
+        Self::with(&values())
+    }
+
+    pub fn with(values: &Value) -> Self {
         let admin = Admin::new();
-        admin.write("values.json", &values());
+        admin.write("values.json", values);
         admin.run(PROJECT);
         Self(admin)
     }

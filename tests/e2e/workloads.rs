@@ -7,7 +7,6 @@ const DATABASE: &str = r#"
 "$ROOT/hack/postgres-image.sh" "$REGISTRY/busybox:e2e" "$REGISTRY/postgres:17"
 cp -r "$ROOT/examples/postgres/package" postgres
 sed -i "s|image: postgres:17|image: $REGISTRY/postgres:17|" postgres/site.yaml
-kubectl -n team-a create secret generic login --from-literal password=unused
 kubectl -n team-a create -f - <<END
 apiVersion: v1
 kind: PersistentVolume
@@ -81,7 +80,7 @@ fn work_says_why_it_fails_outlasts_a_rollout_and_is_restarted_by_its_member() {
 fn a_databases_rows_survive_a_stop_a_bad_version_a_revert_and_a_new_site() {
     let ada = Member::new();
     ada.0.run(DATABASE);
-    let create = || ada.gsp("create postgres orders --set database=shop --set login=login --timeout 120");
+    let create = || ada.gsp("create postgres orders --set database=shop --timeout 120");
     let sql = |statement: &str| {
         ada.0.run(&format!("kubectl -n team-a exec orders-0 -- psql -U postgres shop -Atc \"{statement}\""))
     };
@@ -97,8 +96,8 @@ fn a_databases_rows_survive_a_stop_a_bad_version_a_revert_and_a_new_site() {
     ada.gsp("start orders");
     has_its_rows();
 
-    ada.0.run("sed 's/version: 1.0.0/version: 1.1.0/; s/postgres:17/postgres:typo/' good.yaml | kubectl apply -f -");
-    ada.sees("orders", "failedVersion:1.1.0");
+    ada.0.run("sed 's/version: 1.1.0/version: 1.2.0/; s/postgres:17/postgres:typo/' good.yaml | kubectl apply -f -");
+    ada.sees("orders", "failedVersion:1.2.0");
     ada.0.run("kubectl apply -f good.yaml");
     has_its_rows();
 

@@ -30,7 +30,10 @@ impl Browser {
             "--disable-component-update",
             "--disable-sync",
             "--no-proxy-server",
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            // The last is the local node.
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 10.200.0.1",
+            // The provider's is signed by the test cluster.
+            "--ignore-certificate-errors",
             "--disable-dev-shm-usage",
             "--hide-scrollbars",
         ];
@@ -75,6 +78,28 @@ impl Browser {
         self.post("/url", &json!({"url": url})).unwrap();
     }
 
+    /// Follows a link that opens a tab, and stays in that.
+    pub fn click_into_tab(&self, selector: &str) {
+        let tabs = || {
+            items(&fetch("GET", &format!("{}/window/handles", self.session), &[], String::new()).json(200)["value"])
+                .to_vec()
+        };
+        let before = tabs();
+        self.click(selector);
+        let new =
+            eventually(|| tabs().into_iter().find(|tab| !before.contains(tab)).ok_or("no tab was opened".to_owned()));
+        self.post("/window", &json!({"handle": new})).unwrap();
+    }
+
+    /// From the portal's sign-in page, or the provider's.
+    pub fn sign_in_at_provider(&self, name: &str) {
+        if self.evaluate("!!document.querySelector('#provider')").unwrap() == true {
+            self.click("#provider");
+        }
+        self.type_in("[name=login]", name);
+        self.type_in("[name=password]", "any\u{E007}");
+    }
+
     pub fn evaluate(&self, expression: &str) -> Result<Value, String> {
         self.post("/execute/sync", &json!({"script": format!("return {expression}"), "args": []}))
     }
@@ -97,6 +122,11 @@ impl Browser {
     #[track_caller]
     pub fn type_in(&self, selector: &str, text: &str) {
         self.act(selector, "clear", &json!({}));
+        self.send_keys(selector, text);
+    }
+
+    #[track_caller]
+    pub fn send_keys(&self, selector: &str, text: &str) {
         self.act(selector, "value", &json!({"text": text}));
     }
 

@@ -1,4 +1,4 @@
-//! Beside real outside programs: an OCI registry, a Ceph gateway, Chromium and Schemathesis.
+//! Beside real outside programs: an OCI registry, a Ceph gateway, an OpenID provider, oauth2-proxy, Chromium and Schemathesis.
 //! Run these with `make test-services`.
 
 #[path = "../common/mod.rs"]
@@ -12,6 +12,7 @@ mod browser;
 mod buckets;
 mod portal;
 mod registry;
+mod sign_in;
 
 use std::{fs, process::Command};
 

@@ -17,14 +17,14 @@ fn campus() -> (Project, Person) {
     project.wait("ServiceAccount", "default", |_| true);
     project
         .shell(
-            "kubectl apply -f examples/platform.yaml -f examples/web-server/project.yaml -f examples/postgres/project.yaml
+            "kubectl apply -f examples/platform.yaml -f examples/web-server/with-mounts/project.yaml
             kubectl create quota share --hard requests.cpu=16,requests.memory=256Gi,requests.nvidia.com/gpu=2
             for package in examples/*/package; do gsp pack $package | kubectl apply -f -; done
             kubectl wait --for=condition=Ready gsptemplate/{notebook,postgres,training,web-server,wiki}",
         )
         .ok();
     let ada = project.person("ada", "gsp-member");
-    ada.wait_for("wiki", "1.0.0");
+    ada.wait_for("wiki", "1.1.0");
     (project, ada)
 }
 
@@ -79,7 +79,7 @@ fn a_member_makes_a_site_from_the_form_sees_it_go_ready_stops_it_and_deletes_it(
     browser.expect("#progress", "0 of 1 pods are ready");
     browser.look("site-starting");
     browser.expect_while("#phase", "Ready", || project.run_pods());
-    browser.expect("aside a[target]", "http://203.0.113.7:");
+    browser.expect("#sharing", "Its owner, and");
     browser.look("site");
     let pods = json!(project.list("Pod")).to_string();
     assert!(pods.contains("EPOCHS") && !pods.contains("UNWANTED"), "{pods}");
@@ -105,8 +105,9 @@ fn a_member_makes_a_site_from_the_form_sees_it_go_ready_stops_it_and_deletes_it(
     browser.open(&format!("{home}/sites/orders/delete"));
     browser.expect("#kept", "PersistentVolumeClaim/orders-data");
     browser.open(&format!("{home}/sites/thesis"));
-    assert_eq!(browser.evaluate("document.querySelector('.links')").unwrap(), Value::Null);
-    project.shell(&format!("kubectl create rolebinding logs --clusterrole view --user {}", ada.name)).ok();
+    browser.click("#reveal-password");
+    browser.expect("#revealed", "correct horse battery");
+    browser.look("revealed");
     browser.expect_while(".links", "thesis-", || browser.open(&format!("{home}/sites/thesis")));
     browser.click(".links a");
     browser.expect("h1", "Log of");
@@ -200,7 +201,7 @@ fn schemathesis_finds_no_server_error_and_no_answer_outside_the_document() {
         outcome.stdout
     };
     // Made-up names end at 403 or 404, so one run has the project's own, and one a Site's as well.
-    assert_has(&run("", ""), "Tested: 9");
+    assert_has(&run("", ""), "Tested: 12");
     run(&format!("\"path.project\" = \"{}\"", project.name), "");
     run(&format!("\"path.project\" = \"{}\"\n\"path.name\" = \"thesis\"", project.name), "--exclude-method DELETE");
 }

@@ -49,6 +49,9 @@ fn an_upgrade_changes_nothing_and_every_site_carries_on() {
         writes.retain(|request| !request.contains("/sites/"));
         assert_eq!(writes, Vec::<String>::new());
         carry_on(&project, &kept);
+        if upgrades_chart {
+            take_todays_examples(&project);
+        }
         project.shell("kubectl delete sites --all").ok();
     }
 }
@@ -185,4 +188,32 @@ fn carry_on(project: &Project, kept: &[Value]) {
     like(project, "wiki", "handbook");
     becomes(project, "handbook", "Ready");
     assert_eq!(kept_by_the_wiki(project), kept);
+}
+
+/// A notebook keeps its public port, and a database the password that it was made with.
+fn take_todays_examples(project: &Project) {
+    let look = || {
+        let workloads = [
+            ("Deployment", "lab"),
+            ("StatefulSet", "orders"),
+            ("Deployment", "handbook"),
+            ("StatefulSet", "handbook-db"),
+        ];
+        let specs = workloads.map(|(kind, name)| project.get(kind, name)["spec"].take());
+        json!([specs, project.get("Service", "lab")["spec"], project.get("Site", "lab")["status"]["outputs"]])
+    };
+    let before = look();
+    project
+        .shell(
+            "for example in notebook postgres wiki; do gsp pack examples/$example/package | kubectl apply -f -; done",
+        )
+        .ok();
+    for name in ["lab", "orders", "handbook"] {
+        project.wait("Site", name, |site| {
+            site["status"]["templateVersion"] == "1.1.0" && site["status"]["phase"] == "Ready"
+        });
+    }
+    assert_eq!(look(), before);
+    assert_eq!(project.get("Site", "lab")["status"]["exposed"]["service"], "lab");
+    assert_eq!(project.get("Site", "orders")["status"]["revealable"], Value::Null);
 }

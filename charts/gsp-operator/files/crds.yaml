@@ -541,6 +541,12 @@ spec:
                 description: Where people reach the portal.
                 nullable: true
                 properties:
+                  appsDomain:
+                    description: The portal serves each exposed Site at one label under this domain, with the scheme and port of its own url.
+                    maxLength: 189
+                    nullable: true
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
                   url:
                     description: Its scheme, host and port. The command line sends a member's token there for what they may not read themselves.
                     maxLength: 512
@@ -842,7 +848,7 @@ spec:
                 minimum: 0.0
                 type: integer
               unreadableSignals:
-                description: "The signals of idleness that cannot be read for some running Site: CPU, GPU or both. The Ready condition says why."
+                description: "The signals of idleness that cannot be read for some running Site: CPU, GPU or Portal. The Ready condition says why."
                 items:
                   maxLength: 64
                   type: string
@@ -1425,6 +1431,14 @@ spec:
                     nullable: true
                     type: string
                 type: object
+              share:
+                description: "Who may open it through the portal, beside project admins: Owner, the default, or Project. With no owner, the project may."
+                enum:
+                - Owner
+                - Project
+                - null
+                nullable: true
+                type: string
               state:
                 default: Running
                 description: "Running, or Stopped: no pods, or a suspended stack, with data and ports kept."
@@ -1670,6 +1684,50 @@ spec:
                 - gpu
                 - memory
                 type: object
+              exposed:
+                description: What people open through the portal, and where.
+                nullable: true
+                properties:
+                  authorization:
+                    description: What the portal sends as the header Authorization.
+                    nullable: true
+                    properties:
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: A Secret in the Site's namespace.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                  label:
+                    description: The first label of its host name.
+                    maxLength: 63
+                    type: string
+                  port:
+                    description: The name of its port.
+                    maxLength: 63
+                    type: string
+                  service:
+                    description: The Service that has the annotation gsp.io/expose.
+                    maxLength: 253
+                    type: string
+                  url:
+                    description: Where people open it. Absent while the platform has no portal.appsDomain.
+                    maxLength: 1024
+                    nullable: true
+                    type: string
+                required:
+                - label
+                - port
+                - service
+                type: object
               exposesProjectVolume:
                 description: True if one of its values chooses a folder of the project's volume. A new or starting Site may not do that.
                 type: boolean
@@ -1840,6 +1898,12 @@ spec:
                 maxLength: 64
                 nullable: true
                 type: string
+              revealable:
+                description: The hidden parameters that its owner may ask to see.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
               serviceAccountName:
                 description: The account that the Site's objects are written as.
                 maxLength: 253

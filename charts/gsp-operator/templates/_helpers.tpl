@@ -50,7 +50,7 @@ affinity:
 image: {{ include "gsp.image" . | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 securityContext: {{- toYaml .Values.securityContext | nindent 2 }}
-env: {{- concat (list (dict "name" "RUST_LOG" "value" .Values.log.level)) (.Values.env | default list) | toYaml | nindent 2 }}
+env: {{- concat (list (dict "name" "RUST_LOG" "value" .Values.log.level)) (.Values.env | default list) (.moreEnv | default list) | toYaml | nindent 2 }}
 {{- end }}
 
 {{- define "gsp.probes" -}}

@@ -1,6 +1,8 @@
 {{- if .Values.portal.enabled }}
 {{- $labels := include "gsp.selector" "portal" }}
 {{- $portal := .Values.portal }}
+{{- $oidc := $portal.oidc | default dict }}
+{{- $route := $portal.httpRoute | default dict }}
 {{- $service := printf "gsp-portal.%s" .Release.Namespace }}
 apiVersion: v1
 kind: ServiceAccount
@@ -18,7 +20,7 @@ aggregationRule:
   clusterRoleSelectors:
     - matchLabels: {gsp.io/aggregate-to-portal: "true"}
 ---
-# Nothing on Sites: those are read and written with each caller's own token.
+# It writes no Site: that is done with each caller's own token.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -32,6 +34,15 @@ rules:
   - apiGroups: [gsp.io]
     resources: [gspusages]
     verbs: [list]
+  # Which Site a host name leads to, who may open it, and which pods are its own.
+  - {apiGroups: [gsp.io], resources: [sites], verbs: [list, watch]}
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
+  - {apiGroups: [""], resources: [pods, services], verbs: [get, list]}
+  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [get]}
+  # For a Site's owner: its logs, and the record that a hidden value was shown.
+  - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   - apiGroups: [""]
     resources: [events, namespaces, nodes, persistentvolumeclaims, persistentvolumes, resourcequotas]
     verbs: [get, list]
@@ -50,7 +61,36 @@ rules:
   {{- range $group, $resources := (get $families .).makes }}
   - {apiGroups: [{{ $group }}], resources: {{ toJson $resources }}, verbs: [get, list]}
   {{- end }}
+  {{- range $group, $resources := (get $families .).follows }}
+  - {apiGroups: [{{ $group }}], resources: {{ toJson $resources }}, verbs: [get]}
   {{- end }}
+  {{- end }}
+---
+# The portal notes here which Sites people use, for idle stops.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: gsp-visits
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- $labels | nindent 4 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: gsp-portal
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- $labels | nindent 4 }}
+rules:
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [gsp-visits], verbs: [patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: gsp-portal
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- $labels | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: gsp-portal}
+subjects: [{kind: ServiceAccount, name: gsp-portal, namespace: {{ .Release.Namespace | quote }}}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -81,12 +121,31 @@ spec:
             - portal
             - --listen=0.0.0.0:8080
             - --log-format={{ .Values.log.format }}
-            {{- $hosts := list "gsp-portal" $service (print $service ".svc") (print $service ".svc.cluster.local") $portal.ingress.host }}
+            {{- $hosts := list "gsp-portal" $service (print $service ".svc") (print $service ".svc.cluster.local") $portal.ingress.host $route.host }}
             {{- range concat $hosts ($portal.hosts | default list) | compact }}
             - {{ print "--host=" . | quote }}
             {{- end }}
+            - --cookie-secret=gsp-portal-cookies
+            {{- $flags := dict "session-lifetime" $portal.sessionLifetime "sign-out-url" $portal.signOutUrl }}
+            {{- $flags = merge $flags (dict "sign-ins-per-minute" (int $portal.signInsPerMinute) "writes-per-minute" (int $portal.writesPerMinute)) }}
+            {{- $env := list }}
+            {{- if $oidc.issuerUrl }}
+            {{- $flags = merge $flags (dict "oidc-issuer-url" $oidc.issuerUrl "oidc-client-id" (required "portal.oidc.clientId is required" $oidc.clientId)) }}
+            {{- $flags = merge $flags (dict "oidc-scopes" (join "," $oidc.scopes)) }}
+            {{- with $oidc.clientSecretName }}
+            {{- $env = append $env (dict "name" "GSP_OIDC_CLIENT_SECRET" "valueFrom" (dict "secretKeyRef" (dict "name" . "key" "client-secret"))) }}
+            {{- end }}
+            {{- with $oidc.caBundle }}
+            {{- $env = append $env (dict "name" "GSP_OIDC_CA_BUNDLE" "value" .) }}
+            {{- end }}
+            {{- end }}
+            {{- range $flag, $value := $flags }}
+            {{- with $value }}
+            - {{ print "--" $flag "=" . | quote }}
+            {{- end }}
+            {{- end }}
           resources: {{- toYaml $portal.resources | nindent 12 }}
-          {{- include "gsp.container" . | nindent 10 }}
+          {{- include "gsp.container" (dict "Values" .Values "Chart" .Chart "moreEnv" $env) | nindent 10 }}
           {{- include "gsp.probes" . | nindent 10 }}
 ---
 apiVersion: v1

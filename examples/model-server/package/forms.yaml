@@ -12,7 +12,7 @@ create_site:
     label: "${lang.flavor}"
   - parameter: api_key
     label: API key
-    description: If you leave it empty one is generated, which only those who may read the project's Secrets can see.
+    description: If you leave it empty one is generated, and the Site's page shows it to you.
     format: password
   - parameter: most_replicas
     label: Most replicas

@@ -6,6 +6,7 @@ parameters:
   flavor: {label: public_flavor}
   api_key:
     label: generated_secret
+    reveal: true
     constraints:
       - length: {min: 16}
   most_replicas:
@@ -85,10 +86,21 @@ resources:
     stringData:
       api-key: {{ api_key }}
 
+  # Through the portal, a program signs in with its user's own token instead.
+  - apiVersion: v1
+    kind: Secret
+    metadata:
+      name: {{ site_name }}-portal
+    stringData:
+      authorization: Bearer {{ api_key }}
+
   - apiVersion: v1
     kind: Service
     metadata:
       name: {{ site_name }}
+      annotations:
+        gsp.io/expose: http
+        gsp.io/expose-authorization: {{ site_name }}-portal/authorization
     spec:
       selector:
         app.kubernetes.io/instance: {{ site_name }}

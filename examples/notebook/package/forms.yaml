@@ -1,8 +1,8 @@
 parameter_groups:
   - label: "${lang.basicInfo}"
-    parameters: [flavor, image, password]
+    parameters: [flavor, image]
   - label: "${lang.advanced}"
-    parameters: [env]
+    parameters: [password, env]
 
 create_site:
   - parameter: flavor
@@ -11,7 +11,7 @@ create_site:
     label: "${lang.image}"
   - parameter: password
     label: "${lang.password}"
-    description: If you leave it empty one is generated, which only those who may read the project's Secrets can see.
+    description: You need none to open the notebook from here. If you leave it empty one is generated.
     format: password
   - parameter: env
     label: "${lang.env}"

@@ -1,8 +1,8 @@
 name: notebook
 title: GPU notebook
-description: JupyterLab on a public port, with your home directory and the project's volume.
+description: JupyterLab, with your home directory and the project's volume.
 category: Machine learning
-version: 1.0.1
+version: 1.1.0
 container_type: docker
 goc_template_version: 2
 resource_definitions:

@@ -10,13 +10,15 @@ parameters:
           - quay.io/jupyter/scipy-notebook:python-3.12
   password:
     label: generated_secret
+    reveal: true
     constraints:
       - length: {min: 12}
   env: {label: env_list}
   username: {label: gpfs_user}
   project_volume: {label: ceph_project}
-  address: {label: public_ip}
-  port: {label: ipvs, type: number}
+  # Only a Site that has had a public port since version 1.0 keeps it.
+  address: {label: public_ip, retired: true}
+  port: {label: ipvs, type: number, retired: true}
 
 resources:
   - apiVersion: apps/v1
@@ -80,21 +82,36 @@ resources:
     stringData:
       password: {{ password }}
 
+  # The portal signs its visitors in with this. A neighbour's pod lacks it, and is refused.
+  - apiVersion: v1
+    kind: Secret
+    metadata:
+      name: {{ site_name }}-portal
+    stringData:
+      authorization: token {{ password }}
+
   - apiVersion: v1
     kind: Service
     metadata:
       name: {{ site_name }}
+      annotations:
+        gsp.io/expose: http
+        gsp.io/expose-authorization: {{ site_name }}-portal/authorization
     spec:
+      {% if port %}
       externalIPs: ["{{ address }}"]
+      {% endif %}
       selector:
         app.kubernetes.io/instance: {{ site_name }}
       ports:
         - name: http
-          port: {{ port }}
+          port: {{ port or 80 }}
           targetPort: http
 
 outputs:
+  {% if port %}
   url:
     value: http://{{ address }}:{{ port }}
+  {% endif %}
   password_secret:
     value: {{ site_name }}-login

@@ -6,9 +6,15 @@ create:
         label: Database
         format: "/^[a-z_][a-z0-9_]{0,62}$/"
         default: app
+      - key: password
+        # It has no box, since PostgreSQL would ignore a later change.
+        reveal: true
+        options: {type: generated_secret}
       - key: login
         type: select
         label: Secret with the key `password`
+        description: Without one a password is generated, and the Site's page shows it to you.
+        required: false
         options:
           type: native_resource
           description:

@@ -34,7 +34,7 @@ spec:
             - name: POSTGRES_PASSWORD
               valueFrom:
                 secretKeyRef:
-                  name: {{ login }}
+                  name: {{ login or site_name ~ "-password" }}
                   key: password
           ports:
             - {name: postgres, containerPort: 5432}
@@ -63,6 +63,15 @@ spec:
   resources:
     requests:
       storage: {{ storage_gib }}Gi
+{% if not login %}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ site_name }}-password
+stringData:
+  password: {{ password }}
+{% endif %}
 ---
 apiVersion: v1
 kind: Service

@@ -2,7 +2,7 @@ name: web-server
 title: Web server
 description: Serves the folder www of the project's volume with nginx, with an optional password.
 category: Web
-version: 2.0.0
+version: 2.1.0
 container_type: docker
 goc_template_version: 2
 resource_definitions: []

@@ -111,6 +111,7 @@ resources:
     kind: Service
     metadata:
       name: {{ service }}
+      annotations: {gsp.io/expose: http}
     spec:
       selector:
         app.kubernetes.io/instance: {{ site_name }}

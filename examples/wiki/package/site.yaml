@@ -67,7 +67,7 @@ resources:
         requests:
           storage: {{ storage_gib }}Gi
 
-  - {{ service(site_name, "wiki", 80, 3000) | indent(4) }}
+  - {{ service(site_name, "wiki", 80, 3000, exposed=true) | indent(4) }}
 
   - {{ service(site_name ~ "-db", "database", 5432, 5432) | indent(4) }}
 

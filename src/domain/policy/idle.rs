@@ -22,6 +22,18 @@ pub struct PodUse {
 pub enum Signal {
     Cpu,
     Gpu,
+    /// People's use of the Site through the portal.
+    Traffic,
+}
+
+impl Signal {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cpu => "CPU",
+            Self::Gpu => "GPU",
+            Self::Traffic => "Portal",
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -65,11 +77,13 @@ pub fn read(marks: &Idle, pods: &[PodUse], now: Timestamp) -> Reading {
     Reading::Quiet(oldest.min(now))
 }
 
-pub fn extend(before: Option<Quiet>, reading: &Reading, now: Timestamp) -> Option<Quiet> {
+/// `visited` is when a person last used the Site through the portal.
+pub fn extend(before: Option<Quiet>, reading: &Reading, visited: Option<Timestamp>, now: Timestamp) -> Option<Quiet> {
     let &Reading::Quiet(until) = reading else { return None };
     // Nobody was looking, as while the operator's process was frozen.
     let is_unbroken = |before: &Quiet| until.duration_since(before.until) <= FRESH;
-    Some(Quiet { since: before.filter(is_unbroken).map_or(now, |before| before.since), until })
+    let since = before.filter(is_unbroken).map_or(now, |before| before.since);
+    Some(Quiet { since: visited.map_or(since, |at| at.clamp(since.min(now), now)), until })
 }
 
 /// Nothing until half of the time has passed, so that a pause for thought writes no status.

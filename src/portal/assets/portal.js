@@ -1,5 +1,5 @@
 // @ts-check
-// Keeps pages fresh, and edits rows. The server renders and escapes all markup.
+// Keeps pages and logs fresh, and edits rows. The server renders and escapes all markup.
 
 /**
  * @param {string} selector
@@ -50,6 +50,63 @@ async function replace(id, answer) {
   shown.replaceChildren(...fresh.childNodes);
   showScriptedControls();
   if (focused) document.getElementById(focused)?.focus();
+  goOnToApp();
+}
+
+// The reader came from the Site's address while it was not ready.
+function goOnToApp() {
+  const open = find("#open[data-onward]");
+  if (open instanceof HTMLAnchorElement) location.replace(open.href);
+}
+
+/**
+ * @param {HTMLElement} log
+ * @param {string} address
+ */
+async function followLog(log, address) {
+  const mostCharacters = 1 << 20;
+  for (;;) {
+    try {
+      const answer = await fetch(address);
+      const pieces = answer.ok ? answer.body?.pipeThrough(new TextDecoderStream()).getReader() : undefined;
+      // Each connection starts with the last lines again.
+      let text = "";
+      for (let piece = await pieces?.read(); piece?.value !== undefined; piece = await pieces?.read()) {
+        const isNew = !log.textContent?.startsWith(text + piece.value);
+        text = (text + piece.value).slice(-mostCharacters);
+        if (!isNew) continue;
+        log.textContent = text;
+        find("#unfollowed")?.setAttribute("hidden", "");
+      }
+    } catch {
+      // As when the stream ends.
+    }
+    find("#unfollowed")?.removeAttribute("hidden");
+    await new Promise((resolve) => setTimeout(resolve, 5000));
+  }
+}
+
+/**
+ * Without this script, the reader signs in in a second tab while this one holds what they typed.
+ * @param {HTMLElement} signIn
+ * @param {HTMLFormElement} typed
+ */
+function keepTyped(signIn, typed) {
+  signIn.removeAttribute("target");
+  signIn.addEventListener("click", () => sessionStorage.setItem(`typed ${location.pathname}`, `${entriesOf(typed)}`));
+}
+
+function restoreTyped() {
+  const key = `typed ${location.pathname}`;
+  const entries = sessionStorage.getItem(key);
+  if (!entries) return;
+  sessionStorage.removeItem(key);
+  const form = Object.assign(document.createElement("form"), { method: "post", hidden: true });
+  for (const [name, value] of new URLSearchParams(entries)) {
+    form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+  }
+  document.body.append(form);
+  HTMLFormElement.prototype.submit.call(form);
 }
 
 /** @param {HTMLFormElement} form */
@@ -112,7 +169,14 @@ showScriptedControls();
 const changesAddress = find("#live")?.dataset.changes;
 if (changesAddress) followChanges(changesAddress);
 const siteForm = find("#site-form");
-if (siteForm instanceof HTMLFormElement) assistWith(siteForm);
+if (siteForm instanceof HTMLFormElement) {
+  restoreTyped();
+  assistWith(siteForm);
+}
+const [signInAgain, typed, log] = ["#sign-in-again", "#typed", "#log"].map(find);
+if (signInAgain && typed instanceof HTMLFormElement) keepTyped(signInAgain, typed);
+if (log?.dataset.stream) followLog(log, log.dataset.stream);
+goOnToApp();
 const searchForm = find("[role=search]");
 if (searchForm instanceof HTMLFormElement) {
   searchForm.addEventListener("input", refresher("results", () => fetch(`?${entriesOf(searchForm)}`)));

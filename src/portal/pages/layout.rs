@@ -4,19 +4,27 @@ use std::convert::Infallible;
 
 use axum::{
     extract::FromRequestParts,
-    http::{HeaderMap, Uri, request::Parts},
+    http::{Uri, request::Parts},
+    response::{IntoResponse, Response},
 };
-use axum_extra::extract::CookieJar;
 use maud::{DOCTYPE, Markup, html};
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::Locale;
-use crate::portal::caller::{Caller, Member, cookie_name};
+use crate::portal::{
+    Portal, Shared,
+    caller::{Caller, Member, PASTED, header_token},
+    cookies::Cookies,
+    headers::escaped,
+    oidc::Session,
+    seal::Sealed,
+};
 
 pub struct Frame {
     pub locale: Locale,
     uri: Uri,
-    /// Behind a sign-in proxy there is no cookie of ours to drop.
+    /// Good or not.
+    pub has_credentials: bool,
+    /// Behind a sign-in proxy, only if its page for that is known.
     can_sign_out: bool,
 }
 
@@ -31,10 +39,6 @@ impl Member {
     }
 }
 
-pub fn escaped(text: &str) -> String {
-    utf8_percent_encode(text, NON_ALPHANUMERIC).to_string()
-}
-
 /// A coloured tile that tells templates apart at a glance.
 pub fn tile(name: &str, title: &str) -> Markup {
     let hue = name.bytes().map(usize::from).sum::<usize>() % 6;
@@ -42,15 +46,26 @@ pub fn tile(name: &str, title: &str) -> Markup {
 }
 
 impl Frame {
-    pub fn of(uri: &Uri, headers: &HeaderMap) -> Self {
-        let can_sign_out = CookieJar::from_headers(headers).get(&cookie_name(headers)).is_some();
-        Self { locale: Locale::of(headers), uri: uri.clone(), can_sign_out }
+    pub fn of(portal: &Portal, Parts { uri, headers, .. }: &Parts) -> Self {
+        let (cookies, has_header) = (Cookies::of(headers), header_token(headers).is_some());
+        let has_cookie = [PASTED, Session::KIND].iter().any(|kind| cookies.get(kind).is_some());
+        let can_sign_out = has_cookie || (has_header && portal.settings.sign_out_url.is_some());
+        Self { locale: Locale::of(headers), uri: uri.clone(), has_credentials: has_cookie || has_header, can_sign_out }
+    }
+
+    /// Leads to another host. A redirect would not: after a form, the content security policy holds browsers to this one.
+    pub fn onward(&self, title: &str, url: &str) -> Response {
+        let body = html! { section.card.narrow { h1 { (title) } a #onward .button href=(url) { (self.locale.say("Continue", "繼續")) } } };
+        ([("refresh", format!("0;url={url}"))], self.page(title, None, &body)).into_response()
     }
 
     /// `start`, with a last query parameter that leads back here.
     pub fn link_back(&self, start: &str) -> String {
-        let is_private = self.uri.path() == "/sign-in";
+        let is_private = self.uri.path().starts_with("/sign-in");
         let here = self.uri.path_and_query().filter(|_| !is_private).map_or("/", |here| here.as_str());
+        // Those take only a form, and belong to the Site's page.
+        let is_action = here.split('/').count() == 6 && ["/share", "/reveal"].iter().any(|end| here.ends_with(end));
+        let here = here.rsplit_once('/').filter(|_| is_action).map_or(here, |(page, _)| page);
         format!("{start}back={}", escaped(here))
     }
 
@@ -114,10 +129,10 @@ pub fn short_name(username: &str) -> &str {
     username.rsplit([':', '#']).next().unwrap_or(username)
 }
 
-impl<S: Sync> FromRequestParts<S> for Frame {
+impl FromRequestParts<Shared> for Frame {
     type Rejection = Infallible;
 
-    async fn from_request_parts(request: &mut Parts, _: &S) -> Result<Self, Infallible> {
-        Ok(Self::of(&request.uri, &request.headers))
+    async fn from_request_parts(request: &mut Parts, portal: &Shared) -> Result<Self, Infallible> {
+        Ok(Self::of(portal, request))
     }
 }

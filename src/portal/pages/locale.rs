@@ -3,16 +3,23 @@
 use std::convert::Infallible;
 
 use axum::{
-    extract::FromRequestParts,
+    extract::{FromRequestParts, Query},
     http::{HeaderMap, request::Parts},
+    response::Redirect,
 };
 use axum_extra::extract::CookieJar;
 use k8s_openapi::jiff::Timestamp;
 use maud::{Markup, html};
 
-use crate::{api::StopCause, portal::headers::header};
+use crate::{
+    api::StopCause,
+    portal::{
+        cookies::Cookies,
+        headers::{header, local_path},
+    },
+};
 
-pub const COOKIE: &str = "gsp-language";
+const COOKIE: &str = "gsp-language";
 
 /// A phase or a health, its Chinese, and the colour of its badge.
 const STATES: [(&str, &str, &str); 13] = [
@@ -90,6 +97,17 @@ impl Locale {
         };
         self.say(cause.to_string(), chinese.to_owned())
     }
+}
+
+#[derive(Default, serde::Deserialize)]
+#[serde(default)]
+pub struct Choice {
+    to: String,
+    back: String,
+}
+
+pub async fn choose(cookies: Cookies, Query(Choice { to, back }): Query<Choice>) -> (Cookies, Redirect) {
+    (cookies.with_lasting(COOKIE, if to == "en" { "en" } else { "zh-TW" }), Redirect::to(local_path(&back)))
 }
 
 impl<S: Sync> FromRequestParts<S> for Locale {

@@ -1,100 +1,69 @@
-//! The logs of a Site's pods, with the caller's own rights.
+//! The logs of a Site's pods.
 
 use axum::extract::{Path, Query};
-use k8s_openapi::api::core::v1::Pod;
-use kube::{
-    Api, ResourceExt,
-    api::{ListParams, LogParams},
-};
+use futures::TryStreamExt;
+use kube::ResourceExt;
 use maud::{Markup, html};
-use serde::Deserialize;
 
-use super::layout::{Frame, escaped};
+use super::layout::Frame;
 use crate::{
-    api::{Entry, Site},
-    kinds::workload_of,
+    api::Site,
+    member::logs::{Container, Wanted},
     portal::{
         caller::{Member, Name},
-        problem::{Outcome, Problem},
+        headers::escaped,
+        problem::Outcome,
     },
 };
 
-const LAST_LINES: i64 = 500;
-const MOST_BYTES: i64 = 1 << 20;
+const LAST_LINES: u32 = 500;
+const MOST_BYTES: usize = 1 << 20;
 
-#[derive(Deserialize)]
-pub struct Source {
-    pod: String,
-    container: String,
-}
-
-fn pods(member: &Member) -> Api<Pod> {
-    Api::namespaced(member.caller.client.clone(), &member.project)
-}
-
-async fn sources(member: &Member, site: &Site) -> Outcome<Vec<Source>> {
-    let is_its = |pod: &Pod| {
-        let (_, kind, name) = workload_of(&pod.metadata);
-        site.status.iter().flat_map(|status| &status.resources).any(|Entry { id, .. }| {
-            // What stands between an object and its pods is named after the object, as a CronJob's Jobs are.
-            let is_named_after =
-                name.strip_prefix(&id.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
-            (id.kind == kind && id.name == name)
-                || (is_named_after && (id.kind == "CronJob" || id.group().contains('.')))
-        })
-    };
-    let mut sources = Vec::new();
-    for pod in pods(member).list(&ListParams::default()).await?.into_iter().filter(is_its) {
-        let containers =
-            pod.spec.iter().flat_map(|spec| spec.containers.iter().chain(spec.init_containers.iter().flatten()));
-        sources.extend(containers.map(|container| Source { pod: pod.name_any(), container: container.name.clone() }));
-    }
-    Ok(sources)
+fn path(Container { pod, name, .. }: &Container) -> String {
+    format!("/logs?pod={}&container={}", escaped(pod), escaped(name))
 }
 
 /// None unless the caller may read them.
 pub async fn links(member: &Member, site: &Site) -> Vec<Markup> {
-    if !member.caller.may_on("get", &member.project, ("", "pods", Some("log"))).await.unwrap_or(false) {
-        return Vec::new();
-    }
-    let link = |Source { pod, container }: Source| {
-        let query = format!("/logs?pod={}&container={}", escaped(&pod), escaped(&container));
-        html! { a id={ "log-" (pod) "-" (container) } href=(member.site_link(&site.name_any(), &query)) { (pod) " / " (container) } }
+    let link = |it: Container| {
+        html! { a id={ "log-" (it.pod) "-" (it.name) } href=(member.site_link(&site.name_any(), &path(&it))) { (it.pod) " / " (it.name) } }
     };
-    sources(member, site).await.into_iter().flatten().map(link).collect()
+    member.containers(site).await.into_iter().flatten().map(link).collect()
 }
 
 pub async fn page(
     member: Member,
     frame: Frame,
     Path(Name { name }): Path<Name>,
-    Query(wanted): Query<Source>,
+    Query(wanted): Query<Wanted>,
 ) -> Outcome<Markup> {
     let (t, (site, _)) = (frame.locale, member.site(&name).await?);
-    let mut sources = sources(&member, &site).await?.into_iter();
-    let Source { pod, container } = (sources
-        .find(|source| source.pod == wanted.pod && source.container == wanted.container))
-    .ok_or_else(|| Problem::not_found("such container in this Site"))?;
-    let asked = LogParams {
-        container: Some(container.clone()),
-        tail_lines: Some(LAST_LINES),
-        limit_bytes: Some(MOST_BYTES),
-        ..LogParams::default()
+    let wanted = Wanted { follow: false, tail: Some(LAST_LINES), ..wanted };
+    let ((container, log), mut bytes) = (member.log(&site, &wanted).await?, Vec::new());
+    let keep_the_end = |piece: axum::body::Bytes| {
+        bytes.extend(piece);
+        bytes.drain(..bytes.len().saturating_sub(MOST_BYTES));
+        std::future::ready(Ok(()))
     };
-    let mut bytes = Vec::new();
-    let read =
-        futures::AsyncReadExt::read_to_end(&mut Box::pin(pods(&member).log_stream(&pod, &asked).await?), &mut bytes)
-            .await;
+    let read = log.try_for_each(keep_the_end).await;
+    let here = member.site_link(&name, &path(&container));
+    let stream = (!wanted.previous).then(|| format!("/api/v1{here}&follow=true&tail={LAST_LINES}"));
     let body = html! {
         div.heading {
-            div { h1 { (t.say("Log of ", "日誌：")) (container) } p.quiet { (pod) " · " (t.say("the last 500 lines", "最後 500 行")) } }
+            div {
+                h1 { (t.say("Log of ", "日誌：")) (container.name) }
+                p.quiet { (container.pod) " · " @if wanted.previous { (t.say("before its last restart", "上次重新啟動之前")) } @else { (t.say("from its last 500 lines", "自最後 500 行起")) } }
+            }
             div.actions {
-                a.button href="" { (t.say("Refresh", "重新整理")) }
+                @if wanted.previous { a.button href=(here) { (t.say("Current log", "目前的日誌")) } }
+                @else if container.restarts > 0 { a #previous .button href={ (here) "&previous=true" } { (t.say("Before its last restart", "上次重新啟動之前")) } }
+                a.button.unscripted href="" { (t.say("Refresh", "重新整理")) }
                 a.button href=(member.site_link(&name, "")) { (t.say("Back to ", "返回 ")) (name) }
             }
         }
         @if let Err(error) = read { p.error { (error) } }
-        pre #log .card tabindex="0" { @if bytes.is_empty() { (t.say("Nothing yet.", "目前沒有內容。")) } (String::from_utf8_lossy(&bytes)) }
+        p #unfollowed .hint.warning hidden { (t.say("No more is coming for now: the container has ended, or cannot be reached.", "目前沒有新的內容：容器已結束或無法連線。")) }
+        div.card.log tabindex="0" { pre #log data-stream=[stream] { @if bytes.is_empty() { (t.say("Nothing yet.", "目前沒有內容。")) } (String::from_utf8_lossy(&bytes)) } }
     };
     Ok(frame.project_page(&name, &member, &body))
 }

@@ -9,7 +9,12 @@ mod layout;
 mod list;
 mod locale;
 mod logs;
-mod session;
+mod open;
+mod projects;
+mod refusal;
+mod reveal;
+mod sign_in;
+mod sign_out;
 mod site;
 mod summary;
 mod timing;
@@ -17,15 +22,15 @@ mod usage;
 
 use axum::{
     Router,
-    http::{HeaderMap, StatusCode, Uri, header::CONTENT_TYPE},
-    response::{IntoResponse, Redirect, Response},
+    http::header::CONTENT_TYPE,
     routing::{get, post},
 };
 pub use locale::Locale;
-use maud::html;
+pub use refusal::explain;
 
-use super::{Shared, problem::Problem};
-use layout::Frame;
+pub use layout::Frame;
+
+use super::{Shared, oidc};
 
 const ASSETS: [(&str, &str, &str); 3] = [
     ("/assets/portal.css", "text/css; charset=utf-8", include_str!("../assets/portal.css")),
@@ -35,10 +40,14 @@ const ASSETS: [(&str, &str, &str); 3] = [
 
 pub fn routes() -> Router<Shared> {
     let pages = Router::new()
-        .route("/", get(session::projects))
-        .route("/sign-in", get(session::sign_in_page).post(session::sign_in))
-        .route("/sign-out", post(session::sign_out))
-        .route("/language", get(session::set_language))
+        .route("/", get(projects::page))
+        .route("/sign-in", get(sign_in::page).post(sign_in::with_token))
+        .route("/sign-in/provider", get(sign_in::go_to_provider))
+        .route(oidc::CALLBACK, get(sign_in::come_back))
+        .route("/sign-out", post(sign_out::begin))
+        .route("/sign-out/next", get(sign_out::go_on))
+        .route("/open", get(open::hand_over))
+        .route("/language", get(locale::choose))
         .route("/projects/{project}", get(list::page))
         .route("/projects/{project}/changes", get(list::changes))
         .route("/projects/{project}/usage", get(usage::page))
@@ -48,27 +57,8 @@ pub fn routes() -> Router<Shared> {
         .route("/projects/{project}/sites/{name}", get(site::page).post(site::set_state))
         .route("/projects/{project}/sites/{name}/edit", get(form::edit).post(form::edit))
         .route("/projects/{project}/sites/{name}/delete", get(deletion::page).post(deletion::delete))
+        .route("/projects/{project}/sites/{name}/share", post(open::share))
+        .route("/projects/{project}/sites/{name}/reveal", post(reveal::page))
         .route("/projects/{project}/sites/{name}/logs", get(logs::page));
     ASSETS.into_iter().fold(pages, |pages, (path, type_, text)| pages.route(path, get(([(CONTENT_TYPE, type_)], text))))
-}
-
-/// A refusal, as a page.
-pub fn explain(problem: &Problem, uri: &Uri, headers: &HeaderMap) -> Response {
-    let frame = Frame::of(uri, headers);
-    let t = frame.locale;
-    let title = match problem.status {
-        StatusCode::UNAUTHORIZED => return Redirect::to(&frame.link_back("/sign-in?")).into_response(),
-        StatusCode::FORBIDDEN => t.say("You may not do that", "您沒有這項權限"),
-        StatusCode::NOT_FOUND => t.say("Nothing is here", "找不到這個項目"),
-        _ => t.say("That did not work", "操作未完成"),
-    };
-    let body = html! {
-        section.card.narrow {
-            h1 { (title) }
-            p lang="en" { (problem.message) }
-            @for fault in &problem.faults { p lang="en" { (fault.message) } }
-            a.button href="/" { (t.say("Go to your projects", "前往我的專案")) }
-        }
-    };
-    (problem.status, frame.page(title, None, &body)).into_response()
 }

@@ -1,6 +1,11 @@
 //! One Site.
 
-use axum::{Form, extract::Path, response::Redirect};
+use axum::{
+    Form,
+    extract::{Path, Query},
+    http::HeaderMap,
+    response::Redirect,
+};
 use k8s_openapi::api::core::v1::Event;
 use kube::{Api, ResourceExt, api::ListParams};
 use maud::{Markup, html};
@@ -9,13 +14,14 @@ use serde::Deserialize;
 use super::{
     Locale,
     layout::{Frame, short_name, tile},
-    logs,
+    logs, open,
     timing::timing,
 };
 use crate::{
     api::{Json, Site, State, StopCause, text_of},
     portal::{
         caller::{Member, Name, Reviewed},
+        headers::escaped,
         problem::Outcome,
         sites::SiteView,
     },
@@ -29,13 +35,21 @@ pub struct Wish {
     state: State,
 }
 
+/// The path in the Site's app that the reader was on their way to.
+#[derive(Deserialize)]
+pub struct Onward {
+    open: Option<String>,
+}
+
 pub async fn set_state(
     member: Member,
     Path(Name { name }): Path<Name>,
+    Query(onward): Query<Onward>,
     Form(Wish { state }): Form<Wish>,
 ) -> Outcome<Redirect> {
     member.set_state(&member.site(&name).await?.0, state).await?;
-    Ok(Redirect::to(&member.site_link(&name, "")))
+    let onward = onward.open.filter(|_| state == State::Running).map(|path| format!("?open={}", escaped(&path)));
+    Ok(Redirect::to(&member.site_link(&name, &onward.unwrap_or_default())))
 }
 
 /// The Site's own, newest first. They say no more than its status has said.
@@ -48,16 +62,24 @@ async fn events(reviewed: Reviewed<'_>, site: &Site) -> Vec<Event> {
     events
 }
 
-pub async fn page(member: Member, frame: Frame, Path(Name { name }): Path<Name>) -> Outcome<Markup> {
+pub async fn page(
+    member: Member,
+    frame: Frame,
+    headers: HeaderMap,
+    Path(Name { name }): Path<Name>,
+    Query(onward): Query<Onward>,
+) -> Outcome<Markup> {
     let (t, (site, reviewed)) = (frame.locale, member.site(&name).await?);
-    let (view, solution, values, events, pods, may_change) = tokio::join!(
+    let (view, solution, values, events, pods, open, may_change) = tokio::join!(
         reviewed.view(&site, t.tag()),
         reviewed.running_solution(&site),
         reviewed.parameters(&site),
         events(reviewed, &site),
         logs::links(&member, &site),
+        open::button(t, &member, &site, &headers, onward.open.as_deref()),
         member.may_change(&site),
     );
+    let may_change = may_change? && view.phase != "Deleting";
     let title = solution.as_ref().map_or(view.solution.clone(), |solution| solution.words(t.tag())[0].clone());
     let label = |name: &str| {
         let solution = solution.as_ref()?;
@@ -78,7 +100,7 @@ pub async fn page(member: Member, frame: Frame, Path(Name { name }): Path<Name>)
                         }
                     }
                 }
-                @if may_change? && view.phase != "Deleting" { (actions(t, &member, &view)) }
+                form.actions method="post" { (open) @if may_change { (actions(t, &member, &view)) } }
             }
             (progress(t, &view))
             div.split {
@@ -90,6 +112,15 @@ pub async fn page(member: Member, frame: Frame, Path(Name { name }): Path<Name>)
                     @if !view.outputs.is_empty() {
                         section.card { h2 { (t.say("Outputs", "連線資訊")) } dl { @for (name, value) in &view.outputs { dt { (name) } dd { (output(value)) } } } }
                     }
+                    @if may_change && !view.revealable.is_empty() {
+                        form.card method="post" action=(member.site_link(&name, "/reveal")) {
+                            h2 { (t.say("Hidden values", "隱藏的值")) }
+                            div.actions { @for name in &view.revealable {
+                                button id={ "reveal-" (name) } name="parameter" value=(name) { (t.say("Show ", "顯示")) (label(name).unwrap_or_else(|| name.clone())) }
+                            } }
+                        }
+                    }
+                    @if site.exposed().is_some() { (open::sharing(t, &member, &site, &headers, may_change)) }
                     section.card {
                         h2 { (t.say("Details", "詳細資料")) }
                         dl {
@@ -115,15 +146,13 @@ pub async fn page(member: Member, frame: Frame, Path(Name { name }): Path<Name>)
 
 fn actions(t: Locale, member: &Member, view: &SiteView) -> Markup {
     html! {
-        form.actions method="post" action=(member.site_link(&view.name, "")) {
-            @if view.next_stop_by == Some(StopCause::Idle) {
-                button #awake .primary name="state" value="Running" { (t.say("Keep awake", "保持運作")) }
-            }
-            a #edit .button href=(member.site_link(&view.name, "/edit")) { (t.say("Edit", "編輯")) }
-            @if view.state == State::Stopped { button #state .primary name="state" value="Running" { (t.say("Start", "啟動")) } }
-            @else { button #state name="state" value="Stopped" { (t.say("Stop", "停止")) } }
-            a #delete .button.danger href=(member.site_link(&view.name, "/delete")) { (t.say("Delete", "刪除")) }
+        @if view.next_stop_by == Some(StopCause::Idle) {
+            button #awake .primary name="state" value="Running" { (t.say("Keep awake", "保持運作")) }
         }
+        a #edit .button href=(member.site_link(&view.name, "/edit")) { (t.say("Edit", "編輯")) }
+        @if view.state == State::Stopped { button #state .primary name="state" value="Running" { (t.say("Start", "啟動")) } }
+        @else { button #state name="state" value="Stopped" { (t.say("Stop", "停止")) } }
+        a #delete .button.danger href=(member.site_link(&view.name, "/delete")) { (t.say("Delete", "刪除")) }
     }
 }
 

@@ -1,6 +1,7 @@
 //! One control plane and one operator serve all tests; each test has a namespace and a template of its own.
 
 pub mod api;
+pub mod app;
 pub mod custom_kinds;
 mod idle;
 pub mod manifests;

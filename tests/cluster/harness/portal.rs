@@ -10,6 +10,38 @@ pub static PORTAL: LazyLock<String> = LazyLock::new(|| {
     format!("http://{}", fs::read_to_string(format!("{}/portal.address", *api::FOLDER)).unwrap().trim())
 });
 
+/// One more, with the same rights and these flags. It is stopped when dropped.
+pub struct Replica {
+    folder: tempfile::TempDir,
+    pub url: String,
+}
+
+impl Replica {
+    pub fn start(flags: &str) -> Self {
+        LazyLock::force(&PORTAL);
+        let mut replica = Self { folder: tempfile::tempdir().unwrap(), url: String::new() };
+        let portal = format!(
+            "gsp portal --listen $address --kubeconfig {}/portal.kubeconfig --host portal.example.com --cookie-secret gsp-portal-cookies",
+            *api::FOLDER
+        );
+        replica.url = replica.shell(&format!(
+            "address=127.0.0.1:$(free_port); spawn portal {portal} {flags}; await portal answers $address/readyz; printf http://$address"
+        ));
+        replica
+    }
+
+    /// In its folder, with the helpers of `hack/lib.sh`. A process that is spawned as `proxy` ends with it.
+    pub fn shell(&self, script: &str) -> String {
+        api::shell(&format!("DIR=.; . {ROOT}/hack/lib.sh; {script}"), self.folder.path().to_str().unwrap(), "").ok()
+    }
+}
+
+impl Drop for Replica {
+    fn drop(&mut self) {
+        self.shell("halt proxy portal");
+    }
+}
+
 pub static CLIENT: LazyLock<reqwest::Client> = LazyLock::new(|| {
     #[expect(deprecated, reason = "kube uses ring")]
     drop(rustls::crypto::ring::default_provider().install_default());

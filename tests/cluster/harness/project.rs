@@ -150,6 +150,13 @@ impl Project {
         path
     }
 
+    pub fn shell_with_token(&self, token: &str, script: &str) -> Outcome {
+        let sign_in = format!("kubectl config unset users.admin; kubectl config set-credentials admin --token {token}");
+        self.shell(&format!(
+            "cp $KUBECONFIG $KUBECONFIG.own; export KUBECONFIG=$KUBECONFIG.own; ({sign_in}) >/dev/null; {script}"
+        ))
+    }
+
     /// Runs a script as a user who may do no more than write Sites here. Their uid is their name, then `-id`.
     pub fn shell_as(&self, user: &str, script: &str) -> Outcome {
         let role = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "gsp-member"});

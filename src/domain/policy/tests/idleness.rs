@@ -36,7 +36,7 @@ fn a_site_is_quiet_only_if_every_signal_is_known_and_below_its_mark() {
 #[test]
 fn doubt_or_a_gap_in_the_readings_starts_the_stretch_afresh() {
     let before = Some(Quiet { since: at("11T09:00"), until: at("11T09:59") });
-    let since = |reading, now| extend(before, &reading, at(now)).map(|quiet| quiet.since);
+    let since = |reading, now| extend(before, &reading, None, at(now)).map(|quiet| quiet.since);
     assert_eq!(since(Reading::Quiet(at("11T10:00")), "11T10:00"), Some(at("11T09:00")));
     assert_eq!(since(Reading::Quiet(at("11T10:30")), "11T10:30"), Some(at("11T10:30")));
     assert_eq!([since(Reading::Busy, "11T10:00"), since(Reading::Unknown(vec![]), "11T10:00")], [None, None]);

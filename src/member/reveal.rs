@@ -1,0 +1,73 @@
+//! Shows a Site's own hidden value, once an event has recorded who asked.
+
+use k8s_openapi::api::core::v1::Secret;
+use kube::{
+    Api, Client, Resource, ResourceExt,
+    runtime::events::{Event, EventType, Recorder},
+};
+
+use super::given_by;
+use crate::{
+    api::{Site, names, text_of},
+    params::canonical_name,
+};
+
+#[derive(serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
+pub struct Revealed {
+    pub value: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unrevealed {
+    #[error("the Site has no value `{name}` to reveal; {}", if others.is_empty() { "it has none".to_owned() } else { format!("it has: {}", others.join(", ")) })]
+    NotRevealable { name: String, others: Vec<String> },
+    #[error("`{name}` comes from Secret/{secret}, which is not the Site's own; ask whoever made that")]
+    NotItsOwn { name: String, secret: String },
+    #[error("`{0}` has no value but the template's default, or the Site has yet to get one")]
+    Unset(String),
+    #[error(transparent)]
+    Request(#[from] kube::Error),
+}
+
+pub async fn reveal(client: &Client, site: &Site, parameter: &str, username: &str) -> Result<String, Unrevealed> {
+    let (name, revealable) =
+        (canonical_name(parameter), site.status.as_ref().map(|status| status.revealable.clone()).unwrap_or_default());
+    if !revealable.contains(&name) {
+        return Err(Unrevealed::NotRevealable { name, others: revealable });
+    }
+    let value = match given_by(site).get(&name).filter(|value| !value.is_null() && *value != "") {
+        Some(given) => text_of(given),
+        None => from_secret(client, site, &name).await?,
+    };
+    let note = format!("`{name}` was shown to {username}");
+    let note = Some(note[..note.floor_char_boundary(1024)].to_owned());
+    let event =
+        Event { type_: EventType::Normal, reason: "Revealed".into(), note, action: "Reveal".into(), secondary: None };
+    Recorder::new(client.clone(), "gsp.io/reveal".into()).publish(&event, &site.object_ref(&())).await?;
+    Ok(value)
+}
+
+/// A member can name any Secret in `parametersFrom`, and must not read it that way.
+async fn from_secret(client: &Client, site: &Site, name: &str) -> Result<String, Unrevealed> {
+    let source = site.spec.parameters_from.iter().find(|source| canonical_name(&source.name) == name);
+    let chosen = source.map(|source| (source.secret_key_ref.name.clone(), source.secret_key_ref.key.as_str()));
+    let (secret, key) = chosen.unwrap_or_else(|| (names::generated_secret(&site.name_any()), name));
+    let api = Api::<Secret>::namespaced(client.clone(), &site.namespace().unwrap_or_default());
+    let found = if names::is_object_name(&secret) { api.get_opt(&secret).await? } else { None };
+    let is_own = |found: &Secret| match source {
+        None => site.has_object(found.metadata.uid.as_deref()),
+        // Not one of the Site's objects either: those hold hidden values that the template does not reveal.
+        Some(_) => {
+            key == name
+                && secret.starts_with(&super::values_secret_name(&site.name_any()))
+                && found.owner_references().iter().any(|owner| Some(&owner.uid) == site.metadata.uid.as_ref())
+        }
+    };
+    match found.filter(is_own) {
+        None if source.is_some() => Err(Unrevealed::NotItsOwn { name: name.to_owned(), secret }),
+        own => {
+            let value = own.and_then(|own| own.data?.remove(key)).ok_or_else(|| Unrevealed::Unset(name.to_owned()))?;
+            Ok(String::from_utf8_lossy(&value.0).into_owned())
+        }
+    }
+}

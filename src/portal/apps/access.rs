@@ -1,0 +1,138 @@
+//! Who a visitor is, and whether they may still open the Site. The API server's RBAC decides.
+
+use std::{sync::Arc, time::Duration};
+
+use axum::http::{StatusCode, header::AUTHORIZATION, request::Parts};
+use k8s_openapi::{
+    api::{
+        authentication::v1::UserInfo,
+        authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec},
+    },
+    jiff::Timestamp,
+};
+use kube::{Api, api::PostParams};
+
+use super::entry::Pass;
+use crate::{
+    api::{Share, Site},
+    portal::{
+        Portal, Shared,
+        caller::Caller,
+        cookies::Cookies,
+        headers::bearer,
+        problem::{Outcome, Problem},
+        recent::Recent,
+        seal::{Sealed, in_a_while},
+    },
+};
+
+/// An answer is used for this long, and an open connection asks again this often. Together they stay within a minute.
+const REVIEW_LASTS: Duration = Duration::from_secs(10);
+/// An API server that does not answer for a moment must not cut every notebook off.
+const LONGEST_DOUBT: Duration = Duration::from_secs(35);
+
+pub struct Access {
+    /// By the user as JSON, the Site's UID and whether it is shared.
+    verdicts: Recent<(String, Option<String>, bool), bool>,
+    /// By a bearer token: the user as JSON, if the cluster accepts it.
+    tokens: Recent<String, Option<String>>,
+}
+
+pub struct Visitor {
+    /// As JSON.
+    pub user: String,
+    /// In seconds from 1970.
+    until: i64,
+}
+
+impl Default for Access {
+    fn default() -> Self {
+        Self { verdicts: Recent::new(REVIEW_LASTS), tokens: Recent::new(REVIEW_LASTS * 3) }
+    }
+}
+
+impl Access {
+    pub fn sweep(&self) {
+        self.verdicts.sweep();
+        self.tokens.sweep();
+    }
+}
+
+/// A bearer token that the cluster accepts is the person's, and is taken out of the request. Any other is the app's own.
+pub async fn visitor(portal: &Shared, site: &Site, request: &mut Parts) -> Outcome<Visitor> {
+    let sealed = Cookies::of(&request.headers).get(Pass::KIND);
+    let pass = sealed
+        .and_then(|sealed| portal.sealer.open::<Pass>(&sealed))
+        .filter(|(pass, _)| pass.site_uid == site.metadata.uid);
+    let mut by_token = None;
+    if let Some(token) = bearer(&request.headers) {
+        let ask = || async {
+            portal.limits.sign_in(request)?;
+            match Caller::with_token(portal, token).await {
+                Err(problem) if problem.status == StatusCode::UNAUTHORIZED => Ok(None),
+                caller => caller.map(|caller| Some(serde_json::json!(caller.user).to_string())),
+            }
+        };
+        by_token = portal.apps.access.tokens.get(token.to_owned(), ask).await?;
+    }
+    // Only the first line has been looked at.
+    let first = request.headers.remove(AUTHORIZATION).filter(|_| by_token.is_none());
+    request.headers.extend(first.map(|line| (AUTHORIZATION, line)));
+    let by_token = by_token.map(|user| Visitor { user, until: in_a_while(portal.settings.session_lifetime) });
+    let visitor = pass.map(|(pass, until)| Visitor { user: pass.user, until }).or(by_token);
+    visitor.ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "you are not signed in here, or no longer; load the page again, or send a bearer token that the cluster accepts"))
+}
+
+impl Portal {
+    /// `user` is JSON.
+    pub(in crate::portal) async fn check_may_open(&self, user: &str, site: &Site) -> Outcome<()> {
+        let key = (user.to_owned(), site.metadata.uid.clone(), site.spec.share == Some(Share::Project));
+        if self.apps.access.verdicts.get(key, || self.review(user, site)).await? {
+            return Ok(());
+        }
+        Err(Problem::new(
+            StatusCode::FORBIDDEN,
+            "this Site is open to its owner and the project's admins, and to the project only if its owner shares it",
+        ))
+    }
+
+    async fn review(&self, user: &str, site: &Site) -> Outcome<bool> {
+        let UserInfo { username, uid, groups, extra } = serde_json::from_str(user).map_err(kube::Error::SerdeError)?;
+        let attributes = ResourceAttributes {
+            group: Some("gsp.io".into()),
+            resource: Some("sites".into()),
+            namespace: site.metadata.namespace.clone(),
+            name: site.metadata.name.clone(),
+            verb: Some(site.verb_to_open(username.as_deref().unwrap_or_default()).into()),
+            ..ResourceAttributes::default()
+        };
+        let spec = SubjectAccessReviewSpec {
+            user: username,
+            uid,
+            groups,
+            extra,
+            resource_attributes: Some(attributes),
+            non_resource_attributes: None,
+        };
+        let review = SubjectAccessReview { spec, ..SubjectAccessReview::default() };
+        let review: SubjectAccessReview = Api::all(self.own.clone()).create(&PostParams::default(), &review).await?;
+        Ok(review.status.is_some_and(|status| status.allowed))
+    }
+}
+
+/// Returns once the visitor may no longer be there. An open connection is closed then.
+pub async fn ends(portal: Shared, site: Arc<Site>, visitor: Visitor) {
+    let label = site.exposed().map(|exposed| exposed.label.as_str()).unwrap_or_default();
+    let is_still_allowed = || async {
+        loop {
+            tokio::time::sleep(REVIEW_LASTS).await;
+            let now = portal.apps.known(label).filter(|now| now.metadata.uid == site.metadata.uid);
+            let Some(now) = now.filter(|_| Timestamp::now().as_second() < visitor.until) else { return false };
+            match portal.check_may_open(&visitor.user, &now).await {
+                Err(problem) if problem.status != StatusCode::FORBIDDEN => {}
+                verdict => return verdict.is_ok(),
+            }
+        }
+    };
+    while tokio::time::timeout(REVIEW_LASTS + LONGEST_DOUBT, is_still_allowed()).await == Ok(true) {}
+}

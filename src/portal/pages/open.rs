@@ -1,0 +1,108 @@
+//! The portal's part in opening a Site's app: the button, who it is for, and handing a sign-in over to the app's host.
+
+use axum::{
+    Form,
+    extract::{Path, Query},
+    http::{HeaderMap, StatusCode},
+    response::{IntoResponse, Redirect, Response},
+};
+use kube::ResourceExt;
+use maud::{Markup, html};
+use serde::Deserialize;
+
+use super::{Locale, layout::Frame, sign_out::remember_app};
+use crate::{
+    api::{Share, Site},
+    portal::{
+        apps::Ticket,
+        caller::{Caller, Member, Name},
+        cookies::Cookies,
+        headers::{escaped, host, is_loopback, local_path},
+        problem::{Outcome, Problem},
+    },
+};
+
+#[derive(Deserialize)]
+pub struct Wish {
+    app: String,
+    local: bool,
+    nonce: String,
+    to: String,
+}
+
+/// A portal that is reached on loopback serves every Site under `localhost`, on the same port.
+fn address(site: &Site, headers: &HeaderMap, may_be_local: bool) -> Option<String> {
+    let exposed = site.exposed()?;
+    let local = host(headers).filter(|host| may_be_local && is_loopback(host));
+    local
+        .map(|host| format!("http://{}.localhost:{}", exposed.label, host.port_u16().unwrap_or(80)))
+        .or_else(|| exposed.url.clone())
+}
+
+pub async fn hand_over(
+    caller: Caller,
+    frame: Frame,
+    headers: HeaderMap,
+    Query(wish): Query<Wish>,
+) -> Outcome<Response> {
+    let (portal, site) = (&caller.portal, caller.portal.apps.site(&wish.app).await?);
+    portal.check_may_open(&serde_json::json!(caller.user).to_string(), &site).await?;
+    if !portal.is_serving(&site).await {
+        let (project, name) = (site.namespace().unwrap_or_default(), site.name_any());
+        return Ok(
+            Redirect::to(&format!("/projects/{project}/sites/{name}?open={}", escaped(&wish.to))).into_response()
+        );
+    }
+    let origin = address(&site, &headers, wish.local)
+        .ok_or_else(|| Problem::new(StatusCode::CONFLICT, "GspPlatform/default has no spec.portal.appsDomain"))?;
+    let url = format!("{origin}{}", Ticket::path(portal, &caller.user, &site, wish.nonce, wish.to));
+    let title = format!("{} {}", frame.locale.say("Opening", "正在開啟"), site.name_any());
+    Ok((remember_app(portal, Cookies::of(&headers), &origin), frame.onward(&title, &url)).into_response())
+}
+
+/// `wanted` is the path that the reader was on their way to. The script goes on there once the button shows.
+pub async fn button(t: Locale, member: &Member, site: &Site, headers: &HeaderMap, wanted: Option<&str>) -> Markup {
+    let Some(origin) = address(site, headers, true) else { return html! {} };
+    let (caller, portal) = (&member.caller, &member.caller.portal);
+    let may_open = portal.check_may_open(&serde_json::json!(caller.user).to_string(), site).await.is_ok();
+    html! {
+        @if may_open && portal.is_serving(site).await {
+            a #open .button.primary href={ (origin) (local_path(wanted.unwrap_or_default())) } target="_blank" rel="noopener"
+                data-onward[wanted.is_some()] { (t.say("Open", "開啟")) }
+        }
+    }
+}
+
+pub fn sharing(t: Locale, member: &Member, site: &Site, headers: &HeaderMap, may_change: bool) -> Markup {
+    let (has_owner, is_shared) = (site.spec.owner.is_some(), site.spec.share == Some(Share::Project));
+    html! {
+        form #sharing .card method="post" action=(member.site_link(&site.name_any(), "/share")) {
+            h2 { (t.say("Who may open it", "誰可以開啟")) }
+            @if address(site, headers, true).is_none() {
+                p.hint.warning { (t.say("It has no address yet. An admin sets portal.appsDomain in the platform.", "尚無網址，請管理員在平台設定 portal.appsDomain。")) }
+            }
+            p {
+                @if is_shared || !has_owner { (t.say("Every member of the project, who can then use its files.", "專案的所有成員，他們也能使用其中的檔案。")) }
+                @else { (t.say("Its owner, and the project's admins.", "擁有者與專案管理員。")) }
+            }
+            @if may_change && has_owner {
+                @if is_shared { button #share name="share" value="Owner" { (t.say("Stop sharing", "停止分享")) } }
+                @else { button #share name="share" value="Project" { (t.say("Share with the project", "與專案分享")) } }
+            }
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Sharing {
+    share: Share,
+}
+
+pub async fn share(
+    member: Member,
+    Path(Name { name }): Path<Name>,
+    Form(Sharing { share }): Form<Sharing>,
+) -> Outcome<Redirect> {
+    member.set_share(&member.site(&name).await?.0, share).await?;
+    Ok(Redirect::to(&member.site_link(&name, "")))
+}

@@ -1,0 +1,53 @@
+//! A refusal, as a page.
+
+use axum::{
+    http::StatusCode,
+    response::{IntoResponse, Redirect, Response},
+};
+use maud::{Markup, html};
+
+use super::layout::Frame;
+use crate::portal::problem::Problem;
+
+/// `sent` is the body of the request.
+pub fn explain(problem: &Problem, frame: &Frame, sent: &[u8]) -> Response {
+    let t = frame.locale;
+    let entries: Vec<(String, String)> = serde_urlencoded::from_bytes(sent).unwrap_or_default();
+    let typed = entries.iter().any(|(name, _)| name == "do").then_some(entries.as_slice());
+    let sign_in = frame.link_back(if frame.has_credentials { "/sign-in?expired&" } else { "/sign-in?" });
+    let title = match problem.status {
+        StatusCode::UNAUTHORIZED if typed.is_none() => return Redirect::to(&sign_in).into_response(),
+        StatusCode::UNAUTHORIZED => t.say("Your sign-in has expired", "登入已逾時"),
+        StatusCode::FORBIDDEN => t.say("You may not do that", "您沒有這項權限"),
+        StatusCode::NOT_FOUND => t.say("Nothing is here", "找不到這個項目"),
+        StatusCode::TOO_MANY_REQUESTS => t.say("Please wait a moment", "請稍候再試"),
+        _ => t.say("That did not work", "操作未完成"),
+    };
+    let body = html! {
+        section.card.narrow {
+            h1 { (title) }
+            @if problem.status == StatusCode::UNAUTHORIZED {
+                a #sign-in-again .button.primary href=(sign_in) target="_blank" { (t.say("Sign in again", "重新登入")) }
+            } @else {
+                p lang="en" { (problem.message) }
+                @for fault in &problem.faults { p lang="en" { (fault.message) } }
+                a.button href="/" { (t.say("Go to your projects", "前往我的專案")) }
+            }
+            @if let Some(entries) = typed { (way_back(frame, entries)) }
+        }
+    };
+    (problem.status, frame.page(title, None, &body)).into_response()
+}
+
+/// It shows the form again, and saves nothing.
+fn way_back(frame: &Frame, entries: &[(String, String)]) -> Markup {
+    let t = frame.locale;
+    html! {
+        form #typed method="post" {
+            p.quiet { (t.say("What you typed is kept.", "您輸入的內容仍然保留。")) }
+            @for (name, value) in entries.iter().filter(|(name, _)| name != "do") { input type="hidden" name=(name) value=(value); }
+            input type="hidden" name="do" value="preview";
+            button { (t.say("Back to the form", "返回表單")) }
+        }
+    }
+}

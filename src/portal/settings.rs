@@ -1,0 +1,65 @@
+//! The flags of `gsp portal`.
+
+use std::num::NonZeroU32;
+
+use k8s_openapi::jiff::SignedDuration;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Portal")]
+pub struct Settings {
+    /// A host name that people reach it by, such as portal.example.com; it refuses any other but loopback's
+    #[arg(long = "host", value_name = "NAME")]
+    pub hosts: Vec<String>,
+    /// A Secret in its own namespace with the key that replicas share for cookies; it is made if it is absent
+    #[arg(long, value_name = "NAME")]
+    pub cookie_secret: Option<String>,
+    /// How long a sign-in lasts, and a visit to an app
+    #[arg(long, value_name = "TIME", default_value = "12h", value_parser = lifetime)]
+    pub session_lifetime: SignedDuration,
+    /// Where a sign-in proxy ends its session, such as /oauth2/sign_out
+    #[arg(long, value_name = "URL")]
+    #[expect(clippy::doc_markdown, reason = "it is the flag's help")]
+    pub sign_out_url: Option<String>,
+    /// For each address
+    #[arg(long, value_name = "N", default_value = "600")]
+    pub sign_ins_per_minute: NonZeroU32,
+    /// For each user
+    #[arg(long, value_name = "N", default_value = "300")]
+    pub writes_per_minute: NonZeroU32,
+    #[command(flatten)]
+    pub oidc: Oidc,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "OpenID Connect")]
+pub struct Oidc {
+    /// The provider that the API server trusts
+    #[arg(long = "oidc-issuer-url", value_name = "URL", requires = "client_id")]
+    pub issuer_url: Option<String>,
+    /// The client, which must be an audience that the API server accepts
+    #[arg(long = "oidc-client-id", value_name = "ID", requires = "issuer_url")]
+    pub client_id: Option<String>,
+    /// Leave it out for a public client
+    #[arg(long = "oidc-client-secret", value_name = "SECRET", env = "GSP_OIDC_CLIENT_SECRET", hide_env_values = true)]
+    pub client_secret: Option<String>,
+    /// Beside openid, joined with commas
+    #[arg(long = "oidc-scopes", value_name = "SCOPES", value_delimiter = ',', default_value = "email,profile")]
+    pub scopes: Vec<String>,
+    /// PEM certificates to trust in place of the system's
+    #[arg(
+        long = "oidc-ca-bundle",
+        value_name = "PEM",
+        env = "GSP_OIDC_CA_BUNDLE",
+        hide_env_values = true,
+        allow_hyphen_values = true
+    )]
+    pub ca_bundle: Option<String>,
+}
+
+fn lifetime(text: &str) -> Result<SignedDuration, &'static str> {
+    let time = text
+        .parse()
+        .ok()
+        .filter(|time| (SignedDuration::from_secs(1)..=SignedDuration::from_hours(720)).contains(time));
+    time.ok_or("give a time of up to 720h, as in 12h or 90m")
+}

@@ -1,0 +1,201 @@
+//! Signing in at a real provider that the API server trusts: by the portal itself, and behind the real oauth2-proxy.
+
+use std::fs;
+
+use crate::{
+    browser::Browser,
+    common::ROOT,
+    harness::{portal::*, *},
+};
+
+fn issuer() -> String {
+    fs::read_to_string(format!("{}/issuer", *api::FOLDER)).unwrap().trim().to_owned()
+}
+
+/// Returns the portal, and its address in the browser.
+fn with_provider(more: &str) -> (Replica, String) {
+    let client = format!(
+        "--oidc-client-id gsp --oidc-client-secret for-tests --oidc-ca-bundle \"$(cat {}/ca.crt)\"",
+        *api::FOLDER
+    );
+    let replica = Replica::start(&format!("--oidc-issuer-url {} {client} {more}", issuer()));
+    let url = replica.url.replace("127.0.0.1", "localhost");
+    (replica, url)
+}
+
+fn project_of(user: &str) -> Project {
+    let project = Project::new();
+    project.publish_app();
+    project.shell_as(user, "true").ok();
+    project
+}
+
+fn refreshes(user: &str) -> usize {
+    fs::read_to_string(format!("{}/provider.log", *api::FOLDER))
+        .unwrap()
+        .matches(&format!("granted refresh_token to {user}\n"))
+        .count()
+}
+
+/// Returns once the browser's token has expired.
+fn wait_for_expiry(browser: &Browser, project: &Project) {
+    let ask = format!("fetch('/api/v1/projects/{}/sites').then((answer) => answer.status)", project.name);
+    eventually(|| (browser.evaluate(&ask)? == 401).then_some(()).ok_or("it is still signed in".to_owned()));
+}
+
+#[test]
+fn a_sign_in_outlasts_its_tokens_and_signing_out_closes_the_apps_and_the_provider() {
+    let (project, (_replica, portal), browser) = (project_of("brief-ada"), with_provider(""), Browser::start());
+    let [lab, other] = ["lab", "other"].map(|name| {
+        let label = project.app_of("brief-ada", name, json!({}));
+        portal.replace("localhost", &format!("{}.localhost", label.split('.').next().unwrap()))
+    });
+    browser.open(&format!("{lab}/page"));
+    browser.expect("#provider", "Sign in with your account");
+    browser.look("sign-in-provider");
+    browser.sign_in_at_provider("brief-ada");
+    browser.expect("h1", "The app");
+    browser.open(&format!("{other}/page"));
+    browser.expect("h1", "The app");
+    let delete = format!(
+        "fetch('{portal}/projects/{}/sites/lab/delete', {{method: 'POST', mode: 'no-cors', credentials: 'include'}})",
+        project.name
+    );
+    let socket = format!(
+        "new Promise((tell) => new WebSocket('{}/socket').onerror = () => tell('refused'))",
+        lab.replace("http", "ws")
+    );
+    assert_eq!(browser.evaluate(&format!("{delete}.catch(() => 0).then(() => {socket})")).unwrap(), "refused");
+    assert!(project.find("Site", "lab").is_some());
+
+    browser.open(&format!("{portal}/projects/{}/sites/lab", project.name));
+    browser.expect("#open", "Open");
+    browser.look("site-open");
+    browser.click_into_tab("#open");
+    browser.expect("body", "GET /");
+    browser.open(&format!("{portal}/projects/{}/sites/lab", project.name));
+    // Several at once, as a page does. The provider ends the session if a refresh token comes twice.
+    let ask = format!(
+        "Promise.all([1, 2, 3].map(() => fetch('/api/v1/projects/{}/sites').then((answer) => answer.status)))",
+        project.name
+    );
+    eventually(|| {
+        assert_eq!(browser.evaluate(&ask)?, json!([200, 200, 200]));
+        (refreshes("brief-ada") >= 3).then_some(()).ok_or("too few renewals".to_owned())
+    });
+
+    browser.click("#state");
+    browser.expect("#phase", "Stopped");
+    browser.expect_while("#phase", "Stopped", || browser.open(&format!("{lab}/page")));
+    browser.click("#state");
+    project.run_app("lab");
+    browser.expect("h1", "The app");
+
+    browser.open(&portal);
+    browser.click("#sign-out");
+    browser.click("[name=logout][value=yes]");
+    browser.expect("#provider", "Sign in");
+    for app in [&lab, &other] {
+        browser.open(&format!("{app}/page"));
+        browser.expect("#provider", "Sign in");
+    }
+    browser.click("#provider");
+    browser.expect("h1", "Sign-in");
+}
+
+#[test]
+fn an_expired_sign_in_says_so_and_returns_to_what_was_typed() {
+    let (project, (_replica, portal), browser) = (project_of("brief-once"), with_provider(""), Browser::start());
+    browser.open(&format!("{portal}/projects/{}/catalog/{}", project.name, project.name));
+    browser.sign_in_at_provider("brief-once");
+    browser.type_in("#name", "thesis");
+    browser.type_in("#field-password", "陳 hunter22");
+    wait_for_expiry(&browser, &project);
+    browser.click("#save");
+    browser.expect("h1", "Your sign-in has expired");
+    browser.look("expired");
+    browser.click("#sign-in-again");
+    browser.click("#provider");
+    let typed = "['#name', '#field-password'].map((field) => document.querySelector(field)?.value)";
+    eventually(|| {
+        browser
+            .evaluate(typed)
+            .and_then(|values| (values == json!(["thesis", "陳 hunter22"])).then_some(()).ok_or(values.to_string()))
+    });
+    assert_eq!(project.find("Site", "thesis"), None);
+
+    browser.open(&format!("{portal}/sign-in/callback?code=stolen&state=guessed"));
+    browser.expect("#notice", "began in another browser");
+}
+
+#[test]
+fn a_session_ends_at_its_lifetime_however_often_it_is_renewed() {
+    let (project, (_replica, portal), browser) =
+        (project_of("brief-bo"), with_provider("--session-lifetime 10s"), Browser::start());
+    browser.open(&format!("{portal}/projects/{}", project.name));
+    browser.sign_in_at_provider("brief-bo");
+    browser.expect("h1", "Sites");
+    wait_for_expiry(&browser, &project);
+    assert!(refreshes("brief-bo") > 0);
+    browser.open(&format!("{portal}/projects/{}", project.name));
+    browser.expect("#notice", "Your sign-in has expired");
+}
+
+/// Returns the portal, and the proxy's address.
+fn behind_proxy(more: &str) -> (Replica, String) {
+    let replica = Replica::start("--sign-out-url /oauth2/sign_out");
+    let flags = format!(
+        "--provider oidc --oidc-issuer-url {} --provider-ca-file {}/ca.crt --client-id gsp --client-secret for-tests \
+         --code-challenge-method S256 --email-domain '*' --cookie-secret 0123456789abcdef --cookie-secure=false --skip-provider-button \
+         --pass-authorization-header --upstream {} {more}",
+        issuer(),
+        *api::FOLDER,
+        replica.url
+    );
+    let url = replica.shell(&format!(
+        "address=127.0.0.1:$(free_port); no_proxy='*' spawn proxy {ROOT}/.local/web-tools/bin/oauth2-proxy --http-address $address {flags}
+        await proxy answers $address/ping; printf http://$address"
+    ));
+    (replica, url)
+}
+
+#[test]
+fn behind_oauth2_proxy_a_sign_in_is_renewed_and_can_be_ended() {
+    let (project, (replica, proxy), browser) =
+        (project_of("brief-cy"), behind_proxy("--cookie-refresh 3s"), Browser::start());
+    let home = format!("{proxy}/projects/{}/usage", project.name);
+    browser.open(&home);
+    browser.sign_in_at_provider("brief-cy");
+    browser.expect(".user", "brief-cy");
+    eventually(|| {
+        browser.open(&home);
+        assert_eq!(browser.evaluate("document.querySelector('.user')?.innerText")?, "brief-cy");
+        (refreshes("brief-cy") >= 3).then_some(()).ok_or("too few renewals".to_owned())
+    });
+    browser.click("#sign-out");
+    eventually(|| {
+        replica
+            .shell("cat proxy.log")
+            .contains("/oauth2/sign_out")
+            .then_some(())
+            .ok_or("the proxy was not told".to_owned())
+    });
+}
+
+#[test]
+fn a_proxy_that_sends_an_expired_token_traps_nobody() {
+    let (project, (_replica, proxy), browser) = (project_of("brief-di"), behind_proxy(""), Browser::start());
+    let home = format!("{proxy}/projects/{}/usage", project.name);
+    browser.open(&home);
+    browser.sign_in_at_provider("brief-di");
+    browser.expect(".user", "brief-di");
+    wait_for_expiry(&browser, &project);
+    browser.open(&home);
+    browser.click("#proxy");
+    browser.expect(".user", "brief-di");
+    wait_for_expiry(&browser, &project);
+    browser.open(&home);
+    browser.expect("#notice", "Your sign-in has expired");
+    browser.type_in("#token", &format!("{}\u{E007}", project.person("robot", "gsp-member").token));
+    browser.expect(".user", "robot");
+}

@@ -1479,8 +1479,8 @@ spec:
                       maxLength: 253
                       type: string
                     unknown:
-                      description: True if no operator was watching, and the Site
-                        let go of that at an unknown time within the span.
+                      description: True if no operator was watching, so that the Site
+                        may have held that for any part of the span.
                       type: boolean
                     until:
                       description: When it ended. Absent while it lasts.
@@ -1654,7 +1654,6 @@ spec:
                 enum:
                 - Owner
                 - Project
-                - null
                 nullable: true
                 type: string
               state:
@@ -2682,6 +2681,7 @@ spec:
       expression: >-
         object == null
         ? request.?options.?propagationPolicy.orValue('') == 'Orphan' || request.?options.?orphanDependents.orValue(false)
+          || (!request.?options.?propagationPolicy.hasValue() && 'orphan' in oldObject.metadata.?finalizers.orValue([]))
         : 'orphan' in object.metadata.?finalizers.orValue([])
           && (oldObject == null || !('orphan' in oldObject.metadata.?finalizers.orValue([])))
   validations:
@@ -2720,6 +2720,7 @@ spec:
       expression: >-
         object == null || oldObject == null || object.spec != oldObject.spec
         || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+        || !object.metadata.?managedFields.orValue([]).all(it, string(it.?time.orValue('2')).matches('^[12][0-9]{3}-'))
         || object.metadata.?labels != oldObject.metadata.?labels
         || object.metadata.?annotations != oldObject.metadata.?annotations
         || (object.metadata.?finalizers != oldObject.metadata.?finalizers
@@ -2749,6 +2750,10 @@ spec:
         || object.spec.owner.id == request.userInfo.?uid.orValue('') || variables.actAs
       message: spec.owner.id is not your own uid; that needs the verb act-as on sites
       reason: Forbidden
+    # Clients that cannot read such a time would fail to list any Site of the project.
+    - expression: >-
+        object == null || object.metadata.?managedFields.orValue([]).all(it, string(it.?time.orValue('2')).matches('^[12][0-9]{3}-'))
+      message: a time in metadata.managedFields is out of range
 ---
 # Source: gsp-operator/templates/escape-policy.yaml
 apiVersion: admissionregistration.k8s.io/v1

@@ -27,7 +27,7 @@ alive simulator || spawn simulator hack/simulate-node.sh
 echo "This cluster has no node: a simulator marks pods Running and Ready, and no container really runs."
 
 show "kubectl apply -f examples/platform.yaml"
-kubectl patch gspplatform default --type merge --patch "{spec: {portal: {url: 'http://$(cat "$DIR/portal.address")'}}}" >/dev/null
+kubectl patch gspplatform default --type merge --patch "spec: {portal: {url: 'http://$(cat "$DIR/portal.address")'}}" >/dev/null
 show "for package in examples/*/package; do gsp pack \$package | kubectl apply -f -; done"
 show "kubectl apply -f examples/web-server/site.yaml"
 show "kubectl wait --for=condition=Ready site/docs --timeout=90s"

@@ -105,7 +105,9 @@ portal:
     enabled: false
     host: ""
     className: ""
-    annotations: {}
+    annotations:
+      # The cookie that holds a provider's tokens can be past nginx's 4k.
+      nginx.ingress.kubernetes.io/proxy-buffer-size: 16k
     # Empty: the Ingress controller's default certificate.
     tlsSecretName: ""
   # In place of an Ingress. It has the portal's host and the apps' wildcard.
@@ -120,6 +122,7 @@ portal:
     tlsSecretName: ""
     # Of the wildcard's Ingress: no limit on uploads, no buffering, and patience with quiet connections.
     annotations:
+      nginx.ingress.kubernetes.io/proxy-buffer-size: 16k
       nginx.ingress.kubernetes.io/proxy-body-size: "0"
       nginx.ingress.kubernetes.io/proxy-request-buffering: "off"
       nginx.ingress.kubernetes.io/proxy-read-timeout: "3600"

@@ -26,15 +26,22 @@ pub fn crds() -> Vec<Json> {
             status["default"] = json!({"observedGeneration": -1});
             status["properties"]["observedGeneration"]["default"] = json!(-1);
         }
-        // kubectl's own validation cannot read a null among the choices.
-        for field in ["phase", "nextStopBy", "stoppedBy"] {
-            if let Some(Json::Array(choices)) = crd.pointer_mut(&format!("{STATUS}/properties/{field}/enum")) {
-                choices.retain(|choice| !choice.is_null());
-            }
-        }
+        drop_null_choices(&mut crd);
         crd
     })
     .collect()
+}
+
+/// kubectl's own validation cannot read one.
+fn drop_null_choices(schema: &mut Json) {
+    if let Some(Json::Array(choices)) = schema.get_mut("enum") {
+        choices.retain(|choice| !choice.is_null());
+    }
+    match schema {
+        Json::Array(items) => items.iter_mut().for_each(drop_null_choices),
+        Json::Object(fields) => fields.values_mut().for_each(drop_null_choices),
+        _ => {}
+    }
 }
 
 #[cfg(test)]

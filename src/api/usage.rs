@@ -47,7 +47,7 @@ pub struct Span {
     pub until: Option<Time>,
     /// What the Site held throughout.
     pub holds: Estimate,
-    /// True if no operator was watching, and the Site let go of that at an unknown time within the span.
+    /// True if no operator was watching, so that the Site may have held that for any part of the span.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unknown: bool,
 }

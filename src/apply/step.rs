@@ -41,7 +41,6 @@ pub struct Wanted {
     pub as_operator: bool,
 }
 
-#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Step {
     pub id: ObjectId,
     pub change: Option<Change>,

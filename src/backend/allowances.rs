@@ -109,7 +109,9 @@ impl Allowances {
 
     pub fn stop_waiting(&self, view: View) {
         let left = self.waiting.lock().remove(view.site);
-        left.into_iter().for_each(|(owner, _)| view.cluster.subscriptions.notify(owner));
+        if let Some((owner, _)) = left {
+            view.cluster.subscriptions.notify(owner);
+        }
     }
 
     pub async fn admit(
@@ -174,7 +176,11 @@ impl Allowances {
                 );
             }
         }
-        let departed = claims.into_values().map(|claim| Holder { takes: pods_of(&claim.objects), ..claim.holder });
+        let departed = claims.into_values().map(|Claim { mut holder, objects, .. }| {
+            // The Site that asks may have its name.
+            holder.rank.site = format!("{} (deleted)", holder.rank.site).into();
+            Holder { takes: pods_of(&objects), ..holder }
+        });
         holders.extend(departed.filter(|holder| !holder.takes.is_empty()));
         holders
     }

@@ -19,7 +19,7 @@ use crate::{
         quota::{Request, Running},
     },
     package::ContainerType,
-    render::PodDefaults,
+    render::{Demand, PodDefaults},
     runtime::LONGEST_RETRY,
 };
 
@@ -120,12 +120,16 @@ impl Backend for Kubernetes {
 async fn ask_allowance(run: &Run<'_>, objects: &Objects) -> Result<Admission, Blocked> {
     let peak = || objects.peak(&run.context.cluster.rules(), &run.context.defaults.of(run.view));
     let Some(peak) = run.has_allowance().then(peak).flatten() else { return Ok(Admission::default()) };
-    let runs_it_already = match running(run, objects) {
-        Running::AsAsked => !run.status.stopped,
-        Running::AtThisSize => run.restored,
-        Running::Otherwise => false,
+    let runs = match running(run, objects) {
+        Running::AsAsked => (!run.status.stopped).then(|| peak.totals()),
+        // It may have been made over an earlier Site's objects with other values, so only the pods can tell.
+        Running::AtThisSize if run.restored => {
+            let pods: Vec<_> = objects.steps.iter().flat_map(|step| run.view.running_pods(&step.id)).collect();
+            (!pods.is_empty()).then(|| pods.iter().map(|pod| &*pod.demand).sum::<Demand>().totals())
+        }
+        _ => None,
     };
-    run.ask_allowance(peak.totals(), Asking { runs_it_already, is_optional: objects.candidate.is_optional }).await
+    run.ask_allowance(peak.totals(), Asking { runs, is_optional: objects.candidate.is_optional }).await
 }
 
 fn reserve(run: &Run, objects: &Objects) -> Result<Reservation, Blocked> {

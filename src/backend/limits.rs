@@ -6,7 +6,7 @@ use super::{allowances::Admission, run::Run, saved_clocks};
 use crate::{
     api::{Fault, Resources},
     domain::{
-        Blocked, Fact, Intent, Outcome, Until,
+        Blocked, Fact, Intent, Observation, Outcome, Until,
         policy::{
             Forecast,
             allowance::{Applicant, Holder, held_by},
@@ -17,10 +17,9 @@ use crate::{
     runtime::LONGEST_RETRY,
 };
 
-/// How much of what a Site asks for it has been running, whatever its status says that it was admitted for.
-#[derive(Clone, Copy)]
 pub struct Asking {
-    pub runs_it_already: bool,
+    /// What the Site is seen to run, whatever its status says that it was admitted for.
+    pub runs: Option<Resources>,
     /// It is for a version that the Site can do without.
     pub is_optional: bool,
 }
@@ -38,7 +37,7 @@ impl Run<'_> {
         let gpu_resource = &platform.spec.gpu.resource;
         let held = || self.status.admitted_for.clone().or_else(|| held_by(self.site, gpu_resource));
         let applicant = Applicant {
-            holds: asking.runs_it_already.then(|| takes.clone()).or_else(held),
+            holds: asking.runs.or_else(held),
             wants: Holder { rank: self.rank.clone(), ..Holder::new(self.site, takes) },
             policies: self.covers.iter().map(|cover| cover.policy.clone()).collect(),
         };
@@ -51,7 +50,10 @@ impl Run<'_> {
     /// Comes before the first write to what the Site runs.
     pub async fn take_allowance(&mut self, mut admission: Admission) -> Result<(), Fault> {
         let Some(takes) = admission.takes.take() else { return Ok(()) };
-        self.is_admitted = true;
+        // A smaller size frees nothing until it has been applied, which may never be.
+        let held = self.status.admitted_for.clone().unwrap_or_default();
+        self.admitted_for = Some(takes.clone());
+        let takes = Holder::new(self.site, takes).at_least(held).takes;
         self.status.record(Fact::AdmittedFor(Some(takes.clone())));
         for note in std::mem::take(&mut admission.notes) {
             self.status.record(Fact::Note(note.into()));
@@ -64,12 +66,18 @@ impl Run<'_> {
     }
 
     /// Nothing if this reconcile cannot tell. Pods that are being deleted have been let go.
-    fn is_running(&self, outcome: &Outcome) -> Option<bool> {
+    fn is_running(&self, outcome: &Outcome, observations: &[Observation]) -> Option<bool> {
         let status = &self.status;
         let has_pods = || self.view.running_pods_of(&status.resources).iter().any(|pod| !pod.is_deleting);
+        let is_in_kueue = || {
+            status.timing.start_time.is_none()
+                && observations.iter().any(|observed| observed.is_queued)
+                && self.view.running_pods_of(&status.resources).iter().all(|pod| pod.placed_at.is_none())
+        };
         match outcome {
             Outcome::Stopping(_) => (!has_pods()).then_some(false),
             _ if self.intent == Intent::Stop => None,
+            _ if is_in_kueue() => Some(false),
             _ if status.stack.as_ref().is_some_and(|stack| !status.stopped || stack.is_awake()) => Some(true),
             _ if status.stopped || work::has_all_ended(status, &self.context.cluster.rules()) => Some(has_pods()),
             _ => Some(status.template_version.is_some() || self.inventory.has_workloads(self.view)),
@@ -77,18 +85,27 @@ impl Run<'_> {
     }
 
     /// Once the Site's objects have been observed: starts or ends its run, and works out what comes next.
-    pub async fn wind_clocks(&mut self, outcome: &Outcome) {
-        let (before, is_running) = (self.status.timing.clone(), self.is_running(outcome));
+    pub async fn wind_clocks(&mut self, outcome: &Outcome, observations: &[Observation]) {
+        let (before, is_running) = (self.status.timing.clone(), self.is_running(outcome, observations));
+        let was_overdue = before.clocks.run_limit.as_ref().is_some_and(|limit| limit.deadline.0 <= self.now);
         let Forecast { mut timing, notes, revisit } = forecast(self.site, before, is_running, &self.covers, self.now);
         if let Some(at) = revisit {
             self.revisit_after(Duration::try_from(at.duration_since(self.now)).unwrap_or_default());
+        }
+        // A start that came during the stop has waited for this.
+        if was_overdue && timing.start_time.is_none() {
+            self.revisit_after(Duration::ZERO);
         }
         for note in notes {
             self.status.record(Fact::Note(note.into()));
         }
         let is_letting_go = matches!(outcome, Outcome::Stopping(objects) if !objects.is_empty());
-        if !(self.has_allowance() && (self.is_admitted || timing.start_time.is_some() || is_letting_go)) {
+        if !(self.has_allowance() && (self.admitted_for.is_some() || timing.start_time.is_some() || is_letting_go)) {
             self.status.record(Fact::AdmittedFor(None));
+        } else if self.admitted_for.is_some()
+            && matches!(outcome, Outcome::Applied(postponed) if postponed.messages.is_empty())
+        {
+            self.status.record(Fact::AdmittedFor(self.admitted_for.clone()));
         }
         if outcome.waits_until() != Some(Until::OwnerHasRoom) {
             self.context.allowances.stop_waiting(self.view);

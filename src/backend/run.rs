@@ -6,7 +6,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{context::Context, quota::Turn, saved_clocks};
 use crate::{
-    api::{Fault, Key, Mask, Site},
+    api::{Fault, Key, Mask, Resources, Site},
     apply::{self, Done, Inventory, Parent},
     domain::{
         AppliedRecord, Blocked, Fact, Intent, Outcome, Until, WorkingStatus,
@@ -41,8 +41,8 @@ pub struct Run<'a> {
     pub is_start: bool,
     /// What is wrong with its schedule.
     pub schedule_fault: Option<Fault>,
-    /// Whether this reconcile has taken from its owner's allowance.
-    pub(super) is_admitted: bool,
+    /// What this reconcile has taken from its owner's allowance.
+    pub(super) admitted_for: Option<Resources>,
 }
 
 impl<'a> Run<'a> {
@@ -90,7 +90,7 @@ impl<'a> Run<'a> {
             rank,
             is_start,
             schedule_fault,
-            is_admitted: false,
+            admitted_for: None,
         })
     }
 

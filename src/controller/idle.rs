@@ -34,6 +34,8 @@ pub type Unreadable = HashMap<String, BTreeMap<Signal, String>>;
 struct Watched {
     site: Arc<Site>,
     covers: Vec<Cover>,
+    /// A pod that is still pulling its image, or running its init containers, gives no sign either way.
+    is_up: bool,
     /// Each with the GPUs that it holds.
     pods: Vec<(Key, usize)>,
 }
@@ -63,15 +65,16 @@ fn watched(context: &Context) -> Vec<Watched> {
         let (status, namespace) = (site.status.as_ref()?, site.metadata.namespace.as_deref()?);
         let mut covers = context.policies.covering(&site);
         covers.retain(|cover| cover.policy.spec.idle.is_some());
-        let pods = context.cluster.running_pods(namespace, &status.resources);
-        // One that is still pulling its image, or waiting for a node, is not idle.
+        let mut pods = context.cluster.running_pods(namespace, &status.resources);
+        // One that waits for a node holds nothing, and must not keep the others running.
+        pods.retain(|pod| pod.placed_at.is_some());
         let is_up = pods.iter().all(|pod| matches!(pod.stage, Stage::Running | Stage::Ready));
         let with_gpus = |pod: &Arc<PodSummary>| {
             let gpus = Quantity::parse(&estimate(std::slice::from_ref(pod)).gpu).unwrap_or_default();
             (Key::new(namespace, &pod.name), gpus.rounded_up().try_into().unwrap_or(usize::MAX))
         };
-        let is_watched = !covers.is_empty() && is_up && (!pods.is_empty() || status.stack.is_some());
-        is_watched.then(|| Watched { covers, pods: pods.iter().map(with_gpus).collect(), site: site.clone() })
+        let is_watched = !covers.is_empty() && (!pods.is_empty() || status.stack.is_some());
+        is_watched.then(|| Watched { covers, is_up, pods: pods.iter().map(with_gpus).collect(), site: site.clone() })
     };
     context.sites.all(|site| site.timing().start_time.is_some()).into_iter().filter_map(of_site).collect()
 }
@@ -95,9 +98,9 @@ async fn poll(controller: &Controller, gpu_window: Duration) -> Unreadable {
 
     let (now, mut quiet, mut woken) = (Timestamp::now(), HashMap::new(), Vec::new());
     let mut unknown = BTreeMap::<_, usize>::new();
-    for Watched { site, covers, pods } in &watched {
+    for Watched { site, covers, is_up, pods } in &watched {
         let use_of = |(pod, gpus_held): &(Key, usize)| PodUse {
-            cpu: cpu.as_ref().ok().and_then(|all| all.get(pod).copied()),
+            cpu: cpu.as_ref().ok().filter(|_| *is_up).and_then(|all| all.get(pod).copied()),
             gpus_held: *gpus_held,
             gpu_percents: gpus.as_ref().ok().and_then(|all| all.get(pod).cloned()).unwrap_or_default(),
         };
@@ -134,9 +137,10 @@ async fn poll(controller: &Controller, gpu_window: Duration) -> Unreadable {
     for ((policy, signal), sites) in unknown {
         let (failure, lacking) = match signal {
             Signal::Traffic => (visits.as_ref().err(), ""),
-            Signal::Cpu => {
-                (cpu.as_ref().err(), "metrics.k8s.io has no fresh sample of a pod, or the Site is a Heat stack")
-            }
+            Signal::Cpu => (
+                cpu.as_ref().err(),
+                "metrics.k8s.io has no fresh sample of a pod, as of one that has yet to start, or the Site is a Heat stack",
+            ),
             Signal::Gpu => (gpus.as_ref().err(), "Prometheus has no fresh series for a GPU that is held"),
         };
         let why = failure.map_or_else(|| lacking.to_owned(), ToString::to_string);

@@ -30,11 +30,20 @@ const WRITES_AT_ONCE: usize = 4;
 pub async fn keep_record(controller: &Controller, prober: Client) {
     let context = &controller.context;
     let pages = Api::<GspUsage>::all(context.cluster.client.clone());
+    // Before any reconcile has stopped a Site whose time ran out in the outage.
+    let (began, held, mut unwatched) = (stored(Timestamp::now()).0, holdings(context), admitted(context));
     until_allowed::<GspUsage>(prober, || ()).await;
     let mut book = open_book(&pages).await;
-    let mut known_until = context.term.checkpoint.lock().or(book.last_entry());
+    let checkpoint = context.term.checkpoint.lock().or(book.last_entry());
     let_watches_start(controller).await;
-    let (mut seen, mut next_sweep, counting) = (None, Instant::now(), METRICS.usage.start());
+    let first: HashMap<_, _> =
+        held.into_iter().chain(holdings(context).into_iter().filter(|(_, it)| it.since <= began)).collect();
+    let known_until = checkpoint.map_or(began, |known| known.min(began));
+    unwatched.retain(|site, _| !first.contains_key(site));
+    book.doubt(unwatched, known_until, began);
+    book.record(first, known_until, began);
+    let (mut seen, mut next_sweep, counting, mut known_until) =
+        (None, Instant::now(), METRICS.usage.start(), Some(began));
     loop {
         let now = stored(Timestamp::now()).0;
         let changes = Some((context.cluster.pod_changes(), controller.site_changes.load(Ordering::Relaxed)));
@@ -46,7 +55,7 @@ pub async fn keep_record(controller: &Controller, prober: Client) {
                     rates(&it.holds),
                 )
             }));
-            book.record(holdings, known_until.take().map_or(now, |known| known.min(now)), now);
+            book.record(holdings, known_until.take().unwrap_or(now), now);
         }
         let is_written = write(&pages, &mut book, now).await;
         if is_written {
@@ -96,6 +105,16 @@ fn holdings(context: &Context) -> HashMap<Key, Holding> {
         };
         let (owner, template) = (site.owner_name().map(str::to_owned), site.spec.template_ref.name.clone());
         rates(&holds).iter().any(|&rate| rate > 0.0).then_some((key, Holding { owner, template, holds, since }))
+    };
+    context.sites.all(|_| true).iter().filter_map(|site| of_site(site)).collect()
+}
+
+/// The Sites that are admitted to run, each with its estimate. A Job of one may have come and gone unseen.
+fn admitted(context: &Context) -> HashMap<Key, Holding> {
+    let of_site = |site: &Site| {
+        let (holds, since) = (site.status.as_ref()?.estimate.clone()?, site.timing().start_time.as_ref()?.0);
+        let (owner, template) = (site.owner_name().map(str::to_owned), site.spec.template_ref.name.clone());
+        Some((Key::of(site), Holding { owner, template, holds, since }))
     };
     context.sites.all(|_| true).iter().filter_map(|site| of_site(site)).collect()
 }

@@ -40,7 +40,7 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
         return try_again(queue, run, &outcome).await;
     }
     let observations = backend.observe(&mut run, &outcome).await;
-    run.wind_clocks(&outcome).await;
+    run.wind_clocks(&outcome, &observations).await;
     let outcome = outcome.unless(run.schedule_fault.take());
     let status = next_status(&run.status, &outcome, &observations, &context.cluster.rules(), &run.mask, run.now);
     publish(controller, queue, run, &status, &outcome, &observations).await

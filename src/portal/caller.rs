@@ -32,7 +32,6 @@ pub struct Caller {
 }
 
 /// A caller, and the project in the request's path. Nothing says yet that they have any right there.
-#[derive(Clone)]
 pub struct Member {
     pub caller: Caller,
     pub project: String,

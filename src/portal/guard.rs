@@ -98,12 +98,13 @@ fn check_origin(portal: &Portal, request: &Parts) -> Outcome<()> {
 }
 
 /// Gives the request its ID token. Returns the changed cookie if that had to be renewed.
-async fn resume_session(portal: &Portal, request: &mut Parts) -> Option<Cookies> {
+async fn resume_session(portal: &Shared, request: &mut Parts) -> Option<Cookies> {
     // Those pages set the cookie themselves.
-    let provider = portal.provider.as_ref().filter(|_| !request.uri.path().starts_with("/sign-"))?;
-    let cookies = Cookies::of(&request.headers);
+    let cookies = (!request.uri.path().starts_with("/sign-")).then(|| Cookies::of(&request.headers))?;
     let (session, until) = portal.sealer.open::<Session>(&cookies.get(Session::KIND)?)?;
-    let renewed = provider.renew(&session).await;
+    // In a task of its own: a caller who hangs up must not lose a refresh token that the provider has just replaced.
+    let (shared, old) = (portal.clone(), session.clone());
+    let renewed = tokio::spawn(async move { shared.provider.as_ref()?.renew(&old).await }).await.ok().flatten();
     request.extensions.insert(IdToken(renewed.as_ref().unwrap_or(&session).id_token.clone()));
     Some(cookies.with(Session::KIND, &portal.sealer.seal(&renewed?, until)))
 }

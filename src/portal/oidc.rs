@@ -1,6 +1,6 @@
 //! Signing in with OpenID Connect. The ID token is then the caller's token for the API server.
 
-use std::time::Duration;
+use std::{convert::Infallible, time::Duration};
 
 use axum::http::StatusCode;
 use futures::future::BoxFuture;
@@ -34,7 +34,7 @@ pub struct Provider {
     client_secret: Option<ClientSecret>,
     scopes: Vec<Scope>,
     /// By the old ID token. A page sends several requests with it, and a provider may take a refresh token only once.
-    pub renewed: Recent<String, Session>,
+    pub renewed: Recent<String, Option<Session>>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -58,7 +58,8 @@ pub struct Pending {
     verifier: PkceCodeVerifier,
 }
 
-impl Sealed for Pending {
+/// The newest first. Each tab has its own.
+impl Sealed for Vec<Pending> {
     const KIND: &str = "pending";
 }
 
@@ -102,7 +103,7 @@ impl Provider {
                 .cloned()
                 .map(Scope::new)
                 .collect(),
-            renewed: Recent::new(Duration::from_secs(30)),
+            renewed: Recent::new(Duration::from_secs(20)),
         }))
     }
 
@@ -148,11 +149,9 @@ impl Provider {
             let new = session(&client, &answer.map_err(failed)?, |_: Option<&Nonce>| Ok(()))?;
             Ok::<_, Problem>(Session { refresh_token: new.refresh_token.or_else(|| Some(token.clone())), ..new })
         };
-        self.renewed
-            .get(old.id_token.clone(), renew)
-            .await
-            .inspect_err(|problem| tracing::info!(%problem, "a sign-in was not renewed"))
-            .ok()
+        let noted = |problem: &Problem| tracing::info!(%problem, "a sign-in was not renewed");
+        let once = || async { Ok::<_, Infallible>(renew().await.inspect_err(noted).ok()) };
+        self.renewed.get(old.id_token.clone(), once).await.ok()?
     }
 
     /// Where the provider ends its own session, if it has such a page.

@@ -1,12 +1,11 @@
 //! A Site's logs and hidden values. They are for whoever may change it, and the portal's account fetches them.
 
-use std::time::Duration;
-
 use axum::{body::Bytes, http::StatusCode};
-use futures::{Stream, StreamExt};
-use kube::{Client, ResourceExt};
+use futures::{StreamExt, stream::BoxStream};
+use kube::ResourceExt;
 
 use super::{
+    apps::{cut_off, right_to_change_ends},
     caller::Member,
     problem::{Outcome, Problem},
 };
@@ -18,44 +17,41 @@ use crate::{
     },
 };
 
-const BETWEEN_REVIEWS: Duration = Duration::from_secs(20);
-
 fn not_yours(what: &str) -> Problem {
     Problem::new(StatusCode::FORBIDDEN, format!("a Site's {what} are for its owner and the project's admins"))
 }
 
 impl Member {
-    /// Someone who may read all the project's logs does that with their own token.
-    async fn log_reader(&self, site: &Site) -> Outcome<&Client> {
+    /// Returns whether they may read all the project's logs. They then do that with their own token.
+    async fn check_may_read_logs(&self, site: &Site) -> Outcome<bool> {
         let may = |verb, part| self.caller.may_on(verb, &self.project, ("", "pods", part));
         match tokio::try_join!(may("get", Some("log")), may("list", None), self.may_change(site))? {
-            (true, true, _) => Ok(&self.caller.client),
-            (.., true) => Ok(&self.caller.portal.patient),
+            (true, true, _) => Ok(true),
+            (.., true) => Ok(false),
             _ => Err(not_yours("logs")),
         }
     }
 
     pub async fn containers(&self, site: &Site) -> Outcome<Vec<Container>> {
-        self.log_reader(site).await?;
+        self.check_may_read_logs(site).await?;
         Ok(logs::containers(&self.caller.portal.own, site).await?)
     }
 
-    /// It ends soon after the caller's right to it does.
     pub async fn log(
         &self,
         site: &Site,
         wanted: &Wanted,
-    ) -> Outcome<(Container, impl Stream<Item = std::io::Result<Bytes>> + use<>)> {
-        let (reader, all) = (self.log_reader(site).await?, logs::containers(&self.caller.portal.own, site).await?);
+    ) -> Outcome<(Container, BoxStream<'static, std::io::Result<Bytes>>)> {
+        let (portal, has_own_right) = (&self.caller.portal, self.check_may_read_logs(site).await?);
+        let all = logs::containers(&portal.own, site).await?;
         let container = wanted.among(&all).map_err(|why| Problem::new(StatusCode::NOT_FOUND, why))?;
-        let (member, same) = (self.clone(), site.clone());
-        let right_ends = async move {
-            tokio::time::sleep(BETWEEN_REVIEWS).await;
-            while member.log_reader(&same).await.is_ok() {
-                tokio::time::sleep(BETWEEN_REVIEWS).await;
-            }
+        let log = if has_own_right {
+            logs::read(&self.caller.client, site, container, wanted).await?
+        } else {
+            let log = logs::read(&portal.patient, site, container, wanted).await?;
+            cut_off(log, right_to_change_ends(self.caller.clone(), site.clone())).boxed()
         };
-        Ok((container.clone(), logs::read(reader, site, container, wanted).await?.take_until(right_ends)))
+        Ok((container.clone(), log))
     }
 
     pub async fn reveal(&self, site: &Site, parameter: &str) -> Outcome<String> {

@@ -17,7 +17,7 @@ pub struct Recent<K, V> {
     answers: Mutex<Answers<K, V>>,
 }
 
-impl<K: Eq + Hash, V: Clone> Recent<K, V> {
+impl<K: Clone + Eq + Hash, V: Clone> Recent<K, V> {
     pub fn new(lifetime: Duration) -> Self {
         Self { lifetime, answers: Mutex::default() }
     }
@@ -26,17 +26,16 @@ impl<K: Eq + Hash, V: Clone> Recent<K, V> {
     pub async fn get<E, F: Future<Output = Result<V, E>>>(&self, key: K, look_up: impl FnOnce() -> F) -> Result<V, E> {
         let cell = {
             let (mut answers, now) = (self.answers.lock(), Instant::now());
-            let (until, cell) = answers.entry(key).or_insert_with(|| (now + self.lifetime, Arc::default()));
-            if *until <= now {
-                (*until, *cell) = (now + self.lifetime, Arc::default());
+            match answers.get(&key).map(|(until, cell)| (*until > now, cell.get())) {
+                Some((true, Some(known))) => return Ok(known.clone()),
+                Some((false, _)) => drop(answers.remove(&key)),
+                _ => {}
             }
+            let (_, cell) = answers.entry(key.clone()).or_insert_with(|| (now + self.lifetime, Arc::default()));
             cell.clone()
         };
-        match cell.get() {
-            Some(known) => Ok(known.clone()),
-            // Boxed, so that the callers' futures stay small.
-            None => Box::pin(cell.get_or_try_init(look_up)).await.cloned(),
-        }
+        // Boxed, so that the callers' futures stay small.
+        Box::pin(cell.get_or_try_init(look_up)).await.cloned().inspect_err(|_| self.forget(&key))
     }
 
     pub fn forget(&self, key: &K) {

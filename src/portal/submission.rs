@@ -149,7 +149,7 @@ impl<'a> Submission<'a> {
             let message = "you may not change this Site; for another's that needs the verb act-as on sites";
             return Err(Problem::new(StatusCode::FORBIDDEN, message));
         }
-        self.check().await?;
+        Box::pin(self.check()).await?;
         if hidden.is_empty() {
             let written = self.write(&site, false).await?;
             self.drop_replaced_values(&written).await;

@@ -178,7 +178,9 @@ impl<K: Stored> Store<K> {
 
     /// Takes in the server's answer to a write, unless the watch is already past it.
     fn record(&self, answer: &str) {
-        serde_json::from_str(answer).into_iter().for_each(|object| self.take_in(object));
+        if let Ok(object) = serde_json::from_str(answer) {
+            self.take_in(object);
+        }
     }
 
     fn take_in(&self, object: K) {
@@ -275,13 +277,21 @@ impl<K: Stored> Guarded<K> {
 
 impl<'de, K: Stored> Deserialize<'de> for Guarded<K> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        struct Head {
-            metadata: Box<ObjectMeta>,
-        }
+        type Fields = BTreeMap<String, Box<RawValue>>;
+        let second_try = |raw: &RawValue| {
+            let mut fields: Fields = serde_json::from_str(raw.get())?;
+            let mut metadata: Fields = serde_json::from_str(fields.get("metadata").map_or("{}", |text| text.get()))?;
+            // Whoever writes an object can put a time there that is too late to be read.
+            metadata.remove("managedFields");
+            let metadata = serde_json::value::to_raw_value(&metadata)?;
+            let head = serde_json::from_str(metadata.get())?;
+            fields.insert("metadata".to_owned(), metadata);
+            Ok(serde_json::from_str(&serde_json::to_string(&fields)?).map_or(Self::Unreadable(head), Self::Readable))
+        };
         let raw = Box::<RawValue>::deserialize(deserializer)?;
-        let unreadable = |_| serde_json::from_str(raw.get()).map(|Head { metadata }| Self::Unreadable(metadata));
-        serde_json::from_str(raw.get()).map(Self::Readable).or_else(unreadable).map_err(serde::de::Error::custom)
+        let read: serde_json::Result<Self> =
+            serde_json::from_str(raw.get()).map(Self::Readable).or_else(|_| second_try(&raw));
+        read.map_err(serde::de::Error::custom)
     }
 }
 

@@ -57,9 +57,53 @@ fn pods_count_until_they_have_gone_even_after_their_site() {
     project.delete("Site", "a");
     project.wait_gone("Deployment", "a");
     project.wait_until_idle();
-    project.expect("b", "QuotaExceeded", false, "leave room: a");
+    project.expect("b", "QuotaExceeded", false, "leave room: a (deleted)");
+    site_of(&project, "ada", "a", 1);
+    project.expect("a", "QuotaExceeded", false, "leave room: a (deleted)");
     project.shell("kubectl delete pods --all --force").ok();
     project.ready("b");
+}
+
+#[test]
+fn a_site_that_is_made_over_old_objects_is_judged_for_what_it_adds() {
+    let project = Project::new();
+    course(&project, &one_gpu());
+    for (gpus, reason, words) in [(1, "Ready", ""), (1, "Ready", ""), (4, "QuotaExceeded", "can never fit")] {
+        site_of(&project, "ada", "a", gpus);
+        project.wait("Site", "a", |site| {
+            project.run_pods();
+            condition(site, "Ready")["reason"] == reason
+        });
+        project.expect("a", reason, false, words);
+        project.delete_with("Site", "a", "Orphan");
+        project.wait_gone("Site", "a");
+    }
+    assert!(!project.get("Deployment", "a")["spec"].to_string().contains("gpu\":\"4"));
+}
+
+#[test]
+fn a_smaller_size_frees_nothing_until_it_is_applied() {
+    let project = Project::new();
+    let pod = format!("spec: {{ {} }}", pod_spec(GPUS));
+    let later = annotated(
+        "Pod",
+        "{{ site_name }}",
+        "gsp.io/recreate: 'true', gsp.io/depends-on: 'Job/{{ site_name }}{{ gpus }}'",
+        &pod,
+    );
+    project.publish("gpus: {type: number}", &(later + &job("{{ site_name }}{{ gpus }}", "", "")));
+    project.set_policy(json!({"perOwner": {"hard": {"requests.nvidia.com/gpu": 2}}}));
+    let admitted = || project.get("Site", "a")["status"]["admittedFor"]["requests.nvidia.com/gpu"].take();
+    site_of(&project, "ada", "a", 2);
+    project.wait("Job", "a2", |_| true);
+    site_of(&project, "ada", "a", 1);
+    project.wait("Job", "a1", |_| true);
+    project.wait_until_idle();
+    assert_eq!(admitted(), "2");
+    eventually(|| {
+        project.set_pods(&json!({"phase": "Succeeded"}));
+        (admitted() != "2").then_some(()).ok_or("it is still counted".to_owned())
+    });
 }
 
 #[test]
@@ -165,6 +209,9 @@ fn under_a_policy_an_ownerless_site_and_orphaning_need_act_as() {
         project.shell(&script).ok();
     }
     is_refused("kubectl delete site a --cascade=foreground --dry-run=server", false);
+    project.edit("Site", "a", json!({"metadata": {"finalizers": ["orphan"]}}));
+    is_refused(&format!("kubectl delete --raw '{}?dryRun=All'", project.path("Site", "a")), true);
+    is_refused("kubectl delete site a --dry-run=server", false);
 
     project.edit("Namespace", &project.name, json!({"metadata": {"labels": {"course": "cs101"}}}));
     let term = |operator: &str, values: &[&str]| json!({"matchExpressions": [{"key": "course", "operator": operator, "values": values}]});

@@ -83,7 +83,9 @@ fn a_cookie_or_a_ticket_is_good_for_one_site_in_one_browser_on_any_replica() {
         .find_map(|url| url.strip_prefix(&host).filter(|path| path.contains("ticket=")))
         .unwrap()
         .to_owned();
-    Visitor::new(&ada).go(&host, &ticket).is(403);
+    let mut thief = Visitor::new(&ada);
+    thief.go(&host, &ticket).is(403);
+    assert!(!thief.history.last().unwrap().contains("ticket"));
     visitor.cookies.insert(other.clone(), visitor.cookies[&host].clone());
     visitor.go(&other, &ticket).is(403);
 
@@ -114,6 +116,7 @@ fn an_app_gets_nothing_of_its_visitor_and_takes_no_request_from_another_page() {
         ("GET", &[neighbour][..]),
         ("POST", &NAVIGATION),
         ("GET", &framed),
+        ("GET", &[("service-worker", "script")]),
         ("PUT", &[("origin", "http://other.localhost")]),
     ] {
         visitor.send(method, &host, "/", headers).is(403);
@@ -203,7 +206,7 @@ fn a_stopped_sites_address_leads_to_its_page_and_back() {
 fn the_address_is_the_platforms_and_one_that_the_template_was_told_stays() {
     let project = Project::alone();
     let set_domain = |domain: &str| {
-        project.set_platform(&json!({"portal": {"url": "https://portal.example.com", "appsDomain": domain}}))
+        project.set_platform(&json!({"portal": {"url": "https://portal.example.com", "appsDomain": domain}}));
     };
     project.publish_app();
     let ada = project.person("ada", "gsp-member");

@@ -89,3 +89,21 @@ fn a_member_who_may_not_list_choices_is_told_and_may_type_one() {
 fn completions_know_the_commands() {
     assert_has(&gsp(&["completions", "bash"]).ok(), "--kubeconfig");
 }
+
+#[test]
+fn a_time_that_cannot_be_read_is_refused_and_would_stop_no_watch() {
+    let project = Project::new();
+    project.publish("", &config_map("m", "1"));
+    project.site("a", json!({}));
+    let patch = r#"--type json -p '[{"op": "replace", "path": "/metadata/managedFields/0/time", "value": "9999-12-31T23:59:59Z"}]'"#;
+    assert_has(
+        &project.shell_as("ada", &format!("kubectl patch site a {patch}")).failed(),
+        "managedFields is out of range",
+    );
+    // No policy guards a template, and the same code reads both.
+    project.shell(&format!("kubectl patch gsptemplate {} {patch}", project.name)).ok();
+    project.wait_until_idle();
+    project.publish("", &config_map("m", "2"));
+    project.wait("ConfigMap", "m", |map| map["data"]["key"] == "2");
+    project.delete("GspTemplate", &project.name);
+}

@@ -98,6 +98,7 @@ fn a_member_makes_a_site_from_the_form_sees_it_go_ready_stops_it_and_deletes_it(
     browser.look("sites");
     browser.expect_while("main", "notebook", || browser.open(&format!("{home}/usage")));
     browser.look("usage");
+    browser.open(&home);
     on_a_phone_in_the_dark_in_chinese(&browser, &home);
 
     browser.open(&format!("{home}/catalog/web-server"));

@@ -1277,7 +1277,7 @@ spec:
                       maxLength: 253
                       type: string
                     unknown:
-                      description: True if no operator was watching, and the Site let go of that at an unknown time within the span.
+                      description: True if no operator was watching, so that the Site may have held that for any part of the span.
                       type: boolean
                     until:
                       description: When it ended. Absent while it lasts.
@@ -1436,7 +1436,6 @@ spec:
                 enum:
                 - Owner
                 - Project
-                - null
                 nullable: true
                 type: string
               state:

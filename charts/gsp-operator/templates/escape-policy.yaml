@@ -44,6 +44,7 @@ spec:
       expression: >-
         object == null
         ? request.?options.?propagationPolicy.orValue('') == 'Orphan' || request.?options.?orphanDependents.orValue(false)
+          || (!request.?options.?propagationPolicy.hasValue() && 'orphan' in oldObject.metadata.?finalizers.orValue([]))
         : 'orphan' in object.metadata.?finalizers.orValue([])
           && (oldObject == null || !('orphan' in oldObject.metadata.?finalizers.orValue([])))
   validations:

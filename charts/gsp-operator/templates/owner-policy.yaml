@@ -18,6 +18,7 @@ spec:
       expression: >-
         object == null || oldObject == null || object.spec != oldObject.spec
         || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+        || !object.metadata.?managedFields.orValue([]).all(it, string(it.?time.orValue('2')).matches('^[12][0-9]{3}-'))
         || object.metadata.?labels != oldObject.metadata.?labels
         || object.metadata.?annotations != oldObject.metadata.?annotations
         || (object.metadata.?finalizers != oldObject.metadata.?finalizers
@@ -47,6 +48,10 @@ spec:
         || object.spec.owner.id == request.userInfo.?uid.orValue('') || variables.actAs
       message: spec.owner.id is not your own uid; that needs the verb act-as on sites
       reason: Forbidden
+    # Clients that cannot read such a time would fail to list any Site of the project.
+    - expression: >-
+        object == null || object.metadata.?managedFields.orValue([]).all(it, string(it.?time.orValue('2')).matches('^[12][0-9]{3}-'))
+      message: a time in metadata.managedFields is out of range
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -56,7 +56,7 @@ resources:
               image: vllm/vllm-openai:v0.11.0
               flavor: {{ flavor }}
               args:
-                - --model=/models/{{ model }}
+                - --model=/project/models/{{ model }}
                 - --served-model-name={{ site_name }}
                 - --tensor-parallel-size={{ [flavor.gpu, 1] | max }}
               env:
@@ -73,7 +73,7 @@ resources:
                 allowPrivilegeEscalation: false
                 capabilities: {drop: [ALL]}
               volumeMounts:
-                - {name: project, mountPath: /models, subPath: shared/models, readOnly: true}
+                - {name: project, mountPath: /project, subPath: shared, readOnly: true}
           volumes:
             - name: project
               persistentVolumeClaim:

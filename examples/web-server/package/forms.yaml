@@ -1,15 +1,18 @@
 parameter_groups:
   - label: Server
-    parameters: [folder, image, replicas, registry_login]
+    parameters: [serves, folder, image, replicas, registry_login]
   - label: Access
     parameters: [password_file, secrets]
   - label: Storage
     parameters: [volumes]
 
 create_site:
+  - parameter: serves
+    label: Part of the project's volume
+    description: A notebook sees shared as /project. Only an admin writes to www.
   - parameter: folder
     label: Folder
-    description: A folder within www, if only that is to be served.
+    description: A folder within that, if only that is to be served.
     required: false
   - parameter: image
     label: Image

@@ -1,6 +1,6 @@
 name: web-server
 title: Web server
-description: Serves the folder www of the project's volume with nginx, with an optional password.
+description: Serves a folder of the project's volume with nginx, with an optional password.
 category: Web
 version: 2.1.0
 container_type: docker

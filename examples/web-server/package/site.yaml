@@ -1,4 +1,10 @@
 parameters:
+  serves:
+    type: string
+    label: limited_options
+    default: www
+    description:
+      - allowed_values: [www, shared]
   folder:
     type: string
     constraints:
@@ -48,6 +54,7 @@ resources:
       default.conf: |
         server {
           listen 8080;
+          absolute_redirect off;
           root /srv/www/{{ folder }};
           autoindex on;
           {%- if password_file %}
@@ -97,8 +104,8 @@ resources:
                   mountPath: /etc/nginx/conf.d
                 - name: project
                   mountPath: /srv/www
-                  # A fixed path: one that a member chose could lead to others' homes.
-                  subPath: www
+                  # A listed path: one that a member typed could lead to others' homes.
+                  subPath: {{ serves }}
           volumes:
             - name: config
               configMap:

@@ -14,7 +14,7 @@ use super::{
     tags::{self, Tags},
 };
 use crate::{
-    api::{Estimate, Json, JsonMap, Mask, Reason, StackStatus, differences, limits},
+    api::{Estimate, Json, JsonMap, Mask, Reason, Resources, StackStatus, differences, limits},
     backend::{allowances::Admission as Allowed, interface::Candidate, limits::Asking, objects::Objects, run::Run},
     domain::{Blocked, Fact, Outcome, policy::allowance::of_estimate},
     inputs::StackPlan,
@@ -81,9 +81,12 @@ pub async fn prepare(notebook: &Notebook, run: &mut Run<'_>) -> Result<Option<Ob
     Ok(Some(observed))
 }
 
+fn takes(run: &Run, size: Option<&Estimate>) -> Resources {
+    of_estimate(size, &run.context.world.platform().spec.gpu.resource)
+}
+
 async fn ask_allowance(run: &Run<'_>, size: Option<&Estimate>, is_optional: bool) -> Result<Allowed, Blocked> {
-    let takes = of_estimate(size, &run.context.world.platform().spec.gpu.resource);
-    run.ask_allowance(takes, Asking { runs_it_already: false, is_optional }).await
+    run.ask_allowance(takes(run, size), Asking { runs: None, is_optional }).await
 }
 
 /// `hidden` and `estimate` are filled in as they become known.
@@ -184,6 +187,7 @@ pub async fn apply(notebook: &Notebook, run: &mut Run<'_>, checked: CheckedStack
         (None, Some(stack)) if stack.has_failed() => Ok(failure(run, stack).into()),
         (None, Some(stack)) => {
             quota::recount(run, &observed, &planned.needs).await;
+            run.admitted_for = Some(takes(run, run.status.estimate.as_ref()));
             let outputs = shown(observed.cloud.outputs(stack).await?, &planned, &run.mask);
             run.status.record(Fact::Outputs(outputs));
             edit_record(run, |record| record.ready_with = choices);

@@ -17,6 +17,8 @@ use crate::api::{
 const PAGE_SPANS: usize = 100;
 /// A quiet project's page must end some time, or it would never expire.
 const PAGE_AGE: SignedDuration = SignedDuration::from_hours(24 * 31);
+/// A gap up to this long is not worth a span for every Site that holds nothing.
+const FAILOVER: SignedDuration = SignedDuration::from_mins(1);
 const KEPT_DAYS: i64 = 400;
 /// The last day of a page in which a span still lasts.
 const OPEN: i64 = 9_999_999;
@@ -102,6 +104,25 @@ impl Book {
         added.sort_by(|(left, _), (right, _)| left.cmp(right));
         for (site, span) in added {
             self.add(&site.namespace, span, now);
+        }
+    }
+
+    /// For Sites that could have held something in an outage, though they had no span before it and hold nothing now.
+    pub fn doubt(&mut self, mut sites: HashMap<Key, Holding>, known_until: Timestamp, now: Timestamp) {
+        for page in self.pages.values() {
+            let open = page.spans.iter().filter(|span| span.until.is_none());
+            open.for_each(|span| drop(sites.remove(&Key::new(&page.project, &span.site))));
+        }
+        for (site, Holding { owner, template, holds, since }) in sites {
+            let from = since.max(known_until);
+            if now.duration_since(from) > FAILOVER {
+                let (from, until) = (Time(from), Some(Time(now)));
+                self.add(
+                    &site.namespace,
+                    Span { site: site.name.to_string(), owner, template, from, until, holds, unknown: true },
+                    now,
+                );
+            }
         }
     }
 

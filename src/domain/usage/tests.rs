@@ -104,6 +104,17 @@ fn a_page_that_the_next_leader_never_saw_is_not_counted_twice() {
 }
 
 #[test]
+fn an_outage_is_stated_once_for_a_site_that_may_have_run_within_it() {
+    let (mut server, mut book) = (Stored::default(), Book::default());
+    book.record(holdings(&[("held", 1, 0)]), hour(0), hour(0));
+    book.doubt(holdings(&[("held", 1, 0), ("nightly", 0, 0)]), hour(1), hour(3));
+    book.record(holdings(&[]), hour(1), hour(3));
+    server.write(&mut book, 3);
+    let row = &server.rows(0, 3, &[])[0];
+    assert_eq!(format!("{} {}", row.gpu_hours, row.unknown_hours), "1 4");
+}
+
+#[test]
 fn a_page_has_a_bounded_size() {
     let (mut book, mut stored) = (Book::default(), Stored::default());
     let names: Vec<_> = (0..250).map(|number| format!("notebook-{number}")).collect();

@@ -1,8 +1,9 @@
 //! Who a visitor is, and whether they may still open the Site. The API server's RBAC decides.
 
-use std::{sync::Arc, time::Duration};
+use std::{future::ready, io, sync::Arc, time::Duration};
 
 use axum::http::{StatusCode, header::AUTHORIZATION, request::Parts};
+use futures::{Stream, StreamExt, stream};
 use k8s_openapi::{
     api::{
         authentication::v1::UserInfo,
@@ -11,6 +12,7 @@ use k8s_openapi::{
     jiff::Timestamp,
 };
 use kube::{Api, api::PostParams};
+use sha2::{Digest, Sha256};
 
 use super::entry::Pass;
 use crate::{
@@ -34,8 +36,8 @@ const LONGEST_DOUBT: Duration = Duration::from_secs(35);
 pub struct Access {
     /// By the user as JSON, the Site's UID and whether it is shared.
     verdicts: Recent<(String, Option<String>, bool), bool>,
-    /// By a bearer token: the user as JSON, if the cluster accepts it.
-    tokens: Recent<String, Option<String>>,
+    /// By a bearer token's digest: the user as JSON, if the cluster accepts it.
+    tokens: Recent<[u8; 32], Option<String>>,
 }
 
 pub struct Visitor {
@@ -73,7 +75,7 @@ pub async fn visitor(portal: &Shared, site: &Site, request: &mut Parts) -> Outco
                 caller => caller.map(|caller| Some(serde_json::json!(caller.user).to_string())),
             }
         };
-        by_token = portal.apps.access.tokens.get(token.to_owned(), ask).await?;
+        by_token = portal.apps.access.tokens.get(Sha256::digest(token).into(), ask).await?;
     }
     // Only the first line has been looked at.
     let first = request.headers.remove(AUTHORIZATION).filter(|_| by_token.is_none());
@@ -87,7 +89,7 @@ impl Portal {
     /// `user` is JSON.
     pub(in crate::portal) async fn check_may_open(&self, user: &str, site: &Site) -> Outcome<()> {
         let key = (user.to_owned(), site.metadata.uid.clone(), site.spec.share == Some(Share::Project));
-        if self.apps.access.verdicts.get(key, || self.review(user, site)).await? {
+        if self.apps.access.verdicts.get(key, || self.review(user, site, Site::verb_to_open)).await? {
             return Ok(());
         }
         Err(Problem::new(
@@ -96,14 +98,14 @@ impl Portal {
         ))
     }
 
-    async fn review(&self, user: &str, site: &Site) -> Outcome<bool> {
+    async fn review(&self, user: &str, site: &Site, verb: fn(&Site, &str) -> &'static str) -> Outcome<bool> {
         let UserInfo { username, uid, groups, extra } = serde_json::from_str(user).map_err(kube::Error::SerdeError)?;
         let attributes = ResourceAttributes {
             group: Some("gsp.io".into()),
             resource: Some("sites".into()),
             namespace: site.metadata.namespace.clone(),
             name: site.metadata.name.clone(),
-            verb: Some(site.verb_to_open(username.as_deref().unwrap_or_default()).into()),
+            verb: Some(verb(site, username.as_deref().unwrap_or_default()).into()),
             ..ResourceAttributes::default()
         };
         let spec = SubjectAccessReviewSpec {
@@ -120,19 +122,52 @@ impl Portal {
     }
 }
 
-/// Returns once the visitor may no longer be there. An open connection is closed then.
-pub async fn ends(portal: Shared, site: Arc<Site>, visitor: Visitor) {
-    let label = site.exposed().map(|exposed| exposed.label.as_str()).unwrap_or_default();
-    let is_still_allowed = || async {
+/// Returns once `is_allowed` says no, or has had no answer for too long.
+async fn until_refused<F: Future<Output = Outcome<bool>>>(until: i64, is_allowed: impl Fn() -> F) {
+    let verdict = || async {
         loop {
-            tokio::time::sleep(REVIEW_LASTS).await;
-            let now = portal.apps.known(label).filter(|now| now.metadata.uid == site.metadata.uid);
-            let Some(now) = now.filter(|_| Timestamp::now().as_second() < visitor.until) else { return false };
-            match portal.check_may_open(&visitor.user, &now).await {
-                Err(problem) if problem.status != StatusCode::FORBIDDEN => {}
-                verdict => return verdict.is_ok(),
+            match is_allowed().await {
+                Ok(verdict) => return verdict,
+                Err(_) => tokio::time::sleep(REVIEW_LASTS / 2).await,
             }
         }
     };
-    while tokio::time::timeout(REVIEW_LASTS + LONGEST_DOUBT, is_still_allowed()).await == Ok(true) {}
+    loop {
+        tokio::time::sleep(REVIEW_LASTS).await;
+        if Timestamp::now().as_second() >= until || tokio::time::timeout(LONGEST_DOUBT, verdict()).await != Ok(true) {
+            return;
+        }
+    }
+}
+
+/// Returns once the visitor may no longer be there. An open connection is closed then.
+pub async fn ends(portal: Shared, site: Arc<Site>, visitor: Visitor) {
+    let label = site.exposed().map(|exposed| exposed.label.as_str()).unwrap_or_default();
+    let is_allowed = || async {
+        let Some(now) = portal.apps.known(label).filter(|now| now.metadata.uid == site.metadata.uid) else {
+            return Ok(false);
+        };
+        match portal.check_may_open(&visitor.user, &now).await {
+            Err(problem) if problem.status == StatusCode::FORBIDDEN => Ok(false),
+            verdict => verdict.map(|()| true),
+        }
+    };
+    until_refused(visitor.until, is_allowed).await;
+}
+
+/// The same for the Site's logs. It does not use the caller's token, which may expire while they read.
+pub async fn right_to_change_ends(caller: Caller, site: Site) {
+    let (portal, user) = (&caller.portal, serde_json::json!(caller.user).to_string());
+    until_refused(in_a_while(portal.settings.session_lifetime), || portal.review(&user, &site, Site::verb_to_change))
+        .await;
+}
+
+/// It ends with an error if the right to it does, so that what was cut off is not taken for whole.
+pub fn cut_off<T>(
+    pieces: impl Stream<Item = io::Result<T>>,
+    right_ends: impl Future<Output = ()>,
+) -> impl Stream<Item = io::Result<T>> {
+    let cut = stream::once(right_ends).map(|()| Some(Err(io::Error::other("access has ended"))));
+    let both = stream::select(pieces.map(Some).chain(stream::iter([None])), cut);
+    both.take_while(|piece| ready(piece.is_some())).filter_map(ready)
 }

@@ -99,14 +99,15 @@ pub fn enter(portal: &Portal, site: &Site, request: &Parts) -> Outcome<Response>
         ticket: String,
     }
     let cookies = Cookies::of(&request.headers);
-    let opened =
-        Query::<Given>::try_from_uri(&request.uri).ok().and_then(|given| portal.sealer.open::<Ticket>(&given.ticket));
-    let is_good =
-        |(it, _): &(Ticket, _)| it.pass.site_uid == site.metadata.uid && cookies.get(NONCE).as_ref() == Some(&it.nonce);
     let refusal =
         "this link has expired, or the browser keeps no cookies for this address; press Open in the portal again";
-    let (Ticket { pass, to, .. }, _) =
-        opened.filter(is_good).ok_or_else(|| Problem::new(StatusCode::FORBIDDEN, refusal))?;
+    let given = Query::<Given>::try_from_uri(&request.uri).map_err(|_| Problem::new(StatusCode::FORBIDDEN, refusal))?;
+    let is_good =
+        |(it, _): &(Ticket, _)| it.pass.site_uid == site.metadata.uid && cookies.get(NONCE).as_ref() == Some(&it.nonce);
+    let Some((Ticket { pass, to, .. }, _)) = portal.sealer.open::<Ticket>(&given.ticket).filter(is_good) else {
+        // Never a page at the ticket's address, which the app's own pages could read from the history.
+        return Ok(with_safe_headers(Redirect::to(ENTER).into_response()));
+    };
     let pass = portal.sealer.seal(&pass, in_a_while(portal.settings.session_lifetime));
     Ok(with_safe_headers((cookies.with(Pass::KIND, &pass), Redirect::to(local_path(&to))).into_response()))
 }

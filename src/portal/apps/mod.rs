@@ -10,6 +10,7 @@ mod visits;
 
 use std::{collections::HashMap, sync::Arc};
 
+pub use access::{cut_off, right_to_change_ends};
 use axum::{
     extract::Request,
     http::{HeaderMap, Method, StatusCode, request::Parts},
@@ -148,6 +149,10 @@ async fn admit(portal: &Shared, host: &AppHost, request: Request) -> Outcome<Res
     // Hosts under one domain are same-site, so the cookie's SameSite does not keep one member's app from another's.
     if !is_page && !is_same_origin(&head.headers) {
         return Err(Problem::new(StatusCode::FORBIDDEN, "a page of another site may not send this request"));
+    }
+    // A worker would see each ticket on its way to this host, and could use it as its visitor.
+    if head.headers.contains_key("service-worker") {
+        return Err(Problem::new(StatusCode::FORBIDDEN, "an app behind the portal may not register a service worker"));
     }
     if head.uri.path() == LEAVE {
         return entry::leave(portal, host, &head);

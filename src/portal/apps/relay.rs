@@ -12,7 +12,7 @@ use axum::{
     },
     response::Response,
 };
-use futures::{FutureExt, StreamExt, stream};
+use futures::{FutureExt, TryStreamExt};
 use hyper::{body::Incoming, upgrade::OnUpgrade};
 use hyper_util::{
     client::legacy::{Client, connect::HttpConnector},
@@ -104,14 +104,10 @@ pub async fn forward(
     }
     answer.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
     Ok(answer.map(|body| {
-        // An error, so that a download that was cut off is not taken for whole.
-        let cut = stream::once(right_ends).map(|()| Some(Err(axum::Error::new("access has ended"))));
-        let pieces = Body::new(body).into_data_stream().map(Some).chain(stream::iter([None]));
-        Body::from_stream(
-            stream::select(pieces, cut)
-                .take_while(|piece| std::future::ready(piece.is_some()))
-                .filter_map(std::future::ready),
-        )
+        Body::from_stream(access::cut_off(
+            Body::new(body).into_data_stream().map_err(std::io::Error::other),
+            right_ends,
+        ))
     }))
 }
 

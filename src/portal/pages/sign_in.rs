@@ -11,22 +11,22 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::layout::Frame;
-use crate::{
-    api::names,
-    portal::{
-        Portal, Shared,
-        caller::{Caller, PASTED, header_token},
-        cookies::Cookies,
-        headers::{escaped, local_path, origin},
-        limits::SignInTry,
-        oidc::{Pending, Provider, Session},
-        problem::{Outcome, Problem},
-        seal::{Sealed, in_a_while},
-    },
+use crate::portal::{
+    Portal, Shared,
+    caller::{Caller, PASTED, header_token},
+    cookies::Cookies,
+    headers::{escaped, local_path, origin},
+    limits::SignInTry,
+    oidc::{Pending, Provider, Session},
+    problem::{Outcome, Problem},
+    seal::{Sealed, in_a_while},
 };
 
 /// An Ingress takes 8 KiB for all of a request's cookies.
 const LONGEST_TOKEN: usize = 4000;
+/// Any page can start a sign-in, and must not fill that room.
+const LONGEST_WAY_BACK: usize = 600;
+const MOST_PENDING: usize = 2;
 const AT_PROVIDER_MINUTES: i64 = 30;
 
 #[derive(Default, Deserialize)]
@@ -136,9 +136,12 @@ fn provider(portal: &Portal) -> Outcome<&Provider> {
     portal.provider.as_ref().ok_or_else(|| Problem::not_found("provider to sign in with"))
 }
 
-/// One of 16, so that two tabs seldom share one, and abandoned ones cannot pile up.
-fn pending_cookie(state: &str) -> String {
-    format!("{}-{}", Pending::KIND, &names::digest(state)[..1])
+fn pending(portal: &Portal, cookies: &Cookies) -> Vec<Pending> {
+    cookies
+        .get(Vec::<Pending>::KIND)
+        .and_then(|sealed| portal.sealer.open(&sealed))
+        .map(|(all, _)| all)
+        .unwrap_or_default()
 }
 
 pub async fn go_to_provider(
@@ -147,11 +150,13 @@ pub async fn go_to_provider(
     headers: HeaderMap,
     Query(fields): Query<Fields>,
 ) -> Outcome<Response> {
-    let (url, pending) = provider(&portal)?.begin(&origin(&headers), local_path(&fields.back).to_owned()).await?;
-    let sealed = portal.sealer.seal(&pending, in_a_while(SignedDuration::from_mins(AT_PROVIDER_MINUTES)));
+    let back = Some(local_path(&fields.back)).filter(|back| back.len() <= LONGEST_WAY_BACK).unwrap_or("/");
+    let ((url, new), cookies) =
+        (provider(&portal)?.begin(&origin(&headers), back.to_owned()).await?, Cookies::of(&headers));
+    let all: Vec<_> = [new].into_iter().chain(pending(&portal, &cookies)).take(MOST_PENDING).collect();
+    let sealed = portal.sealer.seal(&all, in_a_while(SignedDuration::from_mins(AT_PROVIDER_MINUTES)));
     let lifetime = Some(cookie::time::Duration::minutes(AT_PROVIDER_MINUTES));
-    Ok((Cookies::of(&headers).with_for(&pending_cookie(&pending.state), &sealed, lifetime), Redirect::to(&url))
-        .into_response())
+    Ok((cookies.with_for(Vec::<Pending>::KIND, &sealed, lifetime), Redirect::to(&url)).into_response())
 }
 
 pub async fn come_back(
@@ -161,12 +166,11 @@ pub async fn come_back(
     headers: HeaderMap,
     Query(fields): Query<Fields>,
 ) -> Outcome<Response> {
-    let (t, cookies, kind) = (frame.locale, Cookies::of(&headers), pending_cookie(&fields.state));
+    let (t, cookies) = (frame.locale, Cookies::of(&headers));
     let refuse = |back: &str, words: &str| {
         Ok((StatusCode::UNAUTHORIZED, form(&portal, &frame, back, &alert(words), None)).into_response())
     };
-    let pending = cookies.get(&kind).and_then(|sealed| portal.sealer.open::<Pending>(&sealed));
-    let Some((pending, _)) = pending.filter(|(pending, _)| pending.state == fields.state) else {
+    let Some(pending) = pending(&portal, &cookies).into_iter().find(|pending| pending.state == fields.state) else {
         return refuse(
             "/",
             t.say(
@@ -195,5 +199,6 @@ pub async fn come_back(
         return refuse(&back, words);
     }
     let sealed = portal.sealer.seal(&session, in_a_while(portal.settings.session_lifetime));
-    Ok((cookies.with(&kind, "").with(PASTED, "").with(Session::KIND, &sealed), Redirect::to(&back)).into_response())
+    Ok((cookies.with(Vec::<Pending>::KIND, "").with(PASTED, "").with(Session::KIND, &sealed), Redirect::to(&back))
+        .into_response())
 }

@@ -173,18 +173,19 @@ impl Cluster {
 
     /// A kind between a pod and its Site, as a RayCluster is under a RayJob, is watched if the operator may.
     async fn watch_owners(self: Arc<Self>, prober: Client, mut owners: UnboundedReceiver<ObjectId>) {
-        let mut waited_for = HashSet::new();
+        let mut missed = HashSet::new();
         while let Some(owner) = owners.recv().await {
             let is_watched = self.indexes().iter().any(|index| index.kind.group_kind() == owner.group_kind());
             if is_watched || owner.group_kind() == ("", "Pod") {
                 continue;
             }
-            let find = async || self.find(&owner.kind, |resource| resource.group == owner.group()).await.ok().flatten();
+            let look_up =
+                async || self.find(&owner.kind, |resource| resource.group == owner.group()).await.ok().flatten();
             // It may have been installed since the last discovery, and a quiet pod would not bring it up again.
-            if find().await.is_none() && waited_for.insert(Topic::new(owner.group_kind())) {
+            if look_up().await.is_none() && missed.insert(Topic::new(owner.group_kind())) {
                 tokio::time::sleep(REFRESH).await;
             }
-            let Some(kind) = find().await.filter(|kind| kind.namespaced) else { continue };
+            let Some(kind) = look_up().await.filter(|kind| kind.namespaced) else { continue };
             let api = Api::<DynamicObject>::all_with(prober.clone(), &kind.resource);
             let (probed, topic) =
                 (timed(api.list_metadata(&ListParams::default().limit(1))).await, Topic::new(kind.group_kind()));

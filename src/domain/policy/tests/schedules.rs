@@ -60,7 +60,9 @@ fn after_downtime_only_the_latest_event_counts() {
     ] {
         let mut life = Life::of(class());
         life.reconcile(at("11T10:00"));
-        pressed.into_iter().for_each(|time| life.press_start(time));
+        if let Some(time) = pressed {
+            life.press_start(time);
+        }
         assert_eq!(life.stopped_by(back), expected, "{pressed:?} {back}");
         let has_run_on = life.timing().start_time.as_ref().map(|time| time.0) == Some(at("11T10:00"));
         assert_eq!(has_run_on, expected.is_none());

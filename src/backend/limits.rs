@@ -70,8 +70,7 @@ impl Run<'_> {
         let status = &self.status;
         let has_pods = || self.view.running_pods_of(&status.resources).iter().any(|pod| !pod.is_deleting);
         let is_in_kueue = || {
-            status.timing.start_time.is_none()
-                && observations.iter().any(|observed| observed.is_queued)
+            observations.iter().any(|observed| observed.is_queued)
                 && self.view.running_pods_of(&status.resources).iter().all(|pod| pod.placed_at.is_none())
         };
         match outcome {

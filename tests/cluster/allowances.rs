@@ -68,16 +68,14 @@ fn pods_count_until_they_have_gone_even_after_their_site() {
 fn a_site_that_is_made_over_old_objects_is_judged_for_what_it_adds() {
     let project = Project::new();
     course(&project, &one_gpu());
-    for (gpus, reason, words) in [(1, "Ready", ""), (1, "Ready", ""), (4, "QuotaExceeded", "can never fit")] {
-        site_of(&project, "ada", "a", gpus);
-        project.wait("Site", "a", |site| {
-            project.run_pods();
-            condition(site, "Ready")["reason"] == reason
-        });
-        project.expect("a", reason, false, words);
+    for _ in 0..2 {
+        site_of(&project, "ada", "a", 1);
+        project.ready("a");
         project.delete_with("Site", "a", "Orphan");
         project.wait_gone("Site", "a");
     }
+    site_of(&project, "ada", "a", 4);
+    project.expect("a", "QuotaExceeded", false, "can never fit");
     assert!(!project.get("Deployment", "a")["spec"].to_string().contains("gpu\":\"4"));
 }
 

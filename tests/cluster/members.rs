@@ -92,18 +92,24 @@ fn completions_know_the_commands() {
 
 #[test]
 fn a_time_that_cannot_be_read_is_refused_and_would_stop_no_watch() {
-    let project = Project::new();
+    let project = Project::alone();
     project.publish("", &config_map("m", "1"));
     project.site("a", json!({}));
-    let patch = r#"--type json -p '[{"op": "replace", "path": "/metadata/managedFields/0/time", "value": "9999-12-31T23:59:59Z"}]'"#;
+    let patch = r#"--type json -p '[{"op": "replace", "path": "/metadata/managedFields/0/time", "value": "9999-12-31T23:59:59Z"},
+        {"op": "add", "path": "/metadata/labels", "value": {"changed": "too"}}]'"#;
     assert_has(
         &project.shell_as("ada", &format!("kubectl patch site a {patch}")).failed(),
         "managedFields is out of range",
     );
     // No policy guards a template, and the same code reads both.
-    project.shell(&format!("kubectl patch gsptemplate {} {patch}", project.name)).ok();
-    project.wait_until_idle();
-    project.publish("", &config_map("m", "2"));
-    project.wait("ConfigMap", "m", |map| map["data"]["key"] == "2");
+    assert_has(
+        &project
+            .shell(&format!("kubectl patch gsptemplate {} {patch} -o yaml --show-managed-fields", project.name))
+            .ok(),
+        "9999-12-31",
+    );
+    operator::start();
+    project.site("b", json!({}));
+    project.expect("b", "Conflict", true, "ConfigMap/m");
     project.delete("GspTemplate", &project.name);
 }

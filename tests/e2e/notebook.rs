@@ -88,7 +88,6 @@ fn a_member_signs_in_opens_a_notebook_and_finds_their_file_after_a_stop() {
     browser
         .send_keys(".jp-Cell .cm-content", &format!("!echo answer-x2 | busybox tr x 4 | busybox tee saved.txt{RUN}"));
     browser.expect(".jp-OutputArea", "answer-42");
-    browser.look("jupyter");
     ada.0.wait("kubectl -n gsp-system get configmap gsp-visits -o jsonpath='{.data}'", "Z");
 
     let address = ada.gsp("open lab").trim().to_owned();

@@ -33,6 +33,7 @@ fn queued(manifest: &str) -> Project {
 fn is_held(project: &Project) {
     let site = project.expect("a", "QuotaExceeded", false, "insufficient quota for nvidia.com/gpu");
     assert_eq!(site["status"]["phase"], "Queueing");
+    assert_eq!(site["status"]["startTime"], Value::Null, "its run time has not begun");
 }
 
 /// `runs` returns once its pods do.

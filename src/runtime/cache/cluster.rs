@@ -187,12 +187,12 @@ impl Cluster {
             }
             let Some(kind) = look_up().await.filter(|kind| kind.namespaced) else { continue };
             let api = Api::<DynamicObject>::all_with(prober.clone(), &kind.resource);
-            let (probed, topic) =
+            let (listed, topic) =
                 (timed(api.list_metadata(&ListParams::default().limit(1))).await, Topic::new(kind.group_kind()));
-            if probed.is_ok() {
+            if listed.is_ok() {
                 self.index_of(&kind);
                 self.refused.lock().remove(&topic);
-            } else if probed.is_err_and(|error| error.code() == Some(403)) && self.refused.lock().insert(topic) {
+            } else if listed.is_err_and(|error| error.code() == Some(403)) && self.refused.lock().insert(topic) {
                 tracing::info!(kind = owner.kind, "may not follow pods' owners through this kind");
                 self.subscriptions.notify(Self::refusal_topic());
             }

@@ -5,7 +5,7 @@ use crate::{
     harness::{Value, json},
 };
 
-const PROJECT: &str = r#"
+const PROJECT: &str = r"
 kubectl apply -f deploy/namespace.yaml
 helm install gsp-operator charts/gsp-operator -n gsp-system -f values.json --wait --timeout 2m
 kubectl create namespace team-a
@@ -13,7 +13,7 @@ kubectl -n team-a create rolebinding ada --clusterrole gsp-member --user ada
 kubectl -n team-a create quota small --hard pods=8
 until kubectl -n team-a get serviceaccount default; do sleep 0.2; done
 kubectl config view --raw | sed 's/^  user:$/&\n    as: ada/' >ada.kubeconfig
-"#;
+";
 
 const TASK: &str = r#"
 parameters: {script: {}, tag: {default: e2e}, restart: {default: Never}, settings: {default: kube-root-ca.crt}}

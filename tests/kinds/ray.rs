@@ -119,8 +119,8 @@ fn what_the_autoscaler_writes_is_no_drift() {
     project.runs("a", 2);
     // The request that Ray's autoscaler makes.
     let patch = json!([{"op": "replace", "path": "/spec/workerGroupSpecs/0/replicas", "value": 3}]);
-    let path = format!("{}?fieldManager=python-requests", project.path("RayCluster", "c"));
-    api::request("PATCH", &path, "application/json-patch+json", &patch).unwrap();
+    let address = format!("{}?fieldManager=python-requests", project.path("RayCluster", "c"));
+    api::request("PATCH", &address, "application/json-patch+json", &patch).unwrap();
     let pods = project.runs("a", 4);
     project.assert_no_repairs();
     assert_eq!(project.live_pods(), pods);

@@ -13,7 +13,7 @@ PATH=$ROOT/.local/web-tools/bin:$PATH
 cd "$DIR"
 serve() { # NAME WORKERS BEFORE LOCATION
   echo "127.0.0.1:$(free_port)" >"$1"
-  echo "daemon off; user root; worker_processes $2; pid $DIR/$1.nginx; events {} http { access_log off; keepalive_requests 1000000000;
+  echo "daemon off; worker_processes $2; pid $DIR/$1.nginx; events {} http { access_log off; keepalive_requests 1000000000;
     client_body_temp_path $DIR; proxy_temp_path $DIR; fastcgi_temp_path $DIR; uwsgi_temp_path $DIR; scgi_temp_path $DIR;
     $3 server { listen $(cat "$1"); location / { $4 } } }" >"$1.conf"
   # Its workers cannot change their groups in a user namespace, so it runs as someone who need not.
@@ -39,16 +39,15 @@ END
 kubectl wait --for condition=Ready gsptemplate/exposed
 kubectl create rolebinding member --clusterrole gsp-member --serviceaccount default:default
 echo '{apiVersion: gsp.io/v1alpha1, kind: Site, metadata: {name: a}, spec: {templateRef: {name: exposed}}}' | kubectl apply -f -
-await operator kubectl patch pod a --subresource status --patch '{status: {phase: Running, podIP: 127.0.0.1, conditions: [{type: Ready, status: "True"}]}}'
+await operator kubectl patch pod a --subresource status --patch 'status: {phase: Running, podIP: 127.0.0.1, conditions: [{type: Ready, status: "True"}]}'
 kubectl wait --for condition=Ready site/a
 echo "$(kubectl get site a -o jsonpath='{.status.exposed.label}').localhost:$(cut -d : -f 2 portal)" >host
 
 # As a browser signs in to an app.
-rm -f jar
-go() { curl -sS --noproxy '*' -b jar -c jar -o /dev/null -H 'Sec-Fetch-Mode: navigate' -H 'Sec-Fetch-Dest: document' "$@"; }
-open=$(go -w '%{redirect_url}' "$(cat host)")
-go "$(go -w '%header{refresh}' -H "Authorization: Bearer $(kubectl create token default)" "$open" | sed 's/^0;url=//')"
-awk '$6 == "__Host-gsp-app" {print $6 "=" $7}' jar >cookie
+go() { curl -sS --noproxy '*' -o /dev/null -H 'Sec-Fetch-Mode: navigate' -H 'Sec-Fetch-Dest: document' "$@"; }
+read -r open nonce _ <<<"$(go -w '%{redirect_url} %header{set-cookie}' "$(cat host)")"
+enter=$(go -w '%header{refresh}' -H "Authorization: Bearer $(kubectl create token default)" "$open")
+go -w '%header{set-cookie}' -H "Cookie: $nonce" "${enter#0;url=}" | cut -d ';' -f 1 >cookie
 "#;
 
 /// Requests a second, and the median latency in microseconds.

@@ -31,6 +31,12 @@ fn the_example_queues_runs_stops_starts_finishes_and_fails() {
     project.as_member("kubectl apply -f examples/ray-job/site.yaml");
     project.runs("sweep", 4);
     assert_eq!(project.get("Site", "sweep")["status"]["estimate"]["gpu"], "2");
+    let containers = project.shell("gsp logs sweep --container absent").failed();
+    assert_eq!(
+        ["/head", "/worker", "/submitter"].map(|name| containers.matches(name).count()),
+        [1, 2, 1],
+        "{containers}"
+    );
     project.stop_and_check("sweep");
     project.as_member("gsp start sweep");
     project.runs("sweep", 4);

@@ -8,11 +8,12 @@ DIR=$(realpath -m "${2:?usage: $0 start|exec|stop DIR}")
 use_cluster
 ADDRESS=10.200.0.1
 # Every hierarchy of cgroup v1. With one left unmounted, containerd does not notice a kill for lack of memory.
-mapfile -t CONTROLLERS < <(awk -F: '$2 != "" {print $2}' /proc/self/cgroup)
+# Not by process substitution: that can leave a child behind, which would be taken for the node's first process.
+mapfile -t CONTROLLERS <<<"$(awk -F: '$2 != "" {print $2}' /proc/self/cgroup)"
 
 first_process() {
   local pid
-  alive node && read -r pid _ <"$DIR/node.pid" && tr -d ' ' <"/proc/$pid/task/$pid/children"
+  alive node && read -r pid _ <"$DIR/node.pid" && awk '{print $NF}' "/proc/$pid/task/$pid/children"
 }
 
 start() {

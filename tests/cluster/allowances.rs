@@ -60,6 +60,8 @@ fn pods_count_until_they_have_gone_even_after_their_site() {
     project.expect("b", "QuotaExceeded", false, "leave room: a (deleted)");
     site_of(&project, "ada", "a", 1);
     project.expect("a", "QuotaExceeded", false, "leave room: a (deleted)");
+    // Made within one second, it would go first.
+    project.delete("Site", "a");
     project.shell("kubectl delete pods --all --force").ok();
     project.ready("b");
 }

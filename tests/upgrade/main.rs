@@ -202,7 +202,9 @@ fn take_todays_examples(project: &Project) {
         let specs = workloads.map(|(kind, name)| project.get(kind, name)["spec"].take());
         json!([specs, project.get("Service", "lab")["spec"], project.get("Site", "lab")["status"]["outputs"]])
     };
-    let before = look();
+    let mut before = look();
+    // The one change to a pod in these versions.
+    before[0][0]["template"]["spec"]["securityContext"]["fsGroupChangePolicy"] = "OnRootMismatch".into();
     project
         .shell(
             "for example in notebook postgres wiki; do gsp pack examples/$example/package | kubectl apply -f -; done",
@@ -210,6 +212,7 @@ fn take_todays_examples(project: &Project) {
         .ok();
     for name in ["lab", "orders", "handbook"] {
         project.wait("Site", name, |site| {
+            project.run_pods();
             site["status"]["templateVersion"] == "1.1.0" && site["status"]["phase"] == "Ready"
         });
     }

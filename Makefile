@@ -31,8 +31,8 @@ lint:
 	$(TEST_TOOLS)/shellcheck --external-sources .ci/run hack/*.sh hack/*/*.sh
 	$(TEST_TOOLS)/ruff check --no-cache tests benches hack
 	$(TEST_TOOLS)/mypy --strict --cache-dir /dev/null benches hack
-	$(TEST_TOOLS)/biome lint --error-on-warnings src/portal/assets/portal.js tests/oidc-provider.cjs
-	$(TEST_TOOLS)/node $(TEST_TOOLS)/../lib/node_modules/typescript/bin/tsc --noEmit --strict --allowJs --checkJs --target es2022 src/portal/assets/portal.js
+	$(TEST_TOOLS)/biome lint --error-on-warnings src/portal/assets/*.js tests/oidc-provider.cjs
+	$(TEST_TOOLS)/node $(TEST_TOOLS)/../lib/node_modules/typescript/bin/tsc --noEmit --strict --allowJs --checkJs --target es2022 --moduleResolution bundler --module es2022 src/portal/assets/portal.js
 
 # The tests that need no cluster.
 check:

@@ -1496,6 +1496,15 @@ spec:
                 maxLength: 128
                 nullable: true
                 type: string
+              causes:
+                description: The lines of the Ready condition as data, for the portal's and gsp's own words. Programs should read the conditions.
+                items:
+                  type: object
+                  x-kubernetes-map-type: atomic
+                  x-kubernetes-preserve-unknown-fields: true
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               clocks:
                 description: The operator's own notes, from which it works these times out.
                 properties:

@@ -1,10 +1,12 @@
 //! The facts that a message states, and their English. Code matches on these types, and never on the words.
 
 use k8s_openapi::jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 
-use super::{Diagnostic, ObjectId, Quantity, StopCause, Unmet, names};
+use super::{Cause, Diagnostic, ObjectId, Quantity, RowFault, StopCause, Unmet, names};
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(tag = "type", content = "facts", rename_all_fields = "camelCase")]
 pub enum Detail {
     /// Words that nothing decides by, such as those of an outside service.
     #[error("{0}")]
@@ -15,6 +17,9 @@ pub enum Detail {
     /// RBAC refused the request, in the API server's words.
     #[error("{0}")]
     Forbidden(String),
+    /// A quota refused the request, in the API server's words.
+    #[error("{0}")]
+    OverQuota(String),
 
     // A member's values.
     #[error("use up to 63 lower-case letters, digits and hyphens, starting with a letter")]
@@ -22,6 +27,16 @@ pub enum Detail {
     /// `shown` is the value, unless it is hidden.
     #[error("{}{unmet}", shown.as_ref().map(|value| format!("{value} ")).unwrap_or_default())]
     Value { shown: Option<String>, unmet: Unmet },
+    /// Of a list of mounts or variables, counted from 1.
+    #[error("item {row}: {fault}")]
+    InRow { row: usize, fault: RowFault },
+    #[error("{value:?} is given twice")]
+    Repeated { value: String },
+    #[error("the project already has a Site of that name")]
+    NameTaken,
+    /// The API server's refusal of an object, which is known to come from this value.
+    #[error("the cluster would refuse this: {why}")]
+    Refused { why: String },
     #[error("{given:?} is not a choice; {hint}")]
     NotAChoice { given: String, hint: String },
     #[error("its choices are being looked up")]
@@ -34,13 +49,17 @@ pub enum Detail {
     NoSuchObject { kind: String, name: String, namespace: String, hint: Option<String> },
     #[error("Secret/{secret} has no key `{key}`")]
     NoSuchKey { secret: String, key: String },
+    #[error("Secret/{secret} is not a docker-registry Secret")]
+    NotAPullSecret { secret: String },
+    #[error("GspPlatform/default has no {field}; ask the platform's admin")]
+    PlatformLacks { field: String },
     #[error("the template needs spec.owner.{field}; make the Site again with it")]
-    NeedsOwner { field: &'static str },
+    NeedsOwner { field: String },
 
     #[error("may not choose the project's volume or a folder of it, since that holds every member's home")]
     ChoosesProjectPath,
     #[error("{field} cannot be read as a time; write it as in 2027-01-31T18:00:00Z")]
-    InvalidTime { field: &'static str },
+    InvalidTime { field: String },
 
     // Templates and versions.
     #[error(
@@ -88,13 +107,13 @@ pub enum Detail {
     #[error(
         "the Site can never fit: it needs {needed} {resource}, and OpenStack allows the project {hard} in all; choose a smaller size"
     )]
-    NeverFitsCloud { resource: &'static str, needed: i64, hard: i64 },
+    NeverFitsCloud { resource: String, needed: i64, hard: i64 },
     #[error(
         "the Site needs {more} more {resource}, and the project has {free} of {hard} free in OpenStack; it starts when there is room"
     )]
-    CloudShort { resource: &'static str, more: i64, free: i64, hard: i64 },
+    CloudShort { resource: String, more: i64, free: i64, hard: i64 },
     #[error("older Sites in its zone are waiting for {}; this one starts in its turn", resources.join(", "))]
-    BehindOlderStacks { resources: Vec<&'static str> },
+    BehindOlderStacks { resources: Vec<String> },
     #[error("the project holds all {allowed} ports that it may; the Site starts when one is freed")]
     ProjectPortsUsed { allowed: i32 },
     #[error("every port from {first} to {last} is in use; the Site starts when one is freed")]
@@ -111,7 +130,7 @@ pub enum Detail {
     )]
     OwnerShort { policy: String, resource: String, needed: Quantity, hard: Quantity, others: Vec<String> },
     #[error("spec.schedule.{field} {given:?} {why}")]
-    InvalidSchedule { field: &'static str, given: String, why: String },
+    InvalidSchedule { field: String, given: String, why: String },
     #[error(
         "it was stopped {cause}{}; `gsp start` starts it again",
         policy.as_ref().map(|name| format!(", under GspPolicy/{name}")).unwrap_or_default()
@@ -128,8 +147,12 @@ pub enum Detail {
     WouldWait(Box<Self>),
 
     // A Site's objects.
+    #[error("{0}")]
+    Health(Cause),
     #[error("already exists and {why}; delete it, or use another name")]
     AlreadyExists { why: String },
+    #[error("PersistentVolumeClaim/{claim} already exists and is not this Site's to mount; use another name")]
+    AnothersClaim { claim: String },
     #[error("is cluster-scoped; a Site may make only objects in its own namespace")]
     ClusterScoped,
     #[error(
@@ -157,6 +180,8 @@ pub enum Detail {
     StillUsed { pod: String },
     #[error("it still asks for {has}, not {wanted}: a StatefulSet does not grow its claims; ask a project admin to")]
     ClaimNotGrown { has: Quantity, wanted: Quantity },
+    #[error("it keeps its {has}, since a claim cannot shrink to {wanted}")]
+    ClaimNotShrunk { has: Quantity, wanted: Quantity },
     #[error("the output `{name}` is not shown, because it holds a hidden value")]
     OutputWithheld { name: String },
     #[error(
@@ -169,8 +194,6 @@ pub enum Detail {
     CannotStop { why: String },
     #[error("it waits in Kueue's queue {queue}: {why}")]
     HeldByKueue { queue: String, why: String },
-    #[error("it has ended, but its pod {pod} still runs; stop the Site to free what that holds")]
-    OutlivedByPod { pod: String },
     #[error(
         "the operator may not watch {owner}, which seems to be its own and still has pods; an admin must grant that kind"
     )]
@@ -228,6 +251,12 @@ impl From<&str> for Detail {
 impl From<Diagnostic> for Detail {
     fn from(finding: Diagnostic) -> Self {
         Self::InPackage(finding)
+    }
+}
+
+impl From<Cause> for Detail {
+    fn from(cause: Cause) -> Self {
+        Self::Health(cause)
     }
 }
 

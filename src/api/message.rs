@@ -2,10 +2,13 @@
 
 use std::fmt;
 
-use super::{Detail, Mask, ObjectId};
+use serde::{Deserialize, Serialize};
+
+use super::{Detail, Json, Mask, ObjectId};
 
 /// What a message is about.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(tag = "type", content = "facts")]
 pub enum Subject {
     /// The Site's own name.
     #[error("name")]
@@ -19,9 +22,10 @@ pub enum Subject {
     Action(String),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Message {
     /// The widest first: a parameter, then the Secret that it names. With none, it is about the whole Site or template.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     subjects: Vec<Subject>,
     pub detail: Detail,
 }
@@ -44,27 +48,44 @@ impl Message {
         self.subjects.first()
     }
 
+    pub fn subjects(&self) -> &[Subject] {
+        &self.subjects
+    }
+
+    /// For a status. A short hidden value such as `1` must not cost it its meaning, so each text is masked by itself.
+    pub fn as_data(&self, mask: &Mask) -> Json {
+        fn hide(part: &mut Json, mask: &Mask) {
+            // Its kind, and what the rest of the status and the quota show anyway.
+            let is_public = |key: &str| ["type", "cause", "at", "needed", "hard", "free"].contains(&key);
+            match part {
+                Json::String(text) => *text = mask.apply(text),
+                // As the API server stores it.
+                Json::Number(number) => *part = number.to_string().trim_end_matches(".0").parse().unwrap_or_default(),
+                Json::Array(items) => items.iter_mut().for_each(|item| hide(item, mask)),
+                Json::Object(fields) => {
+                    fields.iter_mut().filter(|(key, _)| !is_public(key)).for_each(|(_, field)| hide(field, mask));
+                }
+                _ => {}
+            }
+        }
+        let mut data = serde_json::json!(self);
+        hide(&mut data, mask);
+        data
+    }
+
     /// The words for a place that already shows the subject, such as a form's field.
     pub fn without_subject(&self) -> String {
         Self { subjects: self.subjects.iter().skip(1).cloned().collect(), detail: self.detail.clone() }.to_string()
     }
 
-    /// Whether `without_subject` goes on from the subject's name.
-    pub fn is_predicate(&self) -> bool {
-        self.subjects.len() == 1 && self.detail.is_predicate()
-    }
-
     /// With no hidden value in it. A parameter's name stays, so that a form still finds the field.
     pub fn redacted(self, mask: &Mask) -> Self {
-        match self.subject() {
-            Some(Subject::Parameter(name)) if mask.reveals(&self.without_subject()) => {
-                let words = mask.apply(&self.without_subject());
-                Self::of_parameter(name, if self.is_predicate() { Detail::Predicate(words) } else { words.into() })
-            }
-            Some(Subject::Parameter(_)) => self,
-            _ if mask.reveals(&self.to_string()) => mask.apply(&self.to_string()).into(),
-            _ => self,
+        let mut masked =
+            Self::deserialize(self.as_data(mask)).unwrap_or_else(|_| mask.apply(&self.without_subject()).into());
+        if let Some(parameter @ Subject::Parameter(_)) = self.subjects.into_iter().next() {
+            masked.subjects.splice(..masked.subjects.len().min(1), [parameter]);
         }
+        masked
     }
 
     pub fn join<'a>(messages: impl IntoIterator<Item = &'a Self>, separator: &str) -> String {
@@ -116,7 +137,7 @@ impl PartialEq<String> for Message {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::api::Unmet;
+    use crate::api::{Cause, ContainerState, ContainerTrouble, StopCause, Unmet};
 
     #[test]
     fn subjects_come_before_the_words() {
@@ -132,6 +153,27 @@ mod tests {
             ),
         ] {
             assert_eq!((&*message.to_string(), &*message.without_subject()), (whole, beside_its_subject));
+        }
+    }
+
+    #[test]
+    fn as_data_it_keeps_its_meaning_and_shows_no_hidden_value() {
+        let mut mask = Mask::default();
+        mask.hide(&serde_json::json!(["1", "hunter22"]));
+        let cause = |words: &str| Cause::PodsReady { ready: 0, wanted: 1 }.and(Cause::Unschedulable(words.into()));
+        let stored = Message::from(cause("no node has hunter22")).as_data(&mask);
+        assert_eq!(Message::deserialize(stored).unwrap(), Message::from(cause("no node has [hidden]")));
+    }
+
+    #[test]
+    fn a_hidden_value_that_is_part_of_a_variants_name_leaves_that_name() {
+        let mut mask = Mask::default();
+        mask.hide(&serde_json::json!(["memory", "require", "Parameter", "schedule"]));
+        let (state, name) = (ContainerState::OutOfMemory, "app".into());
+        let killed = Cause::Container(ContainerTrouble { name, state, is_backing_off: true, restarts: 2 }.into());
+        let stopped = Detail::StoppedBy { cause: StopCause::Schedule, policy: None };
+        for message in [killed.into(), stopped.into(), Message::of_parameter("n", Unmet::Required)] {
+            assert_eq!(Message::deserialize(message.as_data(&mask)).unwrap(), message);
         }
     }
 

@@ -1,5 +1,6 @@
 //! The custom resources, and the words that every layer shares: faults, messages, hidden values, limits and names.
 
+mod cause;
 mod condition;
 mod crds;
 mod detail;
@@ -19,6 +20,7 @@ mod platform;
 mod policy;
 mod quantity;
 mod site;
+mod site_status;
 mod stack;
 mod suggest;
 mod template;
@@ -26,6 +28,7 @@ mod timing;
 mod unmet;
 mod usage;
 
+pub use cause::{Cause, ContainerState, ContainerTrouble};
 pub use condition::{Condition, Readiness, Standing, Success, shortened};
 pub use crds::crds;
 pub use detail::Detail;
@@ -42,14 +45,15 @@ pub use message::{Message, Subject};
 pub use platform::{Gpu, GspPlatform, Metrics, Module, OpenStack, PlatformSpec, Ports, Registry, RegistryKind};
 pub use policy::{GspPolicy, Idle, PolicyStatus, Resources};
 pub use quantity::Quantity;
-pub use site::{Estimate, HeldBack, Phase, SecretKeyRef, Site, SiteStatus, State};
+pub use site::{SecretKeyRef, Site, State};
+pub use site_status::{Estimate, HeldBack, Phase, SiteStatus};
 pub use stack::{Amounts, StackResource, StackStatus};
 pub use suggest::{did_you_mean, near_miss, nearest};
 pub use template::{
     Files, GspTemplate, GspTemplateRevision, RevisionSpec, RolloutStatus, SiteCounts, Strategy, TemplateStatus,
 };
 pub use timing::{Clocks, Followed, Hold, RunLimit, Schedule, StopCause, Timing};
-pub use unmet::Unmet;
+pub use unmet::{RowFault, Unmet};
 pub use usage::{GspUsage, Span, UsageSpec};
 
 pub type Json = serde_json::Value;

@@ -28,6 +28,12 @@ pub const START_REQUESTED_AT: &str = "gsp.io/start-requested-at";
 /// On a workload: the last restart that has acted on it.
 pub const RESTARTED_AT: &str = "gsp.io/restarted-at";
 
+/// On a Site: the form that last wrote it, so that a second press does nothing.
+pub const SUBMISSION: &str = "gsp.io/submission";
+/// On a Site that a roster has made: the roster's prefix, and the values that its row last gave.
+pub const GROUP_LABEL: &str = "gsp.io/group";
+pub const ROSTER_VALUES: &str = "gsp.io/roster-values";
+
 /// On a GspUsage. Days are counted from 1970, so that a label selector can compare them.
 pub const PROJECT_LABEL: &str = "gsp.io/project";
 pub const FIRST_DAY_LABEL: &str = "gsp.io/first-day";
@@ -105,6 +111,10 @@ pub fn stack(namespace: &str, site: &str) -> String {
 
 pub fn generated_secret(site: &str) -> String {
     format!("{site}-gsp-generated")
+}
+
+pub fn spare_generated_secret(site: &str, template: &str, owner: Option<&str>) -> String {
+    format!("{}.{}", generated_secret(site), digest(format!("{template}/{}", owner.unwrap_or_default())))
 }
 
 pub fn stack_record(site: &str) -> String {

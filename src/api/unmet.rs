@@ -1,8 +1,11 @@
 //! What a parameter asks of a value, and did not get.
 
+use serde::{Deserialize, Serialize};
+
 use super::limits;
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(tag = "type", content = "facts")]
 pub enum Unmet {
     #[error("is required")]
     Required,
@@ -20,6 +23,10 @@ pub enum Unmet {
     Text,
     #[error("must be a number")]
     Number,
+    #[error("must be a whole number")]
+    Whole,
+    #[error("is empty; its default is {default}")]
+    Cleared { default: String },
     #[error("must be true or false")]
     Boolean,
     #[error("must be a list, or text with commas")]
@@ -51,6 +58,29 @@ pub enum Unmet {
     /// With the author's own words for the rule.
     #[error("{rule} ({description})")]
     Described { rule: Box<Self>, description: String },
+}
+
+/// What is wrong with one mount or variable. `column` is a key of the item.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(tag = "type", content = "facts")]
+pub enum RowFault {
+    #[error("must be a map")]
+    NotAMap,
+    #[error("`{column}` {unmet}")]
+    Cell { column: String, unmet: Unmet },
+    #[error("`{column}` is not one of {known}{hint}")]
+    UnknownColumn { column: String, known: String, hint: String },
+    #[error("`{column}` is not a name: {given:?}")]
+    NotAName { column: String, given: String },
+    /// The name is not shown: it may be `NAME=secret`.
+    #[error("a variable's name is letters, digits, `_`, `-` and `.`, and does not start with a digit")]
+    VariableName,
+    #[error("the value of {variable} must be text")]
+    VariableValue { variable: String },
+    #[error("with a Secret, the value of {variable} must be `secret.<key>`")]
+    SecretKey { variable: String },
+    #[error("the mount path {path:?} must be absolute, below `/`, and without `..`")]
+    MountPath { path: String },
 }
 
 fn bounds(min: Option<f64>, max: Option<f64>) -> String {

@@ -1,6 +1,7 @@
 //! Decides what each wanted object needs, without writing anything.
 
 use super::{
+    claims::keep_size,
     inventory::Inventory,
     kueue::{Queued, queued},
     order,
@@ -92,8 +93,10 @@ impl Step {
                 workload = Some(found);
             }
         }
+        let note = live.as_ref().and_then(|live| keep_size(&mut body, live)).map(Box::new);
         let mut step = Self {
             id,
+            note,
             change: None,
             body,
             depends_on,

@@ -7,7 +7,7 @@ use super::{
     kueue::{Queued, queued},
 };
 use crate::{
-    api::{Detail, Entry, Health, Message, ObjectId},
+    api::{Cause, Detail, Entry, Health, Message, ObjectId},
     domain::{Blocked, Observation, deadline},
     kinds::Assessment,
     runtime::{Known, Live, Stage, View},
@@ -22,7 +22,7 @@ pub async fn observe(view: View<'_>, inventory: &mut Inventory, now: Timestamp) 
             && held.is_none()
         {
             assessment.health = Health::Unhealthy;
-            assessment.cause = format!("it has made no progress for ten minutes: {}", assessment.cause);
+            assessment.cause = Cause::NoProgress(assessment.cause.into());
         }
         if entry.changed_at.is_some() && assessment.health == Health::Healthy {
             let are_pods_ready =
@@ -30,7 +30,7 @@ pub async fn observe(view: View<'_>, inventory: &mut Inventory, now: Timestamp) 
             if are_pods_ready && deadline::settling_left(entry, now).is_none() {
                 entry.changed_at = None;
             } else {
-                assessment = Assessment::new(Health::Progressing, "its pods have yet to show how its last change went");
+                assessment = Assessment::new(Health::Progressing, Cause::Settling);
             }
         }
         entry.health = assessment.health;
@@ -51,14 +51,14 @@ fn of_trouble(view: View, entry: &Entry, assessment: Assessment) -> Observation 
     if !rule.is_native() {
         let pods = view.running_pods(&entry.id);
         lacks_pods = !has_ended && i64::try_from(pods.len()).is_ok_and(|count| count < wanted_pods.unwrap_or(1));
-        leftover = pods.first().filter(|_| has_ended).map(|pod| Detail::OutlivedByPod { pod: pod.name.to_string() });
+        leftover = pods.first().filter(|_| has_ended).map(|pod| Cause::OutlivedByPod(pod.name.to_string()));
     }
     let trouble = view.pod_trouble(&entry.id, entry.uid.as_deref().filter(|_| lacks_pods));
-    let more = trouble.iter().map(|trouble| trouble.words.clone()).chain(leftover.map(|detail| detail.to_string()));
+    let more = trouble.iter().map(|trouble| trouble.cause.clone()).chain(leftover);
     Observation {
         is_unseen: is_unseen && trouble.is_none(),
         is_failing: trouble.as_ref().is_some_and(|trouble| trouble.is_failure),
-        ..Observation::new(health, &entry.id, more.fold(cause, |words, more| format!("{words}; {more}")))
+        ..Observation::new(health, &entry.id, more.fold(cause, Cause::and))
     }
 }
 
@@ -73,12 +73,12 @@ fn of_pods_below(view: View, Entry { id, health, .. }: &Entry) -> Option<Observa
     let pods = view.running_pods(id);
     let pod = pods.first()?.name.to_string();
     let observation = if *health == Health::Completed {
-        Observation::new(Health::Progressing, id, Detail::OutlivedByPod { pod })
+        Observation::new(Health::Progressing, id, Cause::OutlivedByPod(pod))
     } else {
         let is_troubled = pods.iter().any(|pod| pod.trouble.is_some() || pod.stage == Stage::Preparing);
         match view.pod_trouble(id, None).filter(|_| is_troubled) {
             // It is said, as an unbound claim is, and the Site stays Ready.
-            Some(trouble) => Observation::new(Health::Pending, id, trouble.words),
+            Some(trouble) => Observation::new(Health::Pending, id, trouble.cause),
             None => Observation::new(Health::Healthy, id, Detail::Healthy),
         }
     };
@@ -137,7 +137,7 @@ async fn look(view: View<'_>, entry: &Entry) -> (Assessment, Option<Detail>) {
         && !(live.deleting || live.stopped_at.is_some())
         && let Some(held) = held_by_kueue(view, &entry.id, live).await
     {
-        return (Assessment::new(Health::Progressing, ""), Some(held));
+        return (Assessment::new(Health::Progressing, Cause::None), Some(held));
     }
     (assessment, None)
 }
@@ -148,13 +148,11 @@ fn judge(view: View, entry: &Entry, known: &Known) -> Assessment {
     match known {
         // The run that is on record has been cleared for a new one.
         Known::Labelled(live) if live.deleting && entry.health == Health::Missing => {
-            Assessment::new(Health::Missing, "its last run is being deleted")
+            Assessment::new(Health::Missing, Cause::LastRunDeleting)
         }
-        Known::Deleted(_) if entry.health == Health::Missing => {
-            Assessment::new(Health::Missing, "it does not exist yet")
-        }
+        Known::Deleted(_) if entry.health == Health::Missing => Assessment::new(Health::Missing, Cause::Missing),
         Known::Labelled(live) | Known::Deleted(live) if entry.uid.as_deref() != Some(&live.uid) => {
-            Assessment::new(Health::Missing, "it does not exist yet")
+            Assessment::new(Health::Missing, Cause::Missing)
         }
         Known::Labelled(live) | Known::Deleted(live) if live.assessment.has_ended => live.assessment.clone(),
         // A custom kind may take its end back, and so may a corrected rule.
@@ -165,13 +163,13 @@ fn judge(view: View, entry: &Entry, known: &Known) -> Assessment {
         Known::Labelled(live) if live.assessment.is_in_doubt && is_work && entry.health == Health::Unhealthy => {
             Assessment { health: Health::Unhealthy, ..live.assessment.clone() }
         }
-        Known::Labelled(live) if live.deleting => Assessment::new(Health::Progressing, "it is being deleted"),
+        Known::Labelled(live) if live.deleting => Assessment::new(Health::Progressing, Cause::Deleting),
         Known::Labelled(live) => live.assessment.clone(),
         _ if is_work && entry.health == Health::Unhealthy => {
-            Assessment::new(Health::Unhealthy, "it failed, and has since been removed")
+            Assessment::new(Health::Unhealthy, Cause::FailedAndRemoved)
         }
         // Whether it ended unseen is for the next diff to say.
-        Known::Absent if is_work && entry.uid.is_some() => Assessment::new(entry.health, "it has gone"),
-        _ => Assessment::new(Health::Missing, "it does not exist yet"),
+        Known::Absent if is_work && entry.uid.is_some() => Assessment::new(entry.health, Cause::Gone),
+        _ => Assessment::new(Health::Missing, Cause::Missing),
     }
 }

@@ -64,6 +64,7 @@ pub struct Step {
     /// It is work, or of a custom kind, and its own spec is rendered as it last was.
     pub(super) has_same_spec: bool,
     pub(super) start: Option<Start>,
+    pub(super) note: Option<Box<Detail>>,
 }
 
 /// How a stopped Site is being started.
@@ -96,6 +97,18 @@ impl Step {
         {
             step.change = Some(Change::Update);
         }
+    }
+
+    /// What the member should know of the object, though nothing is wrong.
+    pub fn note(&self) -> Option<Message> {
+        self.note.as_deref().map(|note| Message::of_object(&self.id, note.clone()))
+    }
+
+    /// Whether it is work that is under way, and that this change would begin afresh.
+    pub fn interrupts_work(&self) -> bool {
+        let is_changed =
+            self.change == Some(Change::Replace) || (self.change == Some(Change::Update) && !self.has_same_spec);
+        is_changed && self.work.is_some() && self.live.as_ref().is_some_and(|live| !live.assessment.has_ended)
     }
 
     pub fn is_kept(&self) -> bool {

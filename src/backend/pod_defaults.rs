@@ -1,8 +1,7 @@
 //! Watches what the API server adds to each new pod, which a quota then charges for.
 
 use k8s_openapi::api::{core::v1::LimitRange, node::v1::RuntimeClass};
-use kube::{Client, ResourceExt};
-use serde_json::json;
+use kube::Client;
 
 use crate::{
     api::Key,
@@ -40,17 +39,7 @@ impl DefaultsCache {
     pub fn of(&self, view: View) -> PodDefaults {
         view.subscribe(topic(view.namespace()));
         view.subscribe(topic(""));
-        let (ranges, mut container) = (self.limit_ranges.within(view.namespace()), json!({}));
-        // The first range to give a default wins.
-        let items = ranges.iter().rev().flat_map(|range| &range.spec).flat_map(|spec| &spec.limits);
-        for item in items.filter(|item| item.type_ == "Container") {
-            for (key, amounts) in [("limits", &item.default), ("requests", &item.default_request)] {
-                amounts.iter().flatten().for_each(|(name, amount)| container[key][name] = json!(amount));
-            }
-        }
-        let classes = self.runtime_classes.all(|_| true);
-        let overheads =
-            classes.iter().filter_map(|class| Some((class.name_any(), json!(class.overhead.as_ref()?.pod_fixed))));
-        PodDefaults { container, overheads: overheads.collect() }
+        let (ranges, classes) = (self.limit_ranges.within(view.namespace()), self.runtime_classes.all(|_| true));
+        PodDefaults::of(&ranges, &classes)
     }
 }

@@ -106,8 +106,11 @@ impl<'a> Run<'a> {
     pub async fn plan(&self, site: &Site, package: &Package, hidden: &mut Mask) -> Result<Plan, Blocked> {
         let (view, world, restarted_at) = (self.view, &self.context.world, self.restart.at.as_deref());
         let platform = &world.platform().spec;
-        inputs::plan(&Request { site, package, platform, world, view, status: &self.status, restarted_at }, hidden)
-            .await
+        inputs::plan(
+            &Request { site, package, platform, world, view, status: &self.status, restarted_at, stand_ins: None },
+            hidden,
+        )
+        .await
     }
 
     /// The Site's work as it is now, which its status may not say yet.

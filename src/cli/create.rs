@@ -1,30 +1,30 @@
 //! `gsp create`.
 
-use std::{io::IsTerminal, time::Duration};
+use std::{io::IsTerminal, path::PathBuf, time::Duration};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use futures::{StreamExt, TryFutureExt, TryStreamExt};
-use k8s_openapi::api::core::v1::Secret;
+use k8s_openapi::api::authentication::v1::UserInfo;
 use kube::{
-    Api, Client, Resource, ResourceExt,
-    api::PostParams,
+    Api,
     runtime::{WatchStreamExt, watcher},
 };
-use serde_json::json;
 
 use super::{
     catalog::{self, Locale},
     connection::Connection,
     form::note_unlisted,
-    output::{self, Format},
-    prompt,
+    new_site::{NewSite, SHOWS_HIDDEN_VALUES},
+    output, prompt,
     render::assignment,
+    roster::{self, Class},
     status,
 };
 use crate::{
     api::{Detail, JsonMap, Site, names},
     member,
     params::{Language, Schema},
+    preview::Previewer,
     sources::Project,
 };
 
@@ -32,19 +32,31 @@ use crate::{
 pub struct Arguments {
     /// The name of a template
     template: String,
-    /// The new Site's name
+    /// The new Site's name, or with --from, what each name starts with
     name: String,
-    /// A parameter's value, with JSON for a list or a map
+    /// A parameter's value, with JSON for a list or a map. A roster's own cells come before it
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
     assignments: Vec<(String, String)>,
-    /// Return as soon as the Site is made
+    /// Whose Site it is, which needs act-as [default: yours]
+    #[arg(long, value_name = "USERNAME")]
+    owner: Option<String>,
+    /// A CSV file with a row for each Site, and the columns name, owner and any parameter; - is standard input
+    #[arg(long = "from", value_name = "FILE")]
+    roster: Option<PathBuf>,
+    /// Let a roster change running Sites without asking. It asks only on a terminal
+    #[arg(short, long, requires = "roster")]
+    yes: bool,
+    /// Check, and make nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Return as soon as the Site is made, as a roster always does
     #[arg(long)]
     no_wait: bool,
     /// How long to wait for the Site to be ready
     #[arg(long, value_name = "SECONDS", default_value_t = 600)]
     timeout: u64,
-    /// JSON is the Site as it ends up
-    #[arg(short, long, value_enum, default_value_t = Format::Table)]
+    /// JSON is the Site as it ends up. YAML is what --dry-run would make, for Git
+    #[arg(short, long, value_enum, default_value_t = Format::Table, requires_if("yaml", "dry_run"))]
     output: Format,
     #[command(flatten)]
     locale: Locale,
@@ -52,47 +64,65 @@ pub struct Arguments {
     connection: Connection,
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Table,
+    Json,
+    Yaml,
+}
+
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let Arguments { template, name, .. } = &arguments;
+    let Arguments { template, name, dry_run, output, .. } = &arguments;
     ensure!(names::is_dns_label(name), "{name:?} cannot name a Site: {}", Detail::InvalidName);
+    ensure!(
+        *output != Format::Json || !(*dry_run || arguments.roster.is_some()),
+        "-o json shows one Site that has been made"
+    );
     let client = arguments.connection.client().await?;
-    let sites = Api::<Site>::default_namespaced(client.clone());
-    ensure!(!matches!(sites.get_metadata_opt(name).await, Ok(Some(_))), "the Site {name} already exists");
-    let (package, caller) =
+    let (package, mut owner) =
         tokio::try_join!(catalog::package(&client, template, None), member::caller(&client).err_into())?;
-    let identity = catalog::identity(&client, name);
-    let schema = package.schema(&identity).map_err(|faults| anyhow!(catalog::lines(&faults)))?;
+    if arguments.owner.is_some() && arguments.owner != owner.username {
+        owner = UserInfo { username: arguments.owner.clone(), ..UserInfo::default() };
+    }
     let mut values: JsonMap =
         arguments.assignments.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
+    if let Some(file) = &arguments.roster {
+        let class = Class {
+            client: &client,
+            template,
+            package: &package,
+            prefix: name,
+            owner,
+            values,
+            is_settled: arguments.yes,
+        };
+        return Box::pin(roster::run(&class, file, *dry_run, *output == Format::Yaml)).await;
+    }
+    let sites = Api::<Site>::default_namespaced(client.clone());
+    ensure!(!matches!(sites.get_metadata_opt(name).await, Ok(Some(_))), "the Site {name} already exists");
+    let schema =
+        package.schema(&catalog::identity(&client, name)).map_err(|faults| anyhow!(catalog::lines(&faults)))?;
     if std::io::stdin().is_terminal() && std::io::stderr().is_terminal() {
-        let project = catalog::project(&client, caller.username.clone()).await?;
+        let project = catalog::project(&client, owner.username.clone()).await?;
         ask_for_the_rest(&project, &schema, &arguments.locale.of(&package), &mut values).await?;
     }
-    let accepted = schema.accept(&values, &identity);
-    ensure!(accepted.faults.is_empty(), "the values do not fit the template:\n  {}", catalog::lines(&accepted.faults));
-    let given = accepted.values.into_iter().filter(|(name, _)| values.contains_key(name));
-    let (hidden, mut shown): (JsonMap, JsonMap) =
-        given.partition(|(name, value)| member::is_secret_value(&schema, name, value));
-
-    let owner = member::owner(&caller, &schema).map_err(anyhow::Error::msg)?;
-    let mut spec = json!({"templateRef": {"name": template}, "owner": owner});
-    let secret = secret_for(&client, name, caller.username.as_deref(), &hidden).await?;
-    match &secret {
-        Some(secret) => {
-            spec["parametersFrom"] = hidden.keys().map(|key| member::parameter_from(&secret.name_any(), key)).collect();
+    let unfit = |faults: Vec<String>| anyhow!("the values do not fit the template:\n  {}", catalog::lines(&faults));
+    let owner = member::owner(&owner, &schema).map_err(anyhow::Error::msg)?;
+    let new = NewSite::new(&client, (template, &package), name, &owner, &values).map_err(unfit)?;
+    if *dry_run {
+        let faults = new.faults(&Previewer::for_schema(client.clone(), &schema).await?, &package).await;
+        ensure!(faults.is_empty(), unfit(faults));
+        if *output == Format::Yaml {
+            return output::line(member::for_git(&new.site, &new.hidden).trim_end());
         }
-        None => shown.extend(hidden),
+        new.try_out(&client).await.map_err(anyhow::Error::msg)?;
+        return output::line(format!("Site {name} would be made"));
     }
-    spec["parameters"] = shown.into();
-    let mut site =
-        sites.create(&PostParams::default(), &Site::new(name, serde_json::from_str(&spec.to_string())?)).await?;
-    if let Some(mut secret) = secret {
-        secret.metadata.owner_references = site.owner_ref(&()).map(|owner| vec![owner]);
-        Api::default_namespaced(client.clone())
-            .create(&PostParams::default(), &secret)
-            .await
-            .context("the Site is made, but not the Secret of its hidden values")?;
+    let shows_hidden_values = new.shows_hidden_values(&client).await?;
+    if shows_hidden_values {
+        eprintln!("note: {SHOWS_HIDDEN_VALUES}");
     }
+    let mut site = new.create(&client, shows_hidden_values).await?;
     eprintln!("Site {name} is made.");
     if !arguments.no_wait {
         let ready = tokio::time::timeout(Duration::from_secs(arguments.timeout), follow(sites, name)).await;
@@ -100,7 +130,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
             .ok()
             .with_context(|| format!("the Site is not ready yet, and carries on; see: gsp status {name}"))??;
     }
-    status::show(&site, arguments.output)
+    status::show(&site, if *output == Format::Json { output::Format::Json } else { output::Format::Table })
 }
 
 async fn ask_for_the_rest(
@@ -132,32 +162,6 @@ async fn ask_for_the_rest(
         );
     }
     Ok(())
-}
-
-/// A Secret for the hidden values, if there are any and the caller may make one.
-async fn secret_for(
-    client: &Client,
-    site: &str,
-    owner: Option<&str>,
-    hidden: &JsonMap,
-) -> anyhow::Result<Option<Secret>> {
-    if hidden.is_empty() {
-        return Ok(None);
-    }
-    let secret = member::values_secret(member::values_secret_name(site), owner, hidden);
-    match Api::default_namespaced(client.clone())
-        .create(&PostParams { dry_run: true, field_manager: None }, &secret)
-        .await
-    {
-        Ok(_) => Ok(Some(secret)),
-        Err(kube::Error::Api(status)) if status.code == 403 => {
-            eprintln!(
-                "note: you may not make Secrets, so the hidden values go in the Site, where its readers see them"
-            );
-            Ok(None)
-        }
-        Err(error) => Err(error.into()),
-    }
 }
 
 /// Tells of each change until the Site is ready or stalled.

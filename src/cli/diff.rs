@@ -8,8 +8,11 @@ use kube::{Api, Client, ResourceExt, api::ListParams};
 
 use super::{catalog, connection::Connection, findings, output};
 use crate::{
-    api::{Fault, GspTemplate, GspTemplateRevision, Json, Key, Site},
-    domain::versions,
+    api::{Fault, GspTemplate, GspTemplateRevision, Health, Json, Key, Site, Strategy, differences},
+    domain::{
+        versions,
+        work::{Awaits, Work, awaits},
+    },
     jinja::yaml,
     lint::lint,
     package::{Package, normalized, read_text},
@@ -31,6 +34,8 @@ struct Tally {
     changed: usize,
     restarted: usize,
     refused: usize,
+    /// Those that take a new version only at a restart, or once their work has ended.
+    waiting: usize,
 }
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
@@ -78,7 +83,7 @@ async fn of_site(client: &Client, previewer: &Previewer, document: &Json) -> any
     }
     let package = catalog::package(client, template, version).await?;
     let mut tally = Tally::default();
-    if !tally.show(&site, previewer.compare(stored.as_ref().zip(old.as_ref()), &site, &package).await)? {
+    if !tally.show(&site, previewer.compare(stored.as_ref().zip(old.as_ref()), &site, &package).await, None)? {
         output::line(format!("Site {}: no object would change", Key::of(&site)))?;
     }
     Ok(tally)
@@ -91,8 +96,8 @@ async fn of_template(client: &Client, previewer: &Previewer, document: &Json) ->
     let version = &package.metadata.version;
     let mut revisions = Api::<GspTemplateRevision>::all(client.clone()).list(&ListParams::default()).await?.items;
     revisions.retain(|revision| revision.spec.template == name);
-    let current =
-        Api::<GspTemplate>::all(client.clone()).get_opt(&name).await?.and_then(|stored| stored.status?.version);
+    let stored = Api::<GspTemplate>::all(client.clone()).get_opt(&name).await?;
+    let current = stored.as_ref().and_then(GspTemplate::accepted_version).map(str::to_owned);
     let mut sites = Api::<Site>::all(client.clone()).list(&ListParams::default()).await?.items;
     sites.retain(|site| site.spec.template_ref.name == name);
     let used = versions::in_use(&sites);
@@ -104,6 +109,9 @@ async fn of_template(client: &Client, previewer: &Previewer, document: &Json) ->
             "GspTemplate {name} would be refused: the package has changed, so its version must be newer than {version}"
         );
     }
+    if let Some(stored) = &stored {
+        show_settings(stored, &template)?;
+    }
     let packages: HashMap<_, _> = revisions
         .iter()
         .filter_map(|revision| Some((revision.spec.version.as_str(), Package::read(&revision.spec.files).package?)))
@@ -113,28 +121,70 @@ async fn of_template(client: &Client, previewer: &Previewer, document: &Json) ->
     let mut tally = Tally::default();
     for site in following {
         let before = site.running_version().and_then(|running| packages.get(running)).map(|old| (site, old));
-        tally.show(site, previewer.compare(before, site, &package).await)?;
+        let waits =
+            site.running_version().filter(|running| running != version).and_then(|_| waits(site, &template, previewer));
+        tally.show(site, previewer.compare(before, site, &package).await, waits)?;
     }
-    let Tally { changed, restarted, refused } = tally;
+    let Tally { changed, restarted, refused, waiting } = tally;
+    let later = if waiting > 0 { format!("; {waiting} of the changes would wait") } else { String::new() };
     let (all, pinned) = (sites.len(), pinned.len());
     output::line(format!(
-        "GspTemplate {name} {version}: of {all} Sites, {changed} would change, {restarted} restart, {refused} be refused; {pinned} pinned"
+        "GspTemplate {name} {version}: of {all} Sites, {changed} would change, {restarted} restart, {refused} be refused; {pinned} pinned{later}"
     ))?;
     Ok(tally)
 }
 
+/// All of the spec but its files. A manifest that leaves one out loses it.
+fn show_settings(stored: &GspTemplate, new: &GspTemplate) -> anyhow::Result<()> {
+    let [before, after] = [stored, new].map(|template| {
+        let mut spec = serde_json::json!({"spec": template.spec});
+        spec["spec"]["files"].take();
+        spec
+    });
+    let mut lines: Vec<_> = differences(&before, &after, false).iter().map(|change| format!("  {change}")).collect();
+    if stored.spec.namespace_selector.is_some() && new.spec.namespace_selector.is_none() {
+        lines.push("  warning: with no namespaceSelector, every project may use it".to_owned());
+    }
+    if lines.is_empty() {
+        return Ok(());
+    }
+    output::line(output::printable(&format!(
+        "GspTemplate {} would change its settings\n{}",
+        new.name_any(),
+        lines.join("\n")
+    )))
+}
+
+/// When the Site would take a new version, if that is not in the course of the rollout.
+fn waits(site: &Site, template: &GspTemplate, previewer: &Previewer) -> Option<&'static str> {
+    let (status, strategy) = (site.status.as_ref()?, template.spec.rollout.strategy);
+    let work = Vec::from_iter(
+        site.has_unfinished_work().then_some(Work { health: Health::Progressing, has_running_pod: true }),
+    );
+    match awaits(site, status, &work, &previewer.rules(), strategy, strategy == Strategy::OnRestart) {
+        _ if site.spec.paused => Some("once it is no longer paused"),
+        Some(Awaits::Restart) => Some("when it is restarted"),
+        Some(Awaits::EndOfWork) => Some("once its running work has ended"),
+        None => status.stopped.then_some("when it is started"),
+    }
+}
+
 impl Tally {
     /// Returns whether there was anything to show.
-    fn show(&mut self, site: &Site, outcome: Result<Vec<Effect>, Fault>) -> anyhow::Result<bool> {
+    fn show(&mut self, site: &Site, outcome: Result<Vec<Effect>, Fault>, waits: Option<&str>) -> anyhow::Result<bool> {
         let mut lines = Vec::new();
         match outcome {
             Ok(effects) if effects.is_empty() => return Ok(false),
             Ok(effects) => {
-                let restarts = !site.spec.is_stopped(Timestamp::now()) && effects.iter().any(|effect| effect.restarts);
+                let restarts = waits.is_none()
+                    && !site.is_stopped(Timestamp::now())
+                    && effects.iter().any(|effect| effect.restarts);
                 self.changed += 1;
                 self.restarted += usize::from(restarts);
+                self.waiting += usize::from(waits.is_some());
+                let when = waits.map(|when| format!(" {when}")).unwrap_or_default();
                 lines.push(format!(
-                    "Site {} would change{}",
+                    "Site {} would change{when}{}",
                     Key::of(site),
                     if restarts { ", and restart pods" } else { "" }
                 ));
@@ -142,6 +192,9 @@ impl Tally {
                     lines.push(format!("  {verb} {id}"));
                     lines.extend(changes.iter().map(|change| format!("    {change}")));
                 }
+            }
+            Err(fault) if fault.clone().unless_only_forbidden().is_ok() => {
+                lines.push(format!("Site {} cannot be compared with your rights: {fault}", Key::of(site)));
             }
             Err(fault) => {
                 self.refused += 1;

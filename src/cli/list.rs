@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     api::{Json, Site, StopCause},
-    member::ColumnReader,
+    member::{self, ColumnReader},
     package::{Column, Package},
 };
 
@@ -23,6 +23,15 @@ use crate::{
 pub struct Arguments {
     /// Only this template's Sites, with its own columns
     template: Option<String>,
+    /// Only those with these labels, as in gsp.io/group=cs101
+    #[arg(short = 'l', long)]
+    selector: Option<String>,
+    /// In every project
+    #[arg(short = 'A', long)]
+    all_namespaces: bool,
+    /// Only your own
+    #[arg(long)]
+    mine: bool,
     /// JSON is a list of each Site's name, template, status and columns
     #[arg(short, long, value_enum, default_value_t = Format::Table)]
     output: Format,
@@ -34,7 +43,13 @@ pub struct Arguments {
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let client = arguments.connection.client().await?;
-    let mut sites = Api::<Site>::default_namespaced(client.clone()).list(&ListParams::default()).await?.items;
+    let api = if arguments.all_namespaces { Api::<Site>::all } else { Api::default_namespaced }(client.clone());
+    let mut sites =
+        api.list(&ListParams { label_selector: arguments.selector.clone(), ..ListParams::default() }).await?.items;
+    if arguments.mine {
+        let username = member::caller(&client).await?.username;
+        sites.retain(|site| site.owner_name() == username.as_deref());
+    }
     sites.retain(|site| arguments.template.as_ref().is_none_or(|name| *name == site.spec.template_ref.name));
     let columns = match &arguments.template {
         Some(template) => columns(&client, template, &sites, &arguments.locale).await?,
@@ -49,14 +64,21 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         return output::json(&json!({"items": sites.iter().zip(&columns).map(item).collect::<Json>()}));
     }
     if sites.is_empty() {
-        eprintln!("There are no such Sites in namespace {}.", client.default_namespace());
+        let place = if arguments.all_namespaces {
+            String::new()
+        } else {
+            format!(" in namespace {}", client.default_namespace())
+        };
+        eprintln!("There are no such Sites{place}.");
         return Ok(());
     }
     let labels: IndexMap<_, _> = columns.iter().flatten().map(|column| (&column.key, column.label.as_str())).collect();
     let stops = Vec::from_iter(sites.iter().any(|site| stop(site).is_some()).then_some("stops"));
-    let header =
-        [vec!["site", "template", "version", "phase", "reason", "age"], labels.values().copied().collect(), stops]
-            .concat();
+    let (project, fixed) = (
+        Vec::from_iter(arguments.all_namespaces.then_some("namespace")),
+        ["site", "template", "version", "phase", "reason", "age"],
+    );
+    let header = [project, fixed.into(), labels.values().copied().collect(), vec!["owner"], stops].concat();
     let row = |(site, columns): (&Site, &Vec<Column>)| {
         let status = site.status.clone().unwrap_or_default();
         let reason = site.ready_condition().map(|ready| ready.reason.clone()).unwrap_or_default();
@@ -71,7 +93,9 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         let cell = |key: &&String| {
             columns.iter().find(|column| column.key == **key).map(|column| column.value.clone()).unwrap_or_default()
         };
-        fixed.into_iter().chain(labels.keys().map(cell)).chain(stop(site)).collect()
+        let (project, owner) =
+            (site.namespace().filter(|_| arguments.all_namespaces), site.owner_name().unwrap_or("<none>").to_owned());
+        project.into_iter().chain(fixed).chain(labels.keys().map(cell)).chain([owner]).chain(stop(site)).collect()
     };
     output::table(output::header(&header), sites.iter().zip(&columns).map(row))
 }

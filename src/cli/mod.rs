@@ -4,14 +4,17 @@ mod catalog;
 mod chart_setup;
 mod connection;
 mod create;
+mod delete;
 mod diff;
 mod findings;
 mod form;
+mod kept;
 mod lint;
 mod list;
 mod log;
 mod logs;
 mod new;
+mod new_site;
 mod open;
 mod operator;
 mod output;
@@ -20,7 +23,9 @@ mod portal;
 mod prompt;
 mod render;
 mod reveal;
+mod roster;
 mod rules;
+mod selection;
 mod state;
 mod status;
 mod through_portal;
@@ -52,7 +57,7 @@ enum Command {
     Pack(pack::Arguments),
     /// Show a template's form, with this project's live options
     Form(form::Arguments),
-    /// Make a Site, asking for what is missing, and follow it until it is ready
+    /// Make a Site and follow it until it is ready, or make one for each row of a roster
     Create(create::Arguments),
     /// List the project's Sites
     List(list::Arguments),
@@ -65,11 +70,15 @@ enum Command {
     /// Print one of a Site's hidden values, such as its generated password
     Reveal(reveal::Arguments),
     /// Take a Site to no pods, keeping its data and ports
-    Stop(state::Arguments),
+    Stop(selection::Selection),
     /// Start a stopped Site again, or keep an idle one awake
-    Start(state::Arguments),
+    Start(selection::Selection),
     /// Replace a Site's pods, run its Jobs again, and take a version that it waits for
-    Restart(state::Arguments),
+    Restart(selection::Selection),
+    /// Delete Sites, after saying what is kept
+    Delete(delete::Arguments),
+    /// List the data that has outlived its Site, or remove it
+    Kept(kept::Arguments),
     /// Show the GPU, CPU and memory hours that Sites have held
     Usage(usage::Arguments),
     /// Show what a changed Site, or a changed template across its Sites, would do
@@ -129,6 +138,8 @@ impl Command {
             Self::Stop(arguments) => block_on(state::run(arguments, State::Stopped)),
             Self::Start(arguments) => block_on(state::run(arguments, State::Running)),
             Self::Restart(arguments) => block_on(state::restart(arguments)),
+            Self::Delete(arguments) => block_on(delete::run(arguments)),
+            Self::Kept(arguments) => block_on(kept::run(arguments)),
             Self::Usage(arguments) => block_on(usage::run(arguments)),
             Self::Diff(arguments) => block_on(diff::run(arguments)),
             Self::Completions { shell } => {

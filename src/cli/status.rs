@@ -9,7 +9,10 @@ use super::{
     connection::Connection,
     output::{self, Format},
 };
-use crate::api::{Entry, Site, Timing, text_of};
+use crate::{
+    api::{Entry, Estimate, Site, Timing, text_of},
+    member::headline::{Headline, Remedy},
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -69,6 +72,19 @@ pub fn summary(site: &Site) -> crate::api::Json {
     })
 }
 
+fn command(remedy: Remedy, name: &str) -> String {
+    match remedy {
+        Remedy::ChangeSize => format!("change its size: kubectl edit site {name}"),
+        Remedy::Edit => format!("check its values: kubectl edit site {name}"),
+        Remedy::ReadLog => format!("read its log: gsp logs {name}"),
+        Remedy::RunAgain => format!("run it again: gsp restart {name}"),
+        Remedy::Resume => {
+            format!("resume it: kubectl patch site {name} --type merge -p '{{\"spec\": {{\"paused\": false}}}}'")
+        }
+        Remedy::StopAnother => "stop another of the owner's Sites; see: gsp list --mine".to_owned(),
+    }
+}
+
 pub fn show(site: &Site, format: Format) -> anyhow::Result<()> {
     if format == Format::Json {
         return output::json(&summary(site));
@@ -81,6 +97,14 @@ pub fn show(site: &Site, format: Format) -> anyhow::Result<()> {
         ),
         ("Phase".to_owned(), phase(site)),
     ];
+    let headline = Headline::of(site, Timestamp::now());
+    facts.insert(0, ("Now".to_owned(), headline.to_string()));
+    facts
+        .splice(1..1, headline.remedies().iter().map(|&remedy| ("Next".to_owned(), command(remedy, &site.name_any()))));
+    let update = |version| {
+        ("Update".to_owned(), format!("version {version} waits; to take it now: gsp restart {}", site.name_any()))
+    };
+    facts.extend(status.available_version.as_ref().map(update));
     facts.extend(site.spec.owner.as_ref().map(|owner| ("Owner".to_owned(), owner.username.clone())));
     facts.extend(
         site.exposed()
@@ -104,7 +128,14 @@ pub fn show(site: &Site, format: Format) -> anyhow::Result<()> {
             ("Stack".to_owned(), format!("{} {}", stack.name, stack.state.as_deref().unwrap_or_default()))
         }),
     );
-    facts.extend(status.estimate.as_ref().map(|estimate| ("Estimate".to_owned(), estimate.to_string())));
+    let estimate = |estimate: &Estimate| {
+        if status.stopped && headline == Headline::Stopped {
+            "nothing while it is stopped".to_owned()
+        } else {
+            estimate.to_string()
+        }
+    };
+    facts.extend(status.estimate.as_ref().map(|it| ("Estimate".to_owned(), estimate(it))));
     facts.extend(status.outputs.iter().map(|(name, value)| (name.clone(), text_of(value))));
     output::table(
         vec!["Site:".into(), site.name_any()],

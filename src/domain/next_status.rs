@@ -5,7 +5,8 @@ use k8s_openapi::jiff::Timestamp;
 use super::{Observation, Outcome, WorkingStatus};
 use crate::{
     api::{
-        Detail, Entry, Health, Mask, Message, Phase, Readiness, Reason, Site, SiteStatus, Standing, Subject, Success,
+        Detail, Entry, Health, Json, Mask, Message, Phase, Readiness, Reason, Site, SiteStatus, Standing, Subject,
+        Success,
     },
     kinds::Rules,
 };
@@ -13,6 +14,7 @@ use crate::{
 /// A status must stay small, however many of a Site's objects are in trouble.
 const MOST_CAUSES: usize = 32;
 const CAUSE_BYTES: usize = 1024;
+const ALL_CAUSES_BYTES: usize = 8192;
 
 pub fn next_status(
     working: &WorkingStatus,
@@ -29,6 +31,7 @@ pub fn next_status(
     status.observed_generation = site.metadata.generation.unwrap_or(0);
     status.conditions = standing.conditions(status.observed_generation, before, mask, now);
     status.phase = Some(phase(&standing, site));
+    status.causes = causes(&standing, mask);
     for entry in &mut status.resources {
         entry.cause = cause(entry, &standing, mask);
     }
@@ -122,6 +125,19 @@ fn phase(standing: &Standing, site: &Site) -> Phase {
         Readiness::Reconciling(_) if has_run => Phase::Updating,
         Readiness::Reconciling(_) => Phase::Initializing,
     }
+}
+
+/// None where the condition's reason says it all, as for most Sites.
+fn causes(standing: &Standing, mask: &Mask) -> Vec<Json> {
+    if matches!((standing.readiness, standing.messages.len()), (Readiness::Ready(_), 1)) {
+        return Vec::new();
+    }
+    let mut bytes = 0;
+    let fits = |cause: &Json| {
+        bytes += cause.to_string().len();
+        bytes <= ALL_CAUSES_BYTES
+    };
+    standing.messages.iter().take(MOST_CAUSES).map(|message| message.as_data(mask)).take_while(fits).collect()
 }
 
 fn cause(entry: &Entry, standing: &Standing, mask: &Mask) -> Option<String> {

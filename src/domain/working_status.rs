@@ -90,6 +90,7 @@ impl<'a> WorkingStatus<'a> {
                 status.template_version = Some(version.clone());
                 status.phase = Some(Phase::Updating);
                 let moving = Standing::progressing(vec![Detail::Moving { version }.into()]);
+                status.causes.clear();
                 status.conditions =
                     moving.conditions(generation.unwrap_or(0), &status.conditions, &Mask::default(), at);
             }

@@ -36,7 +36,8 @@ pub async fn check(
     for given in chosen {
         let outcome = match source {
             Source::Secrets | Source::PullSecrets | Source::Claims | Source::Objects => {
-                references::check(request, parameter, &value, &given, blocks.is_empty()).await.map(|()| given.clone())
+                let checked = references::check(request, parameter, &value, &given, blocks.is_empty()).await;
+                request.unless_unseen(checked).map(|()| given.clone())
             }
             _ if parameter.shape() == Shape::Flavor => {
                 flavor(request, parameter, &given, &previous, flavors).map_err(Blocked::from)

@@ -5,7 +5,7 @@ use kube::{Api, ResourceExt, api::ListParams};
 
 use super::request::Request;
 use crate::{
-    api::{Fault, Json, Reason, names},
+    api::{Detail, Fault, Json, Reason, names},
     domain::Blocked,
     kinds,
     render::{Manifest, claim_templates, claims_of},
@@ -30,10 +30,7 @@ pub async fn check_inherited_claims(request: &Request<'_>, objects: &[Manifest])
             if claim.is_some_and(
                 |claim| if is_made { is_anothers(&claim) } else { !is_selectable(&claim, request.owner()) },
             ) {
-                let message = format!(
-                    "PersistentVolumeClaim/{name} already exists and is not this Site's to mount; use another name"
-                );
-                return Err(Fault::new(Reason::Conflict, message).into());
+                return Err(Fault::new(Reason::Conflict, Detail::AnothersClaim { claim: name }).into());
             }
         }
     }

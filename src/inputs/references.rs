@@ -41,9 +41,7 @@ pub async fn check(
         return Err(if lacks_kind { absent.retried() } else { absent }.into());
     };
     if parameter.source() == Some(Source::PullSecrets) && !is_pull_secret(&object) {
-        return Err(
-            Fault::new(Reason::ReferenceNotFound, format!("Secret/{name} is not a docker-registry Secret")).into()
-        );
+        return Err(Fault::new(Reason::ReferenceNotFound, Detail::NotAPullSecret { secret: name.into() }).into());
     }
     let variables = items_of(value).iter().filter(|item| item["secret"] == name);
     let mut keys = variables.filter_map(|variable| variable["value"].as_str()?.strip_prefix("secret."));

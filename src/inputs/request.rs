@@ -2,7 +2,8 @@
 
 use super::world::World;
 use crate::{
-    api::{ObjectId, PlatformSpec, Site, SiteStatus},
+    api::{JsonMap, ObjectId, PlatformSpec, Site, SiteStatus},
+    domain::Blocked,
     package::Package,
     runtime::View,
     sources::Project,
@@ -18,11 +19,28 @@ pub struct Request<'a> {
     pub status: &'a SiteStatus,
     /// The restart request that its workloads should carry.
     pub restarted_at: Option<&'a str>,
+    /// Only for a preview, which may have fewer rights than the operator: values that stand in, unchecked, for those
+    /// that are wrong or not yet given. A null leaves one out.
+    pub stand_ins: Option<&'a JsonMap>,
 }
 
 impl Request<'_> {
     pub(super) fn has_made(&self, id: &ObjectId) -> bool {
         self.status.resources.iter().any(|entry| entry.uid.is_some() && entry.id == *id)
+    }
+
+    /// A preview goes on without what its caller may not look at.
+    pub(super) fn unless_unseen<T: Default>(&self, looked_up: Result<T, Blocked>) -> Result<T, Blocked> {
+        match looked_up {
+            Err(Blocked::Failed(fault)) if self.stand_ins.is_some() => {
+                Ok(fault.unless_only_forbidden().map(|()| T::default())?)
+            }
+            other => other,
+        }
+    }
+
+    pub(super) fn stands_in_for(&self, parameter: &str) -> bool {
+        self.stand_ins.is_some_and(|values| values.contains_key(parameter))
     }
 
     pub(super) fn owner(&self) -> Option<&str> {

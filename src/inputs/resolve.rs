@@ -11,7 +11,7 @@ use super::{
 use crate::{
     api::{Detail, Fault, Json, JsonMap, Mask, Reason, names, text_of},
     domain::Blocked,
-    params::{Automatic, Identity, Parameter, Schema, Source},
+    params::{Automatic, Identity, Parameter, Schema, Source, canonical_name},
     render::Flavors,
 };
 
@@ -34,9 +34,13 @@ pub async fn resolve(
     let mut resolved = Resolved::default();
     let mut given = request.site.spec.parameters()?;
     schema.hide(&given, mask);
-    let (unread, mut blocks) =
+    given.retain(|name, _| !request.stands_in_for(&canonical_name(name)));
+    let (mut unread, mut blocks) =
         secrets::add_parameters_from(request, &mut given, &mut resolved.from_secrets, mask).await;
+    let stand_ins = request.stand_ins.cloned().unwrap_or_default();
+    unread.extend(stand_ins.keys().cloned());
     let mut accepted = schema.accept_with(&given, identity, &resolved.from_secrets, &unread);
+    accepted.values.extend(stand_ins.into_iter().filter(|(_, value)| !value.is_null()));
     let mut told = Vec::new();
     for parameter in schema.parameters.values() {
         let outcome = match (parameter.automatic(), accepted.values.get(&parameter.name)) {
@@ -52,6 +56,7 @@ pub async fn resolve(
         match outcome {
             Ok(value) if parameter.automatic().is_some() => accepted.take(parameter, &value),
             Ok(value) => drop(accepted.values.insert(parameter.name.clone(), value)),
+            Err(_) if request.stands_in_for(&parameter.name) => {}
             Err(mut more) => {
                 // One cloud serves many parameters, and its trouble is said once.
                 if matches!(parameter.source(), Some(Source::OpenStack(_))) {
@@ -84,7 +89,7 @@ impl Resolved {
         identity: &Identity,
     ) -> Result<Json, Blocked> {
         let owner = request.site.spec.owner.as_ref();
-        let needs = |field| Fault::new(Reason::InvalidParameters, Detail::NeedsOwner { field });
+        let needs = |field: &str| Fault::new(Reason::InvalidParameters, Detail::NeedsOwner { field: field.into() });
         let previous = request.status.parameters.get(&parameter.name).map(text_of);
         let value = match automatic {
             Automatic::OwnerName => owner.map(|owner| owner.username.clone()).ok_or_else(|| needs("username"))?,
@@ -95,12 +100,7 @@ impl Resolved {
             Automatic::PublicIp => previous.map_or_else(|| public_ip(request), Ok)?,
             Automatic::Url => {
                 let own = previous.filter(|url| url.contains(&format!("://{}.", identity.host_label())));
-                own.or_else(|| app_url(request, identity)).ok_or_else(|| {
-                    Fault::new(
-                        Reason::ReferenceNotFound,
-                        "GspPlatform/default has no spec.portal.appsDomain; ask the platform's admin",
-                    )
-                })?
+                own.or_else(|| app_url(request, identity)).ok_or_else(|| platform_lacks("spec.portal.appsDomain"))?
             }
             Automatic::Secret => {
                 self.from_secrets.insert(parameter.name.clone());
@@ -123,7 +123,9 @@ fn public_ip(request: &Request) -> Result<String, Fault> {
         .public_ips
         .iter()
         .min_by_key(|address| names::digest(format!("{} {address}", request.view.site)));
-    chosen.cloned().ok_or_else(|| {
-        Fault::new(Reason::ReferenceNotFound, "GspPlatform/default has no spec.publicIPs; ask the platform's admin")
-    })
+    chosen.cloned().ok_or_else(|| platform_lacks("spec.publicIPs"))
+}
+
+fn platform_lacks(field: &str) -> Fault {
+    Fault::new(Reason::ReferenceNotFound, Detail::PlatformLacks { field: field.into() })
 }

@@ -11,7 +11,7 @@ use super::{
     request::Request,
 };
 use crate::{
-    api::{Fault, Json, JsonMap, Mask, ObjectId, Reason, SecretKeyRef, names},
+    api::{Detail, Fault, Json, JsonMap, Mask, Message, ObjectId, Reason, SecretKeyRef, names},
     domain::Blocked,
     kinds,
     params::{Identity, Parameter, Rule, canonical_name},
@@ -36,6 +36,9 @@ pub async fn add_parameters_from(
     let (mut unread, mut blocks) = (HashSet::new(), Vec::new());
     for source in &request.site.spec.parameters_from {
         let name = canonical_name(&source.name);
+        if request.stands_in_for(&name) {
+            continue;
+        }
         let value = if given.keys().any(|written| canonical_name(written) == name) {
             Err(Fault::new(Reason::InvalidParameters, "it is given twice; keep it in parameters or in parametersFrom")
                 .into())
@@ -70,21 +73,42 @@ async fn read_key(request: &Request<'_>, SecretKeyRef { name, key }: &SecretKeyR
 
 /// The Site's Secret of generated values, as it stands and with any new ones. Null until it is needed.
 #[derive(Default)]
-pub struct Generated(Json);
+pub struct Generated {
+    name: String,
+    secret: Json,
+}
 
 impl Generated {
     pub async fn value(&mut self, request: &Request<'_>, parameter: &Parameter) -> Result<String, Blocked> {
-        if self.0.is_null() {
-            // If the Secret is someone else's, the check that follows finds a conflict, and nothing is written.
-            self.0 = request
-                .view
-                .contents(SECRET, &names::generated_secret(&request.view.site.name))
-                .await?
-                .unwrap_or_else(|| json!({}));
+        if self.secret.is_null() {
+            *self = Self::find(request).await?;
         }
-        let value = text_at(&self.0, &parameter.name).unwrap_or_else(|| generate(parameter));
-        self.0["data"][&parameter.name] = BASE64_STANDARD.encode(&value).into();
+        let value =
+            text_at(&self.secret, &parameter.name).unwrap_or_else(|| generate(parameter, request.stand_ins.is_some()));
+        self.secret["data"][&parameter.name] = BASE64_STANDARD.encode(&value).into();
         Ok(value)
+    }
+
+    /// What another owner's Site has left under the usual name keeps nobody from having a Site of this name.
+    async fn find(request: &Request<'_>) -> Result<Self, Blocked> {
+        let (site, template) = (&request.view.site.name, &request.site.spec.template_ref.name);
+        let (usual, spare) =
+            (names::generated_secret(site), names::spare_generated_secret(site, template, request.owner()));
+        let read = async |name: &String| {
+            let secret = request.unless_unseen(request.view.contents(SECRET, name).await)?;
+            Ok::<_, Blocked>(Self { name: name.clone(), secret: secret.unwrap_or_else(|| json!({})) })
+        };
+        let has_made = |name: &str| request.has_made(&ObjectId::new("v1", "Secret", name));
+        let was_left = request.view.labelled().iter().any(|(id, _)| id.kind == "Secret" && id.name == spare);
+        if has_made(&spare) || (was_left && !has_made(&usual)) {
+            return read(&spare).await;
+        }
+        let found = read(&usual).await?;
+        let marks = &found.secret["metadata"]["annotations"];
+        let is_anothers = marks[names::TEMPLATE].is_string()
+            && (marks[names::TEMPLATE] != *template || marks[names::OWNER].as_str() != request.owner());
+        // Any other Secret that is not its own is a conflict for the check that follows, and nothing is written.
+        if is_anothers && !has_made(&usual) { read(&spare).await } else { Ok(found) }
     }
 
     /// The Secret outlives the Site if any data has ever done so: a database is of no use without its password.
@@ -94,9 +118,19 @@ impl Generated {
         objects: &[Manifest],
         uses_volumes: bool,
     ) -> Result<Option<(ObjectId, Json)>, Fault> {
-        let id = ObjectId::new("v1", "Secret", &names::generated_secret(&identity.site_name));
-        if self.0.is_null() {
+        let (id, usual) = (ObjectId::new("v1", "Secret", &self.name), names::generated_secret(&identity.site_name));
+        if self.secret.is_null() {
             return Ok(None);
+        }
+        // A template that names it would read the other owner's.
+        if self.name != usual && objects.iter().any(|object| object.body.to_string().contains(&usual)) {
+            let taken = Detail::AlreadyExists {
+                why: "was made for an earlier Site of this name, with another template or owner".into(),
+            };
+            return Err(Fault::new(
+                Reason::Conflict,
+                Message::of_object(&ObjectId::new("v1", "Secret", &usual), taken),
+            ));
         }
         if objects.iter().any(|object| object.id == id) {
             return Err(Fault::new(
@@ -108,8 +142,8 @@ impl Generated {
         let keeps_data = |object: &Manifest| {
             keeps(&object.id, &object.body) || object.body["spec"]["volumeClaimTemplates"].is_array()
         };
-        let keep = uses_volumes || keeps(&id, &self.0) || objects.iter().any(keeps_data);
-        let mut data = self.0["data"].clone();
+        let keep = uses_volumes || keeps(&id, &self.secret) || objects.iter().any(keeps_data);
+        let mut data = self.secret["data"].clone();
         data.sort_all_objects();
         let metadata = json!({
             "name": id.name,
@@ -122,7 +156,8 @@ impl Generated {
 }
 
 /// Letters and digits, which are safe in a URL, a shell and SQL, within the parameter's bounds on length.
-fn generate(parameter: &Parameter) -> String {
+/// A preview's is always the same, so that it is no difference.
+fn generate(parameter: &Parameter, is_preview: bool) -> String {
     let fits = |length: &u8| {
         let is_length = |rule: &Rule| matches!(rule, Rule::Length { .. });
         let sample = Json::from("x".repeat(usize::from(*length)));
@@ -133,5 +168,8 @@ fn generate(parameter: &Parameter) -> String {
             .all(|constraint| constraint.check(&sample).is_ok())
     };
     let length = (GENERATED_LENGTH..=u8::MAX).chain((1..GENERATED_LENGTH).rev()).find(fits).unwrap_or(GENERATED_LENGTH);
+    if is_preview {
+        return "Zq7".chars().cycle().take(usize::from(length)).collect();
+    }
     Alphanumeric.sample_string(&mut rand::rng(), usize::from(length))
 }

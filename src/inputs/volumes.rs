@@ -52,9 +52,10 @@ impl Volumes {
         }
         let mut volumes = Self { needs: Vec::new(), holds_data: !mounted.is_empty() };
         for volume in wanted {
-            volumes.add(request.view, volume.map_err(|why| Fault::new(Reason::ReferenceNotFound, why))?).await?;
+            let volume = volume.map_err(|why| Fault::new(Reason::ReferenceNotFound, why))?;
+            request.unless_unseen(volumes.add(request.view, volume).await)?;
         }
-        check_inherited_claims(request, objects).await?;
+        request.unless_unseen(check_inherited_claims(request, objects).await)?;
         Ok(volumes)
     }
 

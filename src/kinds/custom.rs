@@ -6,7 +6,7 @@ use super::{
     Assessment, HealthCheck, conditions,
     expression::{Expression, Scope},
 };
-use crate::api::{Health, Json, KindSpec};
+use crate::api::{Cause, Health, Json, KindSpec};
 
 #[derive(Debug)]
 pub(super) struct Custom {
@@ -76,14 +76,14 @@ impl Custom {
         let generation = generation.filter(|_| follows_generation);
         if [&self.failed, &self.completed, &self.ready].iter().all(|expression| expression.is_none()) {
             let mut assessment = HealthCheck::Conditions.assess(generation, &object["spec"], status);
-            assessment.cause = self.message(scope)?.unwrap_or(assessment.cause);
+            assessment.cause = self.message(scope)?.map_or(assessment.cause, Cause::Said);
             return Ok(assessment);
         }
         let is_behind = status["observedGeneration"].as_i64().zip(generation).is_some_and(|(seen, now)| seen < now);
         let words = || Ok::<_, String>(self.message(scope)?.or_else(|| conditions::summary(status)));
         // An end stands whatever has been edited since.
         if (self.ends() || !is_behind) && holds(self.failed.as_ref(), scope)? {
-            let cause = words()?.map_or("it failed".to_owned(), |words| format!("it failed: {words}"));
+            let cause = Cause::Failed(words()?.map(Into::into));
             return Ok(Assessment { has_ended: self.ends(), ..Assessment::new(Health::Unhealthy, cause) });
         }
         if holds(self.completed.as_ref(), scope)? {
@@ -92,11 +92,11 @@ impl Custom {
         // A rule that only says when a kind has failed leaves it healthy otherwise.
         let is_ready = self.ready.as_ref().map_or(Ok(!self.ends()), |ready| ready.is_true(scope))?;
         let cause = match (is_suspended, is_behind, is_ready) {
-            (true, ..) => "it is suspended".to_owned(),
-            (_, true, _) => "its controller has not seen the change yet".to_owned(),
-            (.., true) => return Ok(Assessment::new(Health::Healthy, "")),
-            _ if status.is_null() => "its controller has not reported on it yet".to_owned(),
-            _ => words()?.unwrap_or_else(|| "it is not ready yet".to_owned()),
+            (true, ..) => Cause::Suspended,
+            (_, true, _) => Cause::ChangeUnseen,
+            (.., true) => return Ok(Assessment::new(Health::Healthy, Cause::None)),
+            _ if status.is_null() => Cause::Unreported,
+            _ => words()?.map_or(Cause::NotReady, Cause::Said),
         };
         Ok(Assessment::new(Health::Progressing, cause))
     }

@@ -6,13 +6,13 @@ use super::{
     conditions::{condition, explanation},
     pod_trouble::pod_trouble,
 };
-use crate::api::{Health, Json, items_of};
+use crate::api::{Cause, Health, Json, items_of};
 
 #[derive(Clone, Debug, PartialEq)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Assessment {
     pub health: Health,
-    pub cause: String,
+    pub cause: Cause,
     /// Whether it is work that has completed, or failed for good.
     pub has_ended: bool,
     /// Whether its rule failed, so that nothing is known.
@@ -37,22 +37,22 @@ pub struct Update {
 }
 
 impl Assessment {
-    pub fn new(health: Health, cause: impl Into<String>) -> Self {
+    pub fn new(health: Health, cause: impl Into<Cause>) -> Self {
         Self { health, cause: cause.into(), ..HEALTHY }
     }
 
     pub fn completed() -> Self {
-        Self { has_ended: true, ..Self::new(Health::Completed, "") }
+        Self { has_ended: true, ..Self::new(Health::Completed, Cause::None) }
     }
 
-    fn failed(cause: impl Into<String>) -> Self {
+    fn failed(cause: Cause) -> Self {
         Self { has_ended: true, ..Self::new(Health::Unhealthy, cause) }
     }
 }
 
 const HEALTHY: Assessment = Assessment {
     health: Health::Healthy,
-    cause: String::new(),
+    cause: Cause::None,
     has_ended: false,
     is_in_doubt: false,
     is_unseen: false,
@@ -91,7 +91,7 @@ impl HealthCheck {
         let by_hand = spec["updateStrategy"]["type"] == "OnDelete";
         match self {
             Self::Deployment | Self::StatefulSet | Self::DaemonSet | Self::ReplicaSet if behind => {
-                Assessment { is_unseen: true, ..progressing("its controller has not seen it yet") }
+                Assessment { is_unseen: true, ..progressing(Cause::Unseen) }
             }
             Self::Deployment if spec["paused"] != true => replica_set(replicas, count("updatedReplicas"), status),
             Self::Deployment | Self::ReplicaSet => replica_set(replicas, replicas, status),
@@ -114,31 +114,30 @@ impl HealthCheck {
             Self::Job => finished(status).unwrap_or_else(|| {
                 let at_once = spec["parallelism"].as_i64().unwrap_or(1);
                 let left = spec["completions"].as_i64().unwrap_or(at_once) - count("succeeded");
+                let is_running = count("ready") >= at_once.min(left).max(1);
                 let running = Assessment {
                     lacks_pods: count("active") < at_once.min(left),
-                    ..progressing("it has not completed yet")
+                    ..progressing(Cause::NotCompleted { is_running })
                 };
                 if spec["suspend"] == true { HEALTHY } else { running }
             }),
             Self::Service if spec["type"] != "LoadBalancer" => HEALTHY,
             Self::Service | Self::Ingress if items_of(&status["loadBalancer"]["ingress"]).is_empty() => {
-                Assessment::new(Health::Pending, "its load balancer has no address yet")
+                Assessment::new(Health::Pending, Cause::NoAddress)
             }
             Self::Exists | Self::Service | Self::Ingress => HEALTHY,
             Self::Pod => match status["phase"].as_str() {
                 Some("Succeeded") if spec["restartPolicy"] != "Always" => Assessment::completed(),
-                Some("Failed") => Assessment::failed(pod_trouble(status).map_or("it failed".into(), |it| it.words)),
+                Some("Failed") => Assessment::failed(pod_trouble(status).map_or(Cause::Failed(None), |it| it.cause)),
                 _ if condition(status, "Ready", "True").is_some() => HEALTHY,
-                _ => progressing(pod_trouble(status).map_or("it is not ready yet".into(), |it| it.words)),
+                _ => progressing(pod_trouble(status).map_or(Cause::NotReady, |it| it.cause)),
             },
             Self::Claim => match status["phase"].as_str() {
                 Some("Bound") => HEALTHY,
-                Some("Lost") => Assessment::new(Health::Unhealthy, "its volume has gone"),
-                _ => Assessment::new(Health::Pending, "it is not bound to a volume yet"),
+                Some("Lost") => Assessment::new(Health::Unhealthy, Cause::VolumeGone),
+                _ => Assessment::new(Health::Pending, Cause::Unbound),
             },
-            Self::Conditions if observed.is_some() && behind => {
-                progressing("its controller has not seen the change yet")
-            }
+            Self::Conditions if observed.is_some() && behind => progressing(Cause::ChangeUnseen),
             Self::Conditions => by_convention(status),
         }
     }
@@ -161,28 +160,26 @@ fn replica_set(replicas: i64, updated: i64, status: &Json) -> Assessment {
     let count = |key: &str| status[key].as_i64().unwrap_or(0);
     let mut pods = pods(replicas, count("availableReplicas"), updated);
     if pods == HEALTHY && count("replicas") > replicas {
-        pods = progressing("old pods are stopping");
+        pods = progressing(Cause::OldPodsStopping);
     }
     if let Some(failure) = condition(status, "ReplicaFailure", "True").filter(|_| pods != HEALTHY) {
-        pods.cause = explanation(failure);
+        pods.cause = explanation(failure).into();
     }
     match condition(status, "Progressing", "False") {
-        Some(_) if pods != HEALTHY => {
-            Assessment::new(Health::Unhealthy, format!("it passed its progress deadline: {}", pods.cause))
-        }
+        Some(_) if pods != HEALTHY => Assessment::new(Health::Unhealthy, Cause::PastDeadline(pods.cause.into())),
         _ => pods,
     }
 }
 
-fn progressing(cause: impl Into<String>) -> Assessment {
+fn progressing(cause: impl Into<Cause>) -> Assessment {
     Assessment::new(Health::Progressing, cause)
 }
 
 fn pods(wanted: i64, ready: i64, updated: i64) -> Assessment {
     if ready < wanted {
-        progressing(format!("{ready} of {wanted} pods are ready"))
+        progressing(Cause::PodsReady { ready, wanted })
     } else if updated < wanted {
-        progressing(format!("{updated} of {wanted} pods are updated"))
+        progressing(Cause::PodsUpdated { updated, wanted })
     } else {
         HEALTHY
     }
@@ -190,7 +187,7 @@ fn pods(wanted: i64, ready: i64, updated: i64) -> Assessment {
 
 fn finished(status: &Json) -> Option<Assessment> {
     let failed = condition(status, "Failed", "True")
-        .map(|failed| Assessment::failed(format!("it failed: {}", explanation(failed))));
+        .map(|failed| Assessment::failed(Cause::Failed(Some(explanation(failed).into()))));
     failed.or_else(|| {
         ["Complete", "Succeeded"]
             .iter()

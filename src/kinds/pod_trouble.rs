@@ -1,11 +1,11 @@
 //! Why a pod is not running, from its own status.
 
 use super::conditions::{condition, explanation};
-use crate::api::{Json, items_of};
+use crate::api::{Cause, ContainerState, ContainerTrouble, Json, items_of};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trouble {
-    pub words: String,
+    pub cause: Cause,
     /// Whether a container is at fault, and not the cluster's lack of room.
     pub is_failure: bool,
 }
@@ -13,41 +13,37 @@ pub struct Trouble {
 /// Nothing if it is only a matter of time.
 pub fn pod_trouble(status: &Json) -> Option<Trouble> {
     let is_disrupted = status["phase"] == "Failed" && status["reason"].is_string();
-    let of_cluster = condition(status, "PodScheduled", "False").or(is_disrupted.then_some(status));
-    if let Some(cause) = of_cluster {
-        return Some(Trouble { words: explanation(cause), is_failure: false });
+    let unplaced = condition(status, "PodScheduled", "False").map(|it| Cause::Unschedulable(explanation(it)));
+    if let Some(cause) = unplaced.or_else(|| is_disrupted.then(|| explanation(status).into())) {
+        return Some(Trouble { cause, is_failure: false });
     }
     let mut containers =
         items_of(&status["initContainerStatuses"]).iter().chain(items_of(&status["containerStatuses"]));
-    containers.find_map(of_container).map(|words| Trouble { words, is_failure: true })
+    containers.find_map(of_container).map(|it| Trouble { cause: Cause::Container(it.into()), is_failure: true })
 }
 
-fn of_container(container: &Json) -> Option<String> {
-    let (state, name) = (&container["state"], container["name"].as_str().unwrap_or_default());
-    let waits =
-        state["waiting"]["reason"].as_str().is_some_and(|why| !matches!(why, "ContainerCreating" | "PodInitializing"));
-    let last_exit =
-        exit(&container["lastState"]).filter(|_| container["ready"] != true && state["terminated"].is_null());
-    let words = match (exit(state).or(last_exit), waits) {
+fn of_container(container: &Json) -> Option<ContainerTrouble> {
+    let (now, name) = (&container["state"], container["name"].as_str().unwrap_or_default().to_owned());
+    let waits_for =
+        now["waiting"]["reason"].as_str().filter(|why| !matches!(*why, "ContainerCreating" | "PodInitializing"));
+    let last_exit = exit(&container["lastState"]).filter(|_| container["ready"] != true && now["terminated"].is_null());
+    let (state, is_backing_off) = match (exit(now).or(last_exit), waits_for) {
         // Its words are only about the delay.
-        (Some(exit), _) if !waits || state["waiting"]["reason"] == "CrashLoopBackOff" => {
-            format!("container {name} {exit}{}", if waits { ", and is in CrashLoopBackOff" } else { "" })
+        (Some(exit), None | Some("CrashLoopBackOff")) => (exit, waits_for.is_some()),
+        (_, Some("ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull")) => {
+            (ContainerState::CannotPull(explanation(&now["waiting"])), false)
         }
-        (_, true) => format!("container {name}: {}", explanation(&state["waiting"])),
-        _ => return None,
+        (_, Some(_)) => (ContainerState::Waiting(explanation(&now["waiting"])), false),
+        (None, None) => return None,
     };
-    Some(match container["restartCount"].as_i64().unwrap_or(0) {
-        0 => words,
-        1 => format!("{words}, after 1 restart"),
-        restarts => format!("{words}, after {restarts} restarts"),
-    })
+    Some(ContainerTrouble { name, state, is_backing_off, restarts: container["restartCount"].as_i64().unwrap_or(0) })
 }
 
-fn exit(state: &Json) -> Option<String> {
+fn exit(state: &Json) -> Option<ContainerState> {
     let (ended, code) = (&state["terminated"], state["terminated"]["exitCode"].as_i64().filter(|&code| code != 0)?);
     Some(match ended["reason"].as_str().unwrap_or("Error") {
-        "OOMKilled" => "was killed for using too much memory (OOMKilled)".to_owned(),
-        reason => format!("exited with code {code} ({reason})"),
+        "OOMKilled" => ContainerState::OutOfMemory,
+        reason => ContainerState::Exited { code, reason: reason.to_owned() },
     })
 }
 
@@ -80,7 +76,7 @@ mod tests {
             (json!({"containerStatuses": [{"ready": true, "state": {"running": {}}, "lastState": killed}]}), ""),
             (json!({"phase": "Failed", "reason": "Evicted", "message": "low on memory"}), "Evicted: low on memory"),
         ] {
-            assert_eq!(pod_trouble(&status).map(|trouble| trouble.words).unwrap_or_default(), words);
+            assert_eq!(pod_trouble(&status).map(|trouble| trouble.cause.to_string()).unwrap_or_default(), words);
         }
     }
 }

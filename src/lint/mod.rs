@@ -5,7 +5,7 @@ mod kinds;
 mod probes;
 mod samples;
 
-pub use samples::offline_value;
+pub use samples::{offline_value, sample};
 
 use crate::{
     api::{Diagnostic, Files, JsonMap, Place, PlatformSpec, Severity},

@@ -65,7 +65,7 @@ pub fn offline_value(automatic: Automatic, identity: &Identity, index: usize) ->
     })
 }
 
-fn sample(parameter: &Parameter, index: usize) -> Json {
+pub fn sample(parameter: &Parameter, index: usize) -> Json {
     // Digits pass as a name, as text and through `int`.
     let word = (index + 1).to_string();
     let path = format!("/mnt/sample-{word}");

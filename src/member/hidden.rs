@@ -1,12 +1,12 @@
 //! Keeps a member's hidden values in a Secret, and out of what is shown.
 
 use k8s_openapi::api::core::v1::Secret;
-use kube::api::ObjectMeta;
+use kube::{Client, api::ObjectMeta};
 use serde_json::json;
 
 use crate::{
-    api::{Json, JsonMap, names, text_of},
-    params::Schema,
+    api::{Json, JsonMap, Site, items_of, names, text_of},
+    params::{Parameter, Schema},
 };
 
 pub fn is_secret_value(schema: &Schema, name: &str, value: &Json) -> bool {
@@ -24,6 +24,16 @@ pub fn values_secret(name: String, owner: Option<&str>, hidden: &JsonMap) -> Sec
         string_data: Some(hidden.iter().map(|(name, value)| (name.clone(), text_of(value))).collect()),
         ..Secret::default()
     }
+}
+
+/// The items of a list of variables, with their values. Nothing if they are in a Secret that is not the Site's own.
+pub async fn saved_variables(client: &Client, site: &Site, parameter: &Parameter) -> Option<Vec<Json>> {
+    let saved = if site.spec.takes_from_secret(&parameter.name) {
+        super::reveal::from_secret(client, site, &parameter.name).await.ok()?.into()
+    } else {
+        super::given_by(site).remove(&parameter.name)?
+    };
+    Some(items_of(&parameter.accept(&saved).ok()?).to_vec())
 }
 
 /// An item of `spec.parametersFrom`.

@@ -2,20 +2,12 @@
 
 use futures::{StreamExt, stream::BoxStream};
 use k8s_openapi::api::core::v1::Pod;
-use kube::{
-    Api, Client, Resource, ResourceExt,
-    api::{ListParams, LogParams},
-    core::Request,
-};
+use kube::{Client, Resource, ResourceExt, api::LogParams, core::Request};
 use serde::{Deserialize, Serialize};
 use tokio_util::{bytes::Bytes, compat::FuturesAsyncReadCompatExt, io::ReaderStream};
 use utoipa::{IntoParams, ToSchema};
 
-use super::pods::Ownership;
 use crate::api::Site;
-
-/// Each costs a request.
-const MOST_PODS: usize = 64;
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Container {
@@ -68,16 +60,7 @@ impl Wanted {
 
 /// The newest pod's come first.
 pub async fn containers(client: &Client, site: &Site) -> kube::Result<Vec<Container>> {
-    let api = Api::<Pod>::namespaced(client.clone(), &site.namespace().unwrap_or_default());
-    let (mut all, mut ownership, mut own) =
-        (api.list_metadata(&ListParams::default()).await?.items, Ownership::new(client, site), Vec::new());
-    all.sort_by_key(|pod| std::cmp::Reverse(pod.creation_timestamp()));
-    for listed in all {
-        if own.len() < MOST_PODS && ownership.has(&listed.metadata).await? {
-            own.extend(api.get_opt(&listed.name_any()).await?.filter(|pod| pod.uid() == listed.uid()));
-        }
-    }
-    Ok(own.iter().flat_map(containers_of).collect())
+    Ok(super::pods::of(client, site).await?.iter().flat_map(containers_of).collect())
 }
 
 fn containers_of(pod: &Pod) -> impl Iterator<Item = Container> {

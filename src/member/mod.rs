@@ -1,19 +1,30 @@
 //! What the command line and the portal both do for a project member.
 
 mod columns;
+pub mod deletion;
+pub mod headline;
 mod hidden;
+pub mod kept;
 pub mod logs;
+mod manifests;
 pub mod pods;
 pub mod reveal;
 pub mod usage;
 
 pub use columns::ColumnReader;
-pub use hidden::{is_secret_value, parameter_from, values_secret, values_secret_name};
+pub use hidden::{is_secret_value, parameter_from, saved_variables, values_secret, values_secret_name};
 use k8s_openapi::{
-    api::authentication::v1::{SelfSubjectReview, UserInfo},
+    api::{
+        authentication::v1::{SelfSubjectReview, UserInfo},
+        authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec},
+    },
     jiff::{SignedDuration, Timestamp},
 };
-use kube::{Api, Client, ResourceExt, api::PostParams};
+use kube::{
+    Api, Client, ResourceExt,
+    api::{Patch, PatchParams, PostParams},
+};
+pub use manifests::for_git;
 use serde_json::json;
 
 use crate::{
@@ -25,6 +36,29 @@ pub async fn caller(client: &Client) -> kube::Result<UserInfo> {
     let reviews = Api::<SelfSubjectReview>::all(client.clone());
     let review = reviews.create(&PostParams::default(), &SelfSubjectReview::default()).await?;
     Ok(review.status.and_then(|status| status.user_info).unwrap_or_default())
+}
+
+pub const SITES: (&str, &str, Option<&str>) = ("gsp.io", "sites", None);
+
+/// Whether RBAC lets the client's user do that to a group's resource, or to its subresource.
+pub async fn may(
+    client: &Client,
+    verb: &str,
+    project: &str,
+    (group, resource, part): (&str, &str, Option<&str>),
+) -> kube::Result<bool> {
+    let attributes = ResourceAttributes {
+        group: Some(group.into()),
+        resource: Some(resource.into()),
+        subresource: part.map(str::to_owned),
+        namespace: Some(project.into()),
+        verb: Some(verb.into()),
+        ..ResourceAttributes::default()
+    };
+    let spec = SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), non_resource_attributes: None };
+    let review = SelfSubjectAccessReview { spec, ..SelfSubjectAccessReview::default() };
+    let review: SelfSubjectAccessReview = Api::all(client.clone()).create(&PostParams::default(), &review).await?;
+    Ok(review.status.is_some_and(|status| status.allowed))
 }
 
 /// The `spec.owner` of a Site that the user makes.
@@ -49,6 +83,13 @@ pub fn identity_of(site: &Site) -> Identity {
         site_id: site.uid().unwrap_or(Identity::example().site_id),
         project_name: site.namespace().unwrap_or_default(),
     }
+}
+
+/// Changes this very Site, and not a later one of its name.
+pub async fn patch(client: &Client, site: &Site, mut patch: Json) -> kube::Result<Site> {
+    patch["metadata"]["uid"] = json!(site.uid());
+    let sites = Api::<Site>::namespaced(client.clone(), &site.namespace().unwrap_or_default());
+    sites.patch(&site.name_any(), &PatchParams::default(), &Patch::Merge(patch)).await
 }
 
 /// The merge patch of a Site that stops it, or that starts it or keeps it awake.

@@ -2,15 +2,33 @@
 
 use std::collections::HashMap;
 
+use k8s_openapi::api::core::v1::Pod;
 use kube::{
     Api, Client, ResourceExt,
-    api::{ApiResource, DynamicObject, GroupVersionKind, ObjectMeta},
+    api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, ObjectMeta},
 };
 
 use crate::api::Site;
 
 /// A `RayService`'s pods are two steps below it, and a `TrainJob`'s three.
 const DEEPEST: usize = 6;
+
+/// Each costs a request.
+const MOST_PODS: usize = 64;
+
+/// The newest first.
+pub async fn of(client: &Client, site: &Site) -> kube::Result<Vec<Pod>> {
+    let api = Api::<Pod>::namespaced(client.clone(), &site.namespace().unwrap_or_default());
+    let (mut all, mut ownership, mut own) =
+        (api.list_metadata(&ListParams::default()).await?.items, Ownership::new(client, site), Vec::new());
+    all.sort_by_key(|pod| std::cmp::Reverse(pod.creation_timestamp()));
+    for listed in all {
+        if own.len() < MOST_PODS && ownership.has(&listed.metadata).await? {
+            own.extend(api.get_opt(&listed.name_any()).await?.filter(|pod| pod.uid() == listed.uid()));
+        }
+    }
+    Ok(own)
+}
 
 pub struct Ownership<'a> {
     client: &'a Client,

@@ -48,10 +48,13 @@ pub async fn reveal(client: &Client, site: &Site, parameter: &str, username: &st
 }
 
 /// A member can name any Secret in `parametersFrom`, and must not read it that way.
-async fn from_secret(client: &Client, site: &Site, name: &str) -> Result<String, Unrevealed> {
+pub(super) async fn from_secret(client: &Client, site: &Site, name: &str) -> Result<String, Unrevealed> {
     let source = site.spec.parameters_from.iter().find(|source| canonical_name(&source.name) == name);
     let chosen = source.map(|source| (source.secret_key_ref.name.clone(), source.secret_key_ref.key.as_str()));
-    let (secret, key) = chosen.unwrap_or_else(|| (names::generated_secret(&site.name_any()), name));
+    let spare = names::spare_generated_secret(&site.name_any(), &site.spec.template_ref.name, site.owner_name());
+    let has_spare = site.status.iter().flat_map(|status| &status.resources).any(|entry| entry.id.name == spare);
+    let generated = if has_spare { spare } else { names::generated_secret(&site.name_any()) };
+    let (secret, key) = chosen.unwrap_or((generated, name));
     let api = Api::<Secret>::namespaced(client.clone(), &site.namespace().unwrap_or_default());
     let found = if names::is_object_name(&secret) { api.get_opt(&secret).await? } else { None };
     let is_own = |found: &Secret| match source {

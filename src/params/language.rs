@@ -41,6 +41,8 @@ const BUILT_IN: &[(&str, &str, &str)] = &[
 
 pub struct Language {
     words: HashMap<String, String>,
+    /// From the package's own file for another language than English, where a whole text may be a key.
+    phrases: HashMap<String, String>,
 }
 
 /// `zh_TW.UTF-8` and `zh-tw` are one locale, and so are the ways to ask for Traditional Chinese.
@@ -67,7 +69,7 @@ impl Language {
     /// The locale's words, then English; for each, the package's own before those built in.
     pub fn new(files: &Files, locale: &str) -> Self {
         let locale = canonical(locale);
-        let mut words = HashMap::new();
+        let (mut words, mut phrases) = (HashMap::new(), HashMap::new());
         for wanted in ["en", locale.split('-').next().unwrap_or_default(), &locale] {
             match wanted {
                 "en" => words.extend(BUILT_IN.iter().map(|&(key, word, _)| (key.to_owned(), word.to_owned()))),
@@ -75,9 +77,11 @@ impl Language {
                 _ => {}
             }
             let own = files.iter().filter(|(file, _)| locale_of(file).as_deref() == Some(wanted));
-            words.extend(own.flat_map(|(file, text)| read(file, text).unwrap_or_default()));
+            let own: Vec<_> = own.flat_map(|(file, text)| read(file, text).unwrap_or_default()).collect();
+            phrases.extend(own.iter().filter(|_| wanted != "en").cloned());
+            words.extend(own);
         }
-        Self { words }
+        Self { words, phrases }
     }
 
     pub fn faults(files: &Files) -> impl Iterator<Item = Diagnostic> {
@@ -86,7 +90,7 @@ impl Language {
 
     pub fn translate(&self, text: &str) -> String {
         let mut out = String::new();
-        let mut rest = text;
+        let mut rest = self.phrases.get(text).map_or(text, String::as_str);
         while let Some((before, (key, after))) =
             rest.split_once("${lang.").and_then(|(before, tail)| Some((before, tail.split_once('}')?)))
         {
@@ -97,11 +101,18 @@ impl Language {
         out + rest
     }
 
+    /// A key, a type or a default is never taken for a phrase.
     pub fn translate_all(&self, value: &Json) -> Json {
+        let field = |(key, item): (&String, &Json)| match item {
+            Json::String(text) if matches!(key.as_str(), "label" | "description") => {
+                (key.clone(), self.translate(text).into())
+            }
+            item => (key.clone(), self.translate_all(item)),
+        };
         match value {
-            Json::String(text) => self.translate(text).into(),
+            Json::String(text) if text.contains("${lang.") => self.translate(text).into(),
             Json::Array(items) => items.iter().map(|item| self.translate_all(item)).collect(),
-            Json::Object(map) => map.iter().map(|(key, item)| (key.clone(), self.translate_all(item))).collect(),
+            Json::Object(map) => map.iter().map(field).collect(),
             other => other.clone(),
         }
     }

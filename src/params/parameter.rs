@@ -76,7 +76,7 @@ impl Parameter {
     }
 
     /// Whether the value is a form's way of saying nothing. An empty string is a value only for plain text.
-    pub(super) fn is_left_out(&self, value: &Json) -> bool {
+    pub fn is_left_out(&self, value: &Json) -> bool {
         let takes_empty =
             self.type_ == Type::String && self.label.is_none() && (self.required || self.constraints.is_empty());
         value.is_null() || (value == "" && !takes_empty)

@@ -31,6 +31,7 @@ use crate::{
     api::{JsonMap, Share, State},
     api::{Message, Unmet},
     member::{
+        kept::KeptList,
         logs::{Containers, Wanted},
         reveal::Revealed,
         usage::Report,
@@ -57,6 +58,8 @@ pub fn routes() -> Router<Shared> {
         .routes(routes!(reveal_parameter))
         .routes(routes!(list_containers))
         .routes(routes!(get_log))
+        .routes(routes!(list_kept))
+        .routes(routes!(remove_kept))
         .routes(routes!(get_usage))
         .split_for_parts();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
@@ -183,7 +186,9 @@ async fn create_site(member: Member, headers: HeaderMap, Json(mut new): Json<New
     let reviewed = member.review("create").await?;
     let solution = reviewed.solution(&new.solution).await?;
     add_from_headers(&mut new.parameters, &headers, solution.package.example_schema())?;
-    let site = Submission::of_new(reviewed, &solution, &new.name, &new.parameters)?.carry_out(None).await?;
+    let submission = Submission::of_new(reviewed, &solution, &new.name, &new.parameters)?;
+    Box::pin(submission.check_values()).await?;
+    let site = Box::pin(submission.carry_out(None)).await?;
     let location = format!("/api/v1/projects/{}/sites/{}", member.project, new.name);
     Ok((StatusCode::CREATED, [(LOCATION, location)], Json(SiteView::without_columns(&site))))
 }
@@ -286,9 +291,10 @@ async fn change_site(
     add_from_headers(&mut change.parameters, &headers, schema)?;
     let site = match change.state {
         _ if !change.parameters.is_empty() => {
-            let reviewed = member.review("create").await?;
-            let site =
-                Submission::of_change(reviewed, &solution?, &site, &change.parameters)?.carry_out(change.state).await?;
+            let (reviewed, solution) = (member.review("create").await?, solution?);
+            let submission = Submission::of_change(reviewed, &solution, &site, &change.parameters)?;
+            Box::pin(submission.check_values()).await?;
+            let site = Box::pin(submission.carry_out(change.state)).await?;
             if change.state == Some(State::Running) { member.set_state(&site, State::Running).await? } else { site }
         }
         Some(state) => member.set_state(&site, state).await?,
@@ -302,7 +308,31 @@ async fn change_site(
 #[utoipa::path(delete, path = "/api/v1/projects/{project}/sites/{name}", params(InProject, ("name" = String, Path)),
     responses((status = NO_CONTENT)))]
 async fn delete_site(member: Member, Path(Name { name }): Path<Name>) -> Outcome<StatusCode> {
-    member.delete(&name).await.map(|()| StatusCode::NO_CONTENT)
+    member.delete(&member.site(&name).await?.0).await.map(|()| StatusCode::NO_CONTENT)
+}
+
+/// The data that has outlived the project's Sites.
+#[utoipa::path(get, path = "/api/v1/projects/{project}/kept", params(InProject), responses((status = OK, body = KeptList)))]
+async fn list_kept(member: Member) -> Outcome<Json<KeptList>> {
+    Ok(Json(KeptList { items: member.kept().await? }))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct WhichKept {
+    /// As it was listed. Nothing is removed if it has changed since.
+    id: Option<String>,
+}
+
+/// Removes a deleted Site's data for good, for its owner or a project admin. It answers 409 while anything uses it.
+#[utoipa::path(delete, path = "/api/v1/projects/{project}/kept/{name}", params(InProject, ("name" = String, Path), WhichKept),
+    responses((status = NO_CONTENT)))]
+async fn remove_kept(
+    member: Member,
+    Path(Name { name }): Path<Name>,
+    Query(which): Query<WhichKept>,
+) -> Outcome<StatusCode> {
+    member.remove_kept(&member.kept_of(&name, which.id.as_deref()).await?).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 /// The GPU, CPU and memory hours that the caller's Sites have held. For a project admin, the whole project's.

@@ -4,11 +4,8 @@ use axum::{
     extract::{FromRequestParts, Path},
     http::{HeaderMap, HeaderValue, Request, StatusCode, header::AUTHORIZATION, request::Parts},
 };
-use k8s_openapi::api::{
-    authentication::v1::UserInfo,
-    authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec},
-};
-use kube::{Api, Client, api::PostParams, client::Body};
+use k8s_openapi::api::authentication::v1::UserInfo;
+use kube::{Api, Client, client::Body};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
@@ -99,28 +96,11 @@ impl Caller {
     }
 
     pub async fn may(&self, verb: &str, project: &str) -> Outcome<bool> {
-        self.may_on(verb, project, ("gsp.io", "sites", None)).await
+        self.may_on(verb, project, member::SITES).await
     }
 
-    pub async fn may_on(
-        &self,
-        verb: &str,
-        project: &str,
-        (group, resource, part): (&str, &str, Option<&str>),
-    ) -> Outcome<bool> {
-        let attributes = ResourceAttributes {
-            group: Some(group.into()),
-            resource: Some(resource.into()),
-            subresource: part.map(str::to_owned),
-            namespace: Some(project.into()),
-            verb: Some(verb.into()),
-            ..ResourceAttributes::default()
-        };
-        let spec = SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), non_resource_attributes: None };
-        let review = SelfSubjectAccessReview { spec, ..SelfSubjectAccessReview::default() };
-        let review: SelfSubjectAccessReview =
-            Api::all(self.client.clone()).create(&PostParams::default(), &review).await?;
-        Ok(review.status.is_some_and(|status| status.allowed))
+    pub async fn may_on(&self, verb: &str, project: &str, resource: (&str, &str, Option<&str>)) -> Outcome<bool> {
+        Ok(member::may(&self.client, verb, project, resource).await?)
     }
 }
 
@@ -134,7 +114,32 @@ impl Member {
             return Ok(Reviewed { member: self, portal: &self.caller.portal });
         }
         let message = format!("{} may not {verb} Sites in the project {}", self.caller.name(), self.project);
-        Err(Problem::new(StatusCode::FORBIDDEN, message))
+        let words = if verb == "act-as" {
+            ["Only the project's admins may do that.", "只有專案管理員可以執行這項操作。"]
+        } else if verb == "create" {
+            [
+                "You may look at this project's Sites, but not make or change one. A project admin can make you a member.",
+                "您只能檢視這個專案的服務，不能建立或變更。請專案管理員將您加為成員。",
+            ]
+        } else {
+            [
+                "You are not a member of this project, or there is none of that name.",
+                "您不是這個專案的成員，或這個專案不存在。",
+            ]
+        };
+        Err(Problem { words: Some(Box::new(words.map(str::to_owned))), ..Problem::new(StatusCode::FORBIDDEN, message) })
+    }
+
+    pub async fn check_may_change(&self, site: &Site) -> Outcome<()> {
+        if self.may_change(site).await? {
+            return Ok(());
+        }
+        let words = [
+            "Only its owner and the project's admins may change this Site.",
+            "只有擁有者與專案管理員可以變更這個服務。",
+        ];
+        let message = "you may not change this Site; for another's that needs the verb act-as on sites";
+        Err(Problem { words: Some(Box::new(words.map(str::to_owned))), ..Problem::new(StatusCode::FORBIDDEN, message) })
     }
 
     /// What RBAC and the owner policy would say. They still decide the write itself.
@@ -145,9 +150,24 @@ impl Member {
     /// That the caller could read a Site is review enough for what describes it.
     pub async fn site(&self, name: &str) -> Outcome<(Site, Reviewed<'_>)> {
         let site = if names::is_dns_label(name) { self.sites().get_opt(name).await? } else { None };
-        let site = site.ok_or_else(|| Problem::not_found(format!("Site {name:?} in the project {}", self.project)))?;
+        let absent = || Problem::not_found(format!("Site {name:?} in the project {}", self.project));
+        let site = site.ok_or_else(|| {
+            absent().in_chinese(format!("專案 {} 中沒有服務「{name}」，它可能已被刪除。", self.project))
+        })?;
         Ok((site, Reviewed { member: self, portal: &self.caller.portal }))
     }
+}
+
+/// `uid` is that of the Site that a page showed.
+pub fn check_is_shown(site: &Site, uid: Option<&str>) -> Outcome<()> {
+    if uid.is_none() || uid == site.metadata.uid.as_deref() {
+        return Ok(());
+    }
+    Err(Problem::said(
+        StatusCode::CONFLICT,
+        "the Site that the page showed has been deleted, and a new one has its name; nothing has been done to that",
+        "頁面上的服務已被刪除，現在同名的是另一個新服務；未對它做任何變更。",
+    ))
 }
 
 impl FromRequestParts<Shared> for Caller {
@@ -182,7 +202,7 @@ impl FromRequestParts<Shared> for Member {
             Ok(Path(Named { project })) if (1..=63).contains(&project.len()) && names::slug(&project) == project => {
                 Ok(Self { caller, project })
             }
-            _ => Err(Problem::not_found("project of such a name")),
+            _ => Err(Problem::not_found("project of such a name").in_chinese("沒有這個名稱的專案。")),
         }
     }
 }

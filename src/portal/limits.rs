@@ -25,7 +25,10 @@ fn take(limiter: &DefaultKeyedRateLimiter<String>, caller: &String, what: &str) 
     limiter.check_key(caller).map_err(|refusal| {
         let seconds = refusal.wait_time_from(limiter.clock().now()).as_secs() + 1;
         let message = format!("too many {what} from {caller}; try again in {seconds} s");
-        Problem { retry_after: Some(seconds), ..Problem::new(StatusCode::TOO_MANY_REQUESTS, message) }
+        Problem {
+            retry_after: Some(seconds),
+            ..Problem::said(StatusCode::TOO_MANY_REQUESTS, message, format!("操作太頻繁，請在 {seconds} 秒後再試。"))
+        }
     })
 }
 

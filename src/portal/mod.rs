@@ -4,8 +4,10 @@ mod api;
 mod apps;
 mod caller;
 mod cookies;
+mod estimate;
 mod guard;
 mod headers;
+mod kept;
 mod limits;
 mod oidc;
 mod own_values;
@@ -14,6 +16,7 @@ mod problem;
 mod recent;
 mod seal;
 mod settings;
+mod site_cache;
 mod sites;
 mod solutions;
 mod submission;
@@ -69,6 +72,7 @@ pub struct Portal {
     sealer: seal::Sealer,
     provider: Option<oidc::Provider>,
     limits: limits::Limits,
+    sites: Arc<site_cache::SiteCache>,
     apps: apps::Apps,
 }
 
@@ -81,6 +85,7 @@ impl Portal {
         let (own, patient) = (Client::try_from(config)?, Client::try_from(unhurried.clone())?);
         unhurried.auth_info = AuthInfo::default();
         timed(member::caller(&own)).await?;
+        let sites = Arc::new(site_cache::SiteCache::new(&own));
         let portal = Self {
             bare: Client::try_from(unhurried)?,
             catalog: Catalog::new(&own),
@@ -89,7 +94,8 @@ impl Portal {
             sealer: seal::Sealer::new(&own, settings.cookie_secret.as_deref()).await?,
             provider: oidc::Provider::of(&settings.oidc)?,
             limits: limits::Limits::new(&settings),
-            apps: apps::Apps::new(&own),
+            apps: apps::Apps::new(sites.clone()),
+            sites,
             own,
             patient,
             settings,

@@ -17,8 +17,9 @@ use crate::{
     },
 };
 
-fn not_yours(what: &str) -> Problem {
-    Problem::new(StatusCode::FORBIDDEN, format!("a Site's {what} are for its owner and the project's admins"))
+fn not_yours(what: &str, in_chinese: &str) -> Problem {
+    let english = format!("a Site's {what} are for its owner and the project's admins");
+    Problem::said(StatusCode::FORBIDDEN, english, format!("只有擁有者與專案管理員可以查看服務的{in_chinese}。"))
 }
 
 impl Member {
@@ -28,7 +29,7 @@ impl Member {
         match tokio::try_join!(may("get", Some("log")), may("list", None), self.may_change(site))? {
             (true, true, _) => Ok(true),
             (.., true) => Ok(false),
-            _ => Err(not_yours("logs")),
+            _ => Err(not_yours("logs", "日誌")),
         }
     }
 
@@ -44,7 +45,9 @@ impl Member {
     ) -> Outcome<(Container, BoxStream<'static, std::io::Result<Bytes>>)> {
         let (portal, has_own_right) = (&self.caller.portal, self.check_may_read_logs(site).await?);
         let all = logs::containers(&portal.own, site).await?;
-        let container = wanted.among(&all).map_err(|why| Problem::new(StatusCode::NOT_FOUND, why))?;
+        let container = wanted
+            .among(&all)
+            .map_err(|why| Problem::said(StatusCode::NOT_FOUND, why, "服務目前沒有這個容器，因此沒有日誌。"))?;
         let log = if has_own_right {
             logs::read(&self.caller.client, site, container, wanted).await?
         } else {
@@ -56,13 +59,17 @@ impl Member {
 
     pub async fn reveal(&self, site: &Site, parameter: &str) -> Outcome<String> {
         if !self.may_change(site).await? {
-            return Err(not_yours("hidden values"));
+            return Err(not_yours("hidden values", "隱藏值"));
         }
         let value =
             reveal(&self.caller.portal.own, site, parameter, self.caller.name()).await.map_err(|why| match why {
                 Unrevealed::Request(error) => error.into(),
-                Unrevealed::NotItsOwn { .. } => Problem::new(StatusCode::FORBIDDEN, why.to_string()),
-                _ => Problem::new(StatusCode::NOT_FOUND, why.to_string()),
+                Unrevealed::NotItsOwn { .. } => Problem::said(
+                    StatusCode::FORBIDDEN,
+                    why.to_string(),
+                    "這個值來自不屬於此服務的密鑰，請洽建立該密鑰的人。",
+                ),
+                _ => Problem::said(StatusCode::NOT_FOUND, why.to_string(), "服務目前沒有這個可顯示的值。"),
             })?;
         tracing::info!(
             project = self.project,

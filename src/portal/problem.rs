@@ -9,7 +9,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::{
-    api::{Message, Subject},
+    api::{Detail, Message, Subject},
     runtime::RequestError,
 };
 
@@ -24,6 +24,9 @@ pub struct Problem {
     #[serde(skip)]
     pub retry_after: Option<u64>,
     pub message: String,
+    /// What a page says in its place, in English and in Chinese.
+    #[serde(skip)]
+    pub words: Option<Box<[String; 2]>>,
     /// With the status 422, everything that is wrong with the values.
     pub faults: Vec<ValueFault>,
 }
@@ -41,9 +44,23 @@ fn as_words<S: serde::Serializer>(message: &Message, serializer: S) -> Result<S:
     serializer.collect_str(message)
 }
 
+pub fn sentence(words: &str) -> String {
+    let (first, rest) = words.split_at(words.ceil_char_boundary(1));
+    format!("{}{}.", first.to_ascii_uppercase(), rest.trim_end_matches('.'))
+}
+
 impl Problem {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, retry_after: None, message: message.into(), faults: Vec::new() }
+        Self { status, retry_after: None, message: message.into(), words: None, faults: Vec::new() }
+    }
+
+    /// A refusal of ours that a person may meet, in English and in Chinese.
+    pub fn said(status: StatusCode, english: impl Into<String>, chinese: impl Into<String>) -> Self {
+        Self::new(status, english).in_chinese(chinese)
+    }
+
+    pub fn in_chinese(self, chinese: impl Into<String>) -> Self {
+        Self { words: Some(Box::new([sentence(&self.message), chinese.into()])), ..self }
     }
 
     pub fn not_found(what: impl std::fmt::Display) -> Self {
@@ -64,7 +81,12 @@ impl From<RequestError> for Problem {
     fn from(error: RequestError) -> Self {
         let passed_on = error.code().filter(|code| (400..500).contains(code));
         let status = passed_on.and_then(|code| StatusCode::from_u16(code).ok());
-        Self::new(status.unwrap_or(StatusCode::BAD_GATEWAY), error.to_string())
+        let by_role = [
+            "Your role in this project does not allow that. A project admin can change it.",
+            "您在這個專案的角色不允許這項操作，請洽專案管理員。",
+        ];
+        let words = matches!(error.detail(), Detail::Forbidden(_)).then(|| Box::new(by_role.map(str::to_owned)));
+        Self { words, ..Self::new(status.unwrap_or(StatusCode::BAD_GATEWAY), error.to_string()) }
     }
 }
 

@@ -4,10 +4,7 @@ use std::collections::BTreeMap;
 
 use futures::{StreamExt, stream};
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
-use kube::{
-    ResourceExt,
-    api::{DeleteParams, ListParams, Patch, PatchParams},
-};
+use kube::{ResourceExt, api::ListParams};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -16,7 +13,7 @@ use super::{
     problem::Outcome,
 };
 use crate::{
-    api::{Entry, Estimate, JsonMap, Share, Site, State, StopCause},
+    api::{Entry, Estimate, Json, JsonMap, Share, Site, State, StopCause},
     member::{self, ColumnReader},
 };
 
@@ -96,9 +93,7 @@ pub struct ColumnView {
 impl SiteView {
     pub fn without_columns(site: &Site) -> Self {
         let status = site.status.clone().unwrap_or_default();
-        // A start request changes no generation.
-        let is_starting = status.timing.clocks.hold.is_some() && !site.is_stopped(Timestamp::now());
-        let is_current = Some(status.observed_generation) == site.metadata.generation && !is_starting;
+        let is_current = site.is_status_current(Timestamp::now());
         let text = |time: Option<Time>| time.map(|time| time.0.to_string());
         let object = |Entry { id, health, cause, .. }| ObjectView {
             api_version: id.api_version,
@@ -148,10 +143,6 @@ impl SiteView {
             columns: Vec::new(),
         }
     }
-
-    pub fn ready(&self) -> Option<&ConditionView> {
-        self.conditions.iter().find(|condition| condition.r#type == "Ready").filter(|_| self.is_current)
-    }
 }
 
 impl Reviewed<'_> {
@@ -159,7 +150,7 @@ impl Reviewed<'_> {
         self.view_with(&ColumnReader::new(&self.portal.own), site, locale).await
     }
 
-    async fn view_with(self, reader: &ColumnReader, site: &Site, locale: &str) -> SiteView {
+    pub async fn view_with(self, reader: &ColumnReader, site: &Site, locale: &str) -> SiteView {
         let mut view = SiteView::without_columns(site);
         if let Some(solution) = self.running_solution(site).await {
             let (columns, _) = reader.columns(site, &solution.package, locale).await;
@@ -176,12 +167,18 @@ impl Reviewed<'_> {
         let mut values = site.status.as_ref().map(|status| status.parameters.clone()).unwrap_or_default();
         if let Ok(solution) = self.solution_to_edit(site).await {
             let schema = solution.package.example_schema();
-            if site.status.as_ref().map(|status| status.observed_generation) != site.metadata.generation
-                || !site.is("Ready")
-            {
-                values.extend(
-                    member::given_by(site).into_iter().filter(|(name, _)| schema.parameters.contains_key(name)),
-                );
+            let is_stopped = site.status.as_ref().is_some_and(|status| status.stopped);
+            if is_stopped || !site.is_status_current(Timestamp::now()) || !site.is("Ready") {
+                let mut given = member::given_by(site);
+                for (name, parameter) in
+                    schema.parameters.iter().filter(|(_, it)| it.offered && it.automatic().is_none())
+                {
+                    match given.remove(name).or_else(|| parameter.default.clone()) {
+                        Some(value) => drop(values.insert(name.clone(), value)),
+                        None if !parameter.defaults_to_site_name => drop(values.shift_remove(name)),
+                        None => {}
+                    }
+                }
             }
             values.retain(|name, _| !schema.is_hidden(name));
         }
@@ -202,18 +199,19 @@ impl Member {
         Ok(stream::iter(views).buffered(8).collect().await)
     }
 
+    pub async fn patch(&self, site: &Site, patch: Json) -> Outcome<Site> {
+        Ok(member::patch(&self.caller.client, site, patch).await?)
+    }
+
     pub async fn set_state(&self, site: &Site, state: State) -> Outcome<Site> {
-        let patch = Patch::Merge(member::state_change(site, state));
-        Ok(self.sites().patch(&site.name_any(), &PatchParams::default(), &patch).await?)
+        self.patch(site, member::state_change(site, state)).await
     }
 
     pub async fn set_share(&self, site: &Site, share: Share) -> Outcome<Site> {
-        let patch = Patch::Merge(serde_json::json!({"spec": {"share": share}}));
-        Ok(self.sites().patch(&site.name_any(), &PatchParams::default(), &patch).await?)
+        self.patch(site, serde_json::json!({"spec": {"share": share}})).await
     }
 
-    pub async fn delete(&self, name: &str) -> Outcome<()> {
-        let (site, _) = self.site(name).await?;
-        Ok(self.sites().delete(&site.name_any(), &DeleteParams::background()).await.map(drop)?)
+    pub async fn delete(&self, site: &Site) -> Outcome<()> {
+        Ok(member::deletion::delete(&self.caller.client, site).await?)
     }
 }

@@ -67,7 +67,10 @@ impl Reviewed<'_> {
 
     pub async fn solution(self, name: &str) -> Outcome<Solution> {
         let found = self.solutions().await?.into_iter().find(|solution| solution.name == name);
-        found.ok_or_else(|| Problem::not_found(format!("solution {name:?} that this project may use")))
+        found.ok_or_else(|| {
+            Problem::not_found(format!("solution {name:?} that this project may use"))
+                .in_chinese(format!("這個專案沒有可用的方案「{name}」。"))
+        })
     }
 
     /// In the version that the Site runs, or is about to.
@@ -80,7 +83,9 @@ impl Reviewed<'_> {
         let held = site.status.as_ref().and_then(|status| status.held_back.as_ref()).map(|held| held.version.as_str());
         let version = site.spec.template_ref.version.as_deref().or(held).or(site.running_version());
         let message = "the Site's template is absent or not ready, so its values cannot be checked";
-        self.solution_at(site, version).await.ok_or_else(|| Problem::new(StatusCode::CONFLICT, message))
+        self.solution_at(site, version).await.ok_or_else(|| {
+            Problem::said(StatusCode::CONFLICT, message, "服務的範本不存在或尚未就緒，因此無法檢查設定。")
+        })
     }
 
     async fn solution_at(self, site: &Site, version: Option<&str>) -> Option<Solution> {

@@ -17,19 +17,34 @@ use super::{
     solutions::Solution,
 };
 use crate::{
-    api::{Detail, Estimate, Fault, Json, JsonMap, Message, Reason, Site, State, Subject, names},
+    api::{Detail, Fault, Json, JsonMap, Message, Site, State, Subject, names},
     member,
     params::{Schema, canonical_name},
     preview::Previewer,
 };
 
 pub struct Submission<'a> {
-    reviewed: Reviewed<'a>,
+    pub reviewed: Reviewed<'a>,
     pub solution: &'a Solution,
     schema: Arc<Schema>,
-    stored: Option<&'a Site>,
+    pub stored: Option<&'a Site>,
     /// With the hidden values among its parameters, as only checks see it.
-    site: Site,
+    pub site: Site,
+    token: Option<String>,
+}
+
+fn name_taken() -> Message {
+    Message::from(Detail::NameTaken).about(Subject::Name)
+}
+
+fn taken(name: &str) -> Problem {
+    let message = format!("sites.gsp.io {name:?} already exists");
+    Problem { status: StatusCode::CONFLICT, message, ..Problem::of_values([name_taken()]) }
+}
+
+fn unavailable(fault: &Fault) -> Problem {
+    let chinese = format!("目前無法查詢選項，因此無法檢查設定，請稍後再試：{fault}");
+    Problem::said(StatusCode::SERVICE_UNAVAILABLE, fault.to_string(), chinese)
 }
 
 fn with_spec(site: &Site, spec: &Json) -> Outcome<Site> {
@@ -45,7 +60,7 @@ impl<'a> Submission<'a> {
         let spec = json!({"templateRef": {"name": solution.name}, "owner": owner, "parameters": values});
         let site = json!({"metadata": {"name": name, "namespace": project}, "spec": spec}).to_string();
         let site = serde_json::from_str(&site).map_err(|error| Problem::of_values([error.to_string()]))?;
-        Ok(Self { reviewed, solution, schema, stored: None, site })
+        Ok(Self { reviewed, solution, schema, stored: None, site, token: None })
     }
 
     /// A null among the changes removes that parameter.
@@ -63,36 +78,50 @@ impl<'a> Submission<'a> {
         let mut site = stored.clone();
         site.spec.parameters = serde_json::value::to_raw_value(&values).ok();
         site.spec.parameters_from.retain(|source| stays(&source.name));
-        Ok(Self { reviewed, solution, schema, stored: Some(stored), site })
+        Ok(Self { reviewed, solution, schema, stored: Some(stored), site, token: None })
     }
 
-    async fn plan(&self) -> Result<Option<Estimate>, Fault> {
-        let mut site = self.site.clone();
-        site.metadata.name = site.metadata.name.filter(|name| names::is_dns_label(name)).or(Some("example".into()));
-        site.metadata.uid = Some(member::identity_of(&site).site_id);
-        let previewer = Previewer::for_schema(self.reviewed.portal.own.clone(), &self.schema).await?;
-        Box::pin(previewer.estimate(&site, &self.solution.package)).await
+    /// A form's press. The Site remembers it, so that the same press does not act again.
+    pub fn pressed(mut self, token: String) -> Self {
+        self.token = Some(token);
+        self
     }
 
-    /// As soon as the values allow one. Planning reads the owner's Secrets, so it is only for who may change the Site.
-    pub async fn rough_estimate(&self) -> Option<Estimate> {
-        match self.stored {
-            Some(site) if !self.reviewed.member.may_change(site).await.ok()? => None,
-            _ => self.plan().await.ok()?,
+    /// Whether this very press has been carried out.
+    pub async fn is_done(&self) -> bool {
+        let now = self.reviewed.member.site(&self.site.name_any()).await;
+        self.token.is_some()
+            && now.is_ok_and(|(site, _)| site.annotations().get(names::SUBMISSION) == self.token.as_ref())
+    }
+
+    /// Planning reads the Secrets of the Site's owner, so it is only for who may change the Site.
+    pub async fn previewer(&self) -> Outcome<Previewer> {
+        if let Some(stored) = self.stored {
+            self.reviewed.member.check_may_change(stored).await?;
         }
+        Previewer::for_schema(self.reviewed.portal.own.clone(), &self.schema).await.map_err(|fault| unavailable(&fault))
     }
 
-    async fn check(&self) -> Outcome<()> {
-        let is_named = names::is_dns_label(&self.site.name_any());
-        let mut messages = Vec::from_iter((!is_named).then(|| Message::from(Detail::InvalidName).about(Subject::Name)));
-        match self.plan().await {
-            Ok(_) => {}
-            Err(fault) if fault.reason() == Reason::SourceUnavailable => {
-                return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, fault.to_string()));
-            }
-            Err(fault) => messages.extend(fault.messages().cloned()),
+    /// Returns whether it would interrupt work. `known` are faults that the caller has found.
+    pub async fn check(&self, known: Vec<Message>) -> Outcome<bool> {
+        self.check_with(self.previewer().await?, known).await
+    }
+
+    /// For the API, whose callers may make a Site before they clear its way.
+    pub async fn check_values(&self) -> Outcome<()> {
+        self.check_with(self.previewer().await?.only_values(), Vec::new()).await.map(drop)
+    }
+
+    async fn check_with(&self, previewer: Previewer, mut known: Vec<Message>) -> Outcome<bool> {
+        let name = self.site.name_any();
+        let is_taken = self.stored.is_none() && self.reviewed.member.site(&name).await.is_ok();
+        known.extend(is_taken.then(name_taken));
+        let checked = Box::pin(previewer.check(&self.site, self.stored, &self.solution.package, known)).await;
+        match checked.map_err(|fault| unavailable(&fault))? {
+            checked if checked.faults.is_empty() => Ok(checked.interrupts_work),
+            checked if is_taken && checked.faults.len() == 1 => Err(taken(&name)),
+            checked => Err(Problem::of_values(checked.faults)),
         }
-        if messages.is_empty() { Ok(()) } else { Err(Problem::of_values(messages)) }
     }
 
     /// The spec as it is stored, and the values that go into the Secret of this name.
@@ -114,29 +143,23 @@ impl<'a> Submission<'a> {
         (spec, hidden)
     }
 
-    /// For those who keep Sites in Git. It leaves out what they would not write.
-    pub fn yaml(&self) -> String {
-        let name = self.site.name_any();
-        let secret = member::values_secret_name(&name);
-        let (mut spec, hidden) = self.split(&secret);
+    /// For those who keep Sites in Git. The values in the portal's own Secrets are to be filled in again.
+    pub fn yaml(&self, variables: &JsonMap) -> String {
+        let secret = member::values_secret_name(&self.site.name_any());
+        let (mut spec, mut hidden) = self.split(&secret);
         if let Some(values) = spec["parameters"].as_object_mut() {
             // A name that the template lacks may be a mistyped password's.
             values.retain(|name, _| self.schema.parameters.contains_key(name));
         }
-        if let Some(fields) = spec.as_object_mut() {
-            fields.retain(|_, value| ![json!([]), json!({}), json!(false), json!("Running")].contains(value));
-        }
-        let metadata = json!({"name": name, "namespace": self.site.namespace()});
-        let site = json!({"apiVersion": Site::api_version(&()), "kind": "Site", "metadata": metadata, "spec": spec});
-        let note = if hidden.is_empty() {
-            String::new()
-        } else {
-            format!("# Put the hidden values in the Secret {secret:?}.\n")
-        };
-        note + &crate::jinja::yaml::write(&site).unwrap_or_default()
+        let saved =
+            self.site.spec.parameters_from.iter().filter(|source| source.secret_key_ref.name.starts_with(&secret));
+        hidden.extend(
+            saved.map(|source| (source.name.clone(), variables.get(&source.name).cloned().unwrap_or_default())),
+        );
+        with_spec(&self.site, &spec).map(|site| member::for_git(&site, &hidden)).unwrap_or_default()
     }
 
-    /// Nothing is made unless the values fit, and the cluster lets the caller write this very Site.
+    /// After `check`. Nothing is made unless the cluster lets the caller write this very Site.
     pub async fn carry_out(&self, state: Option<State>) -> Outcome<Site> {
         let secret_name = format!("{}-{}", member::values_secret_name(&self.site.name_any()), random_text(6));
         let (mut spec, hidden) = self.split(&secret_name);
@@ -144,12 +167,6 @@ impl<'a> Submission<'a> {
             fields.extend(member::state_change(&self.site, state)["spec"].as_object().cloned().unwrap_or_default());
         }
         let site = with_spec(&self.site, &spec)?;
-        // Before the check, which reads the Secrets of the Site's owner.
-        if self.stored.is_some() && !self.reviewed.member.may_change(&site).await? {
-            let message = "you may not change this Site; for another's that needs the verb act-as on sites";
-            return Err(Problem::new(StatusCode::FORBIDDEN, message));
-        }
-        Box::pin(self.check()).await?;
         if hidden.is_empty() {
             let written = self.write(&site, false).await?;
             self.drop_replaced_values(&written).await;
@@ -191,21 +208,36 @@ impl<'a> Submission<'a> {
 
     async fn write(&self, site: &Site, dry_run: bool) -> Outcome<Site> {
         let sites = self.reviewed.member.sites();
+        let marks = self.token.clone().map(|token| [(names::SUBMISSION.to_owned(), token)].into());
         if self.stored.is_none() {
-            return Ok(sites.create(&PostParams { dry_run, field_manager: None }, site).await?);
+            let mut site = site.clone();
+            site.metadata.annotations = marks;
+            return match sites.create(&PostParams { dry_run, field_manager: None }, &site).await {
+                Err(kube::Error::Api(status)) if status.code == 409 => Err(taken(&site.name_any())),
+                made => Ok(made?),
+            };
         }
+        let mark = match &site.metadata.annotations {
+            Some(_) => json!({"op": "add", "path": "/metadata/annotations/gsp.io~1submission", "value": self.token}),
+            None => json!({"op": "add", "path": "/metadata/annotations", "value": marks}),
+        };
         // The generation, and not the resource version, which each status write moves.
-        let patch = json!([
-            {"op": "test", "path": "/metadata/uid", "value": site.metadata.uid},
-            {"op": "test", "path": "/metadata/generation", "value": site.metadata.generation},
-            {"op": "replace", "path": "/spec", "value": site.spec},
-        ]);
+        let steps = [
+            json!({"op": "test", "path": "/metadata/uid", "value": site.metadata.uid}),
+            json!({"op": "test", "path": "/metadata/generation", "value": site.metadata.generation}),
+            json!({"op": "replace", "path": "/spec", "value": site.spec}),
+        ];
+        let patch = steps.into_iter().chain(marks.map(|_| mark)).collect();
         let patch = Patch::<()>::Json(serde_json::from_value(patch).map_err(kube::Error::SerdeError)?);
         match sites.patch(&site.name_any(), &PatchParams { dry_run, ..PatchParams::default() }, &patch).await {
             Err(kube::Error::Api(status))
                 if status.code == 422 && status.details.as_ref().is_none_or(|details| details.causes.is_empty()) =>
             {
-                Err(Problem::new(StatusCode::CONFLICT, "someone else has just changed the Site; try again"))
+                Err(Problem::said(
+                    StatusCode::CONFLICT,
+                    "someone else has just changed the Site; try again",
+                    "其他人剛剛變更了這個服務，請再試一次。",
+                ))
             }
             written => Ok(written?),
         }

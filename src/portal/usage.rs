@@ -35,7 +35,7 @@ pub struct Record {
 }
 
 fn bad_request(message: String) -> Problem {
-    Problem::new(StatusCode::BAD_REQUEST, message)
+    Problem::said(StatusCode::BAD_REQUEST, message, "期間或分組方式無效；起始日必須早於截止日。")
 }
 
 impl UsageQuery {

@@ -1,6 +1,12 @@
 //! What one pod takes from a quota, by Kubernetes' own sums.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
+
+use k8s_openapi::api::{core::v1::LimitRange, node::v1::RuntimeClass};
+use serde_json::json;
 
 use super::demand::{Demand, PodClass};
 use crate::api::{Json, Quantity, items_of};
@@ -18,6 +24,22 @@ pub struct PodDefaults {
     pub container: Json,
     /// By the name of the RuntimeClass.
     pub overheads: HashMap<String, Json>,
+}
+
+impl PodDefaults {
+    pub fn of(ranges: &[Arc<LimitRange>], classes: &[Arc<RuntimeClass>]) -> Self {
+        let mut container = json!({});
+        // The first range to give a default wins.
+        let items = ranges.iter().rev().flat_map(|range| &range.spec).flat_map(|spec| &spec.limits);
+        for item in items.filter(|item| item.type_ == "Container") {
+            for (key, amounts) in [("limits", &item.default), ("requests", &item.default_request)] {
+                amounts.iter().flatten().for_each(|(name, amount)| container[key][name] = json!(amount));
+            }
+        }
+        let overhead =
+            |class: &Arc<RuntimeClass>| Some((class.metadata.name.clone()?, json!(class.overhead.as_ref()?.pod_fixed)));
+        Self { container, overheads: classes.iter().filter_map(overhead).collect() }
+    }
 }
 
 fn amounts(prefix: &str, map: &Json) -> impl Iterator<Item = (String, Quantity)> {

@@ -137,6 +137,8 @@ impl RequestError {
             Detail::Immutable { fields: self.fields().into_iter().map(str::to_owned).collect() }
         } else if self.forbidden_because().is_some_and(|why| why.starts_with("User ")) {
             Detail::Forbidden(first_line)
+        } else if self.is_over_quota() {
+            Detail::OverQuota(first_line)
         } else {
             Detail::Text(first_line)
         }

@@ -43,6 +43,7 @@ struct Tables<K> {
     objects: BTreeMap<Key, Arc<K>>,
     /// The last version that the watch delivered.
     newest: u64,
+    is_listed: bool,
 }
 
 fn version(object: &impl Resource) -> u64 {
@@ -55,7 +56,7 @@ impl<K: Stored> Store<K> {
             client: client.clone(),
             label: None,
             trim: |_| {},
-            tables: RwLock::new(Tables { objects: BTreeMap::new(), newest: 0 }),
+            tables: RwLock::new(Tables { objects: BTreeMap::new(), newest: 0, is_listed: false }),
             synced: Sender::new(false),
         }
     }
@@ -110,6 +111,11 @@ impl<K: Stored> Store<K> {
         Ok(())
     }
 
+    /// Whether its watch has listed the objects, and so has not been refused.
+    pub fn is_listed(&self) -> bool {
+        self.tables.read().is_listed
+    }
+
     pub async fn synced(&self) {
         drop(self.synced.subscribe().wait_for(|synced| *synced).await);
     }
@@ -131,7 +137,10 @@ impl<K: Stored> Store<K> {
             Update::Event(Event::InitDone) => {
                 let objects = std::mem::take(&mut listed);
                 let newest = objects.values().map(|object| version(&**object)).max().unwrap_or(0);
-                let before = std::mem::replace(&mut *self.tables.write(), Tables { objects: objects.clone(), newest });
+                let before = std::mem::replace(
+                    &mut *self.tables.write(),
+                    Tables { objects: objects.clone(), newest, is_listed: true },
+                );
                 before.objects.values().chain(objects.values()).for_each(|object| changed(object, None));
                 self.synced.send_replace(true);
             }

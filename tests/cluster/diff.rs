@@ -83,3 +83,37 @@ fn a_templates_diff_counts_what_it_would_do_to_its_sites() {
     files["metadata.yaml"] = "version: 1\ncontainer_type: docker".into();
     assert_has(&diff(&files).failed(), "must be newer");
 }
+
+#[test]
+fn a_templates_diff_says_what_waits_for_a_restart_and_which_settings_go() {
+    let project = Project::new();
+    let files = |image: &str| project.files("", &deployment("a", "0", &format!("args: [{image}]")));
+    let (rollout, selector) =
+        (json!({"strategy": "OnRestart"}), json!({"matchLabels": {"kubernetes.io/metadata.name": project.name}}));
+    project.publish_spec(&json!({"files": files("old"), "rollout": rollout, "namespaceSelector": selector}));
+    project.site("a", json!({}));
+    project.ready("a");
+    let diff = |spec: Value| {
+        project.shell(&script(&json!({"apiVersion": "gsp.io/v1alpha1", "kind": "GspTemplate", "metadata": {"name": project.name}, "spec": spec}))).ok()
+    };
+    let kept = diff(json!({"files": files("new"), "rollout": rollout, "namespaceSelector": selector}));
+    assert_has(&kept, "/a would change when it is restarted\n");
+    assert!(kept.contains("1 would change, 0 restart") && !kept.contains("settings"), "{kept}");
+    let lost = diff(json!({"files": files("new")}));
+    for expected in
+        ["spec.rollout.strategy: OnRestart -> Progressive", "every project may use it", "1 would change, 1 restart"]
+    {
+        assert_has(&lost, expected);
+    }
+}
+
+#[test]
+fn a_member_compares_a_site_that_has_a_generated_secret() {
+    let project = Project::new();
+    project.publish("password: {label: generated_secret}, n: {default: 1}", &config_map("a", "{{ password }} {{ n }}"));
+    assert_has(&project.as_member(&site(&project, "a", &json!({}))), "create ConfigMap/a");
+    project.site("a", json!({}));
+    project.ready("a");
+    assert_has(&project.as_member(&site(&project, "a", &json!({}))), "no object would change");
+    assert_has(&project.as_member(&site(&project, "a", &json!({"n": 2}))), "would change\n  update ConfigMap/a\n");
+}

@@ -93,7 +93,7 @@ fn text_from_templates_and_members_stays_text() {
     project.site("a", json!({"note": format!("http://a/{MARKUP}")}));
     project.ready("a");
     for page in [
-        "",
+        "?whose=all",
         "/catalog",
         "/catalog?q=%22%3E%3Cscript%3E",
         &format!("/catalog/{}", project.name),
@@ -136,21 +136,55 @@ fn a_form_works_without_its_script_and_an_edit_changes_only_what_was_edited() {
     }
     ada.submit(&form, &entries("2")).is(303);
     expect_rendered(&project, "a", "2 two\nlines hunter22 secret.key 1");
-    assert_has(&ada.submit(&form, &entries("2")).is(422).text, "already has a Site of that name");
+    assert_has(&ada.submit(&form, &entries("2")).is(409).text, "already has a Site of that name");
 
     let before = project.get("Site", "a")["spec"].clone();
-    let edit = |generation, more: &[(&str, &str)]| {
+    let edit = |more: &[(&str, &str)]| {
         let shown = entries("2").into_iter().filter(|(name, _)| !name.ends_with("env") && !name.ends_with("password"));
-        ada.submit("/sites/a/edit", &[more, &[("generation", generation)], &shown.collect::<Vec<_>>()].concat())
+        ada.submit("/sites/a/edit", &[more, &shown.collect::<Vec<_>>()].concat())
     };
-    edit("1", &[]).is(303);
+    edit(&[("row:key:env", "A"), ("row:value:env", "secret.key"), ("row:secret:env", "ssh"), ("row:saved:env", "")])
+        .is(303);
     assert_eq!(project.get("Site", "a")["spec"], before);
-    edit("1", &[("one:value:size", "3"), ("one:forget:env", "on")]).is(303);
+    edit(&[("one:value:size", "3"), ("one:had:env", "A")]).is(303);
     expect_rendered(&project, "a", "3 two\nlines hunter22  1");
-    assert_has(&edit("1", &[("do", "preview")]).is(200).text, r#"name="generation" value="1""#);
-    assert_has(&edit("1", &[]).is(409).text, "changed while you had this form open");
-    let refused = edit("2", &[("one:value:size", "9"), ("one:forget:password", "on")]).is(422).text;
+    let refused = edit(&[("one:value:size", "9"), ("one:forget:password", "on")]).is(422).text;
     assert_has(&refused, r#"name="one:forget:password" checked"#);
+}
+
+#[test]
+fn default_variables_stay_and_hidden_values_are_neither_shown_nor_replaced_unsaid() {
+    let project = Project::new();
+    let parameters = "env: {label: env_list, default: [{key: A, value: given}]}, password: {hidden: true, default: ''}";
+    let text = "{% for it in env %}{{ it.key }}={{ it.value }};{% endfor %}{{ password }}";
+    project.publish(parameters, &config_map("{{ site_name }}", text));
+    let ada = project.person("ada", "gsp-member");
+    ada.wait_for(&project.name, "1");
+    let form = format!("/catalog/{}", project.name);
+    assert_has(&ada.page(&form).is(200).text, r#"name="row:saved:env" value="A""#);
+    let row = |key, value, saved| {
+        [("row:key:env", key), ("row:value:env", value), ("row:secret:env", ""), ("row:saved:env", saved)]
+    };
+    let first = [("do", "save"), ("name", "a"), ("one:had:env", "A"), ("one:value:password", "first")];
+    ada.submit(&form, &[first, row("A", "", "A"), row("B", "hunter22", "")].concat()).is(303);
+    project.wait("ConfigMap", "a", |map| map["data"]["key"] == "A=given;B=hunter22;first");
+
+    let saved = [row("A", "", "A"), row("B", "", "B")].concat();
+    let unfinished = [&[("do", "summary")], &saved[..], &row("", "x", "")].concat();
+    assert!(!ada.submit("/sites/a/edit", &unfinished).is(200).text.contains("hunter22"));
+    let stale = [("do", "save"), ("one:value:password", "second"), ("one:from:password", "an-earlier-secret")];
+    assert_has(&ada.submit("/sites/a/edit", &[&stale[..], &saved].concat()).is(409).text, "has changed these too");
+}
+
+#[test]
+fn a_full_quota_is_no_reason_to_refuse_a_form() {
+    let project = Project::new();
+    project.publish("", &config_map("{{ site_name }}", "text"));
+    project.apply("ResourceQuota", "q", json!({"spec": {"hard": {"configmaps": "0"}}}));
+    project.wait("ResourceQuota", "q", |quota| quota["status"]["used"]["configmaps"].is_string());
+    let ada = project.person("ada", "gsp-member");
+    ada.wait_for(&project.name, "1");
+    ada.submit(&format!("/catalog/{}", project.name), &[("do", "save"), ("name", "a")]).is(303);
 }
 
 #[test]
@@ -167,13 +201,13 @@ fn the_estimate_stands_against_the_quota_left_and_the_yaml_can_be_applied() {
     };
     let fitting = summary("2");
     assert_has(&fitting, "<td>2</td><td>3</td>");
-    assert!(!fitting.contains("more than is left"));
+    assert!(fitting.contains("There is room"));
     let yaml = fitting.split_once("tabindex=\"0\">").unwrap().1.split_once("</pre>").unwrap().0.replace("&quot;", "\"");
     project.shell(&format!("kubectl apply -f - <<'END'\n{yaml}\nEND")).ok();
     project.ready("a");
     eventually(|| {
         Some(summary("2"))
-            .filter(|text| text.contains("<td>2</td><td>1</td>") && text.contains("more than is left"))
+            .filter(|text| text.contains("<td>2</td><td>1</td>") && text.contains("It would wait"))
             .ok_or(summary("2"))
     });
 }

@@ -102,7 +102,7 @@ fn a_member_signs_in_opens_a_notebook_and_finds_their_file_after_a_stop() {
     ada.sees("lab", "phase:Stopped");
     browser.open(&format!("{address}/lab/tree/saved.txt"));
     browser.expect("#phase", "Stopped");
-    browser.click("#state");
+    browser.click("#start");
     wait_for(&browser, ".jp-FileEditor");
     browser.expect(".jp-FileEditor", "answer-42");
 

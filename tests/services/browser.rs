@@ -9,6 +9,9 @@ use crate::{
     harness::{Value, api, eventually, items, json, portal::fetch},
 };
 
+pub const TAB: &str = "\u{E004}";
+pub const ENTER: &str = "\u{E007}";
+
 pub struct Browser {
     folder: tempfile::TempDir,
     session: String,
@@ -159,7 +162,7 @@ impl Browser {
         self.expect_while(selector, text, || {});
     }
 
-    /// Saves the page to `.local/screenshots`, and checks that it fits its screen and that every control has a name.
+    /// One of the portal's pages. It is saved to `.local/screenshots`, and must fit its screen, pass axe-core and work by keyboard.
     #[track_caller]
     pub fn look(&self, name: &str) {
         let size = self
@@ -171,12 +174,62 @@ impl Browser {
         let bytes = BASE64_STANDARD.decode(picture["data"].as_str().unwrap()).unwrap();
         fs::write(format!("{ROOT}/.local/screenshots/{name}.png"), bytes).unwrap();
         assert_eq!(size[0], size[1], "{name} is wider than its screen");
-        for node in items(&self.devtools("Accessibility.getFullAXTree", &json!({}))["nodes"]) {
-            let is_control = ["button", "checkbox", "combobox", "link", "searchbox", "spinbutton", "textbox"]
-                .iter()
-                .any(|role| node["role"]["value"] == *role);
-            assert!(!is_control || node["name"]["value"] != "", "a control of {name} has no name: {node}");
-        }
+        let axe = fs::read_to_string(format!("{ROOT}/.local/web-tools/npm/node_modules/axe-core/axe.min.js")).unwrap();
+        let ask = "return axe.run().then((found) => found.violations.map((it) => [it.id, it.nodes.map((node) => node.html)]))";
+        let violations =
+            self.post("/execute/sync", &json!({"script": format!("if (!window.axe) {{ {axe} }}\n{ask}"), "args": []}));
+        assert_eq!(violations.unwrap(), json!([]), "axe-core on {name}");
+        assert_eq!(self.missed_by_keyboard(), json!([]), "on {name}");
+    }
+
+    /// The controls that the Tab key does not reach, or not visibly.
+    fn missed_by_keyboard(&self) -> Value {
+        let count = self.evaluate(
+            "(() => {
+              window.began = document.activeElement;
+              const all = document.querySelectorAll('a[href], button:enabled, input, select, textarea, summary, [tabindex=\"0\"]');
+              window.missed = new Set([...all].filter((it) => it.checkVisibility()));
+              addEventListener('keyup', ({ target }) => getComputedStyle(target).outlineStyle === 'none' || missed.delete(target));
+              document.querySelector('.skip').focus();
+              missed.delete(document.activeElement);
+              return missed.size + 3 * document.querySelectorAll('[type=date]').length;
+            })()",
+        );
+        self.press(&TAB.repeat(usize::try_from(count.unwrap().as_u64().unwrap()).unwrap()));
+        self.evaluate("(began.focus(), [...missed].filter((it) => it.isConnected).map((it) => it.outerHTML))").unwrap()
+    }
+
+    pub fn back(&self) {
+        self.post("/back", &json!({})).unwrap();
+    }
+
+    pub fn clipboard(&self) -> String {
+        self.devtools(
+            "Browser.grantPermissions",
+            &json!({"permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"]}),
+        );
+        self.evaluate("navigator.clipboard.readText()").unwrap().as_str().unwrap().to_owned()
+    }
+
+    /// Presses the spot where the element is, and after the pause presses that spot again.
+    pub fn press_twice(&self, selector: &str, pause: u32) {
+        let find = format!(
+            "(it => (it.scrollIntoView({{block: 'center'}}), it.getBoundingClientRect()))(document.querySelector({selector:?}))"
+        );
+        let spot = self.evaluate(&format!("(it => [it.x + 8, it.y + 8].map(Math.round))({find})")).unwrap();
+        let press = [json!({"type": "pointerDown", "button": 0}), json!({"type": "pointerUp", "button": 0})];
+        let to = json!({"type": "pointerMove", "x": spot[0], "y": spot[1]});
+        let steps = [&[to][..], &press, &[json!({"type": "pause", "duration": pause})], &press].concat();
+        self.post("/actions", &json!({"actions": [{"type": "pointer", "id": "mouse", "actions": steps}]})).unwrap();
+    }
+
+    #[track_caller]
+    pub fn expect_that(&self, expression: &str, expected: impl Into<Value>) {
+        let expected = expected.into();
+        eventually(|| {
+            self.evaluate(expression)
+                .and_then(|found| (found == expected).then_some(()).ok_or(format!("{expression} is {found}")))
+        });
     }
 
     /// Script errors and breaches of the content security policy. A refusal's status is not one.

@@ -10,7 +10,11 @@ mod harness;
 
 mod browser;
 mod buckets;
+mod class;
+mod forms;
+mod headlines;
 mod portal;
+mod presses;
 mod registry;
 mod sign_in;
 

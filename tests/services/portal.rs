@@ -1,16 +1,13 @@
 //! The portal in a real browser, and its API under Schemathesis.
 
 use crate::{
-    browser::Browser,
+    browser::{Browser, ENTER, TAB},
     common::ROOT,
     harness::{portal::*, *},
 };
 
-const TAB: &str = "\u{E004}";
-const ENTER: &str = "\u{E007}";
-
 /// A project with the examples in its catalog, and a member who may write Sites and nothing else.
-fn campus() -> (Project, Person) {
+pub fn campus() -> (Project, Person) {
     let mut project = Project::alone();
     project.name = format!("vision-lab-{}", &project.name[project.name.len() - 1..]);
     project.apply("Namespace", &project.name, json!({}));
@@ -28,25 +25,44 @@ fn campus() -> (Project, Person) {
     (project, ada)
 }
 
-fn sign_in(browser: &Browser, person: &Person) {
-    browser.open(&PORTAL);
-    browser.expect("h1", "Sign in");
-    browser.look("sign-in");
+/// A browser that is signed in, on the project's first page, and that page's address.
+pub fn signed_in_at(portal: &str, person: &Person) -> (Browser, String) {
+    let (browser, home) = (Browser::start(), format!("{portal}/projects/{}", person.project));
+    browser.open(&home);
     browser.type_in("#token", &format!("{}{ENTER}", person.token));
     browser.expect("h1", "Sites");
+    (browser, home)
+}
+
+pub fn signed_in(person: &Person) -> (Browser, String) {
+    signed_in_at(&PORTAL, person)
+}
+
+/// The page on a desktop and a phone, in both languages. The phone is in the dark.
+pub fn look_every_way(browser: &Browser, name: &str) {
+    for language in ["en", "zh-TW"] {
+        browser.expect_that("document.documentElement.lang", language);
+        for (screen, width, scheme) in [("phone", 375, "dark"), ("desktop", 1280, "light")] {
+            browser.be(width, scheme);
+            browser.look(&format!("{name}-{screen}-{language}"));
+        }
+        browser.click("#language");
+    }
+    browser.expect_that("document.documentElement.lang", "en");
 }
 
 fn fill_in_the_form(browser: &Browser) {
     browser.look("no-sites");
     browser.click("#browse");
     browser.expect("#results", "PostgreSQL");
-    browser.look("catalog");
+    look_every_way(browser, "catalog");
+    browser.type_in("#search", "資料庫");
+    browser.expect_that(
+        "[...document.querySelectorAll('.choice h3')].map((it) => it.innerText)",
+        json!(["PostgreSQL", "Wiki.js"]),
+    );
     browser.type_in("#search", "jupyter");
-    eventually(|| {
-        (browser.evaluate("document.querySelectorAll('.choice').length")? == 1)
-            .then_some(())
-            .ok_or("no search".to_owned())
-    });
+    browser.expect_that("document.querySelectorAll('.choice').length", 1);
     browser.press(&format!("{TAB}{TAB}{ENTER}"));
     browser.expect("h1", "GPU notebook");
 
@@ -72,21 +88,24 @@ fn fill_in_the_form(browser: &Browser) {
 
 #[test]
 fn a_member_makes_a_site_from_the_form_sees_it_go_ready_stops_it_and_deletes_it() {
-    let ((project, ada), browser) = (campus(), Browser::start());
-    let home = format!("{}/projects/{}", *PORTAL, project.name);
-    sign_in(&browser, &ada);
+    let (project, ada) = campus();
+    let (browser, home) = signed_in(&ada);
     fill_in_the_form(&browser);
     browser.expect("#progress", "0 of 1 pods are ready");
+    eventually(|| project.list("Pod").pop().ok_or("no pod".to_owned()));
     browser.look("site-starting");
-    browser.expect_while("#phase", "Ready", || project.run_pods());
+    project.set_pods(
+        &json!({"phase": "Running", "podIP": "127.0.0.1", "conditions": [{"type": "Ready", "status": "True"}]}),
+    );
+    browser.expect("#open", "Open");
     browser.expect("#sharing", "Its owner, and");
-    browser.look("site");
+    look_every_way(&browser, "site");
     let pods = json!(project.list("Pod")).to_string();
     assert!(pods.contains("EPOCHS") && !pods.contains("UNWANTED"), "{pods}");
 
     browser.click("#edit");
     browser.expect("h1", "Edit thesis");
-    browser.look("edit");
+    look_every_way(&browser, "edit");
     browser.click("#field-flavor [value=cpu-2]");
     browser.click("#save");
     browser.expect_while("aside", "2 CPU", || project.run_pods());
@@ -94,17 +113,16 @@ fn a_member_makes_a_site_from_the_form_sees_it_go_ready_stops_it_and_deletes_it(
     browser.open(&home);
     browser.expect("#live", "thesis");
     project.shell("kubectl apply -f examples/postgres/site.yaml -f examples/web-server/site.yaml").ok();
+    browser.open(&format!("{home}?whose=all"));
     browser.expect_while("tr:has(#site-orders)", "1/1", || project.run_pods());
-    browser.look("sites");
+    look_every_way(&browser, "sites");
     browser.expect_while("main", "notebook", || browser.open(&format!("{home}/usage")));
-    browser.look("usage");
-    browser.open(&home);
-    on_a_phone_in_the_dark_in_chinese(&browser, &home);
+    look_every_way(&browser, "usage");
 
     browser.open(&format!("{home}/catalog/web-server"));
-    browser.look("form");
+    look_every_way(&browser, "form");
     browser.open(&format!("{home}/sites/orders/delete"));
-    browser.expect("#kept", "PersistentVolumeClaim/orders-data");
+    browser.expect("#kept", "The files under /data");
     browser.open(&format!("{home}/sites/thesis"));
     browser.click("#reveal-password");
     browser.expect("#revealed", "correct horse battery");
@@ -112,47 +130,30 @@ fn a_member_makes_a_site_from_the_form_sees_it_go_ready_stops_it_and_deletes_it(
     browser.expect_while(".links", "thesis-", || browser.open(&format!("{home}/sites/thesis")));
     browser.click(".links a");
     browser.expect("h1", "Log of");
-    browser.look("log");
+    look_every_way(&browser, "log");
     browser.open(&format!("{home}/sites/thesis"));
-    browser.click("#state");
+    browser.click("#stop");
     browser.expect("#phase", "Stopped");
     browser.click("#delete");
-    browser.expect("#deleted", "Deployment/thesis");
-    browser.look("delete");
+    browser.expect("#deleted", "Its address");
+    browser.expect("#kept", "The files under /home/jovyan");
+    look_every_way(&browser, "delete");
     browser.click("#confirm");
     browser.expect("h1", "Sites");
     assert_eq!(project.find("Site", "thesis"), None);
 
     browser.open(&format!("{}/?all", *PORTAL));
-    browser.look("projects");
+    look_every_way(&browser, "projects");
     browser.open(&format!("{}/projects/default", *PORTAL));
     browser.expect("h1", "You may not");
-    browser.look("refused");
+    look_every_way(&browser, "refused");
     browser.open(&home);
     browser.click("#sign-out");
     browser.expect("h1", "Sign in");
     browser.open(&home);
     browser.expect("h1", "Sign in");
+    look_every_way(&browser, "sign-in");
     assert_eq!(browser.complaints(), [] as [Value; 0]);
-}
-
-fn on_a_phone_in_the_dark_in_chinese(browser: &Browser, home: &str) {
-    browser.be(375, "dark");
-    browser.click("#language");
-    browser.expect("h1", "我的服務");
-    for (page, name) in [
-        ("", "sites"),
-        ("/catalog", "catalog"),
-        ("/catalog/web-server", "form"),
-        ("/sites/thesis", "site"),
-        ("/usage", "usage"),
-    ] {
-        browser.open(&format!("{home}{page}"));
-        browser.look(&format!("phone-{name}"));
-    }
-    browser.click("#language");
-    browser.expect("nav", "Catalog");
-    browser.be(1280, "light");
 }
 
 #[test]
@@ -202,7 +203,7 @@ fn schemathesis_finds_no_server_error_and_no_answer_outside_the_document() {
         outcome.stdout
     };
     // Made-up names end at 403 or 404, so one run has the project's own, and one a Site's as well.
-    assert_has(&run("", ""), "Tested: 12");
+    assert_has(&run("", ""), "Tested: 14");
     run(&format!("\"path.project\" = \"{}\"", project.name), "");
     run(&format!("\"path.project\" = \"{}\"\n\"path.name\" = \"thesis\"", project.name), "--exclude-method DELETE");
 }

@@ -52,7 +52,6 @@ fn a_sign_in_outlasts_its_tokens_and_signing_out_closes_the_apps_and_the_provide
     });
     browser.open(&format!("{lab}/page"));
     browser.expect("#provider", "Sign in with your account");
-    browser.look("sign-in-provider");
     browser.sign_in_at_provider("brief-ada");
     browser.expect("h1", "The app");
     browser.open(&format!("{other}/page"));
@@ -80,10 +79,10 @@ fn a_sign_in_outlasts_its_tokens_and_signing_out_closes_the_apps_and_the_provide
         (refreshes("brief-ada") >= 3).then_some(()).ok_or("too few renewals".to_owned())
     });
 
-    browser.click("#state");
+    browser.click("#stop");
     browser.expect("#phase", "Stopped");
     browser.expect_while("#phase", "Stopped", || browser.open(&format!("{lab}/page")));
-    browser.click("#state");
+    browser.click("#start");
     project.run_app("lab");
     browser.expect("h1", "The app");
 

@@ -3,6 +3,19 @@
 {{- $portal := .Values.portal }}
 {{- $oidc := $portal.oidc | default dict }}
 {{- $route := $portal.httpRoute | default dict }}
+{{- $families := .Files.Get "files/families.yaml" | fromYaml }}
+{{- /* Not pods, so that the policy costs a cluster's most frequent writes nothing. */}}
+{{- $tried := list }}
+{{- range concat (.Values.rbac.kinds | default list) (.Values.rbac.extraKinds | default list) }}
+{{- if and (without .resources "pods" "secrets") (not .readOnly) (not (has "rbac.authorization.k8s.io" .apiGroups)) }}
+{{- $tried = append $tried (dict "apiGroups" .apiGroups "resources" (without .resources "pods" "secrets")) }}
+{{- end }}
+{{- end }}
+{{- range .Values.rbac.families }}
+{{- range $group, $resources := (get $families .).makes }}
+{{- $tried = append $tried (dict "apiGroups" (list $group) "resources" $resources) }}
+{{- end }}
+{{- end }}
 {{- $service := printf "gsp-portal.%s" .Release.Namespace }}
 apiVersion: v1
 kind: ServiceAccount
@@ -44,19 +57,27 @@ rules:
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   - apiGroups: [""]
-    resources: [events, namespaces, nodes, persistentvolumeclaims, persistentvolumes, resourcequotas]
+    resources: [events, limitranges, namespaces, nodes, persistentvolumeclaims, persistentvolumes, resourcequotas]
     verbs: [get, list]
+  - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [list]}
+  # Kept data: what uses it, and removing it for its owner.
+  - {apiGroups: [""], resources: [configmaps, persistentvolumeclaims], verbs: [list, delete]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [list]}
+  - {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list]}
   # Choices, the projects' logins to outside services, and hidden values.
   - apiGroups: [""]
     resources: [secrets]
     verbs: [get, list, create, patch, delete]
+  # A form's dry run. The policy below refuses any real write.
+  {{- range $tried }}
+  - {apiGroups: {{ toJson .apiGroups }}, resources: {{ toJson .resources }}, verbs: [create, patch]}
+  {{- end }}
   # Columns, and choices among objects.
   {{- range concat (.Values.rbac.kinds | default list) (.Values.rbac.extraKinds | default list) }}
   - apiGroups: {{ toJson .apiGroups }}
     resources: {{ toJson .resources }}
     verbs: [get, list]
   {{- end }}
-  {{- $families := .Files.Get "files/families.yaml" | fromYaml }}
   {{- range .Values.rbac.families }}
   {{- range $group, $resources := (get $families .).makes }}
   - {apiGroups: [{{ $group }}], resources: {{ toJson $resources }}, verbs: [get, list]}
@@ -65,6 +86,40 @@ rules:
   - {apiGroups: [{{ $group }}], resources: {{ toJson $resources }}, verbs: [get]}
   {{- end }}
   {{- end }}
+{{- if $tried }}
+---
+# RBAC asks the same rights for a dry run as for a write, so this tells them apart.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: gsp-portal-dry-runs
+  labels: {{- $labels | nindent 4 }}
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      {{- range $tried }}
+      - {apiGroups: {{ toJson .apiGroups }}, apiVersions: ["*"], operations: [CREATE, UPDATE], resources: {{ toJson .resources }}}
+      {{- end }}
+  matchConditions:
+    - name: from-the-portal
+      expression: request.userInfo.username == 'system:serviceaccount:{{ .Release.Namespace }}:gsp-portal'
+  validations:
+    - expression: >-
+        request.dryRun || (request.resource.group == '' && (request.resource.resource == 'secrets'
+        || (request.resource.resource == 'configmaps' && request.namespace == '{{ .Release.Namespace }}' && request.name == 'gsp-visits')))
+      message: the portal may only try this as a dry run
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: gsp-portal-dry-runs
+  labels: {{- $labels | nindent 4 }}
+spec:
+  policyName: gsp-portal-dry-runs
+  validationActions: [Deny]
+{{- end }}
 ---
 # The portal notes here which Sites people use, for idle stops.
 apiVersion: v1

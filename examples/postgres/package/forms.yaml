@@ -4,6 +4,7 @@ create:
       - key: database
         type: text
         label: Database
+        description: Lower-case letters, digits and underscores, not starting with a digit.
         format: "/^[a-z_][a-z0-9_]{0,62}$/"
         default: app
       - key: password

@@ -4,7 +4,7 @@ create:
       - key: script
         type: text
         label: Script
-        description: Its path in the project's shared folder.
+        description: Its path in the project's shared folder, as in train.py.
         # A shell runs it, so it may hold nothing that a shell reads.
         format: "/^\\w[\\w./-]*\\.py$/"
       - key: image

@@ -4,7 +4,7 @@ create:
       - key: script
         type: text
         label: "${lang.script}"
-        description: Its path in the project's shared folder.
+        description: Its path in the project's shared folder, as in train.py.
         format: "/^\\w[\\w./-]*\\.py$/"
       - key: image
         type: select

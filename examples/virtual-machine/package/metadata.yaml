@@ -2,7 +2,7 @@ name: virtual-machine
 title: Virtual machine
 description: A Linux server in OpenStack that you reach by SSH, with a floating IP if you want one.
 category: Compute
-version: 1.0.0
+version: 1.1.0
 container_type: vm
 os: Linux
 resource_definitions:

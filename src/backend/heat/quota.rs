@@ -138,18 +138,21 @@ struct Row {
 /// The Site's place in the line, and why it waits: nothing if it may go.
 fn judge(notebook: &Notebook, run: &Run, rows: &[Row], zones: BTreeSet<String>) -> Result<(Place, Vec<Detail>), Wait> {
     let never = rows.iter().filter(|row| row.needed > row.hard);
-    let never: Vec<_> =
-        never.map(|&Row { resource, needed, hard, .. }| Detail::NeverFitsCloud { resource, needed, hard }).collect();
+    let never: Vec<_> = never
+        .map(|&Row { resource, needed, hard, .. }| Detail::NeverFitsCloud { resource: resource.into(), needed, hard })
+        .collect();
     if !never.is_empty() {
         return Ok((Place::Aside, never));
     }
     if let Some(short_of) = queued_ahead(notebook, run, rows, &zones)? {
-        let behind = Detail::BehindOlderStacks { resources: short_of.clone() };
+        let behind = Detail::BehindOlderStacks { resources: short_of.iter().map(ToString::to_string).collect() };
         return Ok((Place::Queued { zones, short_of }, vec![behind]));
     }
     let short = rows.iter().filter(|row| row.more > row.free);
     let (short_of, details): (Vec<_>, Vec<_>) = short
-        .map(|&Row { resource, more, hard, free, .. }| (resource, Detail::CloudShort { resource, more, free, hard }))
+        .map(|&Row { resource, more, hard, free, .. }| {
+            (resource, Detail::CloudShort { resource: resource.into(), more, free, hard })
+        })
         .unzip();
     Ok((if short_of.is_empty() { Place::Aside } else { Place::Queued { zones, short_of } }, details))
 }

@@ -22,7 +22,7 @@ pub struct Firing {
 }
 
 fn invalid(field: &'static str, given: &str, why: String) -> Fault {
-    Fault::new(Reason::InvalidSchedule, Detail::InvalidSchedule { field, given: given.to_owned(), why })
+    Fault::new(Reason::InvalidSchedule, Detail::InvalidSchedule { field: field.into(), given: given.to_owned(), why })
 }
 
 impl Calendar {

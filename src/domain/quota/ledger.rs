@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::{
     Name,
-    limits::Limits,
+    limits::{Limit, Limits},
     line::{Expected, Line, Rank, Resources},
     owners::{Node, Owners},
     usage::Usage,
@@ -272,31 +272,13 @@ impl Ledger {
 
     fn judge(&self, rank: &Rank, demand: &Demand) -> Answer {
         let (growth, used) = (self.growth(&rank.site, demand), self.usage.of_others(&rank.site));
-        let (mut never, mut short_of, mut short) = (Vec::new(), Vec::new(), Vec::new());
-        for (resource, limit) in self.limits.iter().filter(|(name, _)| growth.contains(name)) {
-            let (needed, hard, free) = (limit.taken_by(demand), limit.hard, limit.hard.less(limit.taken_by(&used)));
-            if needed > hard {
-                never.push(Detail::NeverFits { resource: resource.clone(), needed, quota: limit.quota.clone(), hard });
-            } else if needed > free {
-                short_of.push(resource.clone());
-                short.push(Detail::QuotaShort {
-                    resource: resource.clone(),
-                    needed,
-                    quota: limit.quota.clone(),
-                    free,
-                    hard,
-                });
-            }
-        }
         let is_awaited = |name: &String| self.shortages.iter().any(|(head, short)| head < rank && short.contains(name));
-        let awaited: Resources = growth.iter().filter(|name| is_awaited(name)).cloned().collect();
-        match () {
-            () if growth.is_empty() => Answer::Admitted,
-            () if !never.is_empty() => Answer::NeverFits(never),
-            () if !awaited.is_empty() => Answer::Behind(awaited),
-            () if self.expected.any_before(rank) => Answer::AfterOlderSites,
-            () if !short.is_empty() => Answer::Short(short_of, short),
-            () => Answer::Admitted,
+        let free = |_: &String, limit: &Limit| limit.hard.less(limit.taken_by(&used));
+        match self.limits.judge(demand, &growth, free, is_awaited) {
+            Answer::Short(..) | Answer::Admitted if !growth.is_empty() && self.expected.any_before(rank) => {
+                Answer::AfterOlderSites
+            }
+            answer => answer,
         }
     }
 

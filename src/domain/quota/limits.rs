@@ -1,12 +1,13 @@
 //! What a project's ResourceQuotas allow.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use k8s_openapi::{api::core::v1::ResourceQuota, apimachinery::pkg::api::resource};
 use kube::ResourceExt;
 
+use super::Answer;
 use crate::{
-    api::{Estimate, Quantity, Site},
+    api::{Detail, Estimate, Quantity},
     render::{Demand, PodClass},
 };
 
@@ -54,7 +55,7 @@ impl Limits {
     }
 
     /// Each quota's limits are first lowered by what `used` says of them.
-    fn tightest<'a>(
+    pub(super) fn tightest<'a>(
         quotas: impl IntoIterator<Item = &'a ResourceQuota>,
         used: impl Fn(&'a ResourceQuota, &str) -> Option<&'a resource::Quantity>,
     ) -> Self {
@@ -76,6 +77,43 @@ impl Limits {
             }
         }
         Self(limits)
+    }
+
+    /// `growth` names the limits that the Site wants more of. An awaited one is one that an older Site is short of.
+    pub(super) fn judge(
+        &self,
+        demand: &Demand,
+        growth: &[String],
+        free: impl Fn(&String, &Limit) -> Quantity,
+        is_awaited: impl Fn(&String) -> bool,
+    ) -> Answer {
+        let (mut never, mut short_of, mut short) = (Vec::new(), Vec::new(), Vec::new());
+        for (name, limit) in self.iter().filter(|(name, _)| growth.contains(name)) {
+            let (needed, hard, free) = (limit.taken_by(demand), limit.hard, free(name, limit));
+            if needed > hard {
+                never.push(Detail::NeverFits { resource: name.clone(), needed, quota: limit.quota.clone(), hard });
+            } else if needed > free {
+                short_of.push(name.clone());
+                short.push(Detail::QuotaShort {
+                    resource: name.clone(),
+                    needed,
+                    quota: limit.quota.clone(),
+                    free,
+                    hard,
+                });
+            }
+        }
+        let awaited: Vec<_> = growth.iter().filter(|name| is_awaited(name)).cloned().collect();
+        match () {
+            () if !never.is_empty() => Answer::NeverFits(never),
+            () if !awaited.is_empty() => Answer::Behind(awaited),
+            () if !short.is_empty() => Answer::Short(short_of, short),
+            () => Answer::Admitted,
+        }
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&Limit> {
+        self.0.get(name)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -114,19 +152,4 @@ pub fn amounts(estimate: &Estimate, gpu_resource: &str) -> Vec<(String, Quantity
     let whole = others.clone().fold(parsed(&estimate.gpu), |left, (_, amount)| left.less(amount));
     let usual = [("cpu", parsed(&estimate.cpu)), ("memory", parsed(&estimate.memory)), (gpu_resource, whole)];
     usual.map(|(name, amount)| (name.to_owned(), amount)).into_iter().chain(others).collect()
-}
-
-/// What Kubernetes counts as free of each resource that is limited. What `site` holds already is its own to use again.
-pub fn left_for(site: Option<&Site>, quotas: &[ResourceQuota], gpu_resource: &str) -> HashMap<String, Quantity> {
-    let limits = Limits::tightest(quotas, |quota, name| quota.status.as_ref()?.used.as_ref()?.get(name));
-    let status = site.filter(|site| site.is("Ready")).and_then(|site| site.status.as_ref());
-    let held = status.and_then(|status| status.estimate.as_ref().filter(|estimate| status.runs_with(estimate)));
-    let held: HashMap<_, _> = held.iter().flat_map(|held| amounts(held, gpu_resource)).collect();
-    let mut left = HashMap::<String, Quantity>::new();
-    for limit in limits.0.values().filter(|limit| limit.covers(PodClass::default())) {
-        let Some(name) = limit.resource.strip_prefix("requests.") else { continue };
-        let free = limit.hard.plus(held.get(name).copied().unwrap_or_default());
-        left.entry(name.to_owned()).and_modify(|least| *least = free.min(*least)).or_insert(free);
-    }
-    left
 }

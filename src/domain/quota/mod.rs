@@ -3,12 +3,14 @@
 mod ledger;
 mod limits;
 mod line;
+mod outlook;
 mod owners;
 mod usage;
 
 pub use ledger::{Answer, Ending, Ledger, Request, Running};
-pub use limits::{Limits, amounts, left_for, resource_named};
+pub use limits::{Limits, amounts, resource_named};
 pub use line::Rank;
+pub use outlook::Situation;
 pub use owners::{Node, Owner};
 
 /// A Site's name, within one project.

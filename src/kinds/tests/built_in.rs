@@ -50,7 +50,7 @@ fn each_is_judged_by_its_own_words() {
         for (health, words, status) in cases.statuses.iter().chain([&unreported]) {
             let object = json!({"kind": kind, "metadata": {"generation": 2}, "spec": {}, "status": status});
             let (found, _) = rule.read(&object);
-            assert!(found.health == *health && found.cause.contains(words), "{kind} {status}: {found:?}");
+            assert!(found.health == *health && found.cause.to_string().contains(words), "{kind} {status}: {found:?}");
             assert_eq!(found.has_ended, rule.ends && matches!(health, Health::Completed | Health::Unhealthy));
             assert_eq!(rule.faults(&object), [""; 0], "{kind} {status}");
         }

@@ -70,7 +70,7 @@ fn a_published_rule_overrides_a_built_in_one_and_a_broken_one_leaves_doubt() {
     rules.publish([&broken]);
     let (assessment, _) = rules.get(ray_job).read(&object);
     assert!(assessment.is_in_doubt && !assessment.has_ended && rules.get(ray_job).ends);
-    assert!(assessment.cause.contains("GspKind rayjobs.ray.io, spec.health.completed does not compile"));
+    assert!(assessment.cause.to_string().contains("GspKind rayjobs.ray.io, spec.health.completed does not compile"));
     rules.publish([]);
     assert_eq!(rules.get(ray_job).read(&object).0.health, Health::Completed);
 }

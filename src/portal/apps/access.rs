@@ -92,9 +92,10 @@ impl Portal {
         if self.apps.access.verdicts.get(key, || self.review(user, site, Site::verb_to_open)).await? {
             return Ok(());
         }
-        Err(Problem::new(
+        Err(Problem::said(
             StatusCode::FORBIDDEN,
             "this Site is open to its owner and the project's admins, and to the project only if its owner shares it",
+            "這個服務只開放給擁有者與專案管理員；擁有者分享後，專案成員才能開啟。",
         ))
     }
 

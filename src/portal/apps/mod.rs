@@ -26,14 +26,12 @@ use super::{
     guard::with_safe_headers,
     headers::{header, host, is_same_origin},
     problem::{Outcome, Problem},
+    site_cache::SiteCache,
 };
-use crate::{
-    api::{Exposure, Key, Site},
-    runtime::Store,
-};
+use crate::api::{Exposure, Key, Site};
 
 pub struct Apps {
-    sites: Store<Site>,
+    sites: Arc<SiteCache>,
     by_label: RwLock<HashMap<String, Key>>,
     access: access::Access,
     routes: route::Routes,
@@ -65,20 +63,10 @@ impl AppHost {
     }
 }
 
-/// Leaves what decides who may open it, and where that leads.
-fn trim(site: &mut Site) {
-    (site.spec.parameters, site.spec.parameters_from) = (None, Vec::new());
-    let status = site.status.take().filter(|status| status.exposed.is_some());
-    site.status = status.map(|mut status| {
-        (status.parameters, status.outputs, status.conditions) = Default::default();
-        status
-    });
-}
-
 impl Apps {
-    pub fn new(client: &Client) -> Self {
+    pub fn new(sites: Arc<SiteCache>) -> Self {
         Self {
-            sites: Store::new(client).trimmed(trim),
+            sites,
             by_label: RwLock::default(),
             access: access::Access::default(),
             routes: route::Routes::default(),
@@ -88,10 +76,10 @@ impl Apps {
     }
 
     pub async fn watch(&self, client: &Client) {
-        let note = |site: &Site, _: Option<&Site>| {
+        let note = |site: &Site| {
             self.by_label.write().extend(site.exposed().map(|exposed| (exposed.label.clone(), Key::of(site))));
         };
-        tokio::join!(self.sites.watch_if_allowed(client.clone(), note), self.visits.report(client));
+        tokio::join!(self.sites.watch(client, note), self.visits.report(client));
     }
 
     pub fn sweep(&self) {
@@ -101,7 +89,7 @@ impl Apps {
     }
 
     fn stored(&self, key: &Key, label: &str) -> Option<Arc<Site>> {
-        self.sites.get(key).filter(|site| site.exposed().is_some_and(|exposed| exposed.label == label))
+        self.sites.store.get(key).filter(|site| site.exposed().is_some_and(|exposed| exposed.label == label))
     }
 
     fn known(&self, label: &str) -> Option<Arc<Site>> {
@@ -112,13 +100,14 @@ impl Apps {
         if let Some(site) = self.known(label) {
             return Ok(site);
         }
-        self.sites.synced().await;
+        self.sites.store.synced().await;
         self.known(label).ok_or_else(no_site)
     }
 }
 
 fn no_site() -> Problem {
     Problem::not_found("Site at this address; it may have been deleted")
+        .in_chinese("這個網址沒有對應的服務，它可能已被刪除。")
 }
 
 impl Portal {

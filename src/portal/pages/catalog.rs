@@ -6,7 +6,10 @@ use axum::extract::Query;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::layout::{Frame, tile};
+use super::{
+    Locale,
+    layout::{Frame, tile},
+};
 use crate::portal::{caller::Member, problem::Outcome};
 
 #[derive(Deserialize)]
@@ -20,7 +23,8 @@ pub async fn page(member: Member, frame: Frame, Query(Search { q }): Query<Searc
     let mut categories = BTreeMap::<_, Vec<_>>::new();
     for solution in member.review("list").await?.solutions().await? {
         let [title, description, category] = solution.words(t.tag());
-        let text = format!("{} {title} {description} {category}", solution.name).to_lowercase();
+        let text = [Locale::English, Locale::Chinese].map(|it| solution.words(it.tag()).join(" ")).join(" ");
+        let text = format!("{} {text}", solution.name).to_lowercase();
         if q.to_lowercase().split_whitespace().all(|word| text.contains(word)) {
             categories.entry((category.is_empty(), category)).or_default().push((solution, title, description));
         }
@@ -54,7 +58,7 @@ pub async fn page(member: Member, frame: Frame, Query(Search { q }): Query<Searc
             @if categories.is_empty() {
                 p.card.empty role="status" {
                     @if q.is_empty() { (t.say("Nothing has been published for this project yet.", "這個專案還沒有可用的服務。")) }
-                    @else { (t.say("Nothing matches that search.", "沒有符合的服務。")) }
+                    @else { (t.say("Nothing matches that search. ", "沒有符合的服務。")) a href=(member.link("/catalog")) { (t.say("Show all", "顯示全部")) } }
                 }
             }
         }

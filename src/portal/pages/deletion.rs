@@ -1,68 +1,87 @@
 //! Deleting a Site, after saying what goes and what is kept.
 
-use axum::{extract::Path, response::Redirect};
-use futures::{StreamExt, stream};
+use axum::{Form, extract::Path, http::StatusCode, response::Redirect};
 use maud::{Markup, html};
+use serde::Deserialize;
 
-use super::layout::Frame;
+use super::{
+    Locale,
+    actions::{shown, work_is_lost},
+    layout::Frame,
+};
 use crate::{
-    api::{Entry, Json, items_of, text_of},
-    kinds,
-    member::ColumnReader,
+    member::{ColumnReader, deletion::fates},
     portal::{
-        caller::{Member, Name},
+        caller::{Member, Name, check_is_shown},
         problem::Outcome,
     },
 };
 
-pub async fn delete(member: Member, Path(Name { name }): Path<Name>) -> Outcome<Redirect> {
-    member.delete(&name).await?;
+#[derive(Deserialize)]
+pub struct Shown {
+    uid: Option<String>,
+}
+
+pub async fn delete(
+    member: Member,
+    Path(Name { name }): Path<Name>,
+    Form(Shown { uid }): Form<Shown>,
+) -> Outcome<Redirect> {
+    match member.site(&name).await {
+        // The first of two presses has done it.
+        Err(problem) if problem.status == StatusCode::NOT_FOUND => {}
+        found => {
+            let (site, _) = found?;
+            check_is_shown(&site, uid.as_deref())?;
+            member.check_may_change(&site).await?;
+            member.delete(&site).await?;
+        }
+    }
     Ok(Redirect::to(&member.link("")))
 }
 
-/// The object and the claims that it has made, each with whether it is kept.
-fn fates(entry: &Entry, live: &Json) -> Vec<(String, bool)> {
-    let kept = if live.is_null() {
-        kinds::traits(entry.id.group_kind()).kept
-    } else {
-        live["metadata"]["ownerReferences"].is_null()
-    };
-    let keeps_claims = kept || live["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] != "Delete";
-    let claims = items_of(&live["spec"]["volumeClaimTemplates"]).iter().map(|claim| {
-        (format!("PersistentVolumeClaim/{}-{}-*", text_of(&claim["metadata"]["name"]), entry.id.name), keeps_claims)
-    });
-    [(entry.id.to_string(), kept)].into_iter().chain(claims).collect()
+fn files_under<'a>(t: Locale, paths: impl IntoIterator<Item = &'a String>) -> Markup {
+    html! { @for path in paths { li { (t.say("The files under ", "")) code { (path) } (t.say("", " 之下的檔案")) } } }
+}
+
+fn objects(t: Locale, names: &[String]) -> Markup {
+    html! { @if !names.is_empty() { details { summary { (t.say("Objects", "資源物件")) } ul { @for name in names { li { code { (name) } } } } } } }
 }
 
 pub async fn page(member: Member, frame: Frame, Path(Name { name }): Path<Name>) -> Outcome<Markup> {
     let (t, (site, reviewed)) = (frame.locale, member.site(&name).await?);
-    let reader = ColumnReader::new(&reviewed.portal.own);
-    let made = site.status.iter().flat_map(|status| &status.resources).filter(|entry| entry.uid.is_some());
-    let looks: Vec<_> =
-        made.map(|entry| async { fates(entry, &reader.object(&site, entry).await.unwrap_or_default()) }).collect();
-    let (kept, deleted): (Vec<_>, Vec<_>) =
-        stream::iter(looks).buffered(8).concat().await.into_iter().partition(|(_, kept)| *kept);
+    member.check_may_change(&site).await?;
+    let mut fates = fates(&ColumnReader::new(&reviewed.portal.own), &site).await;
     let stack = site.status.as_ref().and_then(|status| status.stack.as_ref());
+    fates.deleted.extend(stack.iter().flat_map(|stack| &stack.resources).map(|it| format!("{}/{}", it.type_, it.name)));
     let title = t.say(format!("Delete {name}?"), format!("要刪除 {name} 嗎？"));
     let body = html! {
         form.card.narrow.wide method="post" {
             h1 { (title) }
             p { (t.say("This cannot be undone. To free its resources and keep the Site, stop it instead.", "刪除後無法復原。若只想釋出資源，請改為停止服務。")) }
+            @if site.has_unfinished_work() { p #warning .error { (work_is_lost(t)) } }
             section #deleted .notice.bad {
-                h2 { (t.say("Deleted", "將會刪除")) }
-                ul { @for (object, _) in &deleted { li { code { (object) } } } }
-                @if let Some(stack) = stack {
-                    ul { @for resource in &stack.resources { li { code { (resource.type_) "/" (resource.name) } } } }
-                    p { (t.say("Its servers with their disks, and the volumes listed here unless the template retains them.", "服務的虛擬機器及其磁碟，以及上列未被範本保留的磁碟區。")) }
+                h2 { (t.say("What goes", "將會刪除")) }
+                ul {
+                    li { (t.say("Its address. A new Site of this name may get another, so saved links stop working.", "服務的網址。日後同名的服務可能有不同的網址，已儲存的連結將會失效。")) }
+                    (files_under(t, &fates.deleted_paths))
+                    @if stack.is_some() { li { (t.say("Its servers with their disks, and its volumes unless the template retains them.", "服務的虛擬機器及其磁碟，以及未被範本保留的磁碟區。")) } }
+                    li { (t.say("Its settings, and every file that is not listed below.", "服務的設定，以及未列在下方的所有檔案。")) }
                 }
-                p { (t.say("Its settings, and any file that is not on a volume.", "服務的設定，以及不在磁碟區上的所有檔案。")) }
+                (objects(t, &fates.deleted))
             }
             section #kept .notice.good {
-                h2 { (t.say("Kept", "將會保留")) }
-                ul { @for (object, _) in &kept { li { code { (object) } } } }
-                p { (t.say("The project's own volumes, buckets and Secrets, with their data.", "專案本身的磁碟區、儲存貯體與密鑰，及其中的資料。")) }
-                @if !kept.is_empty() { p { (t.say("A new Site with the same name, template and owner takes the rest back.", "日後以相同的名稱、方案與擁有者建立服務，即可取回上列物件。")) } }
+                h2 { (t.say("What stays", "將會保留")) }
+                ul {
+                    (files_under(t, &fates.kept_paths))
+                    li { (t.say("The project's own volumes, buckets and Secrets, with their data.", "專案本身的磁碟區、儲存貯體與密鑰，及其中的資料。")) }
+                }
+                @if !fates.kept.is_empty() {
+                    p { (t.say("What it has kept of its own is then listed under Kept data, to reuse or to remove.", "服務自己留下的資料會列在「保留的資料」中，可以再次使用或移除。")) }
+                }
+                (objects(t, &fates.kept))
             }
+            (shown(&site))
             div.actions {
                 button #confirm .primary.danger { (t.say("Delete", "刪除")) }
                 a.button href=(member.site_link(&name, "")) { (t.say("Cancel", "取消")) }

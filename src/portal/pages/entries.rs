@@ -1,14 +1,18 @@
 //! What a browser sends for a form, as parameters.
 
+use serde_json::json;
+
 use crate::{
-    api::{Json, JsonMap, Site, text_of},
-    member::given_by,
-    params::{Parameter, Schema, Shape, Type, canonical_name},
+    api::{Json, JsonMap, items_of, names, text_of},
+    params::{Parameter, Shape, Type},
 };
 
 /// Names and values in the form's order. A name comes once for each row or ticked box.
 #[derive(Default)]
 pub struct Entries(pub Vec<(String, String)>);
+
+/// The column of a variable's row that says which saved variable it stands for. The page never has that one's value.
+pub const SAVED: &str = "saved";
 
 /// The keys of one row of a list label's value.
 pub fn columns_of(shape: Shape) -> &'static [&'static str] {
@@ -16,28 +20,22 @@ pub fn columns_of(shape: Shape) -> &'static [&'static str] {
         Shape::SecretMounts => &["secret", "mountPath", "readOnly"],
         Shape::ClaimMounts => &["persistent_volume", "mountPath"],
         Shape::BucketMounts => &["name", "mountpath"],
-        _ => &["key", "value", "secret"],
+        _ => &["key", "value", "secret", SAVED],
     }
 }
 
-/// `part` is `value`, `tick`, `forget` or a column.
+/// `part` is a column, `value`, `tick`, `forget`, or `was` and `had` for what the form first showed.
 pub fn input_name(parameter: &Parameter, part: &str) -> String {
-    let kind = if parameter.shape().is_list() && part != "forget" { "row" } else { "one" };
+    let kind = if parameter.shape().is_list() && !["forget", "was", "had"].contains(&part) { "row" } else { "one" };
     format!("{kind}:{part}:{}", parameter.name)
 }
 
-/// Whether the Site has a value that the form may not show.
-pub fn is_saved_unseen(parameter: &Parameter, site: &Site, given: &JsonMap) -> bool {
-    site.spec.takes_from_secret(&parameter.name)
-        || (parameter.is_hidden() && given.get(&parameter.name).is_some_and(|value| !is_blank(value)))
-}
-
-fn is_blank(value: &Json) -> bool {
+pub fn is_blank(value: &Json) -> bool {
     value == "" || value.as_array().is_some_and(Vec::is_empty)
 }
 
 impl Entries {
-    fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = String> + 'a {
+    pub fn all<'a>(&'a self, name: &'a str) -> impl Iterator<Item = String> + 'a {
         self.0.iter().filter(move |(found, _)| found == name).map(|(_, value)| value.replace("\r\n", "\n"))
     }
 
@@ -66,7 +64,7 @@ impl Entries {
                 rows[index].insert((*column).to_owned(), cell.into());
             }
         }
-        rows.retain(|row| row.iter().any(|(column, cell)| column != "readOnly" && cell != ""));
+        rows.retain(|row| row.iter().any(|(column, cell)| column != "readOnly" && column != SAVED && cell != ""));
         for row in rows.iter_mut().filter(|row| row.get("secret").is_some_and(|secret| secret != "")) {
             // With a Secret, the format wants its key as `secret.<key>`.
             if let Some(value) = row.get_mut("value").filter(|value| !text_of(value).starts_with("secret.")) {
@@ -76,57 +74,43 @@ impl Entries {
         rows.into_iter().map(Json::Object).collect()
     }
 
-    /// Nothing for an empty box, unless emptying it overrides a default that it showed.
-    fn given(&self, parameter: &Parameter) -> Option<Json> {
-        let value = self.value(parameter);
-        let overrides = parameter.default.is_some() && !parameter.is_hidden();
-        let is_enough = parameter.shape().is_list() && parameter.must_be_given();
-        (!is_blank(&value) || overrides || is_enough).then_some(value)
-    }
-
-    pub fn values(&self, schema: &Schema) -> JsonMap {
-        let parameters = schema.form.fields().map(|field| &schema.parameters[&field.parameter]);
-        parameters.filter_map(|parameter| Some((parameter.name.clone(), self.given(parameter)?))).collect()
-    }
-
-    /// A browser does not send back the order of ticked boxes, or how lines ended.
-    fn is_untouched(&self, parameter: &Parameter, before: Option<&Json>) -> bool {
-        let Some(shown) = before.or(parameter.default.as_ref().filter(|_| !parameter.is_hidden())) else {
-            return false;
-        };
-        let is_ticked = self.first(&input_name(parameter, "value")).is_none() && parameter.type_ == Type::List;
-        let meaning = |value: &Json| {
-            let mut value = parameter.accept(value).unwrap_or_else(|_| value.clone());
-            match &mut value {
-                value if is_blank(value) => *value = Json::Null,
-                Json::Array(items) if is_ticked => items.sort_by_key(text_of),
-                Json::String(text) => *text = text.replace("\r\n", "\n").replace('\r', "\n"),
-                _ => {}
+    /// The saved variables with the rows' changes. One that has been added since the form was opened stays.
+    pub fn variables(&self, parameter: &Parameter, saved: &[Json]) -> Json {
+        let had: Vec<_> = self.all(&input_name(parameter, "had")).collect();
+        let variable = |row: &Json| {
+            let mut row = row.as_object()?.clone();
+            let source = row.shift_remove(SAVED).filter(|key| key != "");
+            if let Some(key) =
+                source.filter(|_| ["value", "secret"].iter().all(|column| row.get(*column).is_none_or(is_blank)))
+            {
+                row.insert("value".into(), saved.iter().find(|it| it["key"] == key)?["value"].clone());
             }
-            value
+            row.retain(|column, cell| column != "secret" || !is_blank(cell));
+            Some(Json::Object(row))
         };
-        meaning(&self.value(parameter)) == meaning(shown)
+        let rows: Vec<_> = items_of(&self.rows(parameter)).iter().filter_map(variable).collect();
+        let is_new = |it: &&Json| !had.contains(&text_of(&it["key"])) && rows.iter().all(|row| row["key"] != it["key"]);
+        rows.iter().chain(saved.iter().filter(is_new)).cloned().collect()
     }
+}
 
-    /// Only what differs, so that a value which was left to its default stays so. A null removes a parameter.
-    pub fn changes(&self, schema: &Schema, site: &Site) -> JsonMap {
-        let given = given_by(site);
-        let names =
-            given.keys().cloned().chain(site.spec.parameters_from.iter().map(|source| canonical_name(&source.name)));
-        let is_unknown = |name: &String| !schema.parameters.get(name).is_some_and(|parameter| parameter.offered);
-        let mut changes: JsonMap = names.filter(is_unknown).map(|name| (name, Json::Null)).collect();
-        for parameter in schema.form.fields().map(|field| &schema.parameters[&field.parameter]) {
-            let before = given.get(&parameter.name);
-            let change = if is_saved_unseen(parameter, site, &given) {
-                let is_forgotten = self.first(&input_name(parameter, "forget")).is_some();
-                Some(self.value(parameter)).filter(|value| !is_blank(value)).or(is_forgotten.then_some(Json::Null))
-            } else if self.is_untouched(parameter, before) {
-                None
-            } else {
-                self.given(parameter).or(before.map(|_| Json::Null))
-            };
-            changes.extend(change.map(|change| (parameter.name.clone(), change)));
-        }
-        changes
+/// Saved variables as a form shows them: by name, with only a reference to a Secret in place of a value.
+pub fn rows_of_variables(saved: &[Json]) -> Json {
+    let row = |it: &Json| match it["secret"].as_str() {
+        Some(secret) => json!({"key": it["key"], "value": it["value"], "secret": secret, SAVED: ""}),
+        None => json!({"key": it["key"], "value": "", "secret": "", SAVED: it["key"]}),
+    };
+    saved.iter().map(row).collect()
+}
+
+/// The same for a value and for what a browser sends back of it, which has neither the order of ticked boxes nor how lines ended.
+pub fn fingerprint(parameter: &Parameter, value: &Json, has_ticks: bool) -> String {
+    let mut value = parameter.accept(value).ok().filter(|_| !is_blank(value)).unwrap_or_else(|| value.clone());
+    match &mut value {
+        value if is_blank(value) => *value = Json::Null,
+        Json::Array(items) if has_ticks => items.sort_by_key(text_of),
+        Json::String(text) => *text = text.replace("\r\n", "\n").replace('\r', "\n"),
+        _ => {}
     }
+    names::digest(value.to_string())
 }

@@ -4,10 +4,11 @@ use maud::{Markup, html};
 
 use super::{
     Locale,
-    entries::{columns_of, input_name},
+    entries::{SAVED, columns_of, input_name},
+    words,
 };
 use crate::{
-    api::{Detail, Json, Message, Subject, Unmet, items_of, text_of},
+    api::{Json, Message, items_of, text_of},
     params::{Choice, Field, Language, Parameter, Rule, Shape, Type},
     sources::Unlisted,
 };
@@ -23,21 +24,12 @@ pub struct Control<'a> {
     pub is_saved_unseen: bool,
     pub is_forgotten: bool,
     pub faults: Vec<&'a Message>,
+    /// Hidden inputs that say what it first showed.
+    pub start: Vec<(String, String)>,
 }
 
 fn text(value: &Json) -> String {
     if value.is_null() { String::new() } else { text_of(value) }
-}
-
-/// A fault without the name of its field, beside which it stands.
-pub fn complaint(t: Locale, message: &Message) -> Markup {
-    html! {
-        @match (message.subject(), &message.detail) {
-            (_, Detail::Value { unmet: Unmet::Required, .. }) => p.error { (t.say("This is required.", "此欄位為必填。")) },
-            (Some(Subject::Parameter(_)), _) => p.error lang="en" { @if message.is_predicate() { "This " } (message.without_subject()) },
-            _ => p.error lang="en" { (message) },
-        }
-    }
 }
 
 impl Control<'_> {
@@ -49,8 +41,12 @@ impl Control<'_> {
         };
         let notes = html! {
             div id=(self.notes_id()) {
-                @for fault in &self.faults { (complaint(t, fault)) }
+                @for fault in &self.faults { p.error { (words::complaint(t, self.language, fault, !self.field.description.is_empty())) } }
                 @if !self.field.description.is_empty() { p.hint { (self.language.translate(&self.field.description)) } }
+                @if let Some((min, max)) = self.range().filter(|_| self.faults.is_empty() && self.choices.is_none()) { p.hint { (words::bounds(t, min, max)) } }
+                @if items_of(&self.value).iter().any(|row| row[SAVED].as_str().is_some_and(|name| !name.is_empty())) {
+                    p.hint { (t.say("Saved values are hidden. Leave one empty to keep it.", "已儲存的值不會顯示，留空即保留。")) }
+                }
                 @if let Some(why) = self.unlisted {
                     p.hint.warning { (t.say("The choices cannot be listed now: ", "目前無法列出選項：")) span lang="en" { (why) } }
                 }
@@ -58,6 +54,7 @@ impl Control<'_> {
                     p.hint { (t.say("This project has nothing to choose here yet.", "這個專案目前沒有可選的項目。")) }
                 }
             }
+            @for (name, value) in &self.start { input type="hidden" name=(name) value=(value); }
             @if self.is_saved_unseen {
                 p.hint { (t.say("A value is saved, and hidden. Leave this empty to keep it; what you enter replaces all of it.", "已儲存的值不會顯示。留空即保留；輸入的內容會將它完全取代。")) }
                 @if !parameter.must_be_given() {
@@ -96,6 +93,11 @@ impl Control<'_> {
         self.parameter.accept(&self.value).ok().filter(|_| !self.value.is_null())
     }
 
+    fn range(&self) -> Option<(Option<f64>, Option<f64>)> {
+        let mut rules = self.parameter.constraints.iter().map(|constraint| &constraint.rule);
+        rules.find_map(|rule| if let Rule::Range { min, max } = *rule { Some((min, max)) } else { None })
+    }
+
     fn is_secret(&self) -> bool {
         self.parameter.is_hidden() || self.is_saved_unseen
     }
@@ -123,17 +125,12 @@ impl Control<'_> {
         let t = self.locale;
         let yes_or_no = [Choice::new(t.say("Yes", "是"), "true"), Choice::new(t.say("No", "否"), "false")];
         let choices = self.choices.or((parameter.type_ == Type::Boolean).then_some(&yes_or_no));
-        let (min, max) = (parameter.constraints.iter())
-            .find_map(|constraint| if let Rule::Range { min, max } = constraint.rule { Some((min, max)) } else { None })
-            .unwrap_or_default();
         let is_long = (parameter.type_ == Type::Json && !self.is_secret())
             || self.field.written["type"] == "textarea"
             || value.contains(['\n', '\r']);
-        let type_ = match parameter.type_ {
-            _ if self.is_secret() => "password",
-            Type::Number => "number",
-            _ => "text",
-        };
+        // A box of the type `number` sends nothing for what it cannot read. A phone's digits have no minus.
+        let type_ = if self.is_secret() { "password" } else { "text" };
+        let has_digits = parameter.type_ == Type::Number && self.range().is_some_and(|(min, _)| min >= Some(0.0));
         html! {
             @if let Some(choices) = choices {
                 select id=(self.id()) name=(name) aria-describedby=(self.notes_id()) aria-invalid=[invalid] {
@@ -143,7 +140,7 @@ impl Control<'_> {
                 // The parser drops one line break after the tag.
                 textarea id=(self.id()) name=(name) rows="4" aria-describedby=(self.notes_id()) aria-invalid=[invalid] { "\n" (value) }
             } @else {
-                input id=(self.id()) name=(name) type=(type_) value=(value) min=[min] max=[max] step=[(type_ == "number").then_some("any")]
+                input id=(self.id()) name=(name) type=(type_) value=(value) inputmode=[has_digits.then_some("decimal")]
                     autocomplete=(if type_ == "password" { "new-password" } else { "off" }) autocapitalize="none"
                     aria-describedby=(self.notes_id()) aria-invalid=[invalid];
             }
@@ -194,16 +191,11 @@ impl Control<'_> {
         let (t, shape) = (self.locale, self.parameter.shape());
         let cell = |column: &str| {
             let (name, value) = (input_name(self.parameter, column), text(&row[column]));
-            let (label, is_chosen) = match column {
-                "secret" if shape == Shape::Env => (t.say("From a Secret", "取自密鑰"), true),
-                "secret" => (t.say("Secret", "密鑰"), true),
-                "persistent_volume" => (t.say("Volume", "磁碟區"), true),
-                "name" => (t.say("Bucket", "儲存貯體"), true),
-                "key" => (t.say("Name", "名稱"), false),
-                "value" => (t.say("Value, or the Secret's key", "值，或密鑰中的鍵"), false),
-                "readOnly" => (t.say("Access", "存取方式"), false),
-                _ => (t.say("Mount path", "掛載路徑"), false),
-            };
+            let (label, is_chosen) = (
+                words::column(t, column, shape == Shape::Env),
+                ["secret", "persistent_volume", "name"].contains(&column),
+            );
+            let is_kept = column == "value" && !text(&row[SAVED]).is_empty();
             html! {
                 label {
                     span { (label) }
@@ -215,14 +207,16 @@ impl Control<'_> {
                     } @else if let Some(choices) = self.choices.filter(|_| is_chosen) {
                         select name=(name) { (self.options(choices, &value, true)) }
                     } @else {
-                        input name=(name) value=(value) autocomplete="off" autocapitalize="none";
+                        input name=(name) value=(value) placeholder=[is_kept.then_some(t.say("Unchanged", "維持不變"))] autocomplete="off" autocapitalize="none";
                     }
                 }
             }
         };
         html! {
             div.row {
-                @for column in columns_of(shape) { (cell(column)) }
+                @for column in columns_of(shape) {
+                    @if *column == SAVED { input type="hidden" name=(input_name(self.parameter, SAVED)) value=(text(&row[SAVED])); } @else { (cell(column)) }
+                }
                 button.remove-row.scripted type="button" hidden aria-label=(t.say("Remove this row", "移除這一列")) { "×" }
             }
         }

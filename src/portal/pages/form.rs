@@ -6,22 +6,24 @@ use axum::{
     http::{Method, StatusCode},
     response::{IntoResponse, Redirect, Response},
 };
+use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 use maud::{Markup, html};
 
 use super::{
-    entries::{Entries, input_name, is_saved_unseen},
-    fields::{Control, complaint},
+    edits::{Changes, Edits},
+    entries::Entries,
+    fields::Control,
     layout::{Frame, tile},
-    summary::summary,
+    summary, words,
 };
 use crate::{
-    api::{Detail, Json, JsonMap, Message, Site, Subject},
-    member::given_by,
-    params::{Field, Parameter, Schema},
+    api::{Detail, Message, Site, Subject, names},
+    params::{Field, Schema},
     portal::{
-        caller::{Member, Name, Reviewed},
+        caller::{Member, Name, Reviewed, check_is_shown},
         problem::{Outcome, Problem},
+        random_text,
         solutions::Solution,
         submission::Submission,
     },
@@ -35,8 +37,17 @@ struct Page<'a> {
     reviewed: Reviewed<'a>,
     solution: &'a Solution,
     stored: Option<&'a Site>,
-    /// Nothing when the form is first shown.
-    entries: Option<Entries>,
+    /// When the form is first shown, the query, which may have a name.
+    entries: Entries,
+    is_sent: bool,
+}
+
+/// Why a press has saved nothing.
+enum Unsaved {
+    Refused(Problem),
+    /// Someone else has changed these parameters too.
+    Contested(Vec<String>),
+    InterruptsWork,
 }
 
 pub async fn create(
@@ -47,8 +58,8 @@ pub async fn create(
     Form(sent): Sent,
 ) -> Outcome<Response> {
     let reviewed = member.review("create").await?;
-    let (solution, entries) = (&reviewed.solution(&name).await?, (method == Method::POST).then_some(Entries(sent)));
-    Box::pin(Page { frame: &frame, reviewed, solution, stored: None, entries }.answer()).await
+    let (solution, is_sent) = (&reviewed.solution(&name).await?, method == Method::POST);
+    Box::pin(Page { frame: &frame, reviewed, solution, stored: None, entries: Entries(sent), is_sent }.answer()).await
 }
 
 pub async fn edit(
@@ -58,10 +69,12 @@ pub async fn edit(
     Path(Name { name }): Path<Name>,
     Form(sent): Sent,
 ) -> Outcome<Response> {
-    let ((site, _), reviewed) = tokio::try_join!(member.site(&name), member.review("create"))?;
-    let (solution, entries) =
-        (&reviewed.solution_to_edit(&site).await?, (method == Method::POST).then_some(Entries(sent)));
-    Box::pin(Page { frame: &frame, reviewed, solution, stored: Some(&site), entries }.answer()).await
+    let (((site, _), reviewed), entries) =
+        (tokio::try_join!(member.site(&name), member.review("create"))?, Entries(sent));
+    member.check_may_change(&site).await?;
+    check_is_shown(&site, entries.first("uid").as_deref())?;
+    let (solution, is_sent) = (&reviewed.solution_to_edit(&site).await?, method == Method::POST);
+    Box::pin(Page { frame: &frame, reviewed, solution, stored: Some(&site), entries, is_sent }.answer()).await
 }
 
 fn is_about_name(message: &Message) -> bool {
@@ -69,72 +82,78 @@ fn is_about_name(message: &Message) -> bool {
 }
 
 impl Page<'_> {
-    fn entry(&self, name: &str) -> Option<String> {
-        self.entries.as_ref()?.first(name)
-    }
-
     fn name(&self) -> String {
-        self.stored.map_or_else(|| self.entry("name").unwrap_or_default().trim().to_owned(), ResourceExt::name_any)
-    }
-
-    fn generation(&self) -> Option<String> {
-        self.stored?.metadata.generation.map(|generation| generation.to_string())
+        self.stored
+            .map_or_else(|| self.entries.first("name").unwrap_or_default().trim().to_owned(), ResourceExt::name_any)
     }
 
     async fn answer(self) -> Outcome<Response> {
         let (t, member, name) = (self.frame.locale, self.reviewed.member, self.name());
         let schema = &self.solution.schema(&member.project, &name)?;
-        let submission = match (self.stored, &self.entries) {
-            (Some(site), entries) => {
-                let changes = entries.as_ref().map(|entries| entries.changes(schema, site)).unwrap_or_default();
-                Submission::of_change(self.reviewed, self.solution, site, &changes)?
-            }
-            (None, entries) => {
-                let values = entries.as_ref().map(|entries| entries.values(schema)).unwrap_or_default();
-                Submission::of_new(self.reviewed, self.solution, &name, &values)?
-            }
+        let edits =
+            Edits::new(&self.reviewed.portal.own, schema, self.stored, self.is_sent.then_some(&self.entries)).await;
+        let mut changes = edits.changes();
+        let mut submission = if let Some(site) = self.stored {
+            Submission::of_change(self.reviewed, self.solution, site, &changes.values)?
+        } else {
+            changes.values.retain(|_, value| !value.is_null());
+            Submission::of_new(self.reviewed, self.solution, &name, &changes.values)?
         };
-        let problem = match self.entry("do").as_deref() {
-            Some("summary") => return Ok(summary(t, self.reviewed, &submission, self.stored).await.into_response()),
-            Some("save") if self.entry("generation") != self.generation() => Some(Problem::new(
-                StatusCode::CONFLICT,
-                t.say(
-                    "The Site was changed while you had this form open. Save again to put your values in its place.",
-                    "您編輯期間，此服務已被變更。再次儲存會以您的內容取代。",
-                ),
-            )),
-            Some("save") => match Box::pin(submission.carry_out(None)).await {
-                Ok(_) => return Ok(Redirect::to(&member.site_link(&name, "")).into_response()),
-                Err(problem) if problem.status == StatusCode::CONFLICT && self.stored.is_none() => {
-                    let taken = t.say("This project already has a Site of that name.", "專案中已有同名的服務。");
-                    Some(Problem::of_values([Message::from(taken).about(Subject::Name)]))
-                }
-                Err(problem) => Some(problem),
-            },
-            _ => None,
-        };
-        let (listings, summary) =
-            tokio::join!(self.reviewed.listings(schema), summary(t, self.reviewed, &submission, self.stored));
-        let status = problem.as_ref().map_or(StatusCode::OK, |problem| problem.status);
-        Ok((status, self.render(schema, &listings?, problem.as_ref(), &summary)).into_response())
-    }
-
-    fn shown_value(&self, parameter: &Parameter, given: &JsonMap, is_saved_unseen: bool) -> Json {
-        match &self.entries {
-            Some(entries) => entries.value(parameter),
-            None if parameter.is_hidden() || is_saved_unseen => Json::Null,
-            None => given.get(&parameter.name).or(parameter.default.as_ref()).cloned().unwrap_or_default(),
+        // With the form's random part, which is stored nowhere, this tells nothing of a hidden value.
+        if self.entries.first("once").is_some() {
+            submission = submission.pressed(names::digest(format!("{:?}", self.entries.0)));
         }
+        let wish = self.entries.first("do").filter(|_| self.is_sent);
+        let mut unsaved = None;
+        if wish.as_deref() == Some("save") {
+            // The first of two presses may be on its way still, so a failure is looked into again.
+            unsaved =
+                if submission.is_done().await { None } else { Box::pin(self.save(&submission, changes)).await.err() };
+            if unsaved.is_none() || submission.is_done().await {
+                return Ok(Redirect::to(&member.site_link(&name, "")).into_response());
+            }
+        }
+        let is_stopped = self.stored.is_some_and(|site| site.is_stopped(Timestamp::now()));
+        let estimate = summary::estimate(t, &Box::pin(submission.estimate()).await, is_stopped);
+        let yaml = summary::yaml(t, &submission.yaml(&edits.variables));
+        if wish.as_deref() == Some("summary") {
+            return Ok(html! { (estimate) (yaml) }.into_response());
+        }
+        let status = match &unsaved {
+            None => StatusCode::OK,
+            Some(Unsaved::Refused(problem)) => problem.status,
+            Some(_) => StatusCode::CONFLICT,
+        };
+        Ok((status, self.render(&edits, &self.reviewed.listings(schema).await?, unsaved.as_ref(), [estimate, yaml]))
+            .into_response())
     }
 
-    fn render(&self, schema: &Schema, listings: &Listings, problem: Option<&Problem>, summary: &Markup) -> Markup {
-        let (t, member) = (self.frame.locale, self.reviewed.member);
+    async fn save(&self, submission: &Submission<'_>, changes: Changes) -> Result<(), Unsaved> {
+        if !changes.contested.is_empty() {
+            return Err(Unsaved::Contested(changes.contested));
+        }
+        let interrupts_work = submission.check(changes.faults).await.map_err(Unsaved::Refused)?;
+        if interrupts_work
+            && self.stored.is_some_and(Site::has_unfinished_work)
+            && self.entries.first("warned").is_none()
+        {
+            return Err(Unsaved::InterruptsWork);
+        }
+        submission.carry_out(None).await.map(drop).map_err(Unsaved::Refused)
+    }
+
+    fn render(
+        &self,
+        edits: &Edits,
+        listings: &Listings,
+        unsaved: Option<&Unsaved>,
+        [estimate, yaml]: [Markup; 2],
+    ) -> Markup {
+        let (t, member, schema) = (self.frame.locale, self.reviewed.member, edits.schema);
         let (language, [title, description, _]) = (&self.solution.language(t.tag()), self.solution.words(t.tag()));
-        let (given, faults) =
-            (self.stored.map(given_by).unwrap_or_default(), problem.map_or(&[][..], |problem| &problem.faults));
+        let faults = if let Some(Unsaved::Refused(problem)) = unsaved { &problem.faults[..] } else { &[] };
         let control = |field: &Field| {
             let (name, parameter) = (&field.parameter, &schema.parameters[&field.parameter]);
-            let is_saved_unseen = self.stored.is_some_and(|site| is_saved_unseen(parameter, site, &given));
             let own = faults.iter().filter(|fault| fault.parameter.as_ref() == Some(name));
             let control = Control {
                 locale: t,
@@ -143,25 +162,26 @@ impl Page<'_> {
                 parameter,
                 choices: listings.options.get(name).map(Vec::as_slice),
                 unlisted: listings.unlisted.get(name),
-                value: self.shown_value(parameter, &given, is_saved_unseen),
-                is_saved_unseen,
-                is_forgotten: self.entry(&input_name(parameter, "forget")).is_some(),
+                value: edits.value(parameter),
+                is_saved_unseen: edits.is_saved_unseen(parameter),
+                is_forgotten: edits.is_forgotten(parameter),
                 faults: own.map(|fault| &fault.message).collect(),
+                start: edits.start_of(parameter, matches!(unsaved, Some(Unsaved::Contested(_)))),
             };
             control.render()
         };
         let heading =
             if self.stored.is_some() { format!("{} {}", t.say("Edit", "編輯"), self.name()) } else { title.clone() };
         let back = if self.stored.is_some() { member.site_link(&self.name(), "") } else { member.link("/catalog") };
-        // The one that the form was opened at, until the reader has been told of a later one.
-        let is_told = problem.is_some_and(|problem| problem.status == StatusCode::CONFLICT);
-        let generation = self.generation().map(|now| self.entry("generation").filter(|_| !is_told).unwrap_or(now));
+        let is_warned = matches!(unsaved, Some(Unsaved::InterruptsWork));
+        let runs = self.stored.is_some_and(|site| site.timing().start_time.is_some());
         let body = html! {
             div.heading { div.titled { (tile(&self.solution.name, &title)) div { h1 { (heading) } p.quiet { (description) } } } }
-            div.split {
-                form #site-form method="post" novalidate {
-                    @if let Some(problem) = problem { (self.trouble(schema, problem)) }
-                    @if let Some(generation) = generation { input type="hidden" name="generation" value=(generation); }
+            form #site-form .split method="post" novalidate data-sent[self.is_sent] data-user=(member.caller.name()) {
+                div {
+                    @if let Some(unsaved) = unsaved { (self.trouble(schema, unsaved)) }
+                    input type="hidden" name="once" value=(self.entries.first("once").filter(|_| self.is_sent).unwrap_or_else(|| random_text(24)));
+                    @if let Some(site) = self.stored { input type="hidden" name="uid" value=[site.uid()]; }
                     @else { (self.name_field(faults.iter().map(|fault| &fault.message).find(|message| is_about_name(message)))) }
                     @for group in schema.form.groups.iter().filter(|group| !group.fields.is_empty()) {
                         section.card {
@@ -169,13 +189,17 @@ impl Page<'_> {
                             @for field in &group.fields { (control(field)) }
                         }
                     }
+                }
+                div.side { (estimate) }
+                div {
                     div.actions {
                         button #save .primary name="do" value="save" { @if self.stored.is_some() { (t.say("Save changes", "儲存變更")) } @else { (t.say("Create", "建立")) } }
                         button.unscripted name="do" value="preview" { (t.say("Update the estimate", "更新預估")) }
-                        a.button href=(back) { (t.say("Cancel", "取消")) }
+                        a #cancel .button href=(back) { (t.say("Cancel", "取消")) }
                     }
+                    @if runs && !is_warned { p.hint { (t.say("A change may restart it, so save what you have open there first.", "變更可能會重新啟動服務，請先儲存其中尚未存檔的內容。")) } }
+                    (yaml)
                 }
-                aside { (summary) }
             }
         };
         self.frame.project_page(&heading, member, &body)
@@ -183,38 +207,51 @@ impl Page<'_> {
 
     fn name_field(&self, fault: Option<&Message>) -> Markup {
         let t = self.frame.locale;
-        let rule = t.say(
-            "Up to 63 lower-case letters, digits and hyphens, starting with a letter.",
-            "最多 63 個小寫英文字母、數字或連字號，須以字母開頭。",
-        );
+        let language = self.solution.language(t.tag());
+        let rule = Message::from(Detail::InvalidName).about(Subject::Name);
         html! {
             section.card { div.field {
                 label for="name" { (t.say("Name", "名稱")) }
-                input #name name="name" value=(self.name()) maxlength="63" autocomplete="off" autocapitalize="none" aria-describedby="name-notes"
+                input #name name="name" value=(self.name()) autocomplete="off" autocapitalize="none" aria-describedby="name-notes"
                     aria-invalid=[fault.map(|_| "true")];
-                p #name-notes class=(if fault.is_some() { "error" } else { "hint" }) {
-                    (fault.filter(|fault| fault.detail != Detail::InvalidName).map_or_else(|| rule.to_owned(), Message::without_subject))
+                div #name-notes {
+                    p class=(if fault.is_some() { "error" } else { "hint" }) { (words::complaint(t, &language, fault.unwrap_or(&rule), false)) }
+                    @if !self.is_sent && self.entries.first("reuse").is_some() {
+                        p.hint.warning { (t.say("With this name it takes the kept data back. Give it the settings that it had; its volumes keep their size.", "使用這個名稱即可取回保留的資料。請填入與原本相同的設定；磁碟區會維持原有大小。")) }
+                    }
                 }
             } }
         }
     }
 
     /// Links to the fields at fault, and the faults that have no field.
-    fn trouble(&self, schema: &Schema, problem: &Problem) -> Markup {
+    fn trouble(&self, schema: &Schema, unsaved: &Unsaved) -> Markup {
         let t = self.frame.locale;
         let language = self.solution.language(t.tag());
-        let is_at_fault =
-            |field: &&Field| problem.faults.iter().any(|fault| fault.parameter.as_ref() == Some(&field.parameter));
+        let links = |is_named: &dyn Fn(&String) -> bool| {
+            let fields = schema.form.fields().filter(|field| is_named(&field.parameter));
+            html! { @for field in fields { a href={ "#field-" (field.parameter) } { (language.translate(&field.label)) } } }
+        };
         let has_field = |name: &String| schema.form.fields().any(|field| field.parameter == *name);
         html! {
             section #trouble .card.notice.bad role="alert" tabindex="-1" autofocus {
                 h2 { (t.say("Nothing has been saved", "尚未儲存")) }
-                @if problem.faults.is_empty() { p { (problem.message) } }
-                @for fault in problem.faults.iter().filter(|fault| !fault.parameter.as_ref().is_some_and(has_field)) {
-                    @if is_about_name(&fault.message) { a href="#name" { (t.say("Name", "名稱")) } } @else { (complaint(t, &fault.message)) }
-                }
-                @for field in schema.form.fields().filter(is_at_fault) {
-                    a href={ "#field-" (field.parameter) } { (language.translate(&field.label)) }
+                @match unsaved {
+                    Unsaved::Refused(problem) => {
+                        @if problem.faults.is_empty() { p { (words::problem(t, problem)) } }
+                        @for fault in problem.faults.iter().filter(|fault| !fault.parameter.as_ref().is_some_and(has_field)) {
+                            @if is_about_name(&fault.message) { a href="#name" { (t.say("Name", "名稱")) } } @else { p { (words::line(t, &fault.message)) } }
+                        }
+                        (links(&|name| problem.faults.iter().any(|fault| fault.parameter.as_ref() == Some(name))))
+                    }
+                    Unsaved::Contested(names) => {
+                        p { (t.say("Someone has changed these too while you had this form open. Save again to put your values in their place.", "您編輯期間，其他人也變更了下列欄位。再次儲存會以您的內容取代。")) }
+                        (links(&|name| names.contains(name)))
+                    }
+                    Unsaved::InterruptsWork => {
+                        p { (t.say("Its work is still running. This change ends that run and starts a new one, and what it has not written to a volume is lost.", "工作仍在執行。這項變更會中止目前的執行並重新開始，尚未寫入磁碟區的進度將會遺失。")) }
+                        label.tick { input #warned type="checkbox" name="warned"; (t.say("End the run when I save", "儲存時中止目前的執行")) }
+                    }
                 }
             }
         }

@@ -10,6 +10,7 @@ use axum::{
 use maud::{DOCTYPE, Markup, html};
 
 use super::Locale;
+use crate::api::names;
 use crate::portal::{
     Portal, Shared,
     caller::{Caller, Member, PASTED, header_token},
@@ -74,17 +75,40 @@ impl Frame {
     }
 
     pub fn project_page(&self, title: &str, member: &Member, body: &Markup) -> Markup {
-        let t = self.locale;
-        let [in_catalog, in_usage] = ["/catalog", "/usage"].map(|part| self.uri.path().starts_with(&member.link(part)));
-        let navigation = html! {
-            a.project href="/?all" title=(t.say("Change project", "切換專案")) { (member.project) }
+        self.whole(title, Some(&member.caller), &self.navigation(&member.project), body)
+    }
+
+    /// The project and the Site that the address names, which may not exist.
+    pub fn place(&self) -> (Option<&str>, Option<&str>) {
+        let is_name = |name: &&str| !name.is_empty() && names::slug(name) == *name;
+        match self.uri.path().split('/').collect::<Vec<_>>()[..] {
+            ["", "projects", project, "sites", site, ..] => (Some(project).filter(is_name), Some(site).filter(is_name)),
+            ["", "projects", project, ..] => (Some(project).filter(is_name), None),
+            _ => (None, None),
+        }
+    }
+
+    /// For one that has failed before it knew its caller.
+    pub fn error_page(&self, title: &str, body: &Markup) -> Markup {
+        self.whole(title, None, &self.place().0.map(|project| self.navigation(project)).unwrap_or_default(), body)
+    }
+
+    fn navigation(&self, project: &str) -> Markup {
+        let (t, home) = (self.locale, format!("/projects/{project}"));
+        let parts = [
+            ("", t.say("Sites", "服務")),
+            ("/catalog", t.say("Catalog", "服務目錄")),
+            ("/kept", t.say("Kept data", "保留的資料")),
+            ("/usage", t.say("Usage", "用量")),
+        ];
+        let current =
+            parts.iter().rfind(|(part, _)| self.uri.path().starts_with(&format!("{home}{part}"))).map(|(part, _)| part);
+        html! {
+            a.project href="/?all" title=(t.say("Change project", "切換專案")) { (project) }
             nav aria-label=(t.say("Project", "專案")) {
-                a href=(member.link("")) aria-current=[(!in_catalog && !in_usage).then_some("true")] { (t.say("Sites", "我的服務")) }
-                a href=(member.link("/catalog")) aria-current=[in_catalog.then_some("true")] { (t.say("Catalog", "服務目錄")) }
-                a href=(member.link("/usage")) aria-current=[in_usage.then_some("true")] { (t.say("Usage", "用量")) }
+                @for (part, label) in &parts { a href={ (home) (part) } aria-current=[(current == Some(part)).then_some("true")] { (label) } }
             }
-        };
-        self.whole(title, Some(&member.caller), &navigation, body)
+        }
     }
 
     fn whole(&self, title: &str, caller: Option<&Caller>, navigation: &Markup, body: &Markup) -> Markup {
@@ -109,17 +133,25 @@ impl Frame {
                             a #language href=(self.link_back(&format!("/language?to={}&", other.tag()))) lang=(other.tag()) {
                                 (other.say("English", "中文"))
                             }
-                            @if let Some(caller) = caller {
-                                span.user title=(caller.name()) { (short_name(caller.name())) }
-                                @if self.can_sign_out {
-                                    form method="post" action="/sign-out" { button #sign-out .plain { (t.say("Sign out", "登出")) } }
-                                }
+                            @if let Some(caller) = caller { span.user title=(caller.name()) { (short_name(caller.name())) } }
+                            @if self.can_sign_out && !self.uri.path().starts_with("/sign-") {
+                                form method="post" action="/sign-out" { button #sign-out .plain { (t.say("Sign out", "登出")) } }
                             }
                         }
                     } }
                     main #main .inner tabindex="-1" { (body) }
                 }
             }
+        }
+    }
+}
+
+/// It stands above what the script keeps fresh, and shows while the portal does not answer.
+pub fn stale_notice(t: Locale) -> Markup {
+    html! {
+        section #stale .card.notice.waiting role="status" hidden {
+            h2 { (t.say("The portal cannot be reached, so the present state is unknown.", "無法連線到入口網站，因此不知道目前的狀態。")) }
+            p { (t.say("This page catches up by itself. Sites run on without the portal.", "恢復連線後，頁面會自動更新。服務本身不受影響。")) }
         }
     }
 }

@@ -1,92 +1,166 @@
-//! The project's Sites, and the stream that tells a page when to look again.
+//! The project's Sites, a page at a time, and the stream that tells a page when to look again.
 
-use std::convert::Infallible;
+use std::{collections::BTreeSet, convert::Infallible, sync::Arc};
 
-use axum::response::{
-    IntoResponse, Sse,
-    sse::{Event, KeepAlive},
+use axum::{
+    extract::Query,
+    response::{
+        IntoResponse, Sse,
+        sse::{Event, KeepAlive},
+    },
 };
-use futures::StreamExt;
-use indexmap::IndexMap;
-use kube::api::WatchParams;
+use futures::{StreamExt, stream};
+use k8s_openapi::jiff::Timestamp;
+use kube::ResourceExt;
 use maud::{Markup, html};
+use serde::Deserialize;
 
 use super::{
-    layout::{Frame, short_name, tile},
+    Locale,
+    filter::Filter,
+    layout::{Frame, short_name, stale_notice},
     timing::timing,
+    words,
 };
-use crate::portal::{caller::Member, problem::Outcome, sites::SiteView};
+use crate::{
+    api::Site,
+    member::{ColumnReader, headline::Headline},
+    portal::{caller::Member, problem::Outcome, sites::SiteView},
+};
 
-/// The browser then connects again, which checks its token anew and refreshes ages and columns.
-const STREAM_SECONDS: u32 = 30;
+/// Each may cost a request, for its columns.
+const ROWS: usize = 25;
 
-pub async fn changes(member: Member) -> Outcome<impl IntoResponse> {
-    member.review("watch").await?;
-    let events = member.sites().watch_metadata(&WatchParams::default().timeout(STREAM_SECONDS), "0").await?;
-    let told = events
-        .take_while(|event| std::future::ready(event.is_ok()))
-        .map(|_| Ok::<_, Infallible>(Event::default().data("changed")));
+#[derive(Deserialize)]
+pub struct Watched {
+    site: Option<String>,
+    whose: Option<String>,
+}
+
+pub async fn changes(member: Member, Query(Watched { site, whose }): Query<Watched>) -> Outcome<impl IntoResponse> {
+    let owner = whose.filter(|whose| whose == "mine").map(|_| member.caller.name().to_owned());
+    let changes = member.review("watch").await?.changes(site, owner).await?;
+    // A browser then comes back at once, and not after the three seconds that it would wait.
+    let first = stream::iter([Event::default().retry(std::time::Duration::from_millis(500))]);
+    let told =
+        first.chain(changes.ready_chunks(256).map(|_| Event::default().data("changed"))).map(Ok::<_, Infallible>);
     Ok(([("x-accel-buffering", "no")], Sse::new(told).keep_alive(KeepAlive::default())))
 }
 
-pub async fn page(member: Member, frame: Frame) -> Outcome<Markup> {
-    let t = frame.locale;
-    let mut by_template = IndexMap::<_, Vec<SiteView>>::new();
-    for site in member.views(t.tag()).await? {
-        by_template.entry(site.solution.clone()).or_default().push(site);
+pub async fn page(member: Member, frame: Frame, Query(mut filter): Query<Filter>) -> Outcome<Markup> {
+    let (t, reviewed) = (frame.locale, member.review("list").await?);
+    let (all, solutions, is_admin) =
+        tokio::try_join!(reviewed.sites(), reviewed.solutions(), member.caller.may("act-as", &member.project))?;
+    let own = all.iter().filter(|site| site.owner_name() == Some(member.caller.name())).count();
+    if filter.whose.is_empty() {
+        // A teacher who has none of their own has come for the class's.
+        filter.whose = if is_admin && own == 0 { "all" } else { "mine" }.into();
     }
-    let solutions = member.review("list").await?.solutions().await?;
-    let title_of = |name: &String| {
-        solutions
-            .iter()
-            .find(|solution| solution.name == *name)
-            .map_or(name.clone(), |solution| solution.words(t.tag())[0].clone())
+    let found = filter.apply(&all, &member, &solutions);
+    filter.page = filter.page.min(found.len().saturating_sub(1) / ROWS);
+    let sites = found.chunks(ROWS).nth(filter.page).unwrap_or_default();
+    let reader = ColumnReader::new(&reviewed.portal.own);
+    let views: Vec<_> = sites.iter().map(|site| reviewed.view_with(&reader, site, t.tag())).collect();
+    let views: Vec<_> = stream::iter(views).buffered(8).collect().await;
+    let title_of = |name: &str| {
+        solutions.iter().find(|it| it.name == name).map_or(name.to_owned(), |it| it.words(t.tag())[0].clone())
     };
+    let templates: BTreeSet<_> = all.iter().map(|site| site.spec.template_ref.name.as_str()).collect();
+    let templates: Vec<_> = templates.into_iter().map(|name| (name, title_of(name))).collect();
+    let title = if filter.is_mine() {
+        t.say("My Sites", "我的服務")
+    } else {
+        t.say("Everyone's Sites", "所有人的服務")
+    };
+    let list = List { t, member: &member, filter: &filter, templates: &templates, is_admin, found: found.len() };
     let body = html! {
         div.heading {
-            h1 { (t.say("Sites", "我的服務")) }
+            h1 { (title) }
             a.button.primary href=(member.link("/catalog")) { (t.say("New Site", "建立服務")) }
         }
-        div #live data-changes=(member.link("/changes")) {
-            @for (template, sites) in &by_template {
-                section.card.flush {
-                    h2.titled { (tile(template, &title_of(template))) (title_of(template)) }
-                    (table(&frame, &member, sites))
-                }
-            }
-            @if by_template.is_empty() {
-                div.card.empty {
+        (stale_notice(t))
+        @if filter.narrows() || found.len() > 1 { (filter.form(t, &templates)) }
+        div #live data-changes=(member.link(&format!("/changes?whose={}", if filter.is_mine() { "mine" } else { "all" }))) {
+            @if all.len() > own { nav.tabs aria-label=(t.say("Whose", "範圍")) {
+                a #mine href=(member.link("?whose=mine")) aria-current=[filter.is_mine().then_some("true")] { (t.say("Mine", "我的")) " (" (own) ")" }
+                a #everyones href=(member.link("?whose=all")) aria-current=[(!filter.is_mine()).then_some("true")] { (t.say("Everyone's", "所有人的")) " (" (all.len()) ")" }
+            } }
+            @if sites.is_empty() { (list.empty()) } @else { (list.table(sites, &views)) }
+        }
+    };
+    Ok(frame.project_page(title, &member, &body))
+}
+
+struct List<'a> {
+    t: Locale,
+    member: &'a Member,
+    filter: &'a Filter,
+    templates: &'a [(&'a str, String)],
+    is_admin: bool,
+    found: usize,
+}
+
+impl List<'_> {
+    fn empty(&self) -> Markup {
+        let Self { t, member, filter, .. } = *self;
+        html! {
+            div.card.empty role="status" {
+                @if filter.narrows() {
+                    h2 { (t.say("No Site matches", "沒有符合的服務")) }
+                    p { a href=(member.link(if filter.is_mine() { "?whose=mine" } else { "?whose=all" })) { (t.say("Clear the search", "清除搜尋條件")) } }
+                } @else {
                     h2 { (t.say("No Sites yet", "還沒有任何服務")) }
                     p { (t.say("A Site is one running service, such as a notebook or a database.", "從服務目錄啟動筆記本、資料庫等服務後，會顯示在這裡。")) }
                     a #browse .button href=(member.link("/catalog")) { (t.say("Browse the catalog", "瀏覽服務目錄")) }
                 }
             }
         }
-    };
-    Ok(frame.project_page(t.say("Sites", "我的服務"), &member, &body))
-}
+    }
 
-/// Each cell names its column, for a narrow screen that stacks them.
-fn table(frame: &Frame, member: &Member, sites: &[SiteView]) -> Markup {
-    let t = frame.locale;
-    let own: IndexMap<_, _> =
-        sites.iter().flat_map(|site| &site.columns).map(|column| (&column.key, column.label.as_str())).collect();
-    let [name, phase, owner, created] =
-        t.say(["Site", "State", "Owner", "Created"], ["服務", "狀態", "擁有者", "建立時間"]);
-    html! {
-        table.stacking.sites {
-            thead { tr { @for label in [name, phase].iter().chain(own.values()).chain(&[owner, created]) { th scope="col" { (label) } } } }
-            tbody { @for site in sites {
-                tr {
-                    th scope="row" { a id={ "site-" (site.name) } href=(member.site_link(&site.name, "")) { (site.name) } }
-                    td data-label=(phase) { (t.badge(&site.phase)) small { (timing(t, site)) } }
-                    @for (key, label) in &own {
-                        td data-label=(label) { @for column in site.columns.iter().filter(|column| column.key == **key) { (column.value) } }
-                    }
-                    td data-label=(owner) title=[&site.owner] { (site.owner.as_deref().map_or("—", short_name)) }
-                    td data-label=(created) { (t.ago(site.created_at.as_deref().unwrap_or_default())) }
+    fn table(&self, sites: &[Arc<Site>], views: &[SiteView]) -> Markup {
+        let Self { t, member, filter, is_admin, found, .. } = *self;
+        let (first, last) = (filter.page * ROWS + 1, filter.page * ROWS + sites.len());
+        html! {
+            form.card.flush method="post" action=(filter.link(member, filter.page)) {
+                @if is_admin { div.selection {
+                    label.tick { input #all type="checkbox" name="all"; (t.say(format!("All {found}"), format!("全部 {found} 個"))) }
+                    button #start name="state" value="Running" { (t.say("Start", "啟動")) }
+                    button #stop name="state" value="Stopped" { (t.say("Stop", "停止")) }
+                } }
+                table.sites {
+                    thead { tr {
+                        @for label in t.say(["Site", "State", "Owner", "Created"], ["服務", "狀態", "擁有者", "建立時間"]) { th scope="col" { (label) } }
+                    } }
+                    tbody { @for (site, view) in sites.iter().zip(views) { (self.row(site, view)) } }
                 }
-            } }
+                @if found > ROWS { nav.pages aria-label=(t.say("Pages", "分頁")) {
+                    span #range { (t.say(format!("{first} to {last} of {found}"), format!("第 {first} 至 {last} 個，共 {found} 個"))) }
+                    @if first > 1 { a #previous .button href=(filter.link(member, filter.page - 1)) { (t.say("Previous", "上一頁")) } }
+                    @if last < found { a #next .button href=(filter.link(member, filter.page + 1)) { (t.say("Next", "下一頁")) } }
+                } }
+            }
+        }
+    }
+
+    fn row(&self, site: &Site, view: &SiteView) -> Markup {
+        let (t, uid) = (self.t, site.uid().unwrap_or_default());
+        let title = self.templates.iter().find(|(name, _)| *name == view.solution).map(|(_, title)| title);
+        html! {
+            tr id={ "row-" (uid) } {
+                th scope="row" { div.named {
+                    @if self.is_admin { label.tick { input id={ "tick-" (view.name) } type="checkbox" name="site" value=(uid) aria-label=(view.name); } }
+                    div {
+                        a id={ "site-" (view.name) } href=(self.member.site_link(&view.name, "")) { (view.name) }
+                        small {
+                            (title.unwrap_or(&view.solution))
+                            @for column in view.columns.iter().filter(|it| !it.value.is_empty() && it.value != view.name) { " · " (column.label) " " (column.value) }
+                        }
+                    }
+                } }
+                td { (words::badge(t, Headline::of(site, Timestamp::now()))) small { (timing(t, site, view)) } }
+                td.owner title=[&view.owner] { (view.owner.as_deref().map_or("—", short_name)) }
+                td.created { (t.ago(view.created_at.as_deref().unwrap_or_default())) }
+            }
         }
     }
 }

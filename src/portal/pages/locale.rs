@@ -12,7 +12,7 @@ use k8s_openapi::jiff::Timestamp;
 use maud::{Markup, html};
 
 use crate::{
-    api::StopCause,
+    api::{Health, StopCause},
     portal::{
         cookies::Cookies,
         headers::{header, local_path},
@@ -20,23 +20,6 @@ use crate::{
 };
 
 const COOKIE: &str = "gsp-language";
-
-/// A phase or a health, its Chinese, and the colour of its badge.
-const STATES: [(&str, &str, &str); 13] = [
-    ("Queueing", "排隊中", "waiting"),
-    ("Initializing", "建立中", "busy"),
-    ("Ready", "運作中", "good"),
-    ("Updating", "更新中", "busy"),
-    ("Completed", "已完成", "good"),
-    ("Stopped", "已停止", "idle"),
-    ("Error", "錯誤", "bad"),
-    ("Deleting", "刪除中", "idle"),
-    ("Healthy", "正常", "good"),
-    ("Progressing", "處理中", "busy"),
-    ("Pending", "等待中", "waiting"),
-    ("Unhealthy", "異常", "bad"),
-    ("Missing", "尚未建立", "waiting"),
-];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Locale {
@@ -60,9 +43,16 @@ impl Locale {
         self.say("en", "zh-TW")
     }
 
-    pub fn badge(self, state: &str) -> Markup {
-        let (_, chinese, tone) = STATES.into_iter().find(|(name, ..)| *name == state).unwrap_or(("", state, "idle"));
-        html! { span.badge.(tone) { (self.say(state, chinese)) } }
+    pub fn badge(self, health: Health) -> Markup {
+        let (chinese, tone) = match health {
+            Health::Healthy => ("正常", "good"),
+            Health::Completed => ("已完成", "good"),
+            Health::Progressing => ("處理中", "busy"),
+            Health::Pending => ("等待中", "waiting"),
+            Health::Missing => ("尚未建立", "waiting"),
+            Health::Unhealthy => ("異常", "bad"),
+        };
+        html! { span.badge.(tone) { (self.say(format!("{health:?}"), chinese.to_owned())) } }
     }
 
     pub fn ago(self, time: &str) -> Markup {
@@ -95,7 +85,8 @@ impl Locale {
             StopCause::MaxRunTime => "到達執行時間上限",
             StopCause::Idle => "閒置過久",
         };
-        self.say(cause.to_string(), chinese.to_owned())
+        let english = if cause == StopCause::StopAt { "at the time set for it".to_owned() } else { cause.to_string() };
+        self.say(english, chinese.to_owned())
     }
 }
 

@@ -1,7 +1,12 @@
 //! The logs of a Site's pods.
 
-use axum::extract::{Path, Query};
-use futures::TryStreamExt;
+use anstream::adapter::StripBytes;
+use axum::{
+    body::{Body, Bytes},
+    extract::{Path, Query},
+    response::IntoResponse,
+};
+use futures::{Stream, TryStreamExt};
 use kube::ResourceExt;
 use maud::{Markup, html};
 
@@ -23,12 +28,24 @@ fn path(Container { pod, name, .. }: &Container) -> String {
     format!("/logs?pod={}&container={}", escaped(pod), escaped(name))
 }
 
-/// None unless the caller may read them.
-pub async fn links(member: &Member, site: &Site) -> Vec<Markup> {
-    let link = |it: Container| {
-        html! { a id={ "log-" (it.pod) "-" (it.name) } href=(member.site_link(&site.name_any(), &path(&it))) { (it.pod) " / " (it.name) } }
-    };
-    member.containers(site).await.into_iter().flatten().map(link).collect()
+pub fn link(member: &Member, site: &Site, it: &Container) -> Markup {
+    html! { a id={ "log-" (it.pod) "-" (it.name) } href=(member.site_link(&site.name_any(), &path(it))) { (it.pod) " / " (it.name) } }
+}
+
+/// A page is no terminal, and would show colour codes as boxes.
+fn plain(log: impl Stream<Item = std::io::Result<Bytes>>) -> impl Stream<Item = std::io::Result<Vec<u8>>> {
+    let mut codes = StripBytes::new();
+    log.map_ok(move |piece| codes.strip_next(&piece).flatten().copied().collect())
+}
+
+pub async fn stream(
+    member: Member,
+    Path(Name { name }): Path<Name>,
+    Query(wanted): Query<Wanted>,
+) -> Outcome<impl IntoResponse> {
+    let wanted = Wanted { follow: true, tail: Some(LAST_LINES), ..wanted };
+    let (_, log) = member.log(&member.site(&name).await?.0, &wanted).await?;
+    Ok(([("content-type", "text/plain; charset=utf-8"), ("x-accel-buffering", "no")], Body::from_stream(plain(log))))
 }
 
 pub async fn page(
@@ -40,14 +57,14 @@ pub async fn page(
     let (t, (site, _)) = (frame.locale, member.site(&name).await?);
     let wanted = Wanted { follow: false, tail: Some(LAST_LINES), ..wanted };
     let ((container, log), mut bytes) = (member.log(&site, &wanted).await?, Vec::new());
-    let keep_the_end = |piece: axum::body::Bytes| {
+    let keep_the_end = |piece: Vec<u8>| {
         bytes.extend(piece);
         bytes.drain(..bytes.len().saturating_sub(MOST_BYTES));
         std::future::ready(Ok(()))
     };
-    let read = log.try_for_each(keep_the_end).await;
+    let read = plain(log).try_for_each(keep_the_end).await;
     let here = member.site_link(&name, &path(&container));
-    let stream = (!wanted.previous).then(|| format!("/api/v1{here}&follow=true&tail={LAST_LINES}"));
+    let stream = (!wanted.previous).then(|| here.replace("/logs?", "/logs/stream?"));
     let body = html! {
         div.heading {
             div {
@@ -63,7 +80,22 @@ pub async fn page(
         }
         @if let Err(error) = read { p.error { (error) } }
         p #unfollowed .hint.warning hidden { (t.say("No more is coming for now: the container has ended, or cannot be reached.", "目前沒有新的內容：容器已結束或無法連線。")) }
-        div.card.log tabindex="0" { pre #log data-stream=[stream] { @if bytes.is_empty() { (t.say("Nothing yet.", "目前沒有內容。")) } (String::from_utf8_lossy(&bytes)) } }
+        div.card.log tabindex="0" role="region" aria-label=(t.say("Log", "日誌")) { pre #log data-stream=[stream] { @if bytes.is_empty() { (t.say("Nothing yet.", "目前沒有內容。")) } (String::from_utf8_lossy(&bytes)) } }
     };
     Ok(frame.project_page(&name, &member, &body))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn colour_codes_go_and_text_stays_however_the_log_is_cut() {
+        let log = "\x1b[1;32m通過\x1b[0m\tok\n";
+        for size in 1..=log.len() {
+            let pieces =
+                futures::stream::iter(log.as_bytes().chunks(size).map(|piece| Ok(Bytes::copy_from_slice(piece))));
+            assert_eq!(futures::executor::block_on(plain(pieces).try_concat()).unwrap(), "通過\tok\n".as_bytes());
+        }
+    }
 }

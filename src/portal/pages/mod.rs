@@ -1,15 +1,20 @@
 //! The pages. The server renders them, and each works without its script, which only keeps them fresh.
 
+mod actions;
 mod catalog;
 mod deletion;
+mod edits;
 mod entries;
 mod fields;
+mod filter;
 mod form;
+mod kept;
 mod layout;
 mod list;
 mod locale;
 mod logs;
 mod open;
+mod progress;
 mod projects;
 mod refusal;
 mod reveal;
@@ -19,6 +24,7 @@ mod site;
 mod summary;
 mod timing;
 mod usage;
+mod words;
 
 use axum::{
     Router,
@@ -32,9 +38,11 @@ pub use layout::Frame;
 
 use super::{Shared, oidc};
 
-const ASSETS: [(&str, &str, &str); 3] = [
+const ASSETS: [(&str, &str, &str); 5] = [
     ("/assets/portal.css", "text/css; charset=utf-8", include_str!("../assets/portal.css")),
     ("/assets/portal.js", "text/javascript; charset=utf-8", include_str!("../assets/portal.js")),
+    ("/assets/live.js", "text/javascript; charset=utf-8", include_str!("../assets/live.js")),
+    ("/assets/form.js", "text/javascript; charset=utf-8", include_str!("../assets/form.js")),
     ("/assets/icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
 ];
 
@@ -48,17 +56,20 @@ pub fn routes() -> Router<Shared> {
         .route("/sign-out/next", get(sign_out::go_on))
         .route("/open", get(open::hand_over))
         .route("/language", get(locale::choose))
-        .route("/projects/{project}", get(list::page))
+        .route("/projects/{project}", get(list::page).post(actions::on_many))
         .route("/projects/{project}/changes", get(list::changes))
+        .route("/projects/{project}/kept", get(kept::page))
+        .route("/projects/{project}/kept/{name}", get(kept::confirmation).post(kept::remove))
         .route("/projects/{project}/usage", get(usage::page))
         .route("/projects/{project}/usage.csv", get(usage::csv))
         .route("/projects/{project}/catalog", get(catalog::page))
         .route("/projects/{project}/catalog/{name}", get(form::create).post(form::create))
-        .route("/projects/{project}/sites/{name}", get(site::page).post(site::set_state))
+        .route("/projects/{project}/sites/{name}", get(site::page).post(actions::on_one))
         .route("/projects/{project}/sites/{name}/edit", get(form::edit).post(form::edit))
         .route("/projects/{project}/sites/{name}/delete", get(deletion::page).post(deletion::delete))
         .route("/projects/{project}/sites/{name}/share", post(open::share))
         .route("/projects/{project}/sites/{name}/reveal", post(reveal::page))
-        .route("/projects/{project}/sites/{name}/logs", get(logs::page));
+        .route("/projects/{project}/sites/{name}/logs", get(logs::page))
+        .route("/projects/{project}/sites/{name}/logs/stream", get(logs::stream));
     ASSETS.into_iter().fold(pages, |pages, (path, type_, text)| pages.route(path, get(([(CONTENT_TYPE, type_)], text))))
 }

@@ -15,7 +15,7 @@ use crate::{
     api::{Share, Site},
     portal::{
         apps::Ticket,
-        caller::{Caller, Member, Name},
+        caller::{Caller, Member, Name, check_is_shown},
         cookies::Cookies,
         headers::{escaped, host, is_loopback, local_path},
         problem::{Outcome, Problem},
@@ -53,8 +53,13 @@ pub async fn hand_over(
             Redirect::to(&format!("/projects/{project}/sites/{name}?open={}", escaped(&wish.to))).into_response()
         );
     }
-    let origin = address(&site, &headers, wish.local)
-        .ok_or_else(|| Problem::new(StatusCode::CONFLICT, "GspPlatform/default has no spec.portal.appsDomain"))?;
+    let origin = address(&site, &headers, wish.local).ok_or_else(|| {
+        Problem::said(
+            StatusCode::CONFLICT,
+            "GspPlatform/default has no spec.portal.appsDomain",
+            "平台尚未設定 spec.portal.appsDomain，請洽平台管理員。",
+        )
+    })?;
     let url = format!("{origin}{}", Ticket::path(portal, &caller.user, &site, wish.nonce, wish.to));
     let title = format!("{} {}", frame.locale.say("Opening", "正在開啟"), site.name_any());
     Ok((remember_app(portal, Cookies::of(&headers), &origin), frame.onward(&title, &url)).into_response())
@@ -78,6 +83,7 @@ pub fn sharing(t: Locale, member: &Member, site: &Site, headers: &HeaderMap, may
     html! {
         form #sharing .card method="post" action=(member.site_link(&site.name_any(), "/share")) {
             h2 { (t.say("Who may open it", "誰可以開啟")) }
+            input type="hidden" name="uid" value=[site.uid()];
             @if address(site, headers, true).is_none() {
                 p.hint.warning { (t.say("It has no address yet. An admin sets portal.appsDomain in the platform.", "尚無網址，請管理員在平台設定 portal.appsDomain。")) }
             }
@@ -86,8 +92,10 @@ pub fn sharing(t: Locale, member: &Member, site: &Site, headers: &HeaderMap, may
                 @else { (t.say("Its owner, and the project's admins.", "擁有者與專案管理員。")) }
             }
             @if may_change && has_owner {
-                @if is_shared { button #share name="share" value="Owner" { (t.say("Stop sharing", "停止分享")) } }
-                @else { button #share name="share" value="Project" { (t.say("Share with the project", "與專案分享")) } }
+                div.actions {
+                    button #share name="share" value="Project" disabled[is_shared] { (t.say("Share", "分享")) }
+                    button #unshare name="share" value="Owner" disabled[!is_shared] { (t.say("Stop sharing", "停止分享")) }
+                }
             }
         }
     }
@@ -96,13 +104,16 @@ pub fn sharing(t: Locale, member: &Member, site: &Site, headers: &HeaderMap, may
 #[derive(Deserialize)]
 pub struct Sharing {
     share: Share,
+    uid: Option<String>,
 }
 
 pub async fn share(
     member: Member,
     Path(Name { name }): Path<Name>,
-    Form(Sharing { share }): Form<Sharing>,
+    Form(Sharing { share, uid }): Form<Sharing>,
 ) -> Outcome<Redirect> {
-    member.set_share(&member.site(&name).await?.0, share).await?;
+    let (site, _) = member.site(&name).await?;
+    check_is_shown(&site, uid.as_deref())?;
+    member.set_share(&site, share).await?;
     Ok(Redirect::to(&member.site_link(&name, "")))
 }

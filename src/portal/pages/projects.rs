@@ -49,6 +49,13 @@ pub async fn page(caller: Caller, frame: Frame, Query(fields): Query<Fields>) ->
     let t = frame.locale;
     let body = html! {
         div.heading { h1 { (t.say("Your projects", "我的專案")) } }
+        @if names.is_empty() {
+            div #no-projects .card.empty {
+                h2 { (t.say("No project is listed for you", "沒有列出您的專案")) }
+                p { (t.say("If you know your project's name, type it below. Otherwise ask its admin to add you, by this name:", "若您知道專案名稱，請在下方輸入；否則請專案管理員以這個名稱將您加入：")) }
+                code { (caller.name()) }
+            }
+        }
         ul.cards {
             @for name in &names {
                 li { a.card.choice href={ "/projects/" (name) } { (tile(name, name)) h2 { (name) } } }

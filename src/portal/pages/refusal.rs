@@ -6,12 +6,12 @@ use axum::{
 };
 use maud::{Markup, html};
 
-use super::layout::Frame;
+use super::{layout::Frame, words};
 use crate::portal::problem::Problem;
 
 /// `sent` is the body of the request.
 pub fn explain(problem: &Problem, frame: &Frame, sent: &[u8]) -> Response {
-    let t = frame.locale;
+    let (t, (project, site)) = (frame.locale, frame.place());
     let entries: Vec<(String, String)> = serde_urlencoded::from_bytes(sent).unwrap_or_default();
     let typed = entries.iter().any(|(name, _)| name == "do").then_some(entries.as_slice());
     let sign_in = frame.link_back(if frame.has_credentials { "/sign-in?expired&" } else { "/sign-in?" });
@@ -29,14 +29,20 @@ pub fn explain(problem: &Problem, frame: &Frame, sent: &[u8]) -> Response {
             @if problem.status == StatusCode::UNAUTHORIZED {
                 a #sign-in-again .button.primary href=(sign_in) target="_blank" { (t.say("Sign in again", "重新登入")) }
             } @else {
-                p lang="en" { (problem.message) }
-                @for fault in &problem.faults { p lang="en" { (fault.message) } }
-                a.button href="/" { (t.say("Go to your projects", "前往我的專案")) }
+                @if problem.faults.is_empty() && (problem.words.is_some() || problem.status != StatusCode::NOT_FOUND) { p { (words::problem(t, problem)) } }
+                @for fault in &problem.faults { p { (words::line(t, &fault.message)) } }
+                div #ways-on .actions {
+                    @if let Some((project, site)) = project.zip(site).filter(|_| problem.status != StatusCode::NOT_FOUND) {
+                        a.button href={ "/projects/" (project) "/sites/" (site) } { (t.say("Back to ", "返回 ")) (site) }
+                    }
+                    @if let Some(project) = project { a.button href={ "/projects/" (project) } { (t.say("The project's Sites", "專案的服務")) } }
+                    a.button href="/?all" { (t.say("Your projects", "我的專案")) }
+                }
             }
             @if let Some(entries) = typed { (way_back(frame, entries)) }
         }
     };
-    (problem.status, frame.page(title, None, &body)).into_response()
+    (problem.status, frame.error_page(title, &body)).into_response()
 }
 
 /// It shows the form again, and saves nothing.

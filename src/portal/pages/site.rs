@@ -1,55 +1,52 @@
 //! One Site.
 
 use axum::{
-    Form,
     extract::{Path, Query},
     http::HeaderMap,
-    response::Redirect,
 };
-use k8s_openapi::api::core::v1::Event;
+use k8s_openapi::{api::core::v1::Event, jiff::Timestamp};
 use kube::{Api, ResourceExt, api::ListParams};
 use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{
     Locale,
-    layout::{Frame, short_name, tile},
+    actions::shown,
+    layout::{Frame, short_name, stale_notice, tile},
     logs, open,
-    timing::timing,
+    progress::Progress,
+    words,
 };
 use crate::{
-    api::{Json, Site, State, StopCause, text_of},
+    api::{Json, JsonMap, Site, SiteStatus, State, Subject, text_of},
+    member::{self, headline::Headline},
+    params::Shape,
     portal::{
         caller::{Member, Name, Reviewed},
-        headers::escaped,
         problem::Outcome,
         sites::SiteView,
+        solutions::Solution,
     },
 };
 
 const MOST_EVENTS: usize = 15;
 const SHOWN_CHANGES: usize = 3;
 
-#[derive(Deserialize)]
-pub struct Wish {
-    state: State,
-}
-
 /// The path in the Site's app that the reader was on their way to.
 #[derive(Deserialize)]
 pub struct Onward {
-    open: Option<String>,
+    pub open: Option<String>,
 }
 
-pub async fn set_state(
-    member: Member,
-    Path(Name { name }): Path<Name>,
-    Query(onward): Query<Onward>,
-    Form(Wish { state }): Form<Wish>,
-) -> Outcome<Redirect> {
-    member.set_state(&member.site(&name).await?.0, state).await?;
-    let onward = onward.open.filter(|_| state == State::Running).map(|path| format!("?open={}", escaped(&path)));
-    Ok(Redirect::to(&member.site_link(&name, &onward.unwrap_or_default())))
+/// For each list of variables, their names.
+async fn variable_names(reviewed: Reviewed<'_>, site: &Site, solution: Option<&Solution>) -> JsonMap {
+    let mut names = JsonMap::new();
+    let parameters = solution.into_iter().flat_map(|solution| solution.package.example_schema().parameters.values());
+    for parameter in parameters.filter(|parameter| parameter.shape() == Shape::Env).collect::<Vec<_>>() {
+        let saved = member::saved_variables(&reviewed.portal.own, site, parameter).await;
+        names.insert(parameter.name.clone(), saved.iter().flatten().map(|variable| variable["key"].clone()).collect());
+    }
+    names
 }
 
 /// The Site's own, newest first. They say no more than its status has said.
@@ -70,16 +67,20 @@ pub async fn page(
     Query(onward): Query<Onward>,
 ) -> Outcome<Markup> {
     let (t, (site, reviewed)) = (frame.locale, member.site(&name).await?);
-    let (view, solution, values, events, pods, open, may_change) = tokio::join!(
+    let (view, solution, mut values, events, pods, open, may_change) = tokio::join!(
         reviewed.view(&site, t.tag()),
         reviewed.running_solution(&site),
         reviewed.parameters(&site),
         events(reviewed, &site),
-        logs::links(&member, &site),
+        member.containers(&site),
         open::button(t, &member, &site, &headers, onward.open.as_deref()),
         member.may_change(&site),
     );
-    let may_change = may_change? && view.phase != "Deleting";
+    let (headline, pods) = (Headline::of(&site, Timestamp::now()), pods.unwrap_or_default());
+    let may_change = may_change? && headline != Headline::Deleting;
+    values.extend(variable_names(reviewed, &site, solution.as_ref().filter(|_| may_change)).await);
+    let progress =
+        Progress { t, member: &member, site: &site, view: &view, headline, may_change, has_logs: !pods.is_empty() };
     let title = solution.as_ref().map_or(view.solution.clone(), |solution| solution.words(t.tag())[0].clone());
     let label = |name: &str| {
         let solution = solution.as_ref()?;
@@ -87,12 +88,13 @@ pub async fn page(
         Some(solution.language(t.tag()).translate(&field.label))
     };
     let body = html! {
-        div #live data-changes=(member.link("/changes")) {
+        (stale_notice(t))
+        div #live data-changes=(member.link(&format!("/changes?site={name}"))) {
             div.heading {
                 div.titled {
                     (tile(&view.solution, &title))
                     div {
-                        h1 { (name) " " span #phase { (t.badge(&view.phase)) } }
+                        h1 { (name) " " span #phase { (words::badge(t, headline)) } }
                         p.quiet {
                             (title) " " (view.version.as_deref().unwrap_or_default())
                             @if let Some(owner) = &view.owner { " · " span title=(owner) { (short_name(owner)) } }
@@ -100,12 +102,12 @@ pub async fn page(
                         }
                     }
                 }
-                form.actions method="post" { (open) @if may_change { (actions(t, &member, &view)) } }
+                @if may_change { (actions(t, &member, &site, &view)) }
             }
-            (progress(t, &view))
+            (progress.render(&open))
             div.split {
                 div {
-                    @if !view.objects.is_empty() { (objects(t, &view)) }
+                    @if let Some(status) = site.status.as_ref().filter(|_| !view.objects.is_empty()) { (objects(t, status)) }
                     @if !events.is_empty() { (history(t, &events)) }
                 }
                 aside {
@@ -128,14 +130,11 @@ pub async fn page(
                             @for (name, value) in values.iter().filter(|(_, value)| **value != Json::Array(Vec::new())) {
                                 @if let Some(label) = label(name) { dt { (label) } dd { (setting(value)) } }
                             }
-                            @if let Some(estimate) = site.status.as_ref().and_then(|status| status.estimate.as_ref()) {
-                                dt { (t.say("Takes from the quota", "使用的配額")) }
-                                dd { (estimate.cpu) " CPU · " (estimate.memory) " · " (estimate.gpus()) }
-                            }
+                            (share(t, &site, headline))
                         }
                     }
                     @if !pods.is_empty() {
-                        section.card { h2 { (t.say("Logs", "日誌")) } ul.links { @for link in &pods { li { (link) } } } }
+                        section.card { h2 { (t.say("Logs", "日誌")) } ul.links { @for container in &pods { li { (logs::link(&member, &site, container)) } } } }
                     }
                 }
             }
@@ -144,63 +143,49 @@ pub async fn page(
     Ok(frame.project_page(&name, &member, &body))
 }
 
-fn actions(t: Locale, member: &Member, view: &SiteView) -> Markup {
+/// Each button keeps its place, so that a second press cannot undo the first.
+fn actions(t: Locale, member: &Member, site: &Site, view: &SiteView) -> Markup {
+    let is_stopped = view.state == State::Stopped;
     html! {
-        @if view.next_stop_by == Some(StopCause::Idle) {
-            button #awake .primary name="state" value="Running" { (t.say("Keep awake", "保持運作")) }
-        }
-        a #edit .button href=(member.site_link(&view.name, "/edit")) { (t.say("Edit", "編輯")) }
-        @if view.state == State::Stopped { button #state .primary name="state" value="Running" { (t.say("Start", "啟動")) } }
-        @else { button #state name="state" value="Stopped" { (t.say("Stop", "停止")) } }
-        a #delete .button.danger href=(member.site_link(&view.name, "/delete")) { (t.say("Delete", "刪除")) }
-    }
-}
-
-fn progress(t: Locale, view: &SiteView) -> Markup {
-    let (tone, headline) = match view.ready().map_or("Progressing", |ready| &ready.reason) {
-        _ if view.phase == "Deleting" => ("idle", t.say("It is being deleted.", "正在刪除。")),
-        "Ready" => ("good", t.say("It is running.", "服務運作中。")),
-        "Completed" => ("good", t.say("Its work has finished.", "工作已完成。")),
-        "Stopped" => {
-            ("idle", t.say("It is stopped. Its data and ports are kept.", "服務已停止，資料與連接埠仍會保留。"))
-        }
-        "Progressing" if view.state == State::Stopped => ("busy", t.say("It is stopping.", "正在停止。")),
-        "Progressing" => ("busy", t.say("It is being set up.", "正在準備中。")),
-        "QuotaExceeded" => (
-            "waiting",
-            t.say("It waits for room in the project's quota, or in your own.", "正在等候專案或您個人的配額。"),
-        ),
-        "InvalidParameters" | "InvalidSchedule" | "ReferenceNotFound" => {
-            ("bad", t.say("One of its settings needs your attention.", "有設定需要您修正。"))
-        }
-        _ if view.phase == "Error" => ("bad", t.say("It has failed.", "服務發生錯誤。")),
-        _ => ("waiting", t.say("It is waiting, and will try again by itself.", "正在等候，稍後會自動重試。")),
-    };
-    let done = view.objects.iter().filter(|object| matches!(&*object.health, "Healthy" | "Completed")).count();
-    let timing = timing(t, view);
-    // For a Site that is well, the first line says what the headline does.
-    let lines =
-        view.ready().into_iter().flat_map(|ready| ready.message.lines().skip(usize::from(ready.status == "True")));
-    html! {
-        section #progress .card.notice.(tone) {
-            h2 { (headline) }
-            @if tone == "busy" {
-                progress value=[(view.is_current && done < view.objects.len()).then_some(done)] max=(view.objects.len().max(1)) aria-label=(headline) {}
-            }
-            @if !timing.0.is_empty() { p #timing { (timing) } }
-            @for line in lines { p lang="en" { (line) } }
+        form.actions method="post" {
+            (shown(site))
+            button #start .primary[is_stopped] name="state" value="Running" disabled[!is_stopped] { (t.say("Start", "啟動")) }
+            button #stop name="state" value="Stopped" disabled[is_stopped] { (t.say("Stop", "停止")) }
+            a #edit .button href=(member.site_link(&view.name, "/edit")) { (t.say("Edit", "編輯")) }
+            a #delete .button.danger href=(member.site_link(&view.name, "/delete")) { (t.say("Delete", "刪除")) }
         }
     }
 }
 
-fn objects(t: Locale, view: &SiteView) -> Markup {
+/// The estimate of a Site that is stopped is that of its last run, and is not shown.
+fn share(t: Locale, site: &Site, headline: Headline) -> Markup {
+    let Some(estimate) = site.status.as_ref().and_then(|status| status.estimate.as_ref()) else { return html! {} };
+    let is_waiting = site.timing().start_time.is_none()
+        && matches!(headline, Headline::Queued | Headline::OwnerFull | Headline::TooLarge);
+    html! {
+        dt { @if is_waiting { (t.say("Asks of the quota", "需要的配額")) } @else { (t.say("Takes from the quota", "使用的配額")) } }
+        dd #share-of-quota {
+            @if is_waiting || site.timing().start_time.is_some() || matches!(headline, Headline::Running | Headline::Working) {
+                (estimate.cpu) " CPU · " (estimate.memory) " · " (estimate.gpus())
+            } @else { (t.say("Nothing now", "目前未佔用")) }
+        }
+    }
+}
+
+fn objects(t: Locale, status: &SiteStatus) -> Markup {
+    let messages = status.messages();
     html! {
         section.card.flush {
             h2 { (t.say("Objects", "資源物件")) }
-            table.stacking { tbody { @for object in &view.objects {
+            table.stacking { tbody { @for entry in status.parts() {
                 tr {
-                    th scope="row" { (object.name) small { (object.kind) } }
-                    td { (t.badge(&object.health)) @if let Some(cause) = &object.cause { small lang="en" { (cause) } } }
+                    th scope="row" { (entry.id.name) small { (entry.id.kind) } }
+                    td {
+                        (t.badge(entry.health))
+                        @if let Some(message) = messages.iter().find(|it| it.subject() == Some(&Subject::Object(entry.id.clone()))) {
+                            small { (words::without_subject(t, message)) }
+                        } @else if let Some(cause) = &entry.cause { small lang="en" { (cause) } }
+                    }
                 }
             } } }
         }
@@ -212,8 +197,8 @@ fn history(t: Locale, events: &[Event]) -> Markup {
         section.card {
             h2 { (t.say("Events", "事件")) }
             ol.events { @for event in events {
-                li.warning[event.type_.as_deref() == Some("Warning")] {
-                    strong lang="en" { (event.reason.as_deref().unwrap_or_default()) } " "
+                li id={ "event-" (event.uid().unwrap_or_default()) } .warning[event.type_.as_deref() == Some("Warning")] {
+                    strong { (words::event_reason(t, event.reason.as_deref().unwrap_or_default())) } " "
                     @if let Some(time) = &event.event_time { (t.ago(&time.0.to_string())) }
                     p lang="en" { (gist(event)) }
                 }

@@ -1,135 +1,76 @@
-//! What stands beside a form: the estimate against the quota left, and the Site as YAML.
+//! What stands beside a form: the estimate with the operator's verdict, and the Site as YAML.
 
-use std::collections::HashMap;
-
-use k8s_openapi::api::core::v1::ResourceQuota;
-use kube::Api;
 use maud::{Markup, html};
 
-use super::Locale;
+use super::{Locale, words};
 use crate::{
-    api::{GspPlatform, GspPolicy, Quantity, Site},
-    domain::{
-        policy::{
-            allowance::{self, Holder, SITES, held_by},
-            covers,
-        },
-        quota::{amounts, left_for},
-    },
-    package::ContainerType,
-    portal::{caller::Reviewed, submission::Submission},
-    sources::{
-        cluster::all,
-        openstack::{Cloud, Limit},
-    },
+    api::{Detail, Quantity},
+    portal::estimate::{Estimate, Row},
 };
 
-/// Of each resource that is limited.
-type Left = HashMap<String, Quantity>;
-
-/// OpenStack sets no limit on GPUs.
-async fn left_in_cloud(reviewed: Reviewed<'_>, stored: Option<&Site>) -> Option<Left> {
-    let [_, cores, memory, _] = Cloud::of(&reviewed.project().await.ok()?).await.ok()?.limits(false).await.ok()?;
-    let held = stored.and_then(|site| site.status.as_ref()?.stack.as_ref()?.takes).unwrap_or_default();
-    let left = |limit: Option<Limit>, held: i64, unit: &str| {
-        let Limit { most, used } = limit?;
-        Quantity::parse(&format!("{}{unit}", most.saturating_sub(used).saturating_add(held).clamp(0, most)))
-    };
-    let both = [("cpu", left(cores, held.cores, "")), ("memory", left(memory, held.memory_mib, "Mi"))];
-    Some(both.into_iter().filter_map(|(name, left)| Some((name.to_owned(), left?))).collect())
+fn is_over(row: &Row) -> bool {
+    [row.free, row.allowed].into_iter().flatten().any(|left| row.needed > Some(left))
 }
 
-async fn left(reviewed: Reviewed<'_>, stored: Option<&Site>, gpu_resource: &str) -> Option<Left> {
-    let quotas = Api::<ResourceQuota>::namespaced(reviewed.portal.own.clone(), &reviewed.member.project);
-    let quotas = quotas.list(&kube::api::ListParams::default()).await.ok()?.items;
-    Some(left_for(stored, &quotas, gpu_resource))
-}
-
-/// What the policies leave the Site's owner, by the same names and for `Sites`. Empty if none limits them.
-async fn allowed(reviewed: Reviewed<'_>, template: &str, stored: Option<&Site>, gpu_resource: &str) -> Option<Left> {
-    let mut policies = all::<GspPolicy>(&reviewed.portal.own).await.ok()?;
-    policies.retain(|policy| policy.spec.per_owner.is_some());
-    if policies.is_empty() {
-        return None;
-    }
-    let labels = reviewed.project_labels().await.ok()?.unwrap_or_default();
-    policies.retain(|policy| covers(policy, &labels, template));
-    let owner = stored.map_or(Some(reviewed.member.caller.name()), Site::owner_name);
-    let mut sites = reviewed.member.sites().list(&kube::api::ListParams::default()).await.ok()?.items;
-    sites.retain(|site| {
-        site.owner_name() == owner && stored.is_none_or(|stored| stored.metadata.uid != site.metadata.uid)
-    });
-    let others: Vec<_> =
-        sites.iter().filter_map(|site| Some(Holder::new(site, held_by(site, gpu_resource)?))).collect();
-    let left = allowance::left(&policies, &others).into_iter();
-    Some(left.map(|(name, left)| (name.strip_prefix("requests.").unwrap_or(&name).to_owned(), left)).collect())
-}
-
-pub async fn summary(t: Locale, reviewed: Reviewed<'_>, submission: &Submission<'_>, stored: Option<&Site>) -> Markup {
-    let platforms = all::<GspPlatform>(&reviewed.portal.own).await.unwrap_or_default();
-    let gpu = platforms.first().map(|platform| platform.spec.gpu.clone()).unwrap_or_default().resource;
-    let left = async {
-        match submission.solution.package.metadata.container_type {
-            ContainerType::Docker => left(reviewed, stored, &gpu).await,
-            ContainerType::Vm => left_in_cloud(reviewed, stored).await,
-        }
+pub fn estimate(t: Locale, estimate: &Estimate, is_stopped: bool) -> Markup {
+    let has_allowance = estimate.rows.values().any(|row| row.allowed.is_some());
+    let shown = |name: &str, amount: Quantity| {
+        if name.contains("memory") || name.contains("storage") { amount.as_memory() } else { amount.decimal() }
     };
-    let (needed, left, allowed) =
-        tokio::join!(submission.rough_estimate(), left, allowed(reviewed, &submission.solution.name, stored, &gpu));
-    let allowed = allowed.filter(|allowed| !allowed.is_empty());
-    let mut rows: Vec<_> = match &needed {
-        Some(needed) => amounts(needed, &gpu).into_iter().map(|(name, amount)| (name, Some(amount))).collect(),
-        None => ["cpu", "memory", &gpu].map(|name| (name.to_owned(), None)).into(),
+    // Under a quota of `limits.cpu` alone, a row for requests would say that cores have no limit.
+    let is_repeat = |name: &str, row: &Row| {
+        let base = |name: &str| name.split_once('.').map(|(_, rest)| rest.split(' ').next().unwrap_or(rest).to_owned());
+        let is_limited = |row: &Row| row.free.is_some() || row.allowed.is_some();
+        !is_limited(row) && estimate.rows.iter().any(|(other, row)| is_limited(row) && base(other) == base(name))
     };
-    rows.extend(
-        allowed.iter().filter(|allowed| allowed.contains_key(SITES)).map(|_| (SITES.to_owned(), Some(Quantity::ONE))),
-    );
-    let label = |name: &str| match name {
-        SITES => t.say("Sites", "服務數").to_owned(),
-        "cpu" => t.say("CPU cores", "CPU 核心").to_owned(),
-        "memory" => t.say("Memory", "記憶體").to_owned(),
-        _ if name == gpu => "GPU".to_owned(),
-        _ => name.to_owned(),
+    let left = |name: &str, left: Option<Quantity>, is_known: bool| match left {
+        Some(left) => shown(name, left),
+        None => if is_known { t.say("No limit", "無上限") } else { "—" }.to_owned(),
     };
-    let shown = |name: &str, amount: Quantity| if name == "memory" { amount.as_memory() } else { amount.decimal() };
-    let is_over = |(name, needed): &(String, Option<Quantity>)| {
-        [&left, &allowed].into_iter().flatten().filter_map(|left| left.get(name)).any(|&left| *needed > Some(left))
-    };
-    let cell = |left: Option<&Left>, name: &str| match left.map(|left| left.get(name)) {
-        Some(Some(left)) => shown(name, *left),
-        Some(None) => t.say("No limit", "無上限").to_owned(),
-        None => "—".to_owned(),
-    };
+    let never_fits =
+        estimate.waits_for.iter().any(|why| matches!(why, Detail::NeverFits { .. } | Detail::NeverAllowed { .. }));
+    let waits = !estimate.waits_for.is_empty() || estimate.rows.values().any(is_over);
     html! {
-        div #summary {
-            section.card aria-live="polite" {
-                h2 { (t.say("Estimate", "資源預估")) }
-                table.estimate {
-                    thead { tr { td {} th scope="col" { (t.say("Needs", "需要")) } th scope="col" { (t.say("Quota left", "剩餘配額")) }
-                        @if allowed.is_some() { th #allowance scope="col" { (t.say("Yours left", "個人剩餘")) } }
-                    } }
-                    tbody { @for row in &rows {
-                        @let (name, needed) = row;
-                        tr.over[is_over(row)] {
-                            th scope="row" { (label(name)) }
-                            td { @if let Some(needed) = needed { (shown(name, *needed)) } @else { "—" } }
-                            td { (cell(left.as_ref(), name)) }
-                            @if allowed.is_some() { td { (cell(allowed.as_ref(), name)) } }
-                        }
-                    } }
-                }
-                @if needed.is_none() { p.hint { (t.say("Fill in the form to see what it needs.", "填妥表單後即可看到所需資源。")) } }
-                @if rows.iter().any(is_over) {
-                    p.hint.warning { (t.say("That is more than is left. The Site will wait until there is room.", "超過剩餘配額，服務將排隊等候資源。")) }
-                }
+        section #estimate .card aria-live="polite" {
+            h2 { (t.say("Estimate", "資源預估")) }
+            table.estimate {
+                thead { tr { td {} th scope="col" { (t.say("Needs", "需要")) } th scope="col" { (t.say("Quota left", "剩餘配額")) }
+                    @if has_allowance { th #allowance scope="col" { (t.say("Yours left", "個人剩餘")) } }
+                } }
+                tbody { @for (name, row) in estimate.rows.iter().filter(|(name, row)| !is_repeat(name, row)) {
+                    tr.over[is_over(row)] {
+                        th scope="row" { @if name.strip_prefix("requests.") == Some(&estimate.gpu_resource) { "GPU" } @else { (words::resource(t, name)) } }
+                        td { (row.needed.map_or("—".to_owned(), |needed| shown(name, needed))) }
+                        td { (left(name, row.free, estimate.is_quota_known)) }
+                        @if has_allowance { td { (left(name, row.allowed, true)) } }
+                    }
+                } }
             }
-            section.card {
-                div.heading.tight {
-                    h2 { "YAML" }
-                    button #copy .scripted type="button" hidden data-done=(t.say("Copied", "已複製")) { (t.say("Copy as YAML", "複製 YAML")) }
+            div #verdict {
+                @if !estimate.is_known {
+                    p.hint { (t.say("This shows once the fields that decide its size are right.", "決定大小的欄位填妥後即會顯示。")) }
+                } @else if never_fits {
+                    p.error { (t.say("It would never start at this size.", "這個規格永遠無法啟動。")) }
+                } @else if waits {
+                    p.hint.warning { (t.say("It would wait until there is room.", "服務將排隊等候資源。")) }
+                } @else if estimate.is_quota_known {
+                    p.hint { (t.say("There is room for it now.", "目前資源足夠。")) }
                 }
-                pre #yaml tabindex="0" { (submission.yaml()) }
+                @for why in &estimate.waits_for { p.hint { (words::line(t, &why.clone().into())) } }
+                @if is_stopped { p.hint { (t.say("It takes nothing until it is started.", "啟動之前不佔用資源。")) } }
             }
+        }
+    }
+}
+
+pub fn yaml(t: Locale, text: &str) -> Markup {
+    html! {
+        section #as-yaml .card {
+            div.heading.tight {
+                h2 { "YAML" }
+                button #copy .scripted type="button" hidden data-done=(t.say("Copied", "已複製")) { (t.say("Copy as YAML", "複製 YAML")) }
+            }
+            pre #yaml tabindex="0" { (text) }
         }
     }
 }

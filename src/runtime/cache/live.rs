@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{json, value::RawValue};
 
 use crate::{
-    api::{Health, Json, ObjectId, names},
+    api::{Cause, Health, Json, ObjectId, Quantity, names},
     domain::quota::Owner,
     kinds::{self, Activity, Assessment, Rule},
     runtime::{Kind, watch::version_number},
@@ -178,6 +178,11 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
         object
     }
 
+    fn size(&self) -> Option<Quantity> {
+        let asked = Quantity::of(&self.spec()["resources"]["requests"]["storage"])?;
+        Some(Quantity::of(&self.status()["capacity"]["storage"]).map_or(asked, |given| given.min(asked)))
+    }
+
     pub fn summary(&self, kind: &Kind, rule: &Rule) -> Live {
         let mut held = parsed(self.our_fields.as_deref());
         held.sort_all_objects();
@@ -188,9 +193,9 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
             || suspend_field.as_ref().is_some_and(|field| held.pointer(&field.replace('/', "/f:")).is_some());
         if rule.health == kinds::HealthCheck::Pod && self.metadata.deletion_timestamp.is_some() {
             // A pod that is stopped ends as Succeeded or Failed too, without having finished its work.
-            assessment = Assessment::new(Health::Progressing, "it is being deleted");
+            assessment = Assessment::new(Health::Progressing, Cause::Deleting);
         } else if activity.is_suspended && !is_suspended_by_us && assessment.health == Health::Healthy {
-            assessment = Assessment::new(Health::Progressing, "something else has suspended it");
+            assessment = Assessment::new(Health::Progressing, Cause::SuspendedByOther);
         }
         Live {
             applied_record: self.annotation(names::APPLIED).map(Into::into),
@@ -200,6 +205,7 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
             is_stopped_through_kueue: self.annotation(names::STOPPED).is_some(),
             queue: suspend_field.and_then(|_| self.label(kinds::QUEUE_LABEL)).map(Into::into),
             activity,
+            size: (rule.health == kinds::HealthCheck::Claim).then(|| self.size()).flatten().map(Box::new),
             name: self.place().1.into(),
             uid: self.metadata.uid.as_deref().unwrap_or_default().into(),
             site: self.label(names::SITE_LABEL).map(Into::into),
@@ -243,6 +249,8 @@ pub struct Live {
     /// The queue of Kueue that it is in, if it is of a kind that Kueue suspends.
     pub queue: Option<Box<str>>,
     pub activity: Activity,
+    /// Of a claim: the least that it may ask for.
+    pub size: Option<Box<Quantity>>,
     pub kept: bool,
     pub deleting: bool,
     pub assessment: Assessment,

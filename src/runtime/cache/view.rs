@@ -11,7 +11,7 @@ use super::{
     pods::Pods,
 };
 use crate::{
-    api::{Detail, Entry, Fault, Json, Key, Message, ObjectId, Reason},
+    api::{Cause, Detail, Entry, Fault, Json, Key, Message, ObjectId, Reason},
     domain::{Blocked, Until, Wait},
     kinds::{Rule, Trouble},
     runtime::{
@@ -168,12 +168,12 @@ impl<'a> View<'a> {
     pub fn pod_trouble(&self, id: &ObjectId, refused: Option<&str>) -> Option<Trouble> {
         let workload = Pods::topic(self.namespace(), &id.kind, &id.name);
         self.subscribe(Pods::trouble_topic(workload));
-        let warning = |uid: &str| Some(Trouble { words: self.cluster.warnings.about(uid)?, is_failure: false });
+        let warning = |uid: &str| Some(Trouble { cause: self.cluster.warnings.about(uid)?.into(), is_failure: false });
         let of_pod = |pod: &Arc<PodSummary>| {
             // A bare Pod's own health tells what its status says.
             let own = pod.trouble.clone().filter(|_| id.kind != "Pod");
             let trouble = own.or_else(|| warning(&pod.uid).filter(|_| pod.stage == Stage::Preparing))?;
-            Some(Trouble { words: format!("pod {}: {}", pod.name, trouble.words), ..trouble })
+            Some(Trouble { cause: Cause::InPod(pod.name.clone(), trouble.cause.into()), ..trouble })
         };
         // A pod that failed long ago may still be there.
         let (failed, others): (Vec<_>, Vec<_>) =

@@ -1,0 +1,44 @@
+//! `gsp delete`.
+
+use futures::{StreamExt, stream};
+use kube::ResourceExt;
+
+use super::selection::{Selection, confirm, for_each, warn_of_work};
+use crate::member::{ColumnReader, deletion};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub async fn run(Arguments { selection }: Arguments) -> anyhow::Result<()> {
+    let (client, sites) = selection.find().await?;
+    let reader = ColumnReader::new(&client);
+    let all: Vec<_> = stream::iter(&sites).map(|site| deletion::fates(&reader, site)).buffered(8).collect().await;
+    for (site, fates) in sites.iter().zip(&all) {
+        let paths = fates.kept_paths.iter().map(|path| format!("the files under {path}"));
+        let kept: Vec<_> = paths.chain(fates.kept.iter().cloned()).collect();
+        if !kept.is_empty() {
+            eprintln!("{}", super::output::printable(&format!("Site {} keeps {}.", site.name_any(), kept.join(", "))));
+        }
+    }
+    if all.iter().any(|fates| fates.is_partial) {
+        eprintln!("Claims, and the passwords that go with them, are kept unless the template says otherwise.");
+    }
+    eprintln!(
+        "The project's own volumes stay. The address, the settings and all other files go. See what is left with: gsp kept"
+    );
+    warn_of_work(&sites);
+    let what = if let [only] = &sites[..] {
+        format!("the Site {}", only.name_any())
+    } else {
+        format!("{} Sites", sites.len())
+    };
+    confirm(&format!("Delete {what}?"), selection.yes)?;
+    for_each(&sites, ResourceExt::name_any, |site| async {
+        deletion::delete(&client, site).await?;
+        Ok(format!("Site {} is deleted", site.name_any()))
+    })
+    .await
+}

@@ -1,0 +1,180 @@
+//! What a form's Site would take, what is left for it, and whether the operator would start it.
+
+use std::{collections::BTreeMap, fmt::Debug, sync::Arc};
+
+use k8s_openapi::{
+    NamespaceResourceScope,
+    api::{core::v1::Pod, node::v1::RuntimeClass},
+};
+use kube::{Api, Resource, api::ListParams};
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+use super::{caller::Reviewed, submission::Submission};
+use crate::{
+    api::{Detail, GspPlatform, GspPolicy, Quantity, Resources, Site, names},
+    domain::{
+        policy::{
+            allowance::{self, Applicant, Holder, SITES, held_by, of_estimate},
+            covers,
+        },
+        quota::{Rank, Situation},
+    },
+    member,
+    package::ContainerType,
+    preview::Needs,
+    render::{Demand, PodDefaults},
+    sources::{
+        cluster::all,
+        openstack::{Cloud, Limit},
+    },
+};
+
+#[derive(Clone, Copy, Default)]
+pub struct Row {
+    /// Unknown while it depends on a value that is wrong or missing.
+    pub needed: Option<Quantity>,
+    /// Each is absent if nothing limits it.
+    pub free: Option<Quantity>,
+    pub allowed: Option<Quantity>,
+}
+
+#[derive(Default)]
+pub struct Estimate {
+    /// By the name that a quota has for it.
+    pub rows: BTreeMap<String, Row>,
+    pub gpu_resource: String,
+    pub is_known: bool,
+    pub is_quota_known: bool,
+    pub waits_for: Vec<Detail>,
+}
+
+impl Reviewed<'_> {
+    async fn within<K>(self) -> Option<Vec<Arc<K>>>
+    where
+        K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned,
+    {
+        let listed = Api::namespaced(self.portal.own.clone(), &self.member.project).list(&ListParams::default()).await;
+        Some(listed.ok()?.into_iter().map(Arc::new).collect())
+    }
+}
+
+impl Submission<'_> {
+    pub async fn estimate(&self) -> Estimate {
+        let (reviewed, own, package) = (self.reviewed, &self.reviewed.portal.own, &self.solution.package);
+        let (ranges, classes, others, previewer) =
+            tokio::join!(reviewed.within(), all::<RuntimeClass>(own), reviewed.sites(), self.previewer());
+        let defaults = PodDefaults::of(&ranges.unwrap_or_default(), &classes.unwrap_or_default());
+        let needs_of = async |site: &Site| Box::pin(previewer.as_ref().ok()?.needs(site, package, &defaults)).await;
+        let mut site = self.site.clone();
+        site.metadata.name = site
+            .metadata
+            .name
+            .filter(|name| names::is_dns_label(name) && (name.len() < 40 || self.stored.is_some()))
+            .or(Some("example".into()));
+        site.metadata.uid = Some(member::identity_of(&site).site_id);
+        let needs = needs_of(&site).await;
+        let mut others = others.unwrap_or_default();
+        others.retain(|other| other.metadata.uid != site.metadata.uid);
+
+        let platform = reviewed.portal.platforms.named(GspPlatform::NAME);
+        let gpu_resource = platform.map(|platform| platform.spec.gpu.clone()).unwrap_or_default().resource;
+        let mut estimate = Estimate { is_known: needs.is_some(), gpu_resource, ..Estimate::default() };
+        let usual = ["cpu", "memory", &estimate.gpu_resource].map(|name| (format!("requests.{name}"), Quantity::ZERO));
+        let takes = of_estimate(needs.as_ref().map(|needs| &needs.estimate), &estimate.gpu_resource);
+        for (name, amount) in usual.into_iter().chain(takes.clone()) {
+            estimate.rows.insert(name, Row { needed: Some(amount), ..Row::default() });
+        }
+        if package.metadata.container_type == ContainerType::Vm {
+            estimate.is_quota_known = self.add_cloud(&mut estimate).await.is_some();
+            self.add_allowance(&mut estimate, takes, &others).await;
+        } else {
+            let running = self.stored.filter(|stored| stored.timing().start_time.is_some());
+            let holds = if let Some(running) = running {
+                self.held_by(running, &defaults, needs_of(running).await).await
+            } else {
+                Default::default()
+            };
+            estimate.is_quota_known = self.add_quota(&mut estimate, needs.as_ref(), holds, &others).await.is_some();
+            self.add_allowance(&mut estimate, needs.map(|needs| needs.peak.totals()).unwrap_or_default(), &others)
+                .await;
+        }
+        if !estimate.is_known {
+            estimate.rows.values_mut().for_each(|row| row.needed = None);
+            estimate.waits_for.clear();
+        }
+        estimate
+    }
+
+    /// What its pods take, and what it was admitted for. While a change waits, its spec asks for more than that.
+    async fn held_by(&self, running: &Site, defaults: &PodDefaults, needs: Option<Needs>) -> [Demand; 2] {
+        let is_live = |pod: &&Pod| {
+            !matches!(pod.status.as_ref().and_then(|it| it.phase.as_deref()), Some("Succeeded" | "Failed"))
+        };
+        let pods = member::pods::of(&self.reviewed.portal.own, running).await.unwrap_or_default();
+        let each: Vec<_> = pods
+            .iter()
+            .filter(is_live)
+            .map(|pod| Demand::of_pod(&json!(pod.metadata), &json!(pod.spec), defaults))
+            .collect();
+        let admitted =
+            needs.filter(|needs| running.status.as_ref().is_some_and(|status| status.runs_with(&needs.estimate)));
+        let pods: Demand = each.iter().sum();
+        [pods.clone(), admitted.map_or(pods, |needs| needs.demand)]
+    }
+
+    async fn add_quota(
+        &self,
+        estimate: &mut Estimate,
+        needs: Option<&Needs>,
+        [own_pods, holds]: [Demand; 2],
+        others: &[Arc<Site>],
+    ) -> Option<()> {
+        let quotas = &self.reviewed.within().await?;
+        // A start joins the back of the queue.
+        let rank =
+            self.stored.filter(|stored| !stored.status.as_ref().is_some_and(|status| status.stopped)).map(Rank::of);
+        let situation = Situation { quotas, others, own_pods, holds, rank, gpu_resource: &estimate.gpu_resource };
+        let outlook = situation.outlook(&needs.map(|needs| needs.demand.clone()).unwrap_or_default());
+        for (name, [needed, free]) in outlook.limits {
+            estimate.rows.insert(name, Row { needed: Some(needed), free: Some(free), allowed: None });
+        }
+        estimate.waits_for = outlook.waits_for;
+        Some(())
+    }
+
+    /// OpenStack sets no limit on GPUs.
+    async fn add_cloud(&self, estimate: &mut Estimate) -> Option<()> {
+        let [_, cores, memory, _] =
+            Cloud::of(&self.reviewed.project().await.ok()?).await.ok()?.limits(false).await.ok()?;
+        let held = self.stored.and_then(|site| site.status.as_ref()?.stack.as_ref()?.takes).unwrap_or_default();
+        for (name, limit, held, unit) in
+            [("requests.cpu", cores, held.cores, ""), ("requests.memory", memory, held.memory_mib, "Mi")]
+        {
+            let (Some(Limit { most, used }), Some(row)) = (limit, estimate.rows.get_mut(name)) else { continue };
+            row.free =
+                Quantity::parse(&format!("{}{unit}", most.saturating_sub(used).saturating_add(held).clamp(0, most)));
+        }
+        Some(())
+    }
+
+    async fn add_allowance(&self, estimate: &mut Estimate, takes: Resources, others: &[Arc<Site>]) -> Option<()> {
+        let mut policies = all::<GspPolicy>(&self.reviewed.portal.own).await.ok()?;
+        policies.retain(|policy| policy.spec.per_owner.is_some());
+        policies.first()?;
+        let labels = self.reviewed.project_labels().await.ok()?.unwrap_or_default();
+        policies.retain(|policy| covers(policy, &labels, &self.solution.name));
+        let owners = others.iter().filter(|other| other.owner_name() == self.site.owner_name());
+        let holders: Vec<_> =
+            owners.filter_map(|site| Some(Holder::new(site, held_by(site, &estimate.gpu_resource)?))).collect();
+        for (name, allowed) in allowance::left(&policies, &holders) {
+            let needed = if name == SITES { Quantity::ONE } else { takes.get(&name).copied().unwrap_or_default() };
+            estimate.rows.entry(name).or_insert(Row { needed: Some(needed), ..Row::default() }).allowed = Some(allowed);
+        }
+        let holds = self.stored.and_then(|stored| held_by(stored, &estimate.gpu_resource));
+        let refusals = Applicant { wants: Holder::new(&self.site, takes), holds, policies }.refusals(&holders, &[]);
+        // The operator asks the allowance first.
+        estimate.waits_for.splice(..0, refusals);
+        Some(())
+    }
+}

@@ -1,0 +1,79 @@
+//! The top of a Site's page: what is happening, why, and the button that helps.
+
+use maud::{Markup, html};
+
+use super::{
+    Locale,
+    actions::shown,
+    timing::timing,
+    words::{self, Tone},
+};
+use crate::{
+    api::{Detail, Message, Site, StopCause},
+    member::headline::{Headline, Remedy},
+    portal::{caller::Member, sites::SiteView},
+};
+
+pub struct Progress<'a> {
+    pub t: Locale,
+    pub member: &'a Member,
+    pub site: &'a Site,
+    pub view: &'a SiteView,
+    pub headline: Headline,
+    pub may_change: bool,
+    pub has_logs: bool,
+}
+
+impl Progress<'_> {
+    /// Less what the headline and the times say.
+    fn reasons(&self) -> Vec<Message> {
+        let status = self.site.status.as_ref().filter(|_| self.view.is_current);
+        let mut messages = status.map(crate::api::SiteStatus::messages).unwrap_or_default();
+        messages.drain(..usize::from(self.site.is("Ready")).min(messages.len()));
+        messages
+            .retain(|message| !matches!(message.detail, Detail::Paused | Detail::Deleting | Detail::StoppedBy { .. }));
+        messages
+    }
+
+    pub fn render(&self, open: &Markup) -> Markup {
+        let Self { t, site, view, headline, .. } = *self;
+        let (tone, words, timing) = (words::tone(headline), words::headline(t, headline), timing(t, site, view));
+        let done = view.objects.iter().filter(|object| matches!(&*object.health, "Healthy" | "Completed")).count();
+        let version = site.status.as_ref().and_then(|status| status.available_version.as_ref());
+        let buttons = html! {
+            (open)
+            @if self.may_change {
+                @for remedy in headline.remedies() { (self.button(*remedy)) }
+                @if view.next_stop_by == Some(StopCause::Idle) { button #awake name="state" value="Running" { (t.say("Keep awake", "保持運作")) } }
+                @if let Some(version) = version.filter(|_| !site.spec.paused) {
+                    button #update name="action" value="restart" { (t.say(format!("Restart on version {version}"), format!("以版本 {version} 重新啟動"))) }
+                }
+            }
+        };
+        html! {
+            section #progress .card.notice.(tone.name()) aria-live="polite" {
+                h2 { (words) }
+                @if tone == Tone::Busy {
+                    progress value=[(view.is_current && done < view.objects.len()).then_some(done)] max=(view.objects.len().max(1)) aria-label=(words) {}
+                }
+                @if !timing.0.is_empty() { p #timing { (timing) } }
+                @for message in &self.reasons() { p { (words::line(t, message)) } }
+                @if !buttons.0.is_empty() { form #remedies .actions method="post" { (shown(site)) (buttons) } }
+            }
+        }
+    }
+
+    fn button(&self, remedy: Remedy) -> Markup {
+        let (t, link) = (self.t, |rest| self.member.site_link(&self.view.name, rest));
+        html! {
+            @match remedy {
+                Remedy::ChangeSize => a #resize .button.primary href=(link("/edit")) { (t.say("Change its size", "變更規格")) },
+                Remedy::Edit => a #correct .button href=(link("/edit")) { (t.say("Check its settings", "檢查設定")) },
+                Remedy::ReadLog => @if self.has_logs { a #read-log .button href=(link("/logs")) { (t.say("Read its log", "查看日誌")) } },
+                Remedy::RunAgain => button #run-again name="action" value="restart" { (t.say("Run it again", "重新執行")) },
+                Remedy::Resume => button #resume .primary name="action" value="resume" { (t.say("Resume", "恢復管理")) },
+                Remedy::StopAnother => a #others .button href=(self.member.link("?state=good")) { (t.say("See your running Sites", "查看運作中的服務")) },
+            }
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! What would come of a new or changed Site, worked out by the operator's own code and without writing.
+
+mod check;
+mod effects;
+mod needs;
+mod stand_ins;
+mod trial;
+
+use std::{sync::Arc, time::Duration};
+
+pub use effects::Effect;
+use kube::Client;
+pub use needs::Needs;
+
+use crate::{
+    api::{Fault, JsonMap, Key, Mask, Reason, Site},
+    apply::{self, Inventory, Step},
+    domain::Blocked,
+    inputs::{Plan, Request, World, parent_of, plan},
+    kinds::Rules,
+    package::Package,
+    params::{Parameter, Schema, Source},
+    runtime::{Cluster, View},
+    sources::{Project, openstack::Cloud},
+};
+
+pub struct Previewer {
+    cluster: Cluster,
+    world: World,
+    tries_objects: bool,
+}
+
+impl Previewer {
+    pub async fn new(client: Client) -> Result<Self, Fault> {
+        Self::load(client, true).await
+    }
+
+    /// For one template, which spares listing the nodes unless it chooses among them.
+    pub async fn for_schema(client: Client, schema: &Schema) -> Result<Self, Fault> {
+        let mut sources = schema.parameters.values().filter_map(Parameter::source);
+        Self::load(client, sources.any(Source::reads_nodes)).await
+    }
+
+    async fn load(client: Client, with_nodes: bool) -> Result<Self, Fault> {
+        let world = World::new(&client);
+        let loaded = world.load(with_nodes).await;
+        loaded.map_err(|error| {
+            Fault::new(Reason::SourceUnavailable, format!("listing the platform's choices: {error}"))
+        })?;
+        let cluster = Cluster::unwatched(client);
+        world.publish_rules(&cluster);
+        Ok(Self { cluster, world, tries_objects: true })
+    }
+
+    /// Its checks end with the render, and ask the API server about no object.
+    pub fn only_values(self) -> Self {
+        Self { tries_objects: false, ..self }
+    }
+
+    pub fn rules(&self) -> Arc<Rules> {
+        self.cluster.rules()
+    }
+
+    fn project(&self, site: &Site) -> Project {
+        let (client, platform) = (self.cluster.client.clone(), self.world.platform().spec.clone());
+        let namespace = site.metadata.namespace.clone().unwrap_or_default();
+        Project { client, namespace, owner: site.owner_name().map(str::to_owned), platform }
+    }
+
+    /// Nothing if this client may not read the project's credentials.
+    async fn cloud_of(&self, site: &Site) -> Option<Arc<Cloud>> {
+        Cloud::of(&self.project(site)).await.ok()
+    }
+
+    async fn plan(&self, site: &Site, package: &Package, stand_ins: &JsonMap, mask: &mut Mask) -> Result<Plan, Fault> {
+        let (key, platform, status) = (Key::of(site), self.world.platform(), site.status.clone().unwrap_or_default());
+        let request = Request {
+            site,
+            status: &status,
+            restarted_at: status.restarted_at.as_deref(),
+            package,
+            stand_ins: Some(stand_ins),
+            platform: &platform.spec,
+            world: &self.world,
+            view: View::new(&self.cluster, &key),
+        };
+        // Until every outside service has answered, so that all the problems are told at once.
+        loop {
+            let misses = self.world.outside.misses();
+            let planned = Box::pin(plan(&request, mask)).await;
+            if self.world.outside.misses() == misses {
+                return planned.map_err(as_fault);
+            }
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    }
+
+    /// The operator's own checks for conflicts and refusals. There are no steps if it did not get as far as a dry run.
+    async fn ask_the_server(&self, site: &Site, plan: Plan) -> (Option<Vec<Step>>, Result<(), Fault>) {
+        let (key, parent) = (Key::of(site), parent_of(site));
+        let view = View::new(&self.cluster, &key);
+        let inventory = Inventory::recover(site.status.as_ref().map_or(&[], |status| &status.resources), &parent, view);
+        match apply::diff(view, &parent, &inventory, plan.objects, &plan.from_secrets, None).await {
+            Ok(steps) => {
+                let outcome = apply::dry_run(view, &steps, true).await;
+                (Some(steps), outcome)
+            }
+            Err(blocked) => (None, Err(as_fault(blocked))),
+        }
+    }
+}
+
+/// A command cannot wait, so it says what the Site would wait for.
+fn as_fault(blocked: Blocked) -> Fault {
+    match blocked {
+        Blocked::Failed(fault) => fault,
+        Blocked::Waiting(wait) => Fault::all(wait.until.reason(), wait.messages),
+    }
+}

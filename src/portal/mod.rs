@@ -15,6 +15,7 @@ mod pages;
 mod problem;
 mod recent;
 mod seal;
+mod server;
 mod settings;
 mod site_cache;
 mod sites;
@@ -22,16 +23,15 @@ mod solutions;
 mod submission;
 mod usage;
 
-use std::{convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
 use anyhow::ensure;
 use axum::{
-    Router, ServiceExt as _,
-    extract::{DefaultBodyLimit, Request},
+    Router,
+    extract::DefaultBodyLimit,
     http::{StatusCode, uri::Authority},
     middleware,
     routing::get,
-    serve::ListenerExt,
 };
 use futures::FutureExt;
 use kube::{Client, Config, ResourceExt, config::AuthInfo};
@@ -41,7 +41,6 @@ use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
 };
-use tower::ServiceExt;
 
 use crate::{
     api::GspPlatform,
@@ -52,8 +51,6 @@ use crate::{
 
 /// A Site's 128 KiB of parameters, with every byte escaped.
 const LARGEST_BODY: usize = 512 << 10;
-/// For a write that is under way. Streams of changes never end by themselves.
-const LAST_REQUESTS: Duration = Duration::from_secs(3);
 const BETWEEN_SWEEPS: Duration = Duration::from_secs(30);
 
 pub struct Portal {
@@ -138,19 +135,9 @@ impl Portal {
                 _ = tokio::signal::ctrl_c() => {}
             }
         };
-        let stop = stop.shared();
-        let (shared, routes) = (portal.clone(), routes(portal.clone()));
-        let by_host = tower::service_fn(move |request: Request| match apps::AppHost::of(&shared, request.headers()) {
-            Some(host) => apps::serve(shared.clone(), host, request).map(Ok::<_, Infallible>).boxed(),
-            None => routes.clone().oneshot(request).boxed(),
-        });
-        // Or each keystroke in a terminal would wait for the acknowledgement of the last.
-        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
-        let server = axum::serve(listener, by_host.into_make_service_with_connect_info::<SocketAddr>());
         tokio::select! {
-            outcome = server.with_graceful_shutdown(stop.clone()) => Ok(outcome?),
+            outcome = server::serve(portal.clone(), routes(portal.clone()), listener, stop) => Ok(outcome?),
             () = Box::pin(portal.watch()) => anyhow::bail!("the watches stopped"),
-            () = stop.then(|()| tokio::time::sleep(LAST_REQUESTS)) => Ok(()),
         }
     }
 

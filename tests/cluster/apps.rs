@@ -272,6 +272,6 @@ fn sign_ins_and_writes_are_limited_for_each_caller() {
         fetch("POST", &format!("{}/sign-in", replica.url), &headers, "token=guess".into())
     };
     sign_in("192.0.2.1").is(401);
-    assert_has(&sign_in("192.0.2.9, 192.0.2.1").is(429).text, "too many sign-ins from 192.0.2.1");
+    assert_has(&sign_in("192.0.2.9, 192.0.2.1").is(429).text, "Too many sign-ins from 192.0.2.1");
     sign_in("192.0.2.2").is(401);
 }

@@ -38,6 +38,8 @@ pub struct Access {
     verdicts: Recent<(String, Option<String>, bool), bool>,
     /// By a bearer token's digest: the user as JSON, if the cluster accepts it.
     tokens: Recent<[u8; 32], Option<String>>,
+    /// By the cookie, with when each ends. A page brings the same one with every request.
+    passes: Recent<String, Arc<(Pass, i64)>>,
 }
 
 pub struct Visitor {
@@ -49,7 +51,11 @@ pub struct Visitor {
 
 impl Default for Access {
     fn default() -> Self {
-        Self { verdicts: Recent::new(REVIEW_LASTS), tokens: Recent::new(REVIEW_LASTS * 3) }
+        Self {
+            verdicts: Recent::new(REVIEW_LASTS),
+            tokens: Recent::new(REVIEW_LASTS * 3),
+            passes: Recent::new(REVIEW_LASTS),
+        }
     }
 }
 
@@ -57,15 +63,18 @@ impl Access {
     pub fn sweep(&self) {
         self.verdicts.sweep();
         self.tokens.sweep();
+        self.passes.sweep();
     }
 }
 
 /// A bearer token that the cluster accepts is the person's, and is taken out of the request. Any other is the app's own.
 pub async fn visitor(portal: &Shared, site: &Site, request: &mut Parts) -> Outcome<Visitor> {
-    let sealed = Cookies::of(&request.headers).get(Pass::KIND);
-    let pass = sealed
-        .and_then(|sealed| portal.sealer.open::<Pass>(&sealed))
-        .filter(|(pass, _)| pass.site_uid == site.metadata.uid);
+    let mut pass = None;
+    if let Some(sealed) = Cookies::of(&request.headers).get(Pass::KIND) {
+        let open = |sealed: &String| ready(portal.sealer.open::<Pass>(sealed).map(Arc::new).ok_or(()));
+        pass = portal.apps.access.passes.get(sealed.clone(), || open(&sealed)).await.ok();
+    }
+    let pass = pass.filter(|it| it.0.site_uid == site.metadata.uid && Timestamp::now().as_second() < it.1);
     let mut by_token = None;
     if let Some(token) = bearer(&request.headers) {
         let ask = || async {
@@ -81,7 +90,7 @@ pub async fn visitor(portal: &Shared, site: &Site, request: &mut Parts) -> Outco
     let first = request.headers.remove(AUTHORIZATION).filter(|_| by_token.is_none());
     request.headers.extend(first.map(|line| (AUTHORIZATION, line)));
     let by_token = by_token.map(|user| Visitor { user, until: in_a_while(portal.settings.session_lifetime) });
-    let visitor = pass.map(|(pass, until)| Visitor { user: pass.user, until }).or(by_token);
+    let visitor = pass.map(|it| Visitor { user: it.0.user.clone(), until: it.1 }).or(by_token);
     visitor.ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "you are not signed in here, or no longer; load the page again, or send a bearer token that the cluster accepts"))
 }
 

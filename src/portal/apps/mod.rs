@@ -4,6 +4,7 @@ mod access;
 mod activity;
 mod entry;
 mod filter;
+mod pool;
 mod relay;
 mod route;
 mod visits;
@@ -20,6 +21,7 @@ pub use entry::{Farewell, LEAVE, Ticket};
 use k8s_openapi::jiff::Timestamp;
 use kube::Client;
 use parking_lot::RwLock;
+pub use pool::close_idle_connections;
 
 use super::{
     Portal, Shared,
@@ -35,7 +37,6 @@ pub struct Apps {
     by_label: RwLock<HashMap<String, Key>>,
     access: access::Access,
     routes: route::Routes,
-    relay: relay::Relay,
     visits: visits::Visits,
 }
 
@@ -70,7 +71,6 @@ impl Apps {
             by_label: RwLock::default(),
             access: access::Access::default(),
             routes: route::Routes::default(),
-            relay: relay::Relay::default(),
             visits: visits::Visits::default(),
         }
     }
@@ -125,8 +125,8 @@ fn is_top_level_get(request: &Parts) -> bool {
         && !request.headers.contains_key("upgrade")
 }
 
-pub async fn serve(portal: Shared, host: AppHost, request: Request) -> Response {
-    admit(&portal, &host, request).await.unwrap_or_else(|problem| {
+pub async fn serve(portal: &Shared, host: AppHost, request: Request) -> Response {
+    admit(portal, &host, request).await.unwrap_or_else(|problem| {
         let retry = problem.retry_after.map(|seconds| [("retry-after", seconds.to_string())]);
         with_safe_headers((problem.status, retry, problem.message + "\n").into_response())
     })

@@ -1,23 +1,20 @@
 //! Passes a request to an app and its answer back, a piece at a time.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use anyhow::Context;
 use axum::{
     body::{Body, HttpBody},
     extract::Request,
     http::{
-        HeaderValue, Method, StatusCode, Uri, Version,
+        HeaderValue, Method, StatusCode, Version,
         header::{AUTHORIZATION, HOST},
     },
     response::Response,
 };
 use futures::{FutureExt, TryStreamExt};
 use hyper::{body::Incoming, upgrade::OnUpgrade};
-use hyper_util::{
-    client::legacy::{Client, connect::HttpConnector},
-    rt::{TokioExecutor, TokioIo, TokioTimer},
-};
+use hyper_util::rt::TokioIo;
 use k8s_openapi::api::core::v1::Pod;
 use kube::{Api, ResourceExt};
 use tokio_util::io::InspectReader;
@@ -25,7 +22,7 @@ use tokio_util::io::InspectReader;
 use super::{
     access::{self, Visitor},
     activity::{self, Frames},
-    filter,
+    filter, pool,
     route::{Endpoint, Route},
 };
 use crate::{
@@ -39,25 +36,6 @@ use crate::{
 
 /// An answer up to this size fits the connection's buffer, so it cannot outlast a visitor's right to it.
 const SMALL: u64 = 64 << 10;
-
-pub struct Relay(Client<HttpConnector, Body>);
-
-impl Default for Relay {
-    fn default() -> Self {
-        let mut connector = HttpConnector::new();
-        connector.set_nodelay(true);
-        connector.set_connect_timeout(Some(Duration::from_secs(5)));
-        // Shorter than Node's and uvicorn's 5 s, so that no request meets a connection that the app is just closing.
-        let idle = Duration::from_secs(4);
-        Self(
-            Client::builder(TokioExecutor::new())
-                .pool_timer(TokioTimer::new())
-                .pool_idle_timeout(idle)
-                .pool_max_idle_per_host(64)
-                .build(connector),
-        )
-    }
-}
 
 pub async fn forward(
     portal: &Shared,
@@ -115,15 +93,12 @@ async fn send(
     portal: &Shared,
     site: &Site,
     endpoint: &Endpoint,
-    mut request: Request,
+    request: Request,
 ) -> anyhow::Result<Response<Incoming>> {
     if portal.private_key().is_some() {
         return Box::pin(send_from_outside(portal, site, endpoint, request)).await;
     }
-    let mut parts = request.uri().clone().into_parts();
-    (parts.scheme, parts.authority) = (Some(axum::http::uri::Scheme::HTTP), Some(endpoint.address.clone()));
-    *request.uri_mut() = Uri::from_parts(parts)?;
-    Ok(portal.apps.relay.0.request(request).await?)
+    pool::send(endpoint.address, request).await
 }
 
 /// A laptop cannot reach pods, so it goes as `kubectl port-forward` does.
@@ -135,7 +110,7 @@ async fn send_from_outside(
 ) -> anyhow::Result<Response<Incoming>> {
     let (pods, port) = (
         Api::<Pod>::namespaced(portal.patient.clone(), &site.namespace().unwrap_or_default()),
-        endpoint.address.port_u16().unwrap_or(80),
+        endpoint.address.port(),
     );
     let mut forwarder = pods.portforward(&endpoint.pod, &[port]).await?;
     let stream = forwarder.take_stream(port).context("the port was not forwarded")?;

@@ -10,7 +10,7 @@ use std::{
     time::Duration,
 };
 
-use axum::http::{HeaderValue, StatusCode, uri::Authority};
+use axum::http::{HeaderValue, StatusCode};
 use k8s_openapi::{
     api::core::v1::{Pod, Secret, Service, ServicePort},
     apimachinery::pkg::util::intstr::IntOrString,
@@ -38,7 +38,7 @@ pub struct Route {
 
 pub struct Endpoint {
     pub pod: String,
-    pub address: Authority,
+    pub address: SocketAddr,
 }
 
 impl Default for Routes {
@@ -107,7 +107,7 @@ async fn find(client: &Client, site: &Site) -> Outcome<Route> {
 }
 
 /// Nothing unless the pod is ready.
-fn address(pod: &Pod, port: &ServicePort) -> Option<Authority> {
+fn address(pod: &Pod, port: &ServicePort) -> Option<SocketAddr> {
     let status = pod.status.as_ref().filter(|_| pod.metadata.deletion_timestamp.is_none())?;
     status.conditions.iter().flatten().find(|condition| condition.type_ == "Ready" && condition.status == "True")?;
     let number = match &port.target_port {
@@ -122,7 +122,7 @@ fn address(pod: &Pod, port: &ServicePort) -> Option<Authority> {
                 .container_port
         }
     };
-    SocketAddr::new(status.pod_ip.as_ref()?.parse().ok()?, number.try_into().ok()?).to_string().parse().ok()
+    Some(SocketAddr::new(status.pod_ip.as_ref()?.parse().ok()?, number.try_into().ok()?))
 }
 
 async fn authorization(

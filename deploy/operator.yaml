@@ -175,9 +175,11 @@ spec:
                       type: string
                     operator:
                       description: Operator represents a key's relationship to the
-                        value. Valid operators are Exists and Equal. Defaults to Equal.
-                        Exists is equivalent to wildcard for value, so that a pod
-                        can tolerate all taints of a particular category.
+                        value. Valid operators are Exists, Equal, Lt, and Gt. Defaults
+                        to Equal. Exists is equivalent to wildcard for value, so that
+                        a pod can tolerate all taints of a particular category. Lt
+                        and Gt perform numeric comparisons (requires feature gate
+                        TaintTolerationComparisonOperators).
                       type: string
                     tolerationSeconds:
                       description: TolerationSeconds represents the period of time
@@ -2416,6 +2418,11 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
+  # To have its webhook's certificates trusted.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [gsp-operator]
+    verbs: [list, watch, patch]
 ---
 # Source: gsp-operator/templates/operator-rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -2571,6 +2578,7 @@ spec:
     app.kubernetes.io/component: operator
   ports:
     - {name: metrics, port: 8080, targetPort: http}
+    - {name: admission, port: 443, targetPort: admission}
 ---
 # Source: gsp-operator/templates/operator.yaml
 apiVersion: apps/v1
@@ -2611,7 +2619,7 @@ spec:
                     app.kubernetes.io/component: operator
       containers:
         - name: operator
-          args: [operator, "--listen=0.0.0.0:8080", --log-format=json]
+          args: [operator, "--listen=0.0.0.0:8080", --log-format=json, "--admission-listen=0.0.0.0:9443"]
           resources:
             limits:
               memory: 1Gi
@@ -2631,6 +2639,7 @@ spec:
               value: info
           ports:
             - {name: http, containerPort: 8080}
+            - {name: admission, containerPort: 9443}
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             timeoutSeconds: 5
@@ -2639,6 +2648,30 @@ spec:
             httpGet: {path: /readyz, port: http}
             periodSeconds: 2
             timeoutSeconds: 5
+---
+# Source: gsp-operator/templates/admission.yaml
+# Each replica of the operator adds its own certificate to caBundle.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: gsp-operator
+  labels:
+    app.kubernetes.io/name: gsp-operator
+    app.kubernetes.io/component: operator
+webhooks:
+  - name: validate.gsp.io
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 2
+    clientConfig:
+      service: {name: gsp-operator, namespace: "gsp-system", port: 443, path: /warn}
+    rules:
+      - {apiGroups: [gsp.io], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], resources: [sites, gsptemplates], scope: "*"}
+    matchConditions:
+      - name: spec-changes
+        expression: oldObject == null || object.spec != oldObject.spec
+
 ---
 # Source: gsp-operator/templates/escape-policy.yaml
 # Where a GspPolicy applies, nobody without the verb act-as may slip out of it: by a Site with no owner, which would be a

@@ -64,7 +64,9 @@ start_provider() {
 start_apiserver() {
   read -r server etcd <addresses
   # Endpoints may not hold a loopback address.
-  local reconciler=${NODE_ADDRESS:+lease} oidc=()
+  local reconciler=${NODE_ADDRESS:+lease} oidc=() routing=true
+  # With no node, a webhook's Service has no endpoints, and its cluster address must not be dialled.
+  [ -z "${NODE_ADDRESS:-}" ] || routing=false
   [ -z "${OIDC:-}" ] || oidc=(--oidc-issuer-url "$(cat issuer)" --oidc-client-id gsp --oidc-ca-file ca.crt --oidc-username-prefix -)
   spawn apiserver kube-apiserver --etcd-servers "$etcd" "${oidc[@]}" \
     --bind-address "$ADDRESS" --advertise-address "$ADDRESS" --secure-port "${server##*:}" \
@@ -76,7 +78,7 @@ start_apiserver() {
     --kubelet-client-certificate admin.crt --kubelet-client-key admin.key --kubelet-preferred-address-types InternalIP \
     --proxy-client-cert-file front-proxy.crt --proxy-client-key-file front-proxy.key --requestheader-client-ca-file front-proxy.crt \
     --requestheader-username-headers X-Remote-User --requestheader-group-headers X-Remote-Group --requestheader-extra-headers-prefix X-Remote-Extra- \
-    --endpoint-reconciler-type "${reconciler:-none}" --shutdown-watch-termination-grace-period 1s
+    --enable-aggregator-routing="$routing" --endpoint-reconciler-type "${reconciler:-none}" --shutdown-watch-termination-grace-period 1s
   await apiserver kubectl get --raw /readyz
 }
 

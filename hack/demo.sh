@@ -21,7 +21,7 @@ if ! alive apiserver; then
   hack/control-plane.sh stop "$DIR"
   hack/control-plane.sh start "$DIR"
 fi
-hack/operator.sh start "$DIR" "$gsp"
+ADMISSION=${ADMISSION:-warn} hack/operator.sh start "$DIR" "$gsp"
 hack/portal.sh start "$DIR" "$gsp" private
 alive simulator || spawn simulator hack/simulate-node.sh
 echo "This cluster has no node: a simulator marks pods Running and Ready, and no container really runs."

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# image.sh ARCHIVE NAME:TAG PROGRAM [ARGUMENT]: an image of one program, its libraries and the system's certificates.
+# image.sh ARCHIVE NAME:TAG PROGRAM [ARGUMENT...]: an image of one program, its libraries and the system's certificates.
 # It runs as nobody in particular, and has no shell. Docker, Podman, containerd, crane and skopeo all read the archive.
 set -euo pipefail
-archive=$(realpath -m "${1:?usage: $0 ARCHIVE NAME:TAG PROGRAM [ARGUMENT]}") name=$2 program=$3
+archive=$(realpath -m "${1:?usage: $0 ARCHIVE NAME:TAG PROGRAM [ARGUMENT...]}") name=$2 program=$3
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 pack() { tar --sort=name --mtime=@0 --owner=0 --group=0 --numeric-owner --mode=u=rwX,go=rX "$@"; }
@@ -13,12 +13,13 @@ for file in $(ldd "$program" 2>/dev/null | grep -o '/[^ ]*') "${CA_BUNDLE:=/etc/
   install -D "$file" "$work/root${file/#"$CA_BUNDLE"//etc/ssl/certs/ca-certificates.crt}"
 done
 
+arguments=$(for argument in "${@:4}"; do echo "\"$argument\""; done | paste -sd ,)
 cd "$work"
 pack -C root -cf layer.tar .
 architecture=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
 cat >config.json <<END
 {"architecture": "$architecture", "os": "linux",
- "config": {"User": "65532:65532", "Env": ["PATH=/bin"], "Entrypoint": ["$entry"], "Cmd": [${4:+\"$4\"}]},
+ "config": {"User": "65532:65532", "Env": ["PATH=/bin"], "Entrypoint": ["$entry"], "Cmd": [$arguments]},
  "rootfs": {"type": "layers", "diff_ids": ["sha256:$(sha256sum layer.tar | cut -d ' ' -f 1)"]}}
 END
 echo "[{\"Config\": \"config.json\", \"RepoTags\": [\"$name\"], \"Layers\": [\"layer.tar\"]}]" >manifest.json

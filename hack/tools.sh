@@ -6,10 +6,11 @@ if (($# > 1)); then
   for group; do "$0" "$group"; done
   exit
 fi
-from_npm=()
+from_npm=() from_pypi=()
 case ${1:-} in
   cluster) packages=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 openssl=3 curl=8) ;;
-  test) packages=(python=3.12 jinja2=3.1.6 pyyaml=6.0.3 shellcheck=0.11.0 ruff=0 mypy=1 types-pyyaml=6 pip typescript=5.9.3 biome=2.4.10) ;;
+  test) packages=(python=3.12 jinja2=3.1.6 pyyaml=6.0.3 shellcheck=0.11.0 ruff=0 mypy=1 types-pyyaml=6 pip typescript=5.9.3 biome=2.4.10)
+    from_pypi=('schemathesis==4.*' 'ansible-core==2.18.*') ;;
   deploy) packages=(kubernetes-helm=4.2.0 argocd-cli=3.4.3 redis-server=8.8.0 coredns=1.8.4 crane=0.21.6 prometheus=2.34.0) ;;
   helm3) packages=(kubernetes-helm=3.19.0) ;;
   postgres) packages=(postgresql=17) ;;
@@ -21,7 +22,7 @@ case ${1:-} in
 esac
 prefix=$root/.local/$1-tools
 pins=$root/hack/$1/requirements.txt
-wanted="$prefix ${packages[*]}${from_npm[*]}$([ ! -f "$pins" ] || cksum <"$pins")"
+wanted="$prefix ${packages[*]}${from_npm[*]}${from_pypi[*]}$([ ! -f "$pins" ] || cksum <"$pins")"
 if [ "$(cat "$prefix/installed" 2>/dev/null)" = "$wanted" ]; then exit 0; fi
 
 installer=$(command -v micromamba || command -v mamba || command -v conda) || {
@@ -34,7 +35,7 @@ rm -rf "$prefix"
 # conda-forge does not have these.
 pip() { "$prefix/bin/python" -m pip install --quiet --root-user-action ignore "$@" >&2; }
 case $1 in
-  test) pip 'schemathesis==4.*' ;;
+  test) pip "${from_pypi[@]}" ;;
   web) PATH=$prefix/bin:$PATH npm install --silent --ignore-scripts --prefix "$prefix/npm" "${from_npm[@]}" >&2 ;;
   openstack) pip uv && "$prefix/bin/uv" pip install --quiet --python "$prefix/bin/python" --requirement "$pins" ;;
 esac

@@ -5,7 +5,7 @@ use crate::{
     jinja::{self, Node, Templates, Value, yaml},
     lint::lint,
     params::Identity,
-    render::{Flavors, Input, render},
+    render::{Flavors, Input, UsedOutputs, render},
 };
 
 pub const STACK_BYTES: usize = limits::STACK_BYTES;
@@ -43,7 +43,14 @@ pub fn run_package(files: &Files, given: &JsonMap) -> Option<Vec<Json>> {
     let (package, identity) = (&lint(files).package?, &Identity::example());
     let schema = &package.schema(identity).ok()?;
     let values = &schema.accept(given, identity).values;
-    let input =
-        Input { package, schema, identity, values, flavors: &Flavors::new(), platform: &PlatformSpec::default() };
+    let input = Input {
+        package,
+        schema,
+        identity,
+        values,
+        flavors: &Flavors::new(),
+        used: &UsedOutputs::new(),
+        platform: &PlatformSpec::default(),
+    };
     Some(render(&input).ok()?.objects.into_iter().map(|object| object.body).collect())
 }

@@ -2,6 +2,7 @@
 //!
 //! The custom resources and the command line are the public interface. The library offers only [`run`].
 
+mod admission;
 mod api;
 mod apply;
 mod backend;

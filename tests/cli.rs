@@ -114,3 +114,91 @@ fn pack_warns_of_a_template_too_large_for_client_side_apply() {
     fs::write(format!("{package}/data.txt"), "line\n".repeat(60_000)).unwrap();
     assert_has(&gsp(&["pack", &package]).stderr, "--server-side");
 }
+
+#[test]
+fn a_failing_case_shows_a_diff_and_update_rewrites_only_its_objects() {
+    let (_folder, package) = starter();
+    assert_has(&gsp(&["test", &package]).ok(), "2 passed, 0 failed");
+    edit(&package, "site.yaml", "replicas: {{ replicas }}", "replicas: 1");
+    edit(&package, "site.yaml", "max: 5", "max: 9");
+    let failures = gsp(&["test", &package]).failed();
+    for part in ["site.test.yaml:2: ", "-  replicas: 2\n+  replicas: 1", "it was not refused with \"must be 0 to 5\""] {
+        assert_has(&failures, part);
+    }
+
+    let (file, kept) = (format!("{package}/site.test.yaml"), "\r\n# 備註\r\nabsent: [Secret/a]\r\n---\r\nname: b\r\n");
+    fs::write(&file, format!("\u{FEFF}name: 全部\r\nobjects:\r\n- old: 1\r\n{kept}objects:")).unwrap();
+    assert_has(&gsp(&["test", &package]).failed(), "+- apiVersion: v1");
+    assert_has(&gsp(&["test", "--update", &package]).ok(), "Updated");
+    assert_has(&fs::read_to_string(&file).unwrap(), kept);
+    assert_has(&gsp(&["test", &package]).ok(), "2 passed");
+
+    for (case, fault) in [
+        ("name: a", "either `refused`"),
+        ("{name: a, contain: []}", "unknown field `contain`"),
+        ("{name: a, site: {spec: {paramters: {}}}, refused: a}", "did you mean `parameters`?"),
+        ("{name: a, absent: [deployment/example]}", "is not absent"),
+        ("{name: a, refused: ''}", "needs some words"),
+        ("", "has no case"),
+    ] {
+        fs::write(&file, case).unwrap();
+        assert_has(&gsp(&["test", &package]).failed(), fault);
+    }
+}
+
+#[test]
+fn pack_writes_the_settings_and_leaves_them_and_the_cases_out_of_the_files() {
+    let (_folder, package) = starter();
+    edit(&package, "gsptemplate.yaml", "# rollout", "rollout");
+    let manifest = gsp(&["pack", &package]).ok();
+    assert_has(&manifest, "\n  rollout:\n    strategy: OnRestart");
+    assert!(!manifest.contains("gsptemplate.yaml") && !manifest.contains("test.yaml"), "{manifest}");
+    fs::write(format!("{package}.yaml"), format!("{manifest}namespaceSelector: {{}}\n")).unwrap();
+    assert_has(&gsp(&["lint", "--strict", &format!("{package}.yaml")]).failed(), "it belongs under `spec`");
+    edit(&package, "gsptemplate.yaml", "rollout:", "rolout:");
+    assert_has(&gsp(&["pack", &package]).failed(), "gsptemplate.yaml:4: there is no field `rolout`");
+}
+
+#[test]
+fn new_from_manifests_renames_references_keeps_braces_and_says_what_it_could_not_do() {
+    const MANIFESTS: &str = r#"
+{apiVersion: v1, kind: Namespace, metadata: {name: shop}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: shop-db, namespace: prod}, spec: {clusterIP: 10.0.0.1, selector: {app: shop}}}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: fixed}, data: {page: "{{ a }} {% b %} {#", user: shop, flag: "no", mode: "0644"}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: shop, labels: {app: shop}}
+spec:
+  containers:
+    - {name: shop, image: "shop:1", env: [{name: URL, value: "pg://shop-db:1@shop-db.prod.svc:5432/x,shop-db.other.svc"}], envFrom: [configMapRef: {name: fixed}]}
+    - {name: side-car, image: "proxy:2", args: [shop-db], readinessProbe: {tcpSocket: {port: shop-db}}}
+"#;
+    let folder = tempfile::tempdir().unwrap();
+    let package = folder.path().join("shop").to_str().unwrap().to_owned();
+    let made = run(Command::new(GSP).args(["new", &package, "--from", "-"]), MANIFESTS);
+    for note in ["Namespace/shop is left out", "ConfigMap/fixed keeps its name", "still has `shop` in data.user"] {
+        assert_has(&made.stderr, note);
+    }
+    made.ok();
+    gsp(&["lint", "--strict", &package]).ok();
+    gsp(&["test", &package]).ok();
+    let list = gsp(&["render", &package, "--set", "site_name=b", "--set", "image_side_car=proxy:3", "-o", "json"]).ok();
+    let objects = &serde_json::from_str::<Value>(&list).unwrap()["items"];
+    assert_eq!(objects[0]["spec"], serde_json::json!({"selector": {"app": "b"}}));
+    assert_eq!(
+        objects[1]["data"],
+        serde_json::json!({"page": "{{ a }} {% b %} {#", "user": "shop", "flag": "no", "mode": "0644"})
+    );
+    let [main, side] = [0, 1].map(|at| &objects[2]["spec"]["containers"][at]);
+    assert_eq!(
+        [&main["name"], &main["image"], &main["env"][0]["value"]],
+        ["shop", "shop:1", "pg://shop-db:1@b-db.default.svc:5432/x,shop-db.other.svc"]
+    );
+    assert_eq!(
+        [&side["image"], &side["args"][0], &side["readinessProbe"]["tcpSocket"]["port"]],
+        ["proxy:3", "b-db", "shop-db"]
+    );
+}

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 /// Lowest first. A module may import those before it.
-const LAYERS: [&str; 20] = [
+const LAYERS: [&str; 21] = [
     "api",
     "metrics",
     "jinja",
@@ -21,6 +21,7 @@ const LAYERS: [&str; 20] = [
     "member",
     "preview",
     "portal",
+    "admission",
     "controller",
     "cli",
     "internals",

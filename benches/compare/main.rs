@@ -1,9 +1,12 @@
 //! Measures the operator beside the API server's own limit, Helm, Argo CD and Python. Run it with `make bench`.
 //!
-//! Arguments name the parts to run: `render`, `rivals`, `thousand`, `queue`, `running`, `ten-thousand`, `form` and `proxy`.
+//! Arguments name the parts to run: `render`, `rivals`, `thousand`, `queue`, `running`, `ten-thousand`, `form`, `proxy`,
+//! `admission` and `list`.
 
+mod admission;
 mod cluster;
 mod floor;
+mod list;
 mod operator;
 mod proxy;
 mod queue;
@@ -121,6 +124,12 @@ async fn main() {
     }
     if wants("proxy") {
         proxy::beside_nginx().await;
+    }
+    if wants("admission") {
+        admission::added_latency().await;
+    }
+    if wants("list") {
+        list::beside_kubectl().await;
     }
     if wants("form") {
         row("A form over 5000 Secrets", &Operator::form_beside_kubectl(&Cluster::start().await).await, "");

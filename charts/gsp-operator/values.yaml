@@ -43,6 +43,11 @@ securityContext:
 disruptionBudget:
   enabled: true
 
+# The webhook that checks Sites and templates as they are applied.
+admission:
+  # Warn, Deny (which refuses what can never work) or Off.
+  mode: Warn
+
 # The spec of GspPlatform/default, and of each GspFlavor by name. A hook applies these, and never deletes one.
 platform: {}
 flavors: {}
@@ -87,6 +92,8 @@ networkPolicy:
   metricsFrom:
     - namespaceSelector:
         matchLabels: {kubernetes.io/metadata.name: monitoring}
+  # The API server's addresses, which call the webhook. Empty: anyone.
+  admissionFrom: []
   # The peers that may reach the portal, such as your Ingress controller. Empty: anyone.
   portalFrom: []
   # The operator's egress rules for the API server, DNS and the platform's services. Empty: egress is not limited.

@@ -1,4 +1,4 @@
-# A repository of templates, flavors, the platform and Sites, in any folders.
+# A repository that `gsp new --catalog` has made a chart of: packages/ and manifests/.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:
@@ -12,8 +12,7 @@ spec:
   source:
     repoURL: https://git.example.com/catalog.git
     targetRevision: HEAD
-    path: manifests
-    directory: {recurse: true}
+    path: .
   destination:
     server: https://kubernetes.default.svc
   syncPolicy:

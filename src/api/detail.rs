@@ -47,6 +47,10 @@ pub enum Detail {
         hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default()
     )]
     NoSuchObject { kind: String, name: String, namespace: String, hint: Option<String> },
+    #[error("waits for the Site {name}, which is {}", if *is_stopped { "stopped; start that first" } else { "not ready yet" })]
+    WaitsForSite { name: String, is_stopped: bool },
+    #[error("the Sites would use each other in a cycle: {}", cycle.join(" -> "))]
+    SitesInCycle { cycle: Vec<String> },
     #[error("Secret/{secret} has no key `{key}`")]
     NoSuchKey { secret: String, key: String },
     #[error("Secret/{secret} is not a docker-registry Secret")]
@@ -149,6 +153,12 @@ pub enum Detail {
     // A Site's objects.
     #[error("{0}")]
     Health(Cause),
+    #[error(
+        "it stays as the last release made it, though the template now renders otherwise; `gsp restart` takes that"
+    )]
+    KeepsOldRender,
+    #[error("its storage keeps its class, since that cannot change to {wanted:?}")]
+    ClassNotChanged { wanted: String },
     #[error("already exists and {why}; delete it, or use another name")]
     AlreadyExists { why: String },
     #[error("PersistentVolumeClaim/{claim} already exists and is not this Site's to mount; use another name")]

@@ -22,6 +22,27 @@ pub(super) fn keep_size(body: &mut Json, live: &Live) -> Option<Detail> {
     Some(Detail::ClaimNotShrunk { has, wanted })
 }
 
+/// Nor can a claim change its class, or a StatefulSet that of its claims, unless it may be made again.
+pub(super) fn keep_class(body: &mut Json, live: &Live) -> Option<Detail> {
+    let (is_claim, mut note) = (body["kind"] == CLAIM.1, None);
+    let claims = match body["metadata"]["annotations"][names::RECREATE].as_str().and_then(names::flag) {
+        _ if is_claim => std::slice::from_mut(body),
+        Some(true) => return None,
+        _ => body.pointer_mut("/spec/volumeClaimTemplates")?.as_array_mut()?,
+    };
+    for (claim, has) in claims.iter_mut().zip(live.classes.iter().flat_map(|classes| classes.iter())) {
+        let wanted = claim["spec"]["storageClassName"].as_str().map(str::to_owned);
+        // A claim that has no class may be given one.
+        if let Some(Json::Object(spec)) =
+            claim.get_mut("spec").filter(|_| wanted != *has && (has.is_some() || !is_claim))
+        {
+            spec.insert("storageClassName".into(), json!(has));
+            note = wanted.map(|wanted| Detail::ClassNotChanged { wanted }).or(note);
+        }
+    }
+    note
+}
+
 /// Labels a StatefulSet's, so that kept data can be found. Returns a note on each claim that is not the size asked for.
 pub async fn tend_claims(view: View<'_>, parent: &Parent, steps: &[Step]) -> Result<Vec<Message>, Blocked> {
     let mut notes: Vec<_> = steps.iter().filter_map(Step::note).collect();

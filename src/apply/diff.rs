@@ -1,12 +1,13 @@
 //! Decides what each wanted object needs, without writing anything.
 
 use super::{
-    claims::keep_size,
+    claims::{keep_class, keep_size},
     inventory::Inventory,
     kueue::{Queued, queued},
     order,
     parent::Parent,
-    step::{Start, Step, Wanted},
+    step::{Occasion, Step, Wanted},
+    work_digest::WorkDigest,
 };
 use crate::{
     api::{Detail, Entry, Fault, Health, Mask, Message, Reason, names},
@@ -21,11 +22,11 @@ pub async fn diff(
     inventory: &Inventory,
     wanted: Vec<Wanted>,
     secrets: &Mask,
-    start: Option<Start>,
+    occasion: Occasion,
 ) -> Result<Vec<Step>, Blocked> {
     let (mut steps, mut blocks) = (Vec::new(), Vec::new());
     for wanted in order::sorted(wanted) {
-        match Step::new(view, parent, inventory.entries.get(&wanted.id), wanted, secrets, start).await {
+        match Step::new(view, parent, inventory.entries.get(&wanted.id), wanted, secrets, occasion).await {
             Ok(step) => steps.push(step),
             Err(Blocked::Failed(fault)) if fault.is_stalled() => blocks.push(fault.into()),
             // Asking again for each of the other objects would only wait as long again.
@@ -45,7 +46,7 @@ impl Step {
         recorded: Option<&Entry>,
         Wanted { id, mut body, depends_on, mut ignored, as_operator }: Wanted,
         secrets: &Mask,
-        start: Option<Start>,
+        Occasion { start, has_same_values }: Occasion,
     ) -> Result<Self, Blocked> {
         let kind = view.served(&id).await?;
         if !kind.namespaced {
@@ -68,17 +69,26 @@ impl Step {
         let spec = (rule.ends || !rule.is_native()).then(|| body["spec"].to_string());
         let restarted_at = body["metadata"]["annotations"][names::RESTARTED_AT].as_str().unwrap_or_default();
         // This digest goes into the status, where it must not help anyone to guess a Secret's value.
-        let work = spec
-            .as_ref()
-            .filter(|_| is_work)
-            .map(|spec| names::digest(secrets.apply(spec)) + &restart_mark(restarted_at));
-        let is_same_work = spec.as_ref().is_some_and(|spec| work.is_some() && !secrets.reveals(spec))
-            && recorded.is_some_and(|entry| entry.work == work);
+        let bare = spec.as_ref().filter(|_| is_work);
+        let bare = bare.map(|spec| names::digest(secrets.apply(spec)) + &restart_mark(restarted_at));
         let digest = parent.stamp(&id, &mut body);
+        let is_secret = spec.as_ref().is_some_and(|spec| secrets.reveals(spec));
         let spec_digest = spec.map(names::digest);
         let is_same = |live: &Live| {
             live.digest.as_deref() == Some(&digest) || live.spec_digest.as_deref() == spec_digest.as_deref()
         };
+        // The first release wrote no digest of the spec, and had none on record for a custom kind.
+        let from_release = live
+            .as_deref()
+            .filter(|it| rule.ends && it.spec_digest.is_none() && it.site_uid.as_deref() == Some(&parent.uid));
+        let on_record =
+            recorded.and_then(|entry| entry.work.as_deref()).or(from_release.filter(|it| !is_same(it)).map(|_| ""));
+        let work = bare.map(|bare| WorkDigest::new(&bare, on_record, has_same_values));
+        let keeps_old_render = from_release.is_some() && work.as_ref().is_some_and(WorkDigest::is_kept);
+        let (work, migrated_work) = work.map(|work| (Some(work.wanted), work.migrated)).unwrap_or_default();
+        let recorded =
+            recorded.map(|entry| Entry { work: migrated_work.clone().or(entry.work.clone()), ..entry.clone() });
+        let is_same_work = work.is_some() && !is_secret && recorded.as_ref().is_some_and(|entry| entry.work == work);
         let has_same_spec = is_same_work || (spec_digest.is_some() && live.as_deref().is_some_and(is_same));
         if let Some(spec_digest) = spec_digest {
             body["metadata"]["annotations"][names::SPEC_DIGEST] = spec_digest.into();
@@ -93,7 +103,8 @@ impl Step {
                 workload = Some(found);
             }
         }
-        let note = live.as_ref().and_then(|live| keep_size(&mut body, live)).map(Box::new);
+        let note = live.as_ref().and_then(|live| keep_class(&mut body, live).or(keep_size(&mut body, live)));
+        let note = note.or(keeps_old_render.then_some(Detail::KeepsOldRender)).map(Box::new);
         let mut step = Self {
             id,
             note,
@@ -105,6 +116,7 @@ impl Step {
             drifted: false,
             digest,
             work,
+            migrated_work,
             kind,
             index,
             rule,
@@ -112,11 +124,12 @@ impl Step {
             live,
             ended: None,
             has_same_spec,
+            keeps_old_render,
             start,
         };
-        let ended = recorded.and_then(|entry| step.ending(entry, last.as_deref()));
+        let ended = recorded.as_ref().and_then(|entry| step.ending(entry, last.as_deref()));
         step.ended = ended.filter(|&health| !(step.retries_failed() && health == Health::Unhealthy));
-        step.decide(parent, recorded)?;
+        step.decide(parent, recorded.as_ref())?;
         Ok(step)
     }
 }

@@ -74,9 +74,10 @@ impl Inventory {
         };
         let must_store = steps.iter().any(|step| is_new_kind(&step.id));
         let mut before = std::mem::take(&mut self.entries);
-        for Step { id, .. } in steps {
+        for Step { id, migrated_work, .. } in steps {
             let entry = before.shift_remove(id).unwrap_or_else(|| Entry::missing(id.clone()));
-            self.entries.insert(id.clone(), Entry { id: id.clone(), ..entry });
+            self.entries
+                .insert(id.clone(), Entry { id: id.clone(), work: migrated_work.clone().or(entry.work), ..entry });
         }
         self.entries.extend(before);
         self.entries.values_mut().for_each(|entry| entry.first = Some(&entry.id) == first);

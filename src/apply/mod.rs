@@ -15,6 +15,7 @@ mod resume;
 mod step;
 mod stop;
 mod stuck_pods;
+mod work_digest;
 mod write;
 
 pub use claims::tend_claims;
@@ -24,7 +25,7 @@ pub use observe::{assess, observe};
 pub use parent::Parent;
 pub use prune::prune;
 pub use repair_backoff::RepairBackoff;
-pub use step::{Change, Done, Start, Step, Wanted};
+pub use step::{Change, Done, Occasion, Start, Step, Wanted};
 pub use stop::Stopper;
 pub use stuck_pods::replace_stuck_pods;
 pub use write::{Writer, dry_run};

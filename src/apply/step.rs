@@ -41,6 +41,7 @@ pub struct Wanted {
     pub as_operator: bool,
 }
 
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Step {
     pub id: ObjectId,
     pub change: Option<Change>,
@@ -54,6 +55,7 @@ pub struct Step {
     pub(super) digest: String,
     /// If it is work that runs to an end, a digest of what it runs.
     pub(super) work: Option<String>,
+    pub(super) migrated_work: Option<String>,
     /// Kueue's, if the object was stopped through it.
     pub(super) workload: Option<Workload>,
     pub(super) kind: Arc<Kind>,
@@ -63,8 +65,18 @@ pub struct Step {
     pub(super) ended: Option<Health>,
     /// It is work, or of a custom kind, and its own spec is rendered as it last was.
     pub(super) has_same_spec: bool,
+    /// It is work that the first release made, and only a corrected render would change it.
+    pub(super) keeps_old_render: bool,
     pub(super) start: Option<Start>,
     pub(super) note: Option<Box<Detail>>,
+}
+
+/// What has happened to the Site since its objects were last applied.
+#[derive(Clone, Copy, Default)]
+pub struct Occasion {
+    pub start: Option<Start>,
+    /// Whether it has not been restarted, and has the same version and values as far as its status shows.
+    pub has_same_values: bool,
 }
 
 /// How a stopped Site is being started.
@@ -101,7 +113,8 @@ impl Step {
 
     /// What the member should know of the object, though nothing is wrong.
     pub fn note(&self) -> Option<Message> {
-        self.note.as_deref().map(|note| Message::of_object(&self.id, note.clone()))
+        let holds = |note: &&Detail| **note != Detail::KeepsOldRender || self.keeps_old_render;
+        self.note.as_deref().filter(holds).map(|note| Message::of_object(&self.id, note.clone()))
     }
 
     /// Whether it is work that is under way, and that this change would begin afresh.
@@ -215,6 +228,7 @@ impl Step {
                     ));
                 }
                 _ if live.stopped_at.is_some() => Some(Change::Start),
+                _ if self.keeps_old_render => None,
                 _ if live.site_uid.as_deref().is_some_and(|uid| uid != parent.uid) => Some(Change::Adopt),
                 _ if live.digest.as_deref().is_some_and(|digest| digest != self.digest) => Some(Change::Update),
                 _ => (self.drifted || live.digest.is_none()).then_some(Change::Repair),

@@ -158,15 +158,20 @@ impl Writer<'_> {
         let mut body = step.body_over(self.view, &before).await?;
         body["metadata"]["annotations"][names::APPLIED] = self.applied_record.into();
         let target = step.target(self.view, &step.id.name);
-        let mut answer: Box<RawValue> = target.apply(&body, step.uid(), false).await?;
-        if change == Change::Start {
-            answer = step.resume(self.view).await?;
-        }
+        let answer: Box<RawValue> = match change {
+            Change::Start if step.keeps_old_render => step.resume(self.view).await?,
+            Change::Start => {
+                target.apply::<IgnoredAny>(&body, step.uid(), false).await?;
+                step.resume(self.view).await?
+            }
+            _ => target.apply(&body, step.uid(), false).await?,
+        };
         let seen: Seen = serde_json::from_str(answer.get()).map_err(kube::Error::SerdeError)?;
         let live = step.index.record(&seen);
         entry.uid = Some(live.uid.to_string());
         entry.fields = live.fields.as_deref().map(str::to_owned);
         entry.health = live.assessment.health;
+        step.keeps_old_render &= change == Change::Start;
         entry.work.clone_from(&step.work);
         (step.live, step.change) = (Some(live), None);
 
@@ -314,6 +319,9 @@ impl Step {
     async fn rehearse(&self, view: View<'_>) -> Result<(), RequestError> {
         if self.change == Some(Change::Replace) {
             return self.rehearse_replacement(view).await;
+        }
+        if self.keeps_old_render {
+            return Ok(());
         }
         let live = if self.ignored.is_empty() && !self.has_same_spec { Json::Null } else { self.current(view).await? };
         let body = self.body_over(view, &live).await?;

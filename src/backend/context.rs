@@ -28,7 +28,7 @@ impl Context {
     /// Which backend has the Site. Without a template to say, a stack's finalizer does.
     pub fn container_type(&self, site: &Site) -> ContainerType {
         let may_have_stack = site.has_finalizer(names::STACK_FINALIZER);
-        match self.catalog.container_type(site) {
+        match self.catalog.package_of(site).map(|package| package.metadata.container_type) {
             _ if may_have_stack && site.metadata.deletion_timestamp.is_some() => ContainerType::Vm,
             Some(declared) => declared,
             None if may_have_stack => ContainerType::Vm,

@@ -5,7 +5,7 @@ use kube::ResourceExt;
 use super::{interface::Candidate, run::Run};
 use crate::{
     api::{Detail, Fault, Mask, Site},
-    apply::{self, Change, Start, Step, Writer},
+    apply::{self, Change, Occasion, Start, Step, Writer},
     domain::{AppliedRecord, Blocked, Fact, Postponed, Until, Wait, work},
     inputs::Plan,
     kinds::Rules,
@@ -26,7 +26,9 @@ impl Objects {
         let wanted = std::mem::take(&mut plan.objects);
         let start = if run.status.timing.clocks.woken_by_schedule { Start::BySchedule } else { Start::ByMember };
         let start = run.status.stopped.then_some(start);
-        let steps = apply::diff(run.view, &run.parent, &run.inventory, wanted, &plan.from_secrets, start).await?;
+        let has_same_values = !candidate.is_move && !run.restart.is_new && plan.parameters == run.status.parameters;
+        let occasion = Occasion { start, has_same_values };
+        let steps = apply::diff(run.view, &run.parent, &run.inventory, wanted, &plan.from_secrets, occasion).await?;
         Ok(Self { candidate, plan, steps })
     }
 

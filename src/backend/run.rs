@@ -107,7 +107,17 @@ impl<'a> Run<'a> {
         let (view, world, restarted_at) = (self.view, &self.context.world, self.restart.at.as_deref());
         let platform = &world.platform().spec;
         inputs::plan(
-            &Request { site, package, platform, world, view, status: &self.status, restarted_at, stand_ins: None },
+            &Request {
+                site,
+                package,
+                platform,
+                world,
+                catalog: Some(&self.context.catalog),
+                view,
+                status: &self.status,
+                restarted_at,
+                stand_ins: None,
+            },
             hidden,
         )
         .await

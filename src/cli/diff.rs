@@ -10,12 +10,12 @@ use super::{catalog, connection::Connection, findings, output};
 use crate::{
     api::{Fault, GspTemplate, GspTemplateRevision, Health, Json, Key, Site, Strategy, differences},
     domain::{
-        versions,
+        is_opened_to_all, versions,
         work::{Awaits, Work, awaits},
     },
     jinja::yaml,
     lint::lint,
-    package::{Package, normalized, read_text},
+    package::{Package, read_text},
     params::Identity,
     preview::{Effect, Previewer},
 };
@@ -101,10 +101,7 @@ async fn of_template(client: &Client, previewer: &Previewer, document: &Json) ->
     let mut sites = Api::<Site>::all(client.clone()).list(&ListParams::default()).await?.items;
     sites.retain(|site| site.spec.template_ref.name == name);
     let used = versions::in_use(&sites);
-    let mut kept: Vec<_> = revisions.iter().map(|revision| revision.spec.version.as_str()).collect();
-    kept.retain(|version| !versions::is_leftover(version, current.as_deref(), &used));
-    let is_kept = revisions.iter().any(|revision| revision.spec.files == normalized(&template.spec.files));
-    if !is_kept && versions::check_newer(version, current.as_deref(), &kept).is_err() {
+    if versions::check_offer((&template.spec.files, version), current.as_deref(), &revisions, &used).is_err() {
         bail!(
             "GspTemplate {name} would be refused: the package has changed, so its version must be newer than {version}"
         );
@@ -142,7 +139,7 @@ fn show_settings(stored: &GspTemplate, new: &GspTemplate) -> anyhow::Result<()> 
         spec
     });
     let mut lines: Vec<_> = differences(&before, &after, false).iter().map(|change| format!("  {change}")).collect();
-    if stored.spec.namespace_selector.is_some() && new.spec.namespace_selector.is_none() {
+    if is_opened_to_all(stored, new) {
         lines.push("  warning: with no namespaceSelector, every project may use it".to_owned());
     }
     if lines.is_empty() {

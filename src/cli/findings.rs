@@ -9,8 +9,10 @@ use anyhow::Context;
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, Report};
 
 use crate::{
-    api::{Diagnostic, Files, Severity},
-    package::{Package, Reading, normalized},
+    api::{Diagnostic, Files, Json, JsonMap, Place, Severity},
+    kinds::Rules,
+    lint::{lint_with, mismatches_of_ours, read_settings},
+    package::{Package, PackageFiles, Reading, SETTINGS, normalized},
 };
 
 /// Writes to standard error.
@@ -43,6 +45,21 @@ fn report(package: &Path, files: &Files, finding: &Diagnostic) -> Report {
     let name = package.join(&finding.place.file).display().to_string();
     Report::from(diagnostic.with_label(LabeledSpan::underline(start..start + length)))
         .with_source_code(NamedSource::new(name, source.clone()))
+}
+
+/// Shows all that lint finds in a package, its settings and the manifest that it came from. Returns the settings too.
+pub fn lint_and_show(path: &Path, source: &PackageFiles, rules: Option<&Rules>, crds: &[Json]) -> (Reading, JsonMap) {
+    let (mut reading, mut files) = (lint_with(&source.files, rules, crds), source.files.clone());
+    files.extend(source.settings.clone().map(|text| (SETTINGS.to_owned(), text)));
+    let settings = read_settings(source.settings.as_deref().unwrap_or_default()).unwrap_or_else(|faults| {
+        reading.package = None;
+        reading.findings.extend(faults);
+        JsonMap::new()
+    });
+    let mismatches = source.manifest.iter().flat_map(mismatches_of_ours);
+    reading.findings.extend(mismatches.map(|(_, message)| Place::file("GspTemplate").warning(message)));
+    show(path, &files, &reading.findings);
+    (reading, settings)
 }
 
 /// The package, or its errors shown.

@@ -5,14 +5,18 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 
 use super::{findings, output, rules};
-use crate::{api::Severity, kinds::Rules, lint::lint_with, package::PackageFiles};
+use crate::{
+    api::{Json, Severity},
+    kinds::Rules,
+    package::PackageFiles,
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Folders, .gsp archives or template manifests
     #[arg(required = true, value_name = "PACKAGE")]
     packages: Vec<PathBuf>,
-    /// A file with GspKinds, for the custom kinds that the packages make; - is standard input
+    /// A file with CRDs or GspKinds, for the custom kinds that the packages make; - is standard input
     #[arg(short, long = "filename", value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Fail on warnings too
@@ -21,9 +25,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let (mut failed, rules) = (0, rules::read(&arguments.files)?);
+    let (mut failed, (rules, crds)) = (0, rules::read(&arguments.files)?);
     for path in &arguments.packages {
-        let (errors, warnings) = count_findings(path, &rules).unwrap_or_else(|error| {
+        let (errors, warnings) = count_findings(path, &rules, &crds).unwrap_or_else(|error| {
             eprintln!("error: {error:#}");
             (1, 0)
         });
@@ -40,10 +44,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn count_findings(path: &Path, rules: &Rules) -> anyhow::Result<(usize, usize)> {
-    let files = PackageFiles::open(path)?.files;
-    let found = lint_with(&files, Some(rules)).findings;
-    findings::show(path, &files, &found);
+fn count_findings(path: &Path, rules: &Rules, crds: &[Json]) -> anyhow::Result<(usize, usize)> {
+    let found = findings::lint_and_show(path, &PackageFiles::open(path)?, Some(rules), crds).0.findings;
     let warnings = found.iter().filter(|finding| finding.severity == Severity::Warning).count();
     Ok((found.len() - warnings, warnings))
 }

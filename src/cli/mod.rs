@@ -15,6 +15,7 @@ mod log;
 mod logs;
 mod new;
 mod new_site;
+mod offline;
 mod open;
 mod operator;
 mod output;
@@ -28,6 +29,7 @@ mod rules;
 mod selection;
 mod state;
 mod status;
+mod test;
 mod through_portal;
 mod usage;
 
@@ -47,12 +49,14 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Write a working package to start from
+    /// Write a package to start from, or the chart of a catalog
     New(new::Arguments),
     /// Show every fault in a package, with its file and line; needs no cluster
     Lint(lint::Arguments),
     /// Print the objects or the Heat stack that a Site of a package would have; needs no cluster
     Render(render::Arguments),
+    /// Run the cases in packages' *.test.yaml files; needs no cluster
+    Test(test::Arguments),
     /// Print a package as a manifest for kubectl apply
     Pack(pack::Arguments),
     /// Show a template's form, with this project's live options
@@ -127,6 +131,7 @@ impl Command {
             Self::New(arguments) => new::run(&arguments),
             Self::Lint(arguments) => lint::run(&arguments),
             Self::Render(arguments) => render::run(&arguments),
+            Self::Test(arguments) => test::run(&arguments),
             Self::Pack(arguments) => pack::run(&arguments),
             Self::Form(arguments) => block_on(form::run(arguments)),
             Self::Create(arguments) => block_on(create::run(arguments)),

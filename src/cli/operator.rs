@@ -10,6 +10,9 @@ pub struct Arguments {
     /// Serve /healthz, /readyz and /metrics at this address, such as 0.0.0.0:8080
     #[arg(long, value_name = "ADDR")]
     listen: Option<SocketAddr>,
+    /// Serve the validating webhook at this address, such as 0.0.0.0:9443
+    #[arg(long, value_name = "ADDR")]
+    admission_listen: Option<SocketAddr>,
     #[command(flatten)]
     log: Log,
     #[command(flatten)]
@@ -18,5 +21,5 @@ pub struct Arguments {
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     arguments.log.start()?;
-    controller::run(arguments.connection.client().await?, arguments.listen).await
+    controller::run(arguments.connection.client().await?, arguments.listen, arguments.admission_listen).await
 }

@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use serde_json::json;
 
 use super::{findings, output};
 use crate::{
     api::{Json, names},
-    lint::lint,
     package::{Package, PackageFiles},
 };
 
@@ -27,14 +26,15 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let path = &arguments.package;
     let source = PackageFiles::open(path)?;
-    let package = findings::usable(path, &source.files, lint(&source.files))?;
+    let (reading, settings) = findings::lint_and_show(path, &source, None, &[]);
+    let package = reading.package.with_context(|| format!("the package {} has errors", path.display()))?;
     let name = arguments.name.clone().unwrap_or_else(|| default_name(path, &source, &package));
     let is_name = name.len() <= 63 && name.split('.').all(|part| !part.is_empty() && names::slug(part) == part);
     ensure!(
         is_name,
         "{name:?} cannot name a template; give --name with up to 63 lower-case letters, digits and hyphens"
     );
-    let mut spec = source.manifest.as_ref().map_or_else(|| json!({}), |manifest| manifest["spec"].clone());
+    let mut spec = source.manifest.as_ref().map_or_else(|| settings.into(), |manifest| manifest["spec"].clone());
     spec["files"] = json!(*package.files);
     let manifest =
         json!({"apiVersion": "gsp.io/v1alpha1", "kind": "GspTemplate", "metadata": {"name": name}, "spec": spec});

@@ -1,4 +1,4 @@
-//! The `GspKind`s that `-f` gives to a command that has no cluster.
+//! The `GspKind`s and CRDs that `-f` gives to a command that has no cluster.
 
 use std::path::{Path, PathBuf};
 
@@ -43,14 +43,16 @@ pub fn of(kinds: &[GspKind]) -> Rules {
     rules
 }
 
-pub fn read(paths: &[PathBuf]) -> anyhow::Result<Rules> {
-    let mut kinds = Vec::new();
+pub fn read(paths: &[PathBuf]) -> anyhow::Result<(Rules, Vec<Json>)> {
+    let (mut kinds, mut crds) = (Vec::new(), Vec::new());
     for path in paths {
         let documents = documents(path)?;
         let given = documents.iter().filter(|document| document["kind"] == "GspKind").map(checked);
         let given = given.collect::<Result<Vec<_>, _>>().with_context(|| path.display().to_string())?;
-        ensure!(!given.is_empty(), "{} holds no GspKind", path.display());
+        let defined: Vec<_> = documents.into_iter().filter(|it| it["kind"] == "CustomResourceDefinition").collect();
+        ensure!(given.len() + defined.len() > 0, "{} holds no GspKind or CustomResourceDefinition", path.display());
+        crds.extend(defined);
         kinds.extend(given);
     }
-    Ok(of(&kinds))
+    Ok((of(&kinds), crds))
 }

@@ -20,9 +20,13 @@ use std::{net::SocketAddr, sync::Arc};
 use anyhow::Context as _;
 use kube::Client;
 use state::Controller;
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+};
 
 use crate::{
+    admission,
     api::Key,
     backend::Backend,
     package::ContainerType,
@@ -34,16 +38,18 @@ const SITE_WORKERS: usize = 16;
 const STACK_WORKERS: usize = 8;
 const TEMPLATE_WORKERS: usize = 2;
 
-pub async fn run(client: Client, listen: Option<SocketAddr>) -> anyhow::Result<()> {
+pub async fn run(client: Client, listen: Option<SocketAddr>, webhook: Option<SocketAddr>) -> anyhow::Result<()> {
     tracing::debug!("starting");
     let mut terminate = signal(SignalKind::terminate())?;
     let (supervisor, tasks) = Supervisor::new();
     let election = Election::new(client.clone());
     let controller = Controller::start(client.clone(), election.term.clone(), &tasks);
+    let bind = async |address| TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"));
     if let Some(address) = listen {
-        let listener =
-            tokio::net::TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-        tasks.spawn("serve health and metrics", server::serve(listener, controller.clone()));
+        tasks.spawn("serve health and metrics", server::serve(bind(address).await?, controller.clone()));
+    }
+    if let Some(address) = webhook {
+        tasks.spawn("serve the webhook", admission::serve(bind(address).await?, client.clone(), controller.clone()));
     }
     let campaign = async {
         controller.sync().await;

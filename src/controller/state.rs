@@ -13,13 +13,14 @@ use parking_lot::Mutex;
 
 use super::{idle::Unreadable, pending_status::PendingStatuses, wake::Waker};
 use crate::{
+    admission::Caches,
     api::{GspTemplate, Key},
     apply::RepairBackoff,
     backend::{Allowances, Backend, Context, DefaultsCache, Heat, Kubernetes, Policies, Quota},
     domain::rollout::Rollouts,
     inputs::{Catalog, PortPlan, World},
     package::ContainerType,
-    runtime::{Cluster, Queue, Store, Subscriptions, Tasks, Term, gate},
+    runtime::{Cluster, Queue, Subscriptions, Tasks, Term, gate},
 };
 
 /// A burst of Sites changes a template's counts once in this time, not once for each.
@@ -47,10 +48,17 @@ pub struct Lane<B> {
     pub queue: Arc<Queue>,
 }
 
+impl Caches for Controller {
+    fn once_filled(&self) -> Option<&Context> {
+        self.is_synced().then_some(&self.context)
+    }
+}
+
 impl Controller {
     pub fn start(ungated: Client, term: Arc<Term>, tasks: &Tasks) -> Arc<Self> {
         let client = gate::guarded(ungated.clone(), term.clone());
-        let (queue, sites) = (Arc::new(Queue::new("Site")), Arc::new(Store::new(&client)));
+        let world = World::new(&client);
+        let (queue, sites) = (Arc::new(Queue::new("Site")), world.sites.clone());
         let woken = queue.clone();
         let quota = Arc::new(Quota::new(&client, move |site| woken.add(&site)));
         let waker = Waker { sites: sites.clone(), quota: quota.clone(), queue: queue.clone(), classes: Arc::default() };
@@ -58,7 +66,7 @@ impl Controller {
         let subscriptions = Arc::new(Subscriptions::new(move |sites| subscribed.wake(sites)));
         let context = Context {
             catalog: Catalog::new(&client),
-            world: World::new(&client),
+            world,
             policies: Policies::new(&client),
             allowances: Allowances::default(),
             defaults: DefaultsCache::new(&client, ungated.clone()),
@@ -111,6 +119,8 @@ impl Controller {
             if before.is_none_or(|before| before.resource_version() != site.resource_version()) {
                 self.waker.wake(vec![Key::of(site)]);
             }
+            // Even the echo of its own status is news to the Sites that use it.
+            subscriptions.notify(World::site_topic(&Key::of(site)));
             self.templates.add_after(&Key::new("", &site.spec.template_ref.name), RECOUNT);
         });
         let templates = catalog.templates.watch(|template, before| {

@@ -102,12 +102,7 @@ async fn accept(
     status.warnings = exposing.chain(warnings.iter().map(ToString::to_string)).take(MOST_WARNINGS).collect();
     let (version, module) =
         verdict.accepted.clone().ok_or_else(|| Fault::all(Reason::InvalidPackage, errors.into_iter().cloned()))?;
-    if !context.world.platform().spec.modules.contains(&module) {
-        return Err(Fault::new(
-            Reason::ModuleDisabled,
-            format!("the package needs the module {module:?}; add it to spec.modules of GspPlatform/default"),
-        ));
-    }
+    context.world.check_module(module)?;
     let name = format!("{}-{}", template.name_any(), verdict.digest);
     // Exactly a kept revision is the current one, or a rollback.
     if context.catalog.revisions.named(&name).is_none() {

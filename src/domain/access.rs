@@ -9,6 +9,11 @@ use kube::{
 
 use crate::api::{Detail, Fault, GspTemplate, Reason};
 
+/// Whether any project may use it now, and not before. A manifest that leaves the selector out does that unawares.
+pub fn is_opened_to_all(before: &GspTemplate, after: &GspTemplate) -> bool {
+    before.spec.namespace_selector.is_some() && after.spec.namespace_selector.is_none()
+}
+
 /// Whether the template's `namespaceSelector` admits a namespace with these labels.
 pub fn check_namespace(template: &GspTemplate, labels: &BTreeMap<String, String>) -> Result<(), Fault> {
     let Some(selector) = template.spec.namespace_selector.clone() else { return Ok(()) };

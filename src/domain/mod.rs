@@ -14,7 +14,7 @@ pub mod versions;
 pub mod work;
 mod working_status;
 
-pub use access::check_namespace;
+pub use access::{check_namespace, is_opened_to_all};
 pub use applied_record::AppliedRecord;
 pub use intent::{Intent, intent};
 pub use next_status::next_status;

@@ -37,6 +37,8 @@ pub enum Until {
     OwnerHasRoom,
     /// The watch of the ports' Leases wakes it.
     PortIsFreed,
+    /// A change to the Site that it uses wakes it.
+    UsedSiteIsReady,
     /// OpenStack's limits are polled.
     CloudHasRoom,
     /// A listing of an outside service is under way, and wakes it when it ends.
@@ -122,7 +124,7 @@ impl Blocked {
     /// Whether only a change is held up, so that the Site should go on as it last ran.
     pub fn leaves_site_running(&self) -> bool {
         match self {
-            Self::Waiting(wait) => wait.until.reason() == Reason::QuotaExceeded,
+            Self::Waiting(wait) => wait.until.reason() == Reason::QuotaExceeded || wait.until == Until::UsedSiteIsReady,
             Self::Failed(fault) => fault.reason() != Reason::TemplateNotAllowed,
         }
     }

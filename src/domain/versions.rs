@@ -6,8 +6,11 @@ use kube::ResourceExt;
 
 use super::{Blocked, Until};
 use crate::{
-    api::{Condition, Detail, Fault, GspTemplate, HeldBack, Mask, Message, Reason, Site, shortened},
-    package::compare_versions,
+    api::{
+        Condition, Detail, Fault, Files, GspTemplate, GspTemplateRevision, HeldBack, Mask, Message, Reason, Site,
+        shortened,
+    },
+    package::{compare_versions, normalized},
 };
 
 /// Whether changed files may be published under `version`. `kept` has the versions of the template's revisions.
@@ -21,6 +24,23 @@ pub fn check_newer(version: &str, current: Option<&str>, kept: &[&str]) -> Resul
         _ => return Ok(()),
     };
     Err(Fault::new(Reason::VersionNotNewer, refusal))
+}
+
+/// The same for files that have not been published yet, without removing what is left over.
+pub fn check_offer<'a>(
+    (files, version): (&Files, &str),
+    current: Option<&str>,
+    revisions: impl IntoIterator<Item = &'a GspTemplateRevision>,
+    in_use: &HashSet<&str>,
+) -> Result<(), Fault> {
+    let (files, mut kept) = (normalized(files), Vec::new());
+    for revision in revisions {
+        if revision.spec.files == files {
+            return Ok(());
+        }
+        kept.extend(Some(revision.spec.version.as_str()).filter(|version| !is_leftover(version, current, in_use)));
+    }
+    check_newer(version, current, &kept)
 }
 
 /// Whether a revision is only left over from a deleted template of the same name, and so binds nobody.

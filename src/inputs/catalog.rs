@@ -9,10 +9,13 @@ use kube::{Client, ResourceExt};
 use parking_lot::Mutex;
 
 use crate::{
-    api::{Condition, Detail, Diagnostic, Fault, GspTemplate, GspTemplateRevision, Module, Place, Reason, Site, names},
+    api::{
+        Condition, Detail, Diagnostic, Fault, Files, GspTemplate, GspTemplateRevision, Module, Place, Reason, Site,
+        names,
+    },
     domain::{Blocked, check_namespace, versions},
     lint::lint,
-    package::{ContainerType, Package, Reading, compare_versions, normalized},
+    package::{Package, Reading, compare_versions, normalized},
     runtime::{Store, Subscriptions, Topic, View},
 };
 
@@ -24,6 +27,14 @@ pub struct Verdict {
     pub digest: String,
     pub accepted: Option<(String, Module)>,
     pub findings: Vec<Diagnostic>,
+}
+
+impl Verdict {
+    pub fn of(files: &Files) -> Self {
+        let Reading { package, findings } = lint(files);
+        let digest = names::digest(serde_json::json!(normalized(files)).to_string());
+        Self { digest, accepted: package.map(|package| (package.metadata.version, package.metadata.module)), findings }
+    }
 }
 
 pub struct Catalog {
@@ -88,15 +99,7 @@ impl Catalog {
             return verdict.clone();
         }
         let linted = template.clone();
-        let judge = move || {
-            let Reading { package, findings } = lint(&linted.spec.files);
-            let digest = names::digest(serde_json::json!(normalized(&linted.spec.files)).to_string());
-            Verdict {
-                digest,
-                accepted: package.map(|package| (package.metadata.version, package.metadata.module)),
-                findings,
-            }
-        };
+        let judge = move || Verdict::of(&linted.spec.files);
         let failed = |error| Verdict {
             findings: vec![Place::file("package").error(format!("it cannot be checked: {error}"))],
             ..Verdict::default()
@@ -157,9 +160,9 @@ impl Catalog {
     }
 
     /// That of the version which the Site runs, or else will start on.
-    pub fn container_type(&self, site: &Site) -> Option<ContainerType> {
+    pub fn package_of(&self, site: &Site) -> Option<Arc<Package>> {
         let (name, pin) = (&site.spec.template_ref.name, site.spec.template_ref.version.as_deref());
-        let of = |version: &str| Some(self.package(name, version).ok()?.metadata.container_type);
+        let of = |version: &str| self.package(name, version).ok();
         let newest = || of(self.templates.named(name)?.version_for_new_sites()?);
         site.running_version().and_then(of).or_else(|| pin.and_then(of)).or_else(newest)
     }

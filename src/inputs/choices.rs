@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use kube::ResourceExt;
 
-use super::{references, request::Request, world::Change};
+use super::{references, request::Request, resolve::Resolved, used_sites, world::Change};
 use crate::{
     api::{Detail, Fault, Json, Reason, text_of},
     domain::Blocked,
@@ -21,7 +21,7 @@ pub async fn check(
     request: &Request<'_>,
     parameter: &Parameter,
     value: &Json,
-    flavors: &mut Flavors,
+    resolved: &mut Resolved,
 ) -> Result<Json, Vec<Blocked>> {
     let Some(source) = parameter.source().filter(|&source| source != Source::Listed) else { return Ok(value.clone()) };
     let chosen = chosen_names(parameter.shape(), value);
@@ -39,8 +39,14 @@ pub async fn check(
                 let checked = references::check(request, parameter, &value, &given, blocks.is_empty()).await;
                 request.unless_unseen(checked).map(|()| given.clone())
             }
+            Source::Sites => {
+                used_sites::outputs(request, parameter, &given, !previous.contains(&given)).await.map(|outputs| {
+                    resolved.used.insert(parameter.name.clone(), outputs);
+                    given.clone()
+                })
+            }
             _ if parameter.shape() == Shape::Flavor => {
-                flavor(request, parameter, &given, &previous, flavors).map_err(Blocked::from)
+                flavor(request, parameter, &given, &previous, &mut resolved.flavors).map_err(Blocked::from)
             }
             _ => listed(request, parameter, source, &given, &previous),
         };
@@ -132,6 +138,7 @@ fn listed(
             .map(|choice| choice.value.clone())
             .ok_or_else(|| not_a_choice(&choices, given).into());
     }
+    request.view.may_look()?;
     let choices = request.world.outside.choices(request.view, request.project(), source, &parameter.listed)?;
     match (
         pick(&choices, given),

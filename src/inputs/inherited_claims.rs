@@ -43,6 +43,7 @@ async fn of_any_ordinal(request: &Request<'_>, object: &Manifest) -> Result<Vec<
     if prefixes.is_empty() {
         return Ok(Vec::new());
     }
+    request.view.may_look()?;
     let api = Api::<PersistentVolumeClaim>::namespaced(request.view.cluster.client.clone(), request.view.namespace());
     let claims = timed(api.list_metadata(&ListParams::default())).await;
     let claims = claims

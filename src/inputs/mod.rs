@@ -2,7 +2,6 @@
 
 mod catalog;
 mod choices;
-mod disclosure;
 mod inherited_claims;
 mod leases;
 mod names;
@@ -16,12 +15,14 @@ mod request;
 mod resolve;
 mod secrets;
 mod stack;
+mod used_sites;
 mod volumes;
 mod world;
 
-pub use catalog::Catalog;
+pub use catalog::{Catalog, Verdict};
 pub use plan::{Plan, parent_of, plan};
 pub use ports::PortPlan;
+pub use render_permits::spare_permit;
 pub use request::Request;
 pub use stack::StackPlan;
 pub use world::World;

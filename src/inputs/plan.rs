@@ -3,15 +3,15 @@
 use kube::{Resource, ResourceExt};
 
 use super::{
-    disclosure, names::check_names, ports::PortPlan, project_paths::check_project_paths, render_permits,
-    request::Request, resolve, stack::StackPlan, volumes::Volumes,
+    names::check_names, ports::PortPlan, project_paths::check_project_paths, render_permits, request::Request, resolve,
+    stack::StackPlan, volumes::Volumes,
 };
 use crate::{
     api::{Detail, Estimate, Exposure, Fault, JsonMap, Mask, Message, ObjectId, Reason, Site},
     apply::{Parent, Wanted},
     domain::Blocked,
     params::{Automatic, Identity, Parameter, Source},
-    render::{Demand, Input, Manifest, estimate, render},
+    render::{Demand, Input, Manifest, estimate, render, revealable, withhold},
 };
 
 /// What a Site should have.
@@ -58,18 +58,17 @@ pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Blocke
         identity: &identity,
         values: &resolved.values,
         flavors: &resolved.flavors,
+        used: &resolved.used,
         platform,
     };
     let hidden = |name: &str| resolved.from_secrets.contains(name) || schema.is_hidden(name);
     let (mut rendered, declared, withheld, revealable, exposes_project_volume) =
-        render_permits::with_permit(view.namespace(), || {
+        render_permits::with_permit(view, || {
             let mut rendered = render(&input).map_err(failed)?;
-            let mut withheld: Vec<_> = rendered.outputs.keys().cloned().collect();
-            disclosure::withhold(&input, &mut rendered, &hidden, mask)?;
-            withheld.retain(|name| !rendered.outputs.contains_key(name));
+            let withheld = withhold(&input, &mut rendered, &hidden, mask)?;
             let exposes = check_project_paths(request, &input, &rendered.objects)?;
-            let revealable = disclosure::revealable(&input, &rendered);
-            Ok::<_, Fault>((rendered, Demand::declared(&input).map_err(failed)?, withheld, revealable, exposes))
+            let revealable = revealable(&input, &rendered);
+            Ok((rendered, Demand::declared(&input).map_err(failed)?, withheld, revealable, exposes))
         })
         .await?;
     let rules = view.cluster.rules();

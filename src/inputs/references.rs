@@ -48,7 +48,7 @@ pub async fn check(
     Ok(keys.try_for_each(|key| has_key(&object, name, key))?)
 }
 
-async fn nearest(request: &Request<'_>, parameter: &Parameter, name: &str) -> Option<String> {
+pub async fn nearest(request: &Request<'_>, parameter: &Parameter, name: &str) -> Option<String> {
     let choices = tokio::time::timeout(SUGGESTING, cluster::choices(&request.project(), parameter)).await;
     Some(nearest_choices(&choices.ok()?.ok()?, name))
 }

@@ -1,6 +1,6 @@
 //! All that a Site's values are resolved against.
 
-use super::world::World;
+use super::{catalog::Catalog, world::World};
 use crate::{
     api::{JsonMap, ObjectId, PlatformSpec, Site, SiteStatus},
     domain::Blocked,
@@ -14,6 +14,8 @@ pub struct Request<'a> {
     pub package: &'a Package,
     pub platform: &'a PlatformSpec,
     pub world: &'a World,
+    /// For the templates of the Sites that this one uses. A preview has none, and finds no cycle through them.
+    pub catalog: Option<&'a Catalog>,
     pub view: View<'a>,
     /// What the Site was last applied with.
     pub status: &'a SiteStatus,

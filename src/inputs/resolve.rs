@@ -12,13 +12,14 @@ use crate::{
     api::{Detail, Fault, Json, JsonMap, Mask, Reason, names, text_of},
     domain::Blocked,
     params::{Automatic, Identity, Parameter, Schema, Source, canonical_name},
-    render::Flavors,
+    render::{Flavors, UsedOutputs},
 };
 
 #[derive(Default)]
 pub struct Resolved {
     pub values: JsonMap,
     pub flavors: Flavors,
+    pub used: UsedOutputs,
     /// The parameters whose values live in a Secret.
     pub from_secrets: HashSet<String>,
     pub ports: PortPlan,
@@ -51,7 +52,7 @@ pub async fn resolve(
             (Some(automatic), None) => {
                 resolved.fill(request, parameter, automatic, identity).await.map_err(|blocked| vec![blocked])
             }
-            (None, Some(value)) => choices::check(request, parameter, value, &mut resolved.flavors).await,
+            (None, Some(value)) => choices::check(request, parameter, value, &mut resolved).await,
         };
         match outcome {
             Ok(value) if parameter.automatic().is_some() => accepted.take(parameter, &value),

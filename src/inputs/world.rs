@@ -10,7 +10,7 @@ use kube::{Client, ResourceExt};
 
 use super::{leases, outside::Outside};
 use crate::{
-    api::{Estimate, GspFlavor, GspKind, GspPlatform, Key, PlatformSpec},
+    api::{Estimate, Fault, GspFlavor, GspKind, GspPlatform, Key, Module, PlatformSpec, Reason, Site},
     render::Demand,
     runtime::{Cluster, PodSummary, ProjectLocks, RequestError, Store, Subscriptions, Topic},
 };
@@ -18,6 +18,8 @@ use crate::{
 pub struct World {
     pub platforms: Store<GspPlatform>,
     pub kinds: Store<GspKind>,
+    /// Only the operator watches these.
+    pub sites: Arc<Store<Site>>,
     pub(super) flavors: Store<GspFlavor>,
     pub(super) nodes: Store<Node>,
     /// One for each port that is given out, in the operator's namespace.
@@ -46,6 +48,7 @@ impl World {
         Self {
             platforms: Store::new(client),
             kinds: Store::new(client),
+            sites: Arc::new(Store::new(client)),
             flavors: Store::new(client),
             nodes: Store::new(client).trimmed(trim_node),
             leases: Store::new(client).labelled(leases::LABEL),
@@ -112,6 +115,20 @@ impl World {
                 |name: &str| flavors.iter().any(|it| it.spec.resources.gpu_resource.as_deref() == Some(name));
             pods.iter().map(|pod| &*pod.demand).sum::<Demand>().estimate(&platform.spec.gpu, is_flavors)
         }
+    }
+
+    pub fn check_module(&self, module: Module) -> Result<(), Fault> {
+        let cure = format!("the package needs the module {module:?}; add it to spec.modules of GspPlatform/default");
+        self.platform()
+            .spec
+            .modules
+            .contains(&module)
+            .then_some(())
+            .ok_or_else(|| Fault::new(Reason::ModuleDisabled, cure))
+    }
+
+    pub fn site_topic(site: &Key) -> Topic {
+        Topic::new(("used", site))
     }
 
     pub fn platform_topic() -> Topic {

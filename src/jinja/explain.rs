@@ -19,6 +19,9 @@ pub(super) fn explain(error: &Error, file: &str) -> Diagnostic {
             format!("the template is past the limit on work ({} units of Jinja fuel)", limits::JINJA_FUEL)
         }
         (ErrorKind::WriteFailure, _) => yaml::TOO_LARGE.to_owned(),
+        (ErrorKind::InvalidOperation, Some(detail)) if detail.contains("% operator on unsupported types string") => {
+            format!("{detail}; write `'%s' | format(x)`")
+        }
         (ErrorKind::InvalidOperation, Some(detail)) => detail.to_owned(),
         (kind, Some(detail)) => format!("{kind}: {detail}"),
         (kind, None) => kind.to_string(),

@@ -14,6 +14,7 @@ mod prepare;
 mod print;
 mod scalar;
 mod scan;
+mod scopes;
 mod source_map;
 mod standin;
 mod templates;
@@ -24,7 +25,7 @@ pub use minijinja::Value;
 pub use named::Named;
 pub use node::{Kind, Node};
 pub use scalar::typed;
-pub use source_map::SourceMap;
+pub use source_map::{SourceMap, line_at};
 pub use standin::is_reserved;
 pub use templates::{Templates, Undefined, context};
 

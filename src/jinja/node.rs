@@ -59,6 +59,22 @@ impl Node {
         self.map()?.get(key).filter(|node| !node.is_null())
     }
 
+    /// The offset of what is at this path of `data`, or of the nearest node above it. Items may have moved, so those that
+    /// have a name go by that.
+    pub fn offset_of(&self, path: &[String], data: &Json) -> usize {
+        let Some((step, rest)) = path.split_first() else { return self.offset };
+        let inner = match (&self.kind, step.parse::<usize>()) {
+            (Kind::Map(entries), _) => entries.get(step).map(|node| (node, &data[step])),
+            (Kind::List(items), Ok(index)) => {
+                let name = data[index]["name"].as_str();
+                let named = items.iter().find(|item| name.is_some() && item.get("name").and_then(Self::text) == name);
+                named.or(items.get(index)).map(|node| (node, &data[index]))
+            }
+            _ => None,
+        };
+        inner.map_or(self.offset, |(node, data)| node.offset_of(rest, data))
+    }
+
     /// Turns an inserted list, map or string into ordinary nodes.
     pub fn open(&mut self) {
         if let Kind::Inserted { value, .. } = &mut self.kind {

@@ -6,7 +6,7 @@ use minijinja::{
     syntax::SyntaxConfig,
 };
 
-use super::{explain::explain, scan::Scan, source_map::line_at, standin};
+use super::{explain::explain, scan::Scan, scopes::Scopes, source_map::line_at, standin};
 use crate::api::{Diagnostic, Place};
 
 pub const AUTHOR_FILTER: &str = "_author";
@@ -75,6 +75,7 @@ pub fn prepare(file: &str, source: &str) -> Result<Prepared, Diagnostic> {
     for product in &scan.products {
         insertions.extend([(product.start, "((".to_owned()), (product.end, format!(")|{BOUNDS_FILTER})"))]);
     }
+    let mut scopes = Scopes::default();
     for tag in tags(&tokens) {
         let [(_, open), .., (_, close)] = tag else { continue };
         let (start, end) = (open.end_offset as usize, close.start_offset as usize);
@@ -84,6 +85,7 @@ pub fn prepare(file: &str, source: &str) -> Result<Prepared, Diagnostic> {
             insertions.push((start, "(".to_owned()));
             insertions.push((end, format!(")|default(''|{AUTHOR_FILTER})")));
         }
+        insertions.extend(scopes.around(tag, start, end));
         let stored = stored_names(tag);
         if !stored.is_empty() {
             insertions.push((end, format!(" %}}{{% do {BOUNDS_FUNCTION}({}) ", stored.join(", "))));

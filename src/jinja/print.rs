@@ -56,7 +56,7 @@ pub fn protected(state: &State, value: &Value, line_break: Option<&str>) -> Resu
         out.push(standin::CLOSE);
     };
     if let Some(Serialized { json, text }) = value.downcast_object_ref() {
-        write_structure(json, text, &mut out);
+        write_structure(json, text.strip_suffix('\n').filter(|_| line_break.is_some()).unwrap_or(text), &mut out);
     } else if matches!(value.kind(), ValueKind::Seq | ValueKind::Map | ValueKind::Iterable) {
         let json = bounds::to_json(state, value)?.to_string();
         write_structure(&json, &value.to_string(), &mut out);

@@ -36,6 +36,15 @@ pub struct Scan {
     /// Where each `{{ a if b }}` without an `else` has its first word.
     pub optional_prints: Vec<usize>,
     pub autoescapes: Vec<usize>,
+    /// Names of macros and `set` blocks, whose text holds stand-ins.
+    pub captured: BTreeSet<String>,
+    /// Names that a `with` reads after it has bound them.
+    pub chained: Vec<Mention>,
+    pub included: Vec<String>,
+    /// Names whose text, or whose call's, is split, searched or tested for truth.
+    pub inspected: Vec<Mention>,
+    /// Each `quote` that is the last step of what is printed.
+    pub printed_quotes: Vec<Mention>,
     bound: Vec<String>,
     guarded: Vec<String>,
 }
@@ -77,10 +86,19 @@ impl Scan {
     /// Whatever the condition mentions counts as checked within `inside`.
     fn under(&mut self, condition: &Expr, inside: impl FnOnce(&mut Self)) {
         let (outer, first) = (self.guarded.len(), self.tested.len());
+        self.inspect(condition);
         self.optional(condition);
         self.guarded.extend(self.tested[first..].iter().map(|tested| tested.name.clone()));
         inside(self);
         self.guarded.truncate(outer);
+    }
+
+    fn inspect(&mut self, expression: &Expr) {
+        match expression {
+            Expr::Var(variable) => self.inspected.push(mention(variable.id, variable.span())),
+            Expr::Call(call) => self.inspect(&call.expr),
+            _ => {}
+        }
     }
 
     fn optional(&mut self, expression: &Expr) {
@@ -109,6 +127,14 @@ impl Scan {
                 scan.body(&branch.false_body);
             }),
             Stmt::WithBlock(with) => {
+                let mut earlier = Vec::new();
+                for (target, value) in &with.assignments {
+                    let mut alone = Self::default();
+                    alone.expression(value);
+                    self.chained
+                        .extend(alone.needed.into_iter().chain(alone.tested).filter(|it| earlier.contains(&it.name)));
+                    earlier.extend(targets(target));
+                }
                 let names = with.assignments.iter().flat_map(|(target, _)| targets(target));
                 self.scope(names.collect(), |scan| {
                     scan.expressions(with.assignments.iter().map(|(_, value)| value));
@@ -120,6 +146,7 @@ impl Scan {
                 self.expression(&set.expr);
             }
             Stmt::SetBlock(set) => {
+                self.captured.extend(targets(&set.target));
                 self.assigned.extend(targets(&set.target));
                 self.expressions(&set.filter);
                 self.body(&set.body);
@@ -139,7 +166,10 @@ impl Scan {
                 self.file(&import.expr, true);
             }
             Stmt::Extends(extends) => self.file(&extends.name, true),
-            Stmt::Include(include) => self.file(&include.name, !include.ignore_missing),
+            Stmt::Include(include) => {
+                self.included.extend(include.name.as_const().map(|name| name.to_string()));
+                self.file(&include.name, !include.ignore_missing);
+            }
             Stmt::Macro(definition) => self.definition(definition),
             Stmt::CallBlock(block) => {
                 self.call(&block.call);
@@ -153,6 +183,7 @@ impl Scan {
 
     fn definition(&mut self, definition: &Macro) {
         self.assigned.insert(definition.name.to_owned());
+        self.captured.insert(definition.name.to_owned());
         self.scope(definition.args.iter().flat_map(targets).collect(), |scan| {
             scan.expressions(&definition.defaults);
             scan.body(&definition.body);
@@ -224,6 +255,9 @@ impl Scan {
             }),
             Expr::Filter(filter) => {
                 self.filters.push(mention(filter.name, filter.span()));
+                if let Some(input) = filter.expr.as_ref().filter(|_| matches!(filter.name, "replace" | "split")) {
+                    self.inspect(input);
+                }
                 match &filter.expr {
                     Some(input) if matches!(filter.name, "default" | "d") => self.optional(input),
                     input => self.expressions(input),
@@ -274,6 +308,7 @@ impl Scan {
                     .filter(|first| matches!(first, CallArg::Pos(_)))
                     .for_each(|first| self.printed(argument_value(first)));
             }
+            Expr::Filter(filter) if filter.name == "quote" => self.printed_quotes.push(mention("quote", filter.span())),
             Expr::Call(call) => match &call.expr {
                 Expr::GetAttr(method) if method.name == "join" => self.printed(&method.expr),
                 _ => {}

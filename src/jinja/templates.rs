@@ -148,6 +148,43 @@ impl Survey<'_> {
         faults
     }
 
+    /// Where the template would do otherwise than in Python.
+    pub fn differences(&self) -> Vec<Diagnostic> {
+        let is_captured = |used: &&Mention| self.scans.values().any(|scan| scan.captured.contains(&used.name));
+        let warn = |file: &str, used: &Mention| {
+            self.place(file, used).warning(format!(
+                "in the text of `{}`, a value's punctuation is not found and an empty value is not false; test or change the value itself",
+                used.name
+            ))
+        };
+        let inspected = self.scans.iter().flat_map(|(file, scan)| scan.inspected.iter().map(move |used| (file, used)));
+        let chained = self.scans.iter().flat_map(|(file, scan)| scan.chained.iter().map(|used| self.place(file, used)));
+        let chained =
+            chained.map(|place| place.warning("in Python, a `with` does not see its own names; write two of them"));
+        inspected.filter(|(_, used)| is_captured(used)).map(|(file, used)| warn(file, used)).chain(chained).collect()
+    }
+
+    /// Names that only an included file sets, and that so have no value where they are used.
+    pub fn set_out_of_reach(&self) -> Vec<Diagnostic> {
+        let mut findings = Vec::new();
+        for (file, scan) in &self.scans {
+            for used in scan.needed.iter().chain(&scan.tested).filter(|used| !scan.assigned.contains(&used.name)) {
+                let (name, mut included) = (&used.name, scan.included.iter());
+                let setter = included.find(|other| self.scans.get(*other).is_some_and(|it| it.assigned.contains(name)));
+                findings.extend(setter.map(|other| {
+                    let cure = format!("write `{{% from '{other}' import {name} with context %}}`");
+                    self.place(file, used).warning(format!("what an included file sets stays there; {cure}"))
+                }));
+            }
+        }
+        findings
+    }
+
+    /// Where a value is printed through `quote`.
+    pub fn quotes(&self) -> impl Iterator<Item = Place> {
+        self.scans.iter().flat_map(|(file, scan)| scan.printed_quotes.iter().map(|quote| self.place(file, quote)))
+    }
+
     /// An error for each name that is used but never declared, and a warning where it is only tested.
     pub fn undeclared(&self, declared: &[&str]) -> Vec<Diagnostic> {
         let mut findings = Vec::new();

@@ -52,17 +52,31 @@ pub(super) fn load_rendered(text: &str) -> Result<Vec<Node>, YamlError> {
     loader.documents().map_err(|mut error| {
         // These look like YAML's own space and colon, and the parser stumbles only on the next line.
         let line = line_at(text, error.offset);
-        if text.lines().take(line).skip(line.saturating_sub(3)).any(|near| near.contains(['\u{A0}', '\u{3000}', '：']))
-        {
+        let near = || text.lines().take(line).skip(line.saturating_sub(3));
+        if near().any(|near| near.contains(['\u{A0}', '\u{3000}', '：'])) {
             error.message.push_str("; a no-break space, or a full-width space or colon, stands here or just above");
+        }
+        if near().any(|near| near.trim_start().starts_with(standin::OPEN) || near.contains(standin::CLOSE)) {
+            error.message.push_str(JOINING);
         }
         error
     })
 }
 
 pub fn write(value: &Json) -> Result<String, impl std::error::Error + Send + Sync + 'static + use<>> {
-    serde_saphyr::to_string_with_options(value, serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX })
+    write_indented(value, 2)
 }
+
+pub fn write_indented(
+    value: &Json,
+    step: usize,
+) -> Result<String, impl std::error::Error + Send + Sync + 'static + use<>> {
+    let options = serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX, indent_step: step };
+    serde_saphyr::to_string_with_options(value, options)
+}
+
+const JOINING: &str = "; a printed list or map cannot join the lines around it, so merge a map with `<<: {{ x }}`, \
+    and write a list as `{% for item in x %}` with the line `- {{ item }}`";
 
 pub(super) const TOO_LARGE: &str = "the YAML is past the limit of 8 MiB or 400,000 nodes";
 

@@ -4,8 +4,9 @@ use serde_json::json;
 
 use crate::{
     api::{FlavorResources, FlavorSpec, Json, JsonMap, Quantity, text_of},
+    package::Package,
     params::{Automatic, Identity, Parameter, Rule, Schema, Shape, Source, Type},
-    render::Flavors,
+    render::{Flavors, UsedOutputs},
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -17,12 +18,39 @@ pub enum Fill {
 
 pub struct Samples {
     pub values: JsonMap,
-    /// Whether any value is a guess that the package's own rules did not settle.
-    pub guessed: bool,
+    /// The values that the package's own rules did not settle.
+    guesses: Vec<Json>,
+}
+
+/// It passes as a name, as text and as a number.
+const ANY_OUTPUT: &str = "1";
+
+impl Samples {
+    pub fn has_guesses(&self) -> bool {
+        !self.guesses.is_empty()
+    }
+
+    /// Whether a guess may be why a field has this value's type. Text that looks like a number was quoted by the author.
+    pub fn may_have_made(&self, value: &Json) -> bool {
+        !value.is_string() && self.guesses.iter().any(|guess| text_of(guess) == text_of(value))
+    }
+}
+
+/// For each parameter that names a Site, every output that the package seems to read.
+pub fn made_up_outputs(package: &Package, schema: &Schema) -> UsedOutputs {
+    let outputs = || {
+        let mentions = package.files.values().flat_map(|text| text.split(".outputs").skip(1));
+        let names = mentions.map(|rest| rest.trim_start_matches(['.', '[', '\'', '"']));
+        let names = names.filter_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).next());
+        names.map(|name| (name.to_owned(), ANY_OUTPUT.into())).collect()
+    };
+    let uses_site = |parameter: &&Parameter| parameter.source() == Some(Source::Sites);
+    schema.parameters.values().filter(uses_site).map(|parameter| (parameter.name.clone(), outputs())).collect()
 }
 
 pub fn values(schema: &Schema, fill: Fill) -> Samples {
-    let mut samples = Samples { values: schema.accept(&JsonMap::new(), &Identity::example()).values, guessed: false };
+    let mut samples =
+        Samples { values: schema.accept(&JsonMap::new(), &Identity::example()).values, guesses: Vec::new() };
     for (index, parameter) in schema.parameters.values().enumerate() {
         let wanted = fill == Fill::Everything && parameter.offered;
         let value = match parameter.automatic() {
@@ -32,7 +60,8 @@ pub fn values(schema: &Schema, fill: Fill) -> Samples {
             None if parameter.default.as_ref().is_some_and(|default| !wanted || *default != json!([])) => continue,
             None if parameter.defaults_to_site_name => continue,
             None if wanted || parameter.required => {
-                samples.guessed = true;
+                samples.guesses.push(sample(parameter, index));
+                samples.guesses.extend((parameter.source() == Some(Source::Sites)).then(|| ANY_OUTPUT.into()));
                 sample(parameter, index)
             }
             None => continue,

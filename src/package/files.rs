@@ -15,6 +15,10 @@ const LARGEST_MANIFEST: u64 = 8 << 20;
 #[derive(Default)]
 pub struct PackageFiles {
     pub files: Files,
+    /// The `*.test.yaml` files, which no template holds.
+    pub tests: Files,
+    /// The text of `gsptemplate.yaml`.
+    pub settings: Option<String>,
     /// Files that are not text, such as a logo.
     pub left_out: Vec<String>,
     /// The `GspTemplate` that the files came from, if they did.
@@ -54,6 +58,11 @@ impl PackageFiles {
     }
 
     pub(super) fn add(&mut self, name: String, contents: impl Read) -> anyhow::Result<()> {
+        if name.ends_with(".test.yaml") {
+            let text = bounded_text(contents).with_context(|| name.clone())?;
+            self.tests.insert(name, text);
+            return Ok(());
+        }
         ensure!(self.files.len() + self.left_out.len() < limits::PACKAGE_FILES, too_many_files());
         let mut bytes = Vec::new();
         contents.take((limits::PACKAGE_BYTES - self.bytes + 1) as u64).read_to_end(&mut bytes)?;
@@ -80,11 +89,15 @@ pub fn read_text(path: &Path) -> anyhow::Result<String> {
     let read = || {
         let source: Box<dyn Read> =
             if path == Path::new("-") { Box::new(std::io::stdin()) } else { Box::new(fs::File::open(path)?) };
-        let text = std::io::read_to_string(source.take(LARGEST_MANIFEST + 1))?;
-        ensure!(text.len() as u64 <= LARGEST_MANIFEST, "it is past the limit of 8 MiB");
-        Ok(text)
+        bounded_text(source)
     };
     read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn bounded_text(source: impl Read) -> anyhow::Result<String> {
+    let text = std::io::read_to_string(source.take(LARGEST_MANIFEST + 1))?;
+    ensure!(text.len() as u64 <= LARGEST_MANIFEST, "it is past the limit of 8 MiB");
+    Ok(text)
 }
 
 /// The files without byte-order marks, and with Unix line ends.

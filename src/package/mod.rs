@@ -30,6 +30,8 @@ use reader::Reader;
 pub const METADATA: &str = "metadata.yaml";
 pub const SITE: &str = "site.yaml";
 pub const FORMS: &str = "forms.yaml";
+/// The other fields of the `GspTemplate`'s spec. It is no part of the package.
+pub const SETTINGS: &str = "gsptemplate.yaml";
 
 /// A package that reads without error, compiled once for all of its Sites.
 pub struct Package {

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use anyhow::Context;
 
-use super::{archive, files::PackageFiles};
+use super::{SETTINGS, archive, files::PackageFiles};
 
 impl PackageFiles {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
@@ -18,6 +18,7 @@ impl PackageFiles {
             return Self::from_manifest(path);
         };
         outcome.with_context(|| format!("cannot read the package {name}"))?;
+        package.settings = package.files.remove(SETTINGS);
         Ok(package)
     }
 }

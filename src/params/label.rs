@@ -28,6 +28,8 @@ pub enum Source {
     Claims,
     /// Objects of the kinds in `allowed_values`.
     Objects,
+    /// The project's Sites of the templates in `allowed_values`.
+    Sites,
     PublicFlavors,
     ListedFlavors,
     PublicAndListedFlavors,
@@ -96,6 +98,7 @@ pub const LABELS: &[Label] = &[
     chosen("env_list", Shape::Env, Source::Secrets),
     chosen("bucket_list", Shape::BucketMounts, Source::Buckets),
     chosen("native_resource", Shape::Declared, Source::Objects),
+    chosen("site_list", Shape::Declared, Source::Sites),
     chosen("public_flavor", Shape::Flavor, Source::PublicFlavors),
     chosen("private_flavor", Shape::Flavor, Source::ListedFlavors),
     chosen("hybrid_flavor", Shape::Flavor, Source::PublicAndListedFlavors),
@@ -147,7 +150,10 @@ impl Label {
 
     /// Whether the label means nothing without `allowed_values`.
     pub fn needs_list(&self) -> bool {
-        matches!(self.source, Source::Listed | Source::Objects | Source::ListedFlavors | Source::RegistryProjects)
+        matches!(
+            self.source,
+            Source::Listed | Source::Objects | Source::Sites | Source::ListedFlavors | Source::RegistryProjects
+        )
     }
 }
 
@@ -175,7 +181,7 @@ impl Source {
     pub fn lasts(self) -> bool {
         match self {
             Self::Automatic(automatic) => matches!(automatic, Automatic::Port | Automatic::PublicIp | Automatic::Url),
-            Self::Listed | Self::Secrets | Self::PullSecrets | Self::Claims | Self::Objects => false,
+            Self::Listed | Self::Secrets | Self::PullSecrets | Self::Claims | Self::Objects | Self::Sites => false,
             _ => true,
         }
     }

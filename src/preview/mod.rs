@@ -14,7 +14,7 @@ pub use needs::Needs;
 
 use crate::{
     api::{Fault, JsonMap, Key, Mask, Reason, Site},
-    apply::{self, Inventory, Step},
+    apply::{self, Inventory, Occasion, Step},
     domain::Blocked,
     inputs::{Plan, Request, World, parent_of, plan},
     kinds::Rules,
@@ -82,6 +82,7 @@ impl Previewer {
             stand_ins: Some(stand_ins),
             platform: &platform.spec,
             world: &self.world,
+            catalog: None,
             view: View::new(&self.cluster, &key),
         };
         // Until every outside service has answered, so that all the problems are told at once.
@@ -100,7 +101,7 @@ impl Previewer {
         let (key, parent) = (Key::of(site), parent_of(site));
         let view = View::new(&self.cluster, &key);
         let inventory = Inventory::recover(site.status.as_ref().map_or(&[], |status| &status.resources), &parent, view);
-        match apply::diff(view, &parent, &inventory, plan.objects, &plan.from_secrets, None).await {
+        match apply::diff(view, &parent, &inventory, plan.objects, &plan.from_secrets, Occasion::default()).await {
             Ok(steps) => {
                 let outcome = apply::dry_run(view, &steps, true).await;
                 (Some(steps), outcome)

@@ -31,8 +31,12 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    pub(super) fn offset_in(node: &Node) -> usize {
+        node.get("metadata").and_then(|metadata| metadata.get("name")).unwrap_or(node).offset
+    }
+
     pub(super) fn build(node: Node, input: &Input) -> Result<Self, Flaw> {
-        let offset = node.get("metadata").and_then(|metadata| metadata.get("name")).unwrap_or(&node).offset;
+        let offset = Self::offset_in(&node);
         let mut body = strings::to_json(node, &|value| is_env_list(value, input));
         let text_at = |pointer: &str| {
             let text = body.pointer(pointer).and_then(Json::as_str);

@@ -3,6 +3,7 @@
 mod additions;
 mod claims;
 mod demand;
+mod disclosure;
 mod documents;
 mod estimate;
 mod exposure;
@@ -12,6 +13,7 @@ mod heat_files;
 mod manifest;
 mod numbers;
 mod peak;
+mod places;
 mod pod_demand;
 mod pods;
 mod project_paths;
@@ -25,9 +27,11 @@ use std::collections::{HashMap, HashSet};
 
 pub use claims::{claim_templates, claims_of};
 pub use demand::{Demand, PodClass};
+pub use disclosure::{revealable, withhold, withhold_offline};
 pub use estimate::estimate;
 pub use manifest::Manifest;
 pub use peak::peak_demand;
+pub use places::Places;
 pub use pod_demand::PodDefaults;
 pub use pods::{containers, objects_used_by, pods};
 pub use project_paths::{SITE_NAME, is_open_ended, path_choosers};
@@ -36,7 +40,7 @@ pub use volume::{Volume, bucket_volume, project_volume};
 
 use crate::{
     api::{Diagnostic, Exposure, FlavorSpec, Json, JsonMap, Place, PlatformSpec, Severity, limits},
-    jinja::{self, SourceMap, Value},
+    jinja::{self, Named, SourceMap, Value},
     package::{ContainerType, Package, SITE},
     params::{Identity, Schema, Shape},
 };
@@ -44,12 +48,16 @@ use crate::{
 /// The flavors that the values name, by their objects' names.
 pub type Flavors = HashMap<String, FlavorSpec>;
 
+/// The outputs of each Site that the values name, by the parameter that names it.
+pub type UsedOutputs = HashMap<String, JsonMap>;
+
 pub struct Input<'a> {
     pub package: &'a Package,
     pub schema: &'a Schema,
     pub identity: &'a Identity,
     pub values: &'a JsonMap,
     pub flavors: &'a Flavors,
+    pub used: &'a UsedOutputs,
     pub platform: &'a PlatformSpec,
 }
 
@@ -86,6 +94,12 @@ impl Input<'_> {
         let mut context = jinja::context(self.identity.values().iter().chain(self.values));
         for (parameter, name) in self.values_of(Shape::Flavor) {
             context.insert(parameter.clone(), flavor::value(name.as_str().unwrap_or_default(), self));
+        }
+        for (parameter, outputs) in self.used {
+            if let Some(Json::String(name)) = self.values.get(parameter) {
+                let site = Named { name: name.clone(), attributes: Ok(serde_json::json!({"outputs": outputs})) };
+                context.insert(parameter.clone(), site.into_value());
+            }
         }
         Value::from(context)
     }

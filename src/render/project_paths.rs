@@ -51,8 +51,8 @@ const LONGEST_PATH: usize = 4096;
 /// Whether a member can give it a value that the package's author has not listed.
 pub fn is_open_ended(parameter: &Parameter) -> bool {
     let is_listed = parameter.constraints.iter().any(|constraint| matches!(constraint.rule, Rule::OneOf(_)));
-    let is_free =
-        matches!(parameter.source(), None | Some(Source::Claims | Source::Objects)) || parameter.shape() == Shape::Env;
+    let is_free = matches!(parameter.source(), None | Some(Source::Claims | Source::Objects | Source::Sites))
+        || parameter.shape() == Shape::Env;
     parameter.offered && parameter.type_ != Type::Boolean && !is_listed && is_free
 }
 

@@ -2,10 +2,13 @@
 
 use crate::{
     api::Json,
-    jinja::{Kind, Node},
+    jinja::{Kind, Node, typed},
 };
 
 const CONTAINERS: [&str; 3] = ["containers", "initContainers", "ephemeralContainers"];
+
+/// For these, null means the default class, and empty text means none.
+const CLASSES: [&str; 3] = ["storageClassName", "ingressClassName", "runtimeClassName"];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Wanted {
@@ -32,11 +35,8 @@ fn wanted(parent: &str, key: &str) -> Wanted {
         | (_, "name" | "namespace" | "image" | "host" | "hostname" | "subdomain" | "schedule" | "serviceAccount")
         | (_, "path" | "mountPath" | "subPath" | "subPathExpr" | "workingDir")
         | (_, "secretName" | "claimName" | "serviceName" | "serviceAccountName" | "containerName" | "nodeName")
-        | (
-            _,
-            "storageClassName" | "volumeName" | "externalName" | "ingressClassName" | "priorityClassName"
-            | "runtimeClassName",
-        ) => Wanted::Text,
+        | (_, "volumeName" | "externalName" | "priorityClassName") => Wanted::Text,
+        (_, class) if CLASSES.contains(&class) => Wanted::Text,
         _ => Wanted::Anything,
     }
 }
@@ -61,6 +61,7 @@ fn convert(mut node: Node, under: &str, want: Wanted, is_env_list: &dyn Fn(&Json
         _ => by_key,
     };
     match node.kind {
+        Kind::Plain(text) if CLASSES.contains(&under) && typed(&text).is_null() => Json::Null,
         Kind::Plain(text) if want == Wanted::Text => text.into(),
         Kind::List(items) => (items.into_iter())
             .map(|item| {

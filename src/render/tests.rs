@@ -26,6 +26,7 @@ fn rendered(package: &Package, given: &Json) -> Result<Rendered, String> {
         identity: &Identity::example(),
         values: &accepted.values,
         flavors: &flavors(),
+        used: &UsedOutputs::new(),
         platform: &PlatformSpec::default(),
     })
     .map_err(|faults| faults.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))

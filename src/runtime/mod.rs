@@ -24,4 +24,4 @@ pub use store::Store;
 pub use subscriptions::{Subscriptions, Topic};
 pub use supervisor::{Supervisor, Tasks};
 pub use target::Target;
-pub use watch::until_allowed;
+pub use watch::{Update, until_allowed, watch};

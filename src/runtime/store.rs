@@ -207,6 +207,15 @@ impl<K: Stored> Store<K> {
         Ok(())
     }
 
+    /// From the watch if there is one, and else from the server.
+    pub async fn look_up(&self, key: &Key) -> Result<Option<Arc<K>>, RequestError> {
+        if self.is_listed() {
+            return Ok(self.get(key));
+        }
+        let api = Api::<Guarded<K>>::namespaced_with(self.client.clone(), &key.namespace, &());
+        Ok(timed(api.get_opt(&key.name)).await?.and_then(Guarded::readable).map(Arc::new))
+    }
+
     /// Asks the server, for when the watch may lag.
     pub async fn fetch_metadata(&self, key: &Key) -> Result<Option<ObjectMeta>, RequestError> {
         let api = Api::<Guarded<K>>::namespaced_with(self.client.clone(), &key.namespace, &());

@@ -13,8 +13,9 @@ use serde_json::json;
 
 use super::{Project, Unlisted};
 use crate::{
-    api::{Json, names},
+    api::{Detail, Json, Site, names},
     params::{Choice, Parameter, Shape, Source},
+    runtime::Store,
 };
 
 pub const PULL_SECRET_TYPES: [&str; 2] = ["kubernetes.io/dockerconfigjson", "kubernetes.io/dockercfg"];
@@ -35,6 +36,14 @@ pub fn is_selectable(object: &Json, owner: Option<&str>) -> bool {
     let opted_out = metadata["labels"][names::SELECTABLE_LABEL].as_str().and_then(names::flag) == Some(false);
     let is_anothers = metadata["annotations"][names::OWNER].as_str().is_some_and(|made_for| Some(made_for) != owner);
     !is_private_secret && !opted_out && !is_anothers
+}
+
+/// Whether a Site of `owner` may choose this Site for the parameter.
+pub fn is_usable(site: &Site, parameter: &Parameter, owner: Option<&str>) -> bool {
+    let facts = json!({"metadata": {"labels": site.labels(), "annotations": {names::OWNER: site.owner_name()}}});
+    parameter.listed.contains(&site.spec.template_ref.name)
+        && site.metadata.deletion_timestamp.is_none()
+        && is_selectable(&facts, owner)
 }
 
 pub fn is_pull_secret(secret: &Json) -> bool {
@@ -63,6 +72,15 @@ pub async fn choices(project: &Project, parameter: &Parameter) -> Result<Vec<Cho
         }
         Some(Source::Claims) => {
             names = selectable(project, &ApiResource::erase::<PersistentVolumeClaim>(&()), Vec::new()).await?;
+        }
+        Some(Source::Sites) => {
+            let sites = Store::<Site>::new(&project.client);
+            sites.refresh(&project.namespace).await.map_err(|error| match error.detail() {
+                Detail::Forbidden(why) => Unlisted::Forbidden(why),
+                other => Unlisted::Unavailable(other.to_string()),
+            })?;
+            let usable = sites.all(|site| is_usable(site, parameter, project.owner.as_deref()));
+            names = usable.iter().map(|site| site.name_any()).collect();
         }
         Some(Source::Objects) => {
             let discovery = Discovery::new(project.client.clone()).run_aggregated().await?;

@@ -99,7 +99,7 @@ impl Project {
         let mut choices = match source {
             Source::Automatic(_) => return Ok(None),
             Source::Listed => parameter.listed_choices(),
-            Source::Secrets | Source::PullSecrets | Source::Claims | Source::Objects => {
+            Source::Secrets | Source::PullSecrets | Source::Claims | Source::Objects | Source::Sites => {
                 cluster::choices(self, parameter).await?
             }
             Source::PublicFlavors

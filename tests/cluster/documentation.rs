@@ -25,6 +25,7 @@ fn every_example_is_clean_and_gives_a_ready_site() {
     for example in examples {
         let project = admin.neighbour();
         gsp(&["lint", "--strict", &format!("{example}/package")]).ok();
+        gsp(&["test", &format!("{example}/package")]).ok();
         project.edit(
             "Namespace",
             &project.name,
@@ -32,7 +33,7 @@ fn every_example_is_clean_and_gives_a_ready_site() {
         );
         project.shell(&format!("gsp pack {example}/package | kubectl apply -f -")).ok();
         project.as_member(&format!("kubectl apply -f {example}/site.yaml"));
-        let name = project.list("Site")[0]["metadata"]["name"].as_str().unwrap().to_owned();
+        let name = project.list("Site").last().unwrap()["metadata"]["name"].as_str().unwrap().to_owned();
         // `make test-openstack` takes it further.
         if example.ends_with("virtual-machine") {
             project.expect(&name, "ReferenceNotFound", false, "GspPlatform/default has no spec.openstack");
@@ -85,7 +86,10 @@ fn every_code_block_in_the_docs_runs() {
     let is_page = |path: &String| Path::new(path).extension().is_some_and(|extension| extension == "md");
     for page in entries("docs").into_iter().filter(is_page).chain(["README.md".to_owned()]) {
         let script = pages::script_of(&page);
-        if script.lines().count() == 1 || pages::NEED_A_NODE.contains(&page.as_str()) || page == pages::NEEDS_A_CLOUD {
+        if script.lines().count() == 1
+            || pages::NEED_A_NODE.contains(&page.as_str())
+            || [pages::NEEDS_A_CLOUD, pages::NEEDS_THE_RELEASE].contains(&page.as_str())
+        {
             continue;
         }
         let (project, folder) = (admin.neighbour(), tempfile::tempdir().unwrap());

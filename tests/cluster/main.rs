@@ -5,8 +5,10 @@ mod common;
 mod harness;
 
 mod accounts;
+mod admission;
 mod allowances;
 mod apps;
+mod authoring;
 mod automatic;
 mod changes;
 mod chart;
@@ -47,4 +49,5 @@ mod statefulsets;
 mod stopping;
 mod templates;
 mod usage;
+mod used_sites;
 mod work;

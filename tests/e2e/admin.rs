@@ -23,7 +23,7 @@ crane push busybox.tar "$REGISTRY/busybox:e2e"
 const CLEAR_UP: &str = r#"
 "$ROOT/hack/argocd.sh" stop "$GSP_TEST_CLUSTER"
 kubectl delete crd --selector app.kubernetes.io/part-of=argocd
-kubectl delete crd,clusterrole,clusterrolebinding,validatingadmissionpolicy,validatingadmissionpolicybinding \
+kubectl delete crd,clusterrole,clusterrolebinding,validatingadmissionpolicy,validatingadmissionpolicybinding,validatingwebhookconfiguration \
   --selector app.kubernetes.io/name=gsp-operator
 kubectl delete namespace gsp-system argocd team-a --ignore-not-found
 kubectl get pv -o jsonpath='{.items[?(@.spec.claimRef.namespace=="team-a")].metadata.name}' | xargs -r kubectl delete pv

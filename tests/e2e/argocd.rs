@@ -13,8 +13,21 @@ cp -r charts operator
 git -C operator add .
 git -C operator commit --quiet --message 'The chart'
 git init --quiet catalog
-mkdir catalog/manifests
+mkdir catalog/manifests catalog/packages
 kubectl create namespace team-a
+"#;
+
+/// The chart's container has only its image to go by, so the Site's image is one that serves by itself.
+const FROM_A_CHART: &str = r#"
+"$ROOT/hack/image.sh" server.tar server:e2e /bin/busybox httpd -f -p 8080 -h /
+crane push server.tar "$REGISTRY/server:e2e"
+helm create web
+helm template shop web --set service.port=8080,livenessProbe.httpGet=null,livenessProbe.tcpSocket.port=http \
+  --set readinessProbe.httpGet=null,readinessProbe.tcpSocket.port=http | gsp new catalog/packages/shop --from -
+gsp lint --strict catalog/packages/shop
+gsp test catalog/packages/shop
+echo "{apiVersion: gsp.io/v1alpha1, kind: Site, metadata: {name: from-chart, namespace: team-a},
+  spec: {templateRef: {name: shop}, parameters: {image: '$REGISTRY/server:e2e'}}}" >catalog/manifests/from-chart.yaml
 "#;
 
 fn state_of(application: &str) -> String {
@@ -39,15 +52,19 @@ fn argo_cd_follows_a_catalog_through_faults_upgrades_reverts_and_prunes() {
     let admin = Admin::new();
     admin.run(PREPARE);
     admin.write("catalog/manifests/web.json", &site("web", json!({})));
-    admin.run("cd catalog; git add .; git commit --quiet --message 'A Site before its template'");
     admin.follow("docs/gitops.md");
     admin.wait(&state_of("gsp-catalog"), "Synced Progressing");
 
     admin.write("values.json", &json!({"spec": {"source": {"helm": {"valuesObject": values()}}}}));
     admin.run("kubectl -n argocd patch application gsp-operator --type merge --patch-file values.json");
-    admin.commit("gsp pack page >catalog/manifests/page.yaml", "Healthy");
+    admin.commit("cp -r page catalog/packages", "Healthy");
     admin.wait(&fetch("web"), "first edition");
     admin.wait(&state_of("gsp-operator"), "Synced Healthy Succeeded");
+
+    admin.commit(FROM_A_CHART, "Healthy");
+    admin.run("kubectl -n team-a wait --for condition=Ready site/from-chart");
+    admin.write("typo.json", &site("typo", json!({"replcas": 1})));
+    admin.wait("kubectl apply --dry-run=server -f typo.json 2>&1", "did you mean `replicas`?");
 
     admin.write("catalog/manifests/late.json", &site("late", json!({"replicas": 9})));
     admin.commit("true", "Degraded");
@@ -57,8 +74,8 @@ fn argo_cd_follows_a_catalog_through_faults_upgrades_reverts_and_prunes() {
     admin.commit("true", "Healthy");
 
     let both_serve = |text| ["web", "late"].map(|site| admin.wait(&fetch(site), text));
-    let upgrade = "sed -i 's/first edition/second edition/; s/1.0.0/1.1.0/' page/*.yaml";
-    admin.commit(&format!("{upgrade}; gsp pack page >catalog/manifests/page.yaml"), "Healthy");
+    let upgrade = "sed -i 's/first edition/second edition/; s/1.0.0/1.1.0/' catalog/packages/page/*.yaml";
+    admin.commit(upgrade, "Healthy");
     both_serve("second edition");
     admin.commit("git -C catalog revert --no-commit HEAD", "Healthy");
     both_serve("first edition");

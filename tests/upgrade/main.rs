@@ -4,7 +4,7 @@
 #[expect(dead_code, reason = "these tests need only part of it")]
 mod common;
 #[path = "../cluster/harness/mod.rs"]
-#[expect(dead_code, unused_imports, reason = "these tests need only part of it")]
+#[expect(dead_code, reason = "these tests need only part of it")]
 mod harness;
 
 use std::collections::BTreeMap;
@@ -31,7 +31,7 @@ const KINDS: &str = "deployments,replicasets,statefulsets,jobs,pods,services,sec
 fn an_upgrade_changes_nothing_and_every_site_carries_on() {
     // In this order, since a chart is never downgraded.
     for upgrades_chart in [false, true] {
-        let project = Project::new();
+        let project = Project::alone();
         run(&mut operator::FIRST.script_for(&format!("{RELEASED}/gsp"), "start"), "").ok();
         let kept = populate(&project);
         let before = at_rest(&project);
@@ -54,6 +54,71 @@ fn an_upgrade_changes_nothing_and_every_site_carries_on() {
         }
         project.shell("kubectl delete sites --all").ok();
     }
+}
+
+#[test]
+fn a_corrected_render_neither_interrupts_work_nor_stalls_on_a_claim() {
+    let project = Project::alone();
+    run(&mut operator::FIRST.script_for(&format!("{RELEASED}/gsp"), "start"), "").ok();
+    let (mode, class) = ("{{ 'false' | bool }}", "storageClassName: {{ class }}, accessModes");
+    let chosen = manifests::CLAIM_SPEC
+        .replace("accessModes", "storageClassName: {{ 'no' | bool | ternary('ssd', 'hdd') }}, accessModes");
+    let work = |name, more| {
+        let spec = manifests::job_spec(more, &format!("args: [\"{mode}\"]"));
+        manifests::annotated("Job", name, "gsp.io/recreate: 'true'", &spec)
+    };
+    let claim = manifests::CLAIM_SPEC.replace("accessModes", class);
+    let with_claims = format!("serviceName: db, volumeClaimTemplates: [{{metadata: {{name: data}}, {claim} }}],");
+    let objects = [
+        work("running", ""),
+        work("removed", "ttlSecondsAfterFinished: 1,"),
+        manifests::object("PersistentVolumeClaim", "data", &claim),
+        manifests::object("StatefulSet", "db", &manifests::workload_spec("db", &with_claims, "")),
+        manifests::object("PersistentVolumeClaim", "chosen", &chosen),
+        manifests::config_map("mode", &format!("{mode} {{{{ note }}}}")),
+    ];
+    project.publish("class: {default: ''}, note: {default: a}", &objects.concat());
+    project.site("a", json!({}));
+    let is_removed = |pod: &Value| pod["metadata"]["labels"]["job-name"] == "removed";
+    let pod = eventually(|| project.list("Pod").into_iter().find(is_removed).ok_or("no pod".to_owned()));
+    let status = format!("{}/status", pod["metadata"]["name"].as_str().unwrap());
+    project.edit("Pod", &status, json!({"status": {"phase": "Succeeded"}}));
+    project.wait_gone("Job", "removed");
+    project.wait("Site", "a", |site| site["status"]["resources"].to_string().contains("Completed"));
+    let job = project.get("Job", "running");
+
+    let (folder, page) = (tempfile::tempdir().unwrap(), common::pages::script_of(common::pages::NEEDS_THE_RELEASE));
+    let script = format!("export OLD_GSP={RELEASED}/gsp\n{page}\ncat \"$last\"");
+    let found = project.shell_in(folder.path().to_str().unwrap(), &script).ok();
+    assert_has(&found, "storageClassName: null");
+    assert_has(&found, &format!("Site {}/a changes", project.name));
+
+    project.edit("Site", "a", json!({"spec": {"paused": true}}));
+    operator::start();
+    project.wait_until_idle();
+    project.edit("Site", "a", json!({"spec": {"paused": false}}));
+    project.wait("ConfigMap", "mode", |map| map["data"]["key"] == "False a");
+    project.wait_until_idle();
+    project.edit("Site", "a", json!({"spec": {"parameters": {"note": "b"}}}));
+    project.wait("ConfigMap", "mode", |map| map["data"]["key"] == "False b");
+    for (state, phase) in [("Stopped", "Stopped"), ("Running", "Updating")] {
+        project.wait_until_idle();
+        set_state(&project, "a", state);
+        becomes(&project, "a", phase);
+    }
+    project.expect("a", "Progressing", false, "Job/running: it stays as the last release made it");
+    project.expect("a", "Progressing", false, "PersistentVolumeClaim/chosen: its storage keeps its class");
+    let now = project.wait("Job", "running", |job| job["status"]["active"] == 1);
+    assert_eq!(
+        [&now["metadata"]["uid"], &now["spec"]["template"]],
+        [&job["metadata"]["uid"], &job["spec"]["template"]]
+    );
+    assert!(project.find("Job", "removed").is_none());
+    assert_eq!(project.get("PersistentVolumeClaim", "data")["spec"]["storageClassName"], "");
+
+    project.shell("gsp restart a").ok();
+    project.wait("Job", "running", |job| job["spec"]["template"]["spec"]["containers"][0]["args"][0] == "False");
+    project.delete("Site", "a");
 }
 
 /// Runs a script with the release's own examples and command.

@@ -56,6 +56,9 @@ env: {{- concat (list (dict "name" "RUST_LOG" "value" .Values.log.level)) (.Valu
 {{- define "gsp.probes" -}}
 ports:
   - {name: http, containerPort: 8080}
+  {{- if .hasWebhook }}
+  - {name: admission, containerPort: 9443}
+  {{- end }}
 livenessProbe:
   httpGet: {path: /healthz, port: http}
   timeoutSeconds: 5
@@ -64,4 +67,10 @@ readinessProbe:
   httpGet: {path: /readyz, port: http}
   periodSeconds: 2
   timeoutSeconds: 5
+{{- end }}
+
+{{/* warn, deny, or nothing. YAML reads a bare Off as false, and `helm upgrade --reuse-values` brings no `admission`. */}}
+{{- define "gsp.admission" -}}
+{{- $mode := dig "mode" "Warn" (.Values.admission | default dict) }}
+{{- if has $mode (list "Warn" "Deny") }}{{ lower $mode }}{{ end }}
 {{- end }}

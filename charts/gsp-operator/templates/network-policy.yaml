@@ -9,10 +9,18 @@ spec:
   podSelector:
     matchLabels: {{- include "gsp.selector" "operator" | nindent 6 }}
   policyTypes: [Ingress{{ if .Values.networkPolicy.egress }}, Egress{{ end }}]
-  {{- with .Values.networkPolicy.metricsFrom }}
+  {{- if or .Values.networkPolicy.metricsFrom (include "gsp.admission" .) }}
   ingress:
+    {{- with .Values.networkPolicy.metricsFrom }}
     - ports: [{port: http}]
       from: {{- toYaml . | nindent 8 }}
+    {{- end }}
+    {{- if include "gsp.admission" . }}
+    - ports: [{port: admission}]
+      {{- with .Values.networkPolicy.admissionFrom }}
+      from: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    {{- end }}
   {{- end }}
   {{- with .Values.networkPolicy.egress }}
   egress: {{- toYaml . | nindent 4 }}

@@ -70,6 +70,13 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
+  {{- if include "gsp.admission" . }}
+  # To have its webhook's certificates trusted.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [gsp-operator]
+    verbs: [list, watch, patch]
+  {{- end }}
   {{- with .Values.rbac.impersonate }}
   - apiGroups: [""]
     resources: [serviceaccounts]

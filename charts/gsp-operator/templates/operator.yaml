@@ -1,3 +1,4 @@
+{{- $hasWebhook := include "gsp.admission" . -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -15,10 +16,10 @@ spec:
       {{- include "gsp.pod" (dict "root" . "component" "operator") | nindent 6 }}
       containers:
         - name: operator
-          args: [operator, "--listen=0.0.0.0:8080", --log-format={{ .Values.log.format }}]
+          args: [operator, "--listen=0.0.0.0:8080", --log-format={{ .Values.log.format }}{{ if $hasWebhook }}, "--admission-listen=0.0.0.0:9443"{{ end }}]
           resources: {{- toYaml .Values.resources | nindent 12 }}
           {{- include "gsp.container" . | nindent 10 }}
-          {{- include "gsp.probes" . | nindent 10 }}
+          {{- include "gsp.probes" (dict "hasWebhook" $hasWebhook) | nindent 10 }}
 ---
 apiVersion: v1
 kind: Service
@@ -30,6 +31,9 @@ spec:
   selector: {{- include "gsp.selector" "operator" | nindent 4 }}
   ports:
     - {name: metrics, port: 8080, targetPort: http}
+    {{- if $hasWebhook }}
+    - {name: admission, port: 443, targetPort: admission}
+    {{- end }}
 {{- if .Values.disruptionBudget.enabled }}
 ---
 apiVersion: policy/v1

@@ -87,3 +87,5 @@ spec:
 outputs:
   url:
     value: postgres://postgres@{{ site_name }}.{{ project_name }}.svc/{{ database }}
+  password_secret:
+    value: {{ login or site_name ~ "-password" }}

@@ -15,6 +15,9 @@ fn the_added_filters_work() {
         ("x | regex_replace('(\\\\w):(\\\\w)', '\\\\2\\\\1')", json!("it's ba")),
         ("x | ternary('full', 'empty')", json!("full")),
         ("x | required('give x')", json!("it's a:b")),
+        ("[1] | chain([2]) | list", json!([1, 2])),
+        ("'a\\nb' | lines", json!(["a", "b"])),
+        ("(x | b64enc, 'abc' | sha256sum | length, '1' | fromjson, 1 | pprint)", json!(["aXQncyBhOmI=", 64, 1, "1"])),
     ];
     for (expression, expected) in cases {
         assert_eq!(
@@ -49,6 +52,26 @@ fn the_differences_from_python_are_errors_or_text() {
     assert_eq!(render("a: {{ x }}", &json!({"x": "[b, c]"})), Ok(json!({"a": "[b, c]"})));
     assert_eq!(render("a: 1\n{{ x }}: 2", &json!({"x": "a"})), Err("test.yaml:2: the key `a` is given twice".into()));
     assert!(render("{% autoescape false %}{% endautoescape %}", &json!({})).unwrap_err().contains("autoescape"));
+}
+
+#[test]
+fn what_python_does_otherwise_names_its_cure() {
+    for (template, cure) in [
+        ("a:\n  - one\n  {{ l | toyaml | indent(2) }}\nb: 1", "`{% for item in x %}`"),
+        ("a:\n  own: 1\n  {{ m | to_nice_yaml | indent(2) }}\nb: 1", "`<<: {{ x }}`"),
+        ("a:\n  {{ m | to_nice_yaml | indent(2) }}\n  own: 1", "`<<: {{ x }}`"),
+        ("{{ l.append(1) }}", "`namespace`"),
+        ("{{ '%s' % 1 }}", "format(x)"),
+    ] {
+        let fault =
+            render(template, &json!({"l": [1, 2, 3, 4, 5], "m": {"a": 1, "b": 2, "c": 3, "d": 4}})).unwrap_err();
+        assert!(fault.contains(cure), "{template}: {fault}");
+    }
+    let inspecting = compiled(
+        "{% macro m() %}{% endmacro %}{{ x | split }}\n{{ m() | replace(':', '') }}\n{% with a = 1, b = a %}{% endwith %}",
+    );
+    let warnings = inspecting.survey("test.yaml").differences();
+    assert_eq!(warnings.iter().map(|warning| warning.place.line).collect::<Vec<_>>(), [Some(2), Some(3)]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 mod behaviour;
 mod exhaustion;
+mod expressions;
 mod promise;
 mod python;
 
@@ -8,7 +9,8 @@ use std::sync::Arc;
 use super::{Node, Templates, Undefined, Value, context};
 use crate::api::{Files, Json};
 
-const INCLUDES: [(&str, &str); 2] = [
+const INCLUDES: [(&str, &str); 3] = [
+    ("sets.j2", "{% set w = 2 %}inner: {{ w }}"),
     ("macros.j2", "{% macro pair(key, value) %}{{ key }}: {{ value }}{% endmacro %}"),
     ("part.yaml", "inner: {{ x }}\nmore:\n  - {{ x }}\n"),
 ];

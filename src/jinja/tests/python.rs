@@ -53,6 +53,20 @@ const TEMPLATES: &[&str] = &[
     "a: {{ '%s-%03d' | format(items[0], n) }}\nb: {{ '{}-{:>3}'.format(n, 'z') }}",
     "a: \"{{ x | escape }}\"\nb: \"{{ 'one two three four' | truncate(12) }}\"\nc: \"{{ 'abcdefgh' | truncate(3, true, '', 0) }}\"",
     "base: &base {a: \"{{ x }}\", b: 1}\nmore:\n  <<: *base\n  b: 2",
+    "{% set w = 'outer' %}{% set t %}{% set w = x %}{{ w }}{% endset %}a: {{ w }}\nb: {{ t }}",
+    "{% set w = 1 %}{%- set t | upper -%}\n {% set w = 2 %}k{{ w }} \n{%- endset -%}\n a: {{ w }}{{ t }}",
+    "{% set w = 1 %}{% filter upper %}{% set w = 2 %}a: {{ w }}{% endfilter %}\nb: {{ w }}",
+    "{% set w = 1 %}{% include 'sets.j2' %}\na: {{ w }}",
+    "{% set w = 1 %}{% for i in range(3) %}\nk{{ i }}: {{ w }}{% set w = w + 1 %}{% endfor %}\na: {{ w }}",
+    "{% set w = 1 %}{% for i in [] %}{% else %}{% set w = 2 %}{% endfor %}a: {{ w }}",
+    "{% set w = 1 %}{% if flag %}{% set w = 2 %}{% endif %}{% with w = 3 %}{% set w = 4 %}{% endwith %}a: {{ w }}",
+    "{% set w = 1 %}{% for i in [] %}{% else %}{% if flag %}{% set w = 2 %}{% else %}{% endif %}b: {{ w }}\n{% endfor %}a: {{ w }}",
+    "{% set w = 1 %}{% macro m() %}{% set w = w + 1 %}{{ w }}{{ caller() }}{% endmacro %}a: {% call m() %}{% set w = 7 %}{% endcall %}\nb: {{ w }}",
+    "{% set w = 1 %}{% macro m() %}{{ w }}{% endmacro %}{% set w = 2 %}a: {{ m() }}",
+    "{% set w = 1 %}{% block b %}{% set w = 2 %}a: {{ w }}{% endblock %}\nb: {{ w }}",
+    "{% set ns = namespace(w=1) %}{% set t %}{% set ns.w = 2 %}{% endset %}a: {{ ns.w }}",
+    "a:\n  {{ map | to_nice_yaml(indent=2) | indent(2) }}\nb:\n  {{ map | to_nice_yaml | indent(2) }}\nc: {{ items | to_yaml }}",
+    "a: |\n  {{ map | to_nice_json | indent(2) }}\nb: |\n  {{ {'k': {'b': 1, 'a': 2}} | to_nice_yaml | indent(2) }}\n",
     "mode: 0644\nhex: 0x1F\nbig: 1_000\nflags: [yes, Off, y, n]\nfloats: [1.5, 1e3, 1.0e+3, .5]\nodd: [0o644, 08, ~, '']",
 ];
 
@@ -84,6 +98,16 @@ fn ordinary_templates_render_as_in_python() {
     };
     let cases: Vec<_> =
         TEMPLATES.iter().flat_map(|template| VALUES.iter().map(move |x| (template, values(x)))).collect();
+    let differences: Vec<_> = (cases.iter().zip(in_python(&json!(cases))))
+        .map(|((template, values), python)| (template, &values["x"], render(template, values), python))
+        .filter(|(_, _, ours, python)| ours.is_err() || ours != python)
+        .map(|(template, x, ours, python)| format!("{template:?} with {x}: {ours:?}, not {python:?}"))
+        .collect();
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+/// Each case is a template and its values.
+pub fn in_python(cases: &Json) -> Vec<Result<Json, String>> {
     let root = env!("CARGO_MANIFEST_DIR");
     let mut python = Command::new(format!("{root}/.local/test-tools/bin/python"))
         .arg(format!("{root}/tests/jinja2_oracle.py"))
@@ -91,20 +115,9 @@ fn ordinary_templates_render_as_in_python() {
         .stdout(Stdio::piped())
         .spawn()
         .expect("Python is installed by `make test`");
-    python
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(json!({"files": includes(), "cases": cases}).to_string().as_bytes())
-        .unwrap();
-    let expected: Vec<Json> = serde_json::from_slice(&python.wait_with_output().unwrap().stdout).unwrap();
-    assert_eq!(expected.len(), cases.len());
-    let differences: Vec<_> = (cases.iter().zip(expected))
-        .map(|((template, values), python)| (template, &values["x"], render(template, values), python))
-        .filter(|(_, _, ours, python)| ours.as_ref() != Ok(python))
-        .map(|(template, x, ours, python)| {
-            format!("{template:?} with {x}: {:?}, not {python}", ours.map(|ours| ours.to_string()))
-        })
-        .collect();
-    assert!(differences.is_empty(), "{}", differences.join("\n"));
+    let request = json!({"files": includes(), "cases": cases}).to_string();
+    python.stdin.take().unwrap().write_all(request.as_bytes()).unwrap();
+    let outcomes: Vec<_> = serde_json::from_slice(&python.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(outcomes.len(), cases.as_array().unwrap().len());
+    outcomes
 }

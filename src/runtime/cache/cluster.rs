@@ -43,6 +43,7 @@ pub struct Cluster {
     /// Changed only while the indexes are locked.
     rules: RwLock<Arc<Rules>>,
     watches: Option<(Tasks, Arc<OwnerFeed>)>,
+    pub(super) is_blind: bool,
 }
 
 impl Cluster {
@@ -82,7 +83,13 @@ impl Cluster {
             indexes: Mutex::default(),
             refused: Mutex::default(),
             watches: None,
+            is_blind: false,
         }
+    }
+
+    /// For a caller who must learn nothing of a project's objects: every look is refused, as RBAC would refuse it.
+    pub fn blind(client: Client) -> Self {
+        Self { is_blind: true, ..Self::unwatched(client) }
     }
 
     pub fn rules(&self) -> Arc<Rules> {

@@ -178,6 +178,14 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
         object
     }
 
+    fn classes(&self) -> Box<[Option<String>]> {
+        let (spec, class) = (self.spec(), |spec: &Json| spec["storageClassName"].as_str().map(str::to_owned));
+        match spec["volumeClaimTemplates"].as_array() {
+            Some(templates) => templates.iter().map(|template| class(&template["spec"])).collect(),
+            None => [class(&spec)].into(),
+        }
+    }
+
     fn size(&self) -> Option<Quantity> {
         let asked = Quantity::of(&self.spec()["resources"]["requests"]["storage"])?;
         Some(Quantity::of(&self.status()["capacity"]["storage"]).map_or(asked, |given| given.min(asked)))
@@ -206,6 +214,8 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
             queue: suspend_field.and_then(|_| self.label(kinds::QUEUE_LABEL)).map(Into::into),
             activity,
             size: (rule.health == kinds::HealthCheck::Claim).then(|| self.size()).flatten().map(Box::new),
+            classes: matches!(rule.health, kinds::HealthCheck::Claim | kinds::HealthCheck::StatefulSet)
+                .then(|| self.classes()),
             name: self.place().1.into(),
             uid: self.metadata.uid.as_deref().unwrap_or_default().into(),
             site: self.label(names::SITE_LABEL).map(Into::into),
@@ -251,6 +261,8 @@ pub struct Live {
     pub activity: Activity,
     /// Of a claim: the least that it may ask for.
     pub size: Option<Box<Quantity>>,
+    /// The storage class of a claim, or of each of a StatefulSet's templates.
+    pub classes: Option<Box<[Option<String>]>>,
     pub kept: bool,
     pub deleting: bool,
     pub assessment: Assessment,

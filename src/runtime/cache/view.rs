@@ -41,6 +41,11 @@ impl<'a> View<'a> {
         &self.site.namespace
     }
 
+    pub fn may_look(&self) -> Result<(), Fault> {
+        let refusal = || Fault::new(Reason::SourceUnavailable, Detail::Forbidden("it is not looked at".into()));
+        (!self.cluster.is_blind).then_some(()).ok_or_else(refusal)
+    }
+
     pub fn rule(&self, id: &ObjectId) -> Arc<Rule> {
         self.cluster.rules().get(id.group_kind()).clone()
     }
@@ -70,11 +75,13 @@ impl<'a> View<'a> {
     }
 
     pub async fn kind_named(&self, (kind, group): (&str, Option<&str>)) -> Result<Option<Arc<Kind>>, Fault> {
+        self.may_look()?;
         self.cluster.find(kind, |resource| group.is_none_or(|group| group == resource.group)).await
     }
 
     /// The kind's index once it is synced, or nothing if the cluster has no such kind.
     pub async fn index(&self, (group, kind): (&str, &str)) -> Result<Option<Arc<Index>>, Blocked> {
+        self.may_look()?;
         let Some(index) = self.cluster.index(kind, |resource| resource.group == group).await? else { return Ok(None) };
         drop(tokio::time::timeout(LISTING, listed(&index.state)).await);
         self.subscribe(index.kind_topic());

@@ -133,6 +133,11 @@ pub fn chinese(detail: &Detail) -> String {
         Detail::HeldByKueue { queue, why } => format!("正在 Kueue 的佇列 {queue} 中等候（{why}）"),
         Detail::Untraced { owner } => format!("operator 沒有 {owner} 的權限，而它仍有 Pod 在執行，請洽平台管理員"),
         Detail::BegunWorkChanged => "工作已開始執行，這項變更不會生效；請改回原本的值或重新啟動服務".into(),
+        Detail::WaitsForSite { name, is_stopped: true } => format!("服務 {name} 已停止，請先啟動它"),
+        Detail::WaitsForSite { name, .. } => format!("正在等候服務 {name} 就緒"),
+        Detail::SitesInCycle { cycle } => format!("服務不能循環使用彼此：{}", cycle.join(" → ")),
+        Detail::ClassNotChanged { wanted } => format!("儲存類別建立後就不能改為「{wanted}」，因此維持原狀"),
+        Detail::KeepsOldRender => "維持升級前的內容；重新啟動服務後才會套用範本目前的結果".into(),
         Detail::HeatAtWork => "Heat 正在處理".into(),
 
         Detail::Healthy => "所有物件都已套用且正常".into(),

@@ -1,22 +1,22 @@
 //! Finds what a hidden value flows into, however it is encoded: whatever changes when only the hidden values do.
 
+use super::{Input, Rendered, render};
 use crate::{
     api::{Fault, Json, JsonMap, Mask, Reason},
     params::Shape,
-    render::{Input, Rendered, render},
 };
 
-/// Drops the outputs that depend on a hidden value, and refuses an object whose name would show one.
+/// Drops the outputs that depend on a hidden value, and returns their names. Refuses an object whose name would show one.
 pub fn withhold(
     input: &Input,
     rendered: &mut Rendered,
     hidden: &dyn Fn(&str) -> bool,
     mask: &Mask,
-) -> Result<(), Fault> {
+) -> Result<Vec<String>, Fault> {
     let suspects: Vec<_> =
         rendered.objects.iter().filter(|object| mask.reveals(&object.id.name)).map(|object| &object.id).collect();
     if suspects.is_empty() && rendered.outputs.is_empty() {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let mut values: JsonMap = input.values.clone();
     for (name, value) in values.iter_mut().filter(|(name, _)| hidden(name)) {
@@ -28,7 +28,7 @@ pub fn withhold(
         }
     }
     if values == *input.values {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let other = render(&Input { values: &values, ..*input }).ok();
     if let Some(id) = suspects
@@ -40,11 +40,20 @@ pub fn withhold(
             format!("{id}: a name is seen by all, so it may not hold a hidden value"),
         ));
     }
+    let mut withheld: Vec<_> = rendered.outputs.keys().cloned().collect();
     rendered.outputs.retain(|name, value| match &other {
         Some(other) => other.outputs.get(name) == Some(value),
         None => !mask.reveals(&value.to_string()),
     });
-    Ok(())
+    withheld.retain(|name| !rendered.outputs.contains_key(name));
+    Ok(withheld)
+}
+
+/// The same without a Site, where only the package says what is hidden.
+pub fn withhold_offline(input: &Input, rendered: &mut Rendered) -> Result<Vec<String>, Fault> {
+    let mut mask = Mask::default();
+    input.schema.hide(input.values, &mut mask);
+    withhold(input, rendered, &|name| input.schema.is_hidden(name), &mask)
 }
 
 /// The parameters that the template lets an owner see, less those that this Site does not use: a password that opens nothing.

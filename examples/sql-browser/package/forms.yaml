@@ -1,0 +1,3 @@
+create_site:
+  - parameter: database
+    label: PostgreSQL Site

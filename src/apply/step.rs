@@ -197,10 +197,12 @@ impl Step {
     }
 
     pub(super) fn decide(&mut self, parent: &Parent, recorded: Option<&Entry>) -> Result<(), Fault> {
-        self.drifted = self
-            .live
-            .as_ref()
-            .is_some_and(|live| live.fields.as_deref() != recorded.and_then(|entry| entry.fields.as_deref()));
+        // With another UID it was made again, by an operator that was killed before it could say so.
+        let is_recorded = |live: &Live| {
+            let (uid, fields) = recorded.map(|it| (it.uid.as_deref(), it.fields.as_deref())).unwrap_or_default();
+            uid == Some(&live.uid) && fields == live.fields.as_deref()
+        };
+        self.drifted = self.live.as_deref().is_some_and(|live| !is_recorded(live));
         self.change = match &self.live {
             None if self.ended.is_some() => None,
             None if recorded.is_some_and(|entry| {

@@ -50,6 +50,20 @@ fn objects_made_but_never_recorded_do_not_leak() {
 }
 
 #[test]
+fn an_object_that_was_made_again_but_never_recorded_is_found() {
+    let project = Project::alone();
+    project.publish("", &config_map("a", "text"));
+    project.site("a", json!({}));
+    let mut resources = project.ready("a")["status"]["resources"].take();
+    operator::kill();
+    let made = std::mem::replace(&mut resources[0]["uid"], "that-of-an-earlier-one".into());
+    project.edit("Site", "a/status", json!({"status": {"resources": resources}}));
+    operator::start();
+    project
+        .wait("Site", "a", |site| site["status"]["resources"][0]["uid"] == made && site["status"]["phase"] == "Ready");
+}
+
+#[test]
 fn memory_does_not_grow_with_secrets_that_are_not_ours() {
     let project = Project::alone();
     let before = operator::memory_kib("VmRSS");

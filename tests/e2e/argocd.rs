@@ -63,6 +63,7 @@ fn argo_cd_follows_a_catalog_through_faults_upgrades_reverts_and_prunes() {
 
     admin.commit(FROM_A_CHART, "Healthy");
     admin.run("kubectl -n team-a wait --for condition=Ready site/from-chart");
+    admin.commit("rm catalog/manifests/from-chart.yaml", "Healthy");
     admin.write("typo.json", &site("typo", json!({"replcas": 1})));
     admin.wait("kubectl apply --dry-run=server -f typo.json 2>&1", "did you mean `replicas`?");
 

@@ -59,7 +59,7 @@ fn fill_in_the_form(browser: &Browser) {
     browser.type_in("#search", "資料庫");
     browser.expect_that(
         "[...document.querySelectorAll('.choice h3')].map((it) => it.innerText)",
-        json!(["PostgreSQL", "Wiki.js"]),
+        json!(["PostgreSQL", "SQL browser", "Wiki.js"]),
     );
     browser.type_in("#search", "jupyter");
     browser.expect_that("document.querySelectorAll('.choice').length", 1);

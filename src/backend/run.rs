@@ -147,6 +147,10 @@ impl<'a> Run<'a> {
         stored.map_err(|error| error.into_fault("recording what the Site is about to do").retried())
     }
 
+    pub fn has_all_ended(&self) -> bool {
+        work::has_all_ended(&self.status, &self.context.cluster.rules())
+    }
+
     /// Tells the quota ledger whether the Site still waits, and whether it still runs.
     pub fn end_turn(&self, turn: Turn, outcome: &Outcome) {
         let until = outcome.waits_until();
@@ -160,8 +164,7 @@ impl<'a> Run<'a> {
                 Outcome::Applied(_) => false,
                 Outcome::Stopping(_) => true,
                 _ => {
-                    let is_at_rest =
-                        self.status.stopped || work::has_all_ended(&self.status, &self.context.cluster.rules());
+                    let is_at_rest = self.status.stopped || self.has_all_ended();
                     !self.inventory.has_workloads(self.view) || (is_at_rest && self.done.is_empty())
                 }
             },

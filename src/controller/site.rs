@@ -1,5 +1,7 @@
 //! What happens to a Site.
 
+use std::time::Duration;
+
 use super::{
     cleanup::clean_up,
     publish::{publish, try_again},
@@ -39,7 +41,12 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
     if outcome.waits_until().is_some_and(Until::is_momentary) {
         return try_again(queue, run, &outcome).await;
     }
+    let had_ended = run.has_all_ended();
     let observations = backend.observe(&mut run, &outcome).await;
+    // A blocked Site gives its quota back by its status, and no watch may bring it up again.
+    if !had_ended && run.has_all_ended() && !matches!(outcome, Outcome::Applied(_)) {
+        run.revisit_after(Duration::ZERO);
+    }
     run.wind_clocks(&outcome, &observations).await;
     let outcome = outcome.unless(run.schedule_fault.take());
     let status = next_status(&run.status, &outcome, &observations, &context.cluster.rules(), &run.mask, run.now);

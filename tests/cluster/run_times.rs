@@ -43,7 +43,7 @@ fn a_run_ends_on_time_with_a_warning_and_one_command_starts_another() {
     project.wait("Site", "a", |site| site["status"]["nextStopBy"] == "MaxRunTime");
     assert!(project.ready("a")["status"]["stoppedBy"].is_null());
     assert_has(&project.as_member("gsp list"), "h (MaxRunTime)");
-    assert_has(&ada.page("").is(200).text, "in 7 hours</time>, by the limit on its run time");
+    assert_has(&ada.page("?whose=all").is(200).text, "in 7 hours</time>, by the limit on its run time");
     assert_eq!(ada.get("/sites/a").json(200)["nextStopBy"], "MaxRunTime");
 }
 

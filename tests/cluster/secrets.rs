@@ -92,7 +92,7 @@ fn a_hidden_value_reaches_no_status_event_log_or_output() {
     let project = Project::new();
     let outputs = "outputs: {plain: {value: '{{ x }}'}, coded: {value: '{{ x | urlencode | reverse }}'}, safe: {value: '{{ mode }}'}}";
     let labelled = "- {apiVersion: v1, kind: ConfigMap, metadata: {name: \"{{ x[:13] if mode == 'name' else 'm' }}\", labels: {a: \"{{ x if mode == 'label' }}\", b: \"{{ x | b64encode if mode == 'base64' }}\"} }, \
-                    data: {k: \"{{ x | int if mode == 'int' }}{{ x | fromyaml if mode == 'yaml' }}\"} }\n";
+                    data: {k: \"{{ x | round if mode == 'round' }}{{ x | fromyaml if mode == 'yaml' }}\"} }\n";
     let pod = object(
         "Pod",
         "p",
@@ -113,7 +113,7 @@ fn a_hidden_value_reaches_no_status_event_log_or_output() {
     run(canary, "label", "ApplyFailed", "Invalid value: \"[hidden]");
     run(canary, "base64", "ApplyFailed", "Invalid value: \"[hidden]");
     run(canary, "pod", "ApplyFailed", "Pod/p");
-    run(canary, "int", "RenderFailed", "site.yaml");
+    run(canary, "round", "RenderFailed", "site.yaml");
     run(canary, "yaml", "RenderFailed", "fromyaml");
     run(&canary.repeat(9), "ok", "InvalidParameters", "length");
     run("canary-7f3a9c", "name", "RenderFailed", "may not hold a hidden value");

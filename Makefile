@@ -1,4 +1,4 @@
-.PHONY: demo demo-stop image manifests lint check test test-services test-openstack test-kinds test-faults soak test-upgrade test-install e2e bench fuzz
+.PHONY: demo demo-stop image manifests lint audit check test test-oldest test-services test-openstack test-kinds test-faults soak test-upgrade test-install e2e bench fuzz
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 GSP := $(TARGET)/debug/gsp
@@ -27,23 +27,35 @@ lint:
 	cargo fmt --check
 	rustfmt --check --edition 2024 fuzz/src/*.rs
 	cargo clippy --locked --all-targets -- -D warnings
-	cargo clippy --locked --features internals --bench compare --test services --test openstack --test kinds --test e2e --test faults --test upgrade -- -D warnings
+	cargo clippy --locked --features internals --lib --test services --test openstack --test kinds --test e2e --test faults --test upgrade -- -D warnings
+	$(TEST_TOOLS)/cargo-deny --locked check licenses sources bans
+	$(TEST_TOOLS)/actionlint -shellcheck $(TEST_TOOLS)/shellcheck
 	$(TEST_TOOLS)/shellcheck --external-sources .ci/run hack/*.sh hack/*/*.sh
-	$(TEST_TOOLS)/ruff check --no-cache tests benches hack
-	$(TEST_TOOLS)/mypy --strict --cache-dir /dev/null benches hack
+	$(TEST_TOOLS)/ruff check --no-cache tests hack
+	$(TEST_TOOLS)/mypy --strict --cache-dir /dev/null hack
 	$(TEST_TOOLS)/biome lint --error-on-warnings src/portal/assets/*.js tests/oidc-provider.cjs
 	$(TEST_TOOLS)/node $(TEST_TOOLS)/../lib/node_modules/typescript/bin/tsc --noEmit --strict --allowJs --checkJs --target es2022 --moduleResolution bundler --module es2022 src/portal/assets/portal.js
+
+# It downloads the RustSec database.
+audit:
+	@hack/tools.sh test
+	$(TEST_TOOLS)/cargo-deny --locked check advisories
 
 # The tests that need no cluster.
 check:
 	@hack/tools.sh test
-	cargo test --locked --lib --test layers --test cli $(ARGS)
+	cargo test --locked --lib --test layers --test cli --test limits $(ARGS)
 
 # ARGS goes to cargo test, as in: make test ARGS='--test cluster drift'
 test:
 	@hack/tools.sh cluster test deploy helm3
 	cargo test --locked --no-run
 	RUST_TEST_THREADS=4 hack/with-cluster.sh cargo test --locked --no-fail-fast $(ARGS)
+
+# The cluster tests, on the oldest Kubernetes that the chart allows.
+test-oldest:
+	@hack/tools.sh oldest
+	KUBERNETES=oldest CLUSTER=oldest $(MAKE) test ARGS='--test cluster $(ARGS)'
 
 # This and e2e need the Debian packages that .ci/run lists.
 test-services:
@@ -72,8 +84,11 @@ test-faults:
 	CLUSTER=fault RUST_TEST_THREADS=1 hack/with-cluster.sh cargo test --locked --test faults $(ARGS)
 
 # The same tests, longer. SEED=N repeats a run's choices.
+soak: export SOAK := 1
+soak: export SEED := $(or $(SEED),$(shell date +%s))
 soak:
-	SOAK=1 SEED=$(or $(SEED),$(shell date +%s)) $(MAKE) test-faults
+	cargo test --locked --lib jinja::tests::promise
+	$(MAKE) test-faults
 
 # From the last release's chart and operator to these.
 test-upgrade:
@@ -96,8 +111,9 @@ e2e:
 # In a network namespace of its own, because Argo CD listens on every address. ARGS names parts, as in ARGS=thousand.
 bench:
 	@hack/tools.sh cluster test deploy helm3 web
-	cargo bench --locked --features internals --bench compare --no-run
-	@unshare --map-root-user --net sh -c 'ip link set lo up && cargo bench --locked -q --offline --features internals --bench compare -- $(ARGS)'
+	hack/peers-build.sh
+	cargo bench --locked --bench compare --no-run
+	@unshare --map-root-user --net sh -c 'ip link set lo up && cargo bench --locked -q --offline --bench compare -- $(ARGS)'
 
 fuzz:
 	hack/fuzz.sh $(or $(SECONDS),300) $(ARGS)

@@ -742,6 +742,15 @@ spec:
                       - Harbor
                       - Oci
                       type: string
+                    repositories:
+                      description: The only repositories to offer, as in `ml/torch`.
+                        An Oci registry that has no catalog, or hides it, needs them.
+                      items:
+                        maxLength: 255
+                        pattern: ^[a-z0-9][a-z0-9._-]*(/[a-z0-9][a-z0-9._-]*)*$
+                        type: string
+                      maxItems: 1000
+                      type: array
                     url:
                       description: The registry's scheme, host and port.
                       maxLength: 512
@@ -2247,6 +2256,13 @@ spec:
                         description: Memory.
                         format: int64
                         type: integer
+                      resource_classes:
+                        additionalProperties:
+                          format: int64
+                          type: integer
+                        description: What its flavors ask of Placement, by resource
+                          class, such as VGPU.
+                        type: object
                     type: object
                   resources:
                     description: Its resources, and those of the stacks within it.
@@ -2280,6 +2296,10 @@ spec:
                     maxItems: 500
                     type: array
                     x-kubernetes-list-type: atomic
+                  serversSuspended:
+                    description: True while its servers are suspended one by one,
+                      because Heat cannot suspend a stack with a failed resource.
+                    type: boolean
                   state:
                     description: Heat's own word, such as `CREATE_COMPLETE`. Absent
                       while the cloud cannot be asked.
@@ -2310,6 +2330,13 @@ spec:
                         description: Memory.
                         format: int64
                         type: integer
+                      resource_classes:
+                        additionalProperties:
+                          format: int64
+                          type: integer
+                        description: What its flavors ask of Placement, by resource
+                          class, such as VGPU.
+                        type: object
                     type: object
                 required:
                 - name
@@ -2626,7 +2653,7 @@ spec:
             requests:
               cpu: 100m
               memory: 64Mi
-          image: "localhost/gsp-operator:0.1.0"
+          image: "localhost/gsp-operator:0.2.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false
@@ -2671,6 +2698,25 @@ webhooks:
     matchConditions:
       - name: spec-changes
         expression: oldObject == null || object.spec != oldObject.spec
+
+---
+# Source: gsp-operator/templates/flow-schema.yaml
+# Or the leader's renewals would queue behind its own writes while the API server throttles those, and its term would end.
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: gsp-operator-leader-election
+  labels:
+    app.kubernetes.io/name: gsp-operator
+    app.kubernetes.io/component: access
+spec:
+  priorityLevelConfiguration: {name: leader-election}
+  matchingPrecedence: 200
+  distinguisherMethod: {type: ByUser}
+  rules:
+    - subjects: [{kind: ServiceAccount, serviceAccount: {name: gsp-operator, namespace: "gsp-system"}}]
+      # The Leases of ports are only made and deleted.
+      resourceRules: [{apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, patch], namespaces: ["gsp-system"]}]
 
 ---
 # Source: gsp-operator/templates/escape-policy.yaml

@@ -6,23 +6,38 @@ set -euo pipefail
 cd "$ROOT"
 seconds=${1:?usage: $0 SECONDS [TARGET...]}
 shift
-(($#)) || set -- package render yaml
+(($#)) || set -- package render yaml site object roster headers
 PATH=$ROOT/.local/cargo-tools/bin:$PATH
 command -v cargo-fuzz >/dev/null || cargo install --quiet --debug --root .local/cargo-tools cargo-fuzz
 
 corpus=.local/fuzz
-mkdir -p $corpus/{package,render,yaml}
+mkdir -p $corpus/{package,render,yaml,site,object,roster,headers}
 for package in examples/*/package; do
   name=$(basename "$(dirname "$package")")
   for file in metadata site forms; do cat "$package/$file.yaml" && printf '\f'; done >"$corpus/package/$name"
   cp "$package/forms.yaml" "$corpus/yaml/$name"
   printf 'a: b\f' | cat - "$package/site.yaml" >"$corpus/render/$name"
 done
-sed -n '/pub const NAMES/,/;/p' src/jinja/filters.rs | grep -o '[a-z_0-9]\+' | while read -r filter; do
+sed -n '/pub const NAMES/,/;/p' src/jinja/filters/mod.rs | grep -o '[a-z_0-9]\+' | while read -r filter; do
   printf 'v\fa: {{ x | %s }}\n{%% for i in list %%}b{{ n }}: {{ list | %s(n, i) }}\n{%% endfor %%}' "$filter" "$filter" >"$corpus/render/$filter"
 done
 printf '%s\n' 'a: &a [0644, 1.5e+3, "\u00e9\n", ~, yes]' 'b: {<<: {c: *a}, ? d : !!str 1}' 'e: |+' '  f' '---' '- >-' '  g' >$corpus/yaml/syntax
+for start in '0 9 * * 1-5' '30 2 L 3 *' '*/7 * * JAN-MAR SUN#5'; do
+  printf '{"metadata": {"annotations": {"gsp.io/start-requested-at": "2026-03-29T01:00:00Z"}}, "spec": {"templateRef": {"name": "a"},
+    "stopAt": "2027-01-01T00:00:00+08:00", "schedule": {"start": "%s", "stop": "0 18 * * *", "timeZone": "Europe/Berlin"}}}' "$start" >"$corpus/site/${#start}"
+done
+pod='{spec: {containers: [{resources: {limits: {cpu: 1500m, memory: 1e3Mi, nvidia.com/gpu: 1}}}]}}'
+status='status: {observedGeneration: 1, replicas: 2, state: ready, conditions: [{type: Ready, status: "True", message: a}]}'
+for object in "apps/v1, kind: StatefulSet, spec: {replicas: 2, template: $pod}" "batch/v1, kind: Job, spec: {parallelism: 2, template: $pod}" \
+  "ray.io/v1, kind: RayCluster, spec: {headGroupSpec: {template: $pod}, workerGroupSpecs: [{replicas: 2, maxReplicas: 9, template: $pod}]}" \
+  "kubeflow.org/v1, kind: PyTorchJob, spec: {pytorchReplicaSpecs: {Worker: {replicas: 2, template: $pod}}}"; do
+  echo "{apiVersion: $object, $status}" >"$corpus/object/${#object}"
+done
+printf 'sep=;\r\nowner;name;size\r\n"Ada@example.com";;2\r\n王小明;b;\r\n' >$corpus/roster/class
+printf '%s\n' 'cookie: a=b; __Host-gsp-app=c' 'set-cookie: __Host-gsp-app=d; Domain=e' 'connection: upgrade, f' 'upgrade: websocket' >$corpus/headers/visit
 
+# So that it runs the crates that the program does.
+cp Cargo.lock fuzz/
 # The crate has no unsafe code, so no sanitizer is needed, and with none a stable compiler will do.
 ulimit -s 32768
 for target; do

@@ -3,7 +3,8 @@
 # A process is only ever stopped by the id that was recorded when it started.
 
 ROOT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
-PATH=$ROOT/.local/cluster-tools/bin:$ROOT/.local/deploy-tools/bin:$PATH
+# With KUBERNETES=oldest, the servers are the oldest that the chart allows.
+PATH=$ROOT/.local/${KUBERNETES:-cluster}-tools/bin:$ROOT/.local/cluster-tools/bin:$ROOT/.local/deploy-tools/bin:$PATH
 
 fail() {
   echo "$1" >&2

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# tools.sh cluster|test|deploy|helm3|postgres|go|openstack|web|jupyter...: installs pinned programs from conda-forge, PyPI and npm into .local/ in the checkout.
+# tools.sh cluster|oldest|test|deploy|helm3|postgres|go|openstack|web|jupyter...: installs pinned programs from conda-forge, PyPI and npm into .local/ in the checkout.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 if (($# > 1)); then
@@ -9,16 +9,18 @@ fi
 from_npm=() from_pypi=()
 case ${1:-} in
   cluster) packages=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 openssl=3 curl=8) ;;
-  test) packages=(python=3.12 jinja2=3.1.6 pyyaml=6.0.3 shellcheck=0.11.0 ruff=0 mypy=1 types-pyyaml=6 pip typescript=5.9.3 biome=2.4.10)
+  test) packages=(python=3.12 jinja2=3.1.6 pyyaml=6.0.3 shellcheck=0.11.0 ruff=0 mypy=1 types-pyyaml=6 pip typescript=5.9.3 biome=2.4.10
+    cargo-deny=0.19.0 actionlint=1.7.12)
     from_pypi=('schemathesis==4.*' 'ansible-core==2.18.*') ;;
   deploy) packages=(kubernetes-helm=4.2.0 argocd-cli=3.4.3 redis-server=8.8.0 coredns=1.8.4 crane=0.21.6 prometheus=2.34.0) ;;
+  oldest) packages=(kubernetes-server=1.31.4) ;;
   helm3) packages=(kubernetes-helm=3.19.0) ;;
   postgres) packages=(postgresql=17) ;;
   web) packages=(nodejs=24 oauth2-proxy=7.15.1 nginx=1.31.1 wrk=4.2.0) from_npm=(oidc-provider@9.16.1 axe-core@4.11.0) ;;
   jupyter) packages=(python=3.12 jupyterlab=4.6.4) ;;
   go) packages=(go-nocgo=1.26) ;;
   openstack) packages=(python=3.11 pip mysql-server=9.6) ;;
-  *) echo "usage: $0 cluster|test|deploy|helm3|postgres|go|openstack|web|jupyter" >&2; exit 2 ;;
+  *) echo "usage: $0 cluster|oldest|test|deploy|helm3|postgres|go|openstack|web|jupyter" >&2; exit 2 ;;
 esac
 prefix=$root/.local/$1-tools
 pins=$root/hack/$1/requirements.txt

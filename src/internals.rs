@@ -1,14 +1,19 @@
-//! Ways in for the benchmark and the fuzz targets.
+//! Ways in for the fuzz targets.
 
+use k8s_openapi::jiff::Timestamp;
+
+pub use crate::portal::apps::filter::{from_app, to_app};
 use crate::{
-    api::{Files, Json, JsonMap, PlatformSpec, limits},
+    api::{Files, Json, JsonMap, ObjectId, PlatformSpec, Site},
+    cli::roster::sheet,
+    domain::policy::{advance, forecast},
     jinja::{self, Node, Templates, Value, yaml},
+    kinds::Rules,
     lint::lint,
+    package::Package,
     params::Identity,
-    render::{Flavors, Input, UsedOutputs, render},
+    render::{Flavors, Input, PodDefaults, UsedOutputs, peak_demand, render},
 };
-
-pub const STACK_BYTES: usize = limits::STACK_BYTES;
 
 /// One Jinja file, compiled once.
 pub struct Template(Templates);
@@ -53,4 +58,30 @@ pub fn run_package(files: &Files, given: &JsonMap) -> Option<Vec<Json>> {
         platform: &PlatformSpec::default(),
     };
     Some(render(&input).ok()?.objects.into_iter().map(|object| object.body).collect())
+}
+
+/// Reads a Site's values, schedule and requests as a reconcile at this second does. Returns when it is looked at next.
+#[must_use]
+pub fn next_look_at_site(text: &str, second: i64) -> Option<i64> {
+    let (site, now) = (serde_json::from_str::<Site>(text).ok()?, Timestamp::from_second(second).ok()?);
+    drop((site.spec.parameters(), site.spec.time_until_stop(now), site.restart_requested_at()));
+    let timing = advance(&site, site.timing().clone(), &[], now).timing;
+    forecast(&site, timing, Some(true), &[], now).revisit.map(Timestamp::as_second)
+}
+
+/// Works out the health and the size of an object, in which a member's values may stand anywhere.
+pub fn judge_object(object: &Json) {
+    let field = |key: &str| object[key].as_str().unwrap_or_default();
+    let (id, mut rules) = (ObjectId::new(field("apiVersion"), field("kind"), "a"), Rules::default());
+    rules.learn_plural(id.group_kind(), &format!("{}s", id.kind.to_lowercase()));
+    drop(rules.get(id.group_kind()).read(object));
+    drop(peak_demand(&[(&id, object)], &rules, &PodDefaults::default()).totals());
+}
+
+/// The names of the Sites that a roster gives for this package.
+#[must_use]
+pub fn read_roster(files: &Files, text: &str) -> Option<Vec<String>> {
+    let package = Package::read(files).package?;
+    let (rows, _) = sheet::read(text, "lab", &*package.schema(&Identity::example()).ok()?).ok()?;
+    Some(rows.into_iter().map(|row| row.site).collect())
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde_json::json;
 
 use super::{
-    cluster::{Cluster, collection, shell},
+    cluster::{Cluster, collection, shell, site},
     row,
 };
 
@@ -27,7 +27,7 @@ pub async fn added_latency() {
     shell(START);
     let spec =
         json!({"templateRef": {"name": "notebook"}, "owner": {"username": "ada"}, "parameters": {"flavor": "gpu-1"}});
-    let site = json!({"apiVersion": "gsp.io/v1alpha1", "kind": "Site", "metadata": {"name": "a"}, "spec": spec});
+    let site = site("a", &spec);
     let mut samples = [Vec::new(), Vec::new()];
     for _ in 0..SAMPLES {
         for (namespace, times) in ["burst", "calm"].into_iter().zip(&mut samples) {

@@ -1,8 +1,13 @@
 //! A fresh control plane, and what every contender does with one.
 
-use std::{collections::HashSet, fs, process::Command, time::Duration};
+use std::{
+    collections::HashSet,
+    fs,
+    process::Command,
+    time::{Duration, Instant},
+};
 
-use futures::{StreamExt, TryStreamExt, stream::BoxStream};
+use futures::{StreamExt, stream::BoxStream};
 use kube::{
     Client, Config,
     config::{KubeConfigOptions, Kubeconfig},
@@ -33,14 +38,18 @@ pub fn peak_mib(process: &str) -> f64 {
     about(process, "status").lines().find_map(kib).unwrap() / 1024.0
 }
 
+/// With no namespace, that of the whole cluster.
 pub fn collection(kind: &str, namespace: &str) -> String {
     let root = match kind {
         "Site" => "/apis/gsp.io/v1alpha1",
         "Deployment" => "/apis/apps/v1",
         "Application" => "/apis/argoproj.io/v1alpha1",
+        "App" => "/apis/kro.run/v1alpha1",
+        "Kustomization" => "/apis/kustomize.toolkit.fluxcd.io/v1",
         _ => "/api/v1",
     };
-    format!("{root}/namespaces/{namespace}/{}s", kind.to_lowercase())
+    let within = if namespace.is_empty() { String::new() } else { format!("/namespaces/{namespace}") };
+    format!("{root}{within}/{}s", kind.to_lowercase())
 }
 
 pub fn app_name(number: u32) -> String {
@@ -54,6 +63,27 @@ pub fn app_named(name: &str) -> String {
 
 pub fn is_observed(deployment: &Value) -> bool {
     deployment["status"]["observedGeneration"] == deployment["metadata"]["generation"]
+}
+
+pub fn is_ready(site: &Value) -> bool {
+    site["status"]["phase"] == "Ready"
+}
+
+pub fn site(name: &str, spec: &Value) -> Value {
+    json!({"apiVersion": "gsp.io/v1alpha1", "kind": "Site", "metadata": {"name": name}, "spec": spec})
+}
+
+pub async fn seconds(work: impl Future) -> f64 {
+    let started = Instant::now();
+    work.await;
+    started.elapsed().as_secs_f64()
+}
+
+/// The median and the 99th percentile of these times in seconds.
+pub fn spread(mut samples: Vec<f64>) -> String {
+    samples.sort_by(f64::total_cmp);
+    let [median, p99] = [50, 99].map(|percent| samples[samples.len() * percent / 100 - 1] * 1000.0);
+    format!("p99 **{p99:.0} ms**, median {median:.0} ms")
 }
 
 /// Does the work for each number below `count`, this many at a time.
@@ -81,9 +111,11 @@ impl Connection {
     }
 
     pub async fn create_site(&self, namespace: &str, name: &str) -> String {
-        let spec = json!({"templateRef": {"name": "app"}});
-        let site = json!({"apiVersion": "gsp.io/v1alpha1", "kind": "Site", "metadata": {"name": name}, "spec": spec});
-        self.create(namespace, &site).await
+        self.create(namespace, &site(name, &json!({"templateRef": {"name": "app"}}))).await
+    }
+
+    pub async fn merge(&self, kind: &str, namespace: &str, name: &str, patch: &Value) -> String {
+        self.send("PATCH", &format!("{}/{name}", collection(kind, namespace)), "merge-patch+json", patch).await
     }
 
     pub async fn watch(&self, kind: &str, namespace: &str) -> Watch {
@@ -92,21 +124,30 @@ impl Connection {
         let list: Value = self.0.request(get("resourceVersion=0&fieldSelector=metadata.name=none")).await.unwrap();
         let version = list["metadata"]["resourceVersion"].as_str().unwrap();
         let events = self.0.request_stream(get(&format!("watch=1&timeoutSeconds=7200&resourceVersion={version}")));
-        Watch(futures::AsyncBufReadExt::lines(Box::pin(events.await.unwrap())).boxed())
+        let lines = futures::AsyncBufReadExt::lines(Box::pin(events.await.unwrap()));
+        Watch(lines.map(|line| serde_json::from_str(&line.unwrap()).unwrap()).boxed())
     }
 }
 
-pub struct Watch(BoxStream<'static, std::io::Result<String>>);
+pub struct Watch(pub BoxStream<'static, Value>);
 
 impl Watch {
     /// Returns once this many different objects have been made or changed to be as wanted.
     pub async fn until(&mut self, count: u32, wanted: impl Fn(&Value) -> bool) {
+        self.count(count, |event| event["type"] != "DELETED" && wanted(&event["object"])).await;
+    }
+
+    pub async fn until_gone(&mut self, count: u32) {
+        self.count(count, |event| event["type"] == "DELETED").await;
+    }
+
+    async fn count(&mut self, count: u32, counts: impl Fn(&Value) -> bool) {
         let mut seen = HashSet::new();
         while seen.len() < count as usize {
-            let line = tokio::time::timeout(Duration::from_mins(4), self.0.try_next()).await.expect("nothing happens");
-            let event: Value = serde_json::from_str(&line.unwrap().expect("the watch ended")).unwrap();
-            if event["type"] != "DELETED" && wanted(&event["object"]) {
-                seen.insert(event["object"]["metadata"]["name"].to_string());
+            let event = tokio::time::timeout(Duration::from_mins(4), self.0.next()).await.expect("nothing happens");
+            let event = event.expect("the watch ended");
+            if counts(&event) {
+                seen.insert(event["object"]["metadata"]["uid"].to_string());
             }
         }
     }
@@ -129,6 +170,6 @@ impl Cluster {
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        shell("hack/argocd.sh stop $DIR; SIGNAL=KILL hack/control-plane.sh stop $DIR");
+        shell("halt peer source; hack/argocd.sh stop $DIR; SIGNAL=KILL hack/control-plane.sh stop $DIR");
     }
 }

@@ -1,35 +1,50 @@
 //! A bare client that makes only the writes which any operator must cause.
 
-use std::time::Instant;
-
 use serde_json::{Value, json};
 
-use crate::cluster::{CONNECTIONS, Cluster, Connection, app_name, app_named, collection, for_each, is_observed};
+use crate::cluster::{
+    CONNECTIONS, Cluster, Connection, app_name, app_named, collection, for_each, is_observed, seconds,
+};
 
-pub async fn seconds(apps: u32) -> f64 {
-    let cluster = Cluster::start().await;
-    // As the operator's own account, so that its requests are authorized and audited alike.
-    let writer = Connection::open("operator.kubeconfig").await;
-    let manifests = json!(serde_saphyr::from_multiple::<Value>(&app_named("NAME")).unwrap()).to_string();
-    let one = async |number| {
-        let name = app_name(number);
-        let site: Value = serde_json::from_str(&cluster.admin.create_site("burst", &name).await).unwrap();
-        let owner =
-            json!({"apiVersion": site["apiVersion"], "kind": "Site", "name": name, "uid": site["metadata"]["uid"]});
-        for mut child in serde_json::from_str::<Vec<Value>>(&manifests.replace("NAME", &name)).unwrap() {
+pub struct Floor {
+    pub cluster: Cluster,
+    /// The operator's own account, so that its requests are authorized and audited alike.
+    writer: Connection,
+}
+
+/// Manifests as JSON, with `NAME` for their Site's name.
+pub fn manifests(yaml: &str) -> String {
+    json!(serde_saphyr::from_multiple::<Value>(yaml).unwrap()).to_string()
+}
+
+impl Floor {
+    pub async fn start() -> Self {
+        Self { cluster: Cluster::start().await, writer: Connection::open("operator.kubeconfig").await }
+    }
+
+    /// Applies the Site's objects, and writes one status.
+    pub async fn reconcile(&self, site: &str, manifests: &str, reason: &str) {
+        let site: Value = serde_json::from_str(site).unwrap();
+        let (metadata, name) = (&site["metadata"], site["metadata"]["name"].as_str().unwrap());
+        let owner = json!({"apiVersion": site["apiVersion"], "kind": "Site", "name": name, "uid": metadata["uid"]});
+        for mut child in serde_json::from_str::<Vec<Value>>(&manifests.replace("NAME", name)).unwrap() {
             child["metadata"]["ownerReferences"] = json!([owner]);
-            let path = format!("{}/{name}?fieldManager=floor", collection(child["kind"].as_str().unwrap(), "burst"));
-            writer.send("PATCH", &path, "apply-patch+yaml", &child).await;
+            let all = collection(child["kind"].as_str().unwrap(), "burst");
+            let path = format!("{all}/{}?fieldManager=floor", child["metadata"]["name"].as_str().unwrap());
+            self.writer.send("PATCH", &path, "apply-patch+yaml", &child).await;
         }
-        let ready = json!({"type": "Ready", "status": "True", "reason": "Ready", "message": "", "observedGeneration": 1,
-            "lastTransitionTime": site["metadata"]["creationTimestamp"]});
-        let status = json!({"status": {"observedGeneration": 1, "conditions": [ready]}});
-        writer
-            .send("PATCH", &format!("{}/{name}/status", collection("Site", "burst")), "merge-patch+json", &status)
-            .await;
-    };
-    let mut deployments = cluster.admin.watch("Deployment", "burst").await;
-    let started = Instant::now();
-    tokio::join!(for_each(apps, CONNECTIONS, one), deployments.until(apps, is_observed));
-    started.elapsed().as_secs_f64()
+        let ready = json!({"type": "Ready", "status": "True", "reason": reason, "message": "",
+            "observedGeneration": metadata["generation"], "lastTransitionTime": metadata["creationTimestamp"]});
+        let status = json!({"status": {"observedGeneration": metadata["generation"], "conditions": [ready]}});
+        self.writer.merge("Site", "burst", &format!("{name}/status"), &status).await;
+    }
+}
+
+pub async fn burst(apps: u32) -> f64 {
+    let (floor, manifests) = (Floor::start().await, manifests(&app_named("NAME")));
+    let admin = &floor.cluster.admin;
+    let one =
+        async |number| floor.reconcile(&admin.create_site("burst", &app_name(number)).await, &manifests, "Ready").await;
+    let mut deployments = admin.watch("Deployment", "burst").await;
+    seconds(async { tokio::join!(for_each(apps, CONNECTIONS, one), deployments.until(apps, is_observed)) }).await
 }

@@ -1,67 +1,80 @@
-//! Measures the operator beside the API server's own limit, Helm, Argo CD and Python. Run it with `make bench`.
+//! Measures the operator beside the API server's own limit, kro, Flux, Helm and Argo CD. Run it with `make bench`.
 //!
-//! Arguments name the parts to run: `render`, `rivals`, `thousand`, `queue`, `running`, `ten-thousand`, `form`, `proxy`,
-//! `admission` and `list`.
+//! Arguments name the parts to run, which `PARTS` lists.
 
 mod admission;
+mod class;
 mod cluster;
+mod fleet;
 mod floor;
 mod list;
+mod node;
 mod operator;
+mod peers;
 mod proxy;
-mod queue;
-mod render;
 mod rivals;
 
-use cluster::Cluster;
+use cluster::{Cluster, spread};
+use futures::{FutureExt, future::LocalBoxFuture};
 use operator::Operator;
+
+type Part = (&'static str, fn() -> LocalBoxFuture<'static, ()>);
+
+const PARTS: [Part; 10] = [
+    ("thousand", || thousand().boxed_local()),
+    ("class", || class::small_and_large().boxed_local()),
+    ("fleet", || fleet::through_its_life().boxed_local()),
+    ("rivals", || beside_rivals().boxed_local()),
+    ("running", || while_running().boxed_local()),
+    ("admission", || admission::added_latency().boxed_local()),
+    ("proxy", || proxy::beside_nginx().boxed_local()),
+    ("list", || list::beside_kubectl().boxed_local()),
+    ("form", || form().boxed_local()),
+    ("ten-thousand", || fleet::ten_thousand().boxed_local()),
+];
 
 fn row(measure: &str, result: &str, target: &str) {
     println!("| {measure} | {result} | {target} |");
 }
 
-/// The operator's time for this many Sites, and the floor's before and after.
-struct Burst {
-    sites: u32,
-    seconds: f64,
-    floors: [f64; 2],
-    peak_mib: f64,
-}
-
-impl Burst {
-    async fn measure(sites: u32) -> Self {
-        let before = floor::seconds(sites).await;
+/// Three runs, each against the mean of the floors before and after it.
+async fn thousand() {
+    let (mut before, mut runs) = (floor::burst(1000).await, Vec::new());
+    for _ in 0..3 {
         let operator = Operator::start().await;
-        let seconds = operator.burst("burst", sites).await;
-        let (peak_mib, cpu, requests) = (operator.peak_mib(), operator.cpu_shares(), operator.requests_for_each(sites));
+        let time = operator.burst("burst", 1000).await;
+        let (cpu, requests) = (operator.cpu_shares(), operator.requests(1000));
         drop(operator);
-        let burst = Self { sites, seconds, floors: [before, floor::seconds(sites).await], peak_mib };
-        let ([before, after], ratio) = (burst.floors, burst.ratio());
-        let result = format!("{seconds:.1} s, **{ratio:.2} x** the floor ({before:.1} s before, {after:.1} s after)");
-        row(&format!("{sites} Sites to Ready"), &result, if sites == 1000 { "at most 1.3 x" } else { "" });
-        if sites == 1000 {
-            row("Requests for each Site", &requests, "");
-            row("Processor time in that run", &cpu, "");
-        }
-        burst
+        let after = floor::burst(1000).await;
+        runs.push((time / f64::midpoint(before, after), time, cpu, requests));
+        before = after;
     }
-
-    fn ratio(&self) -> f64 {
-        self.seconds / f64::midpoint(self.floors[0], self.floors[1])
-    }
-
-    fn memory_row(&self, target: &str) {
-        row(&format!("Peak memory at {} Sites", self.sites), &format!("**{:.0} MiB**", self.peak_mib), target);
-    }
+    runs.sort_by(|left, right| left.0.total_cmp(&right.0));
+    let (least, (median, time, cpu, requests), most) = (runs[0].0, &runs[1], runs[2].0);
+    let result =
+        format!("{time:.1} s, **{median:.2} x** the floor (the others {least:.2} and {most:.2}); each: {requests}");
+    row("1000 plain Sites", &result, "1.15 x");
+    row("Processor time in that run", cpu, "");
 }
 
 async fn beside_rivals() {
-    let ours = Burst::measure(200).await;
-    let helm = rivals::helm(200).await;
-    row("200 apps with Helm", &format!("{helm:.1} s: we are **{:.1} x** faster", helm / ours.seconds), "at least 6 x");
-    let (argo, mib) = rivals::argo_cd(200).await;
-    let result = format!("{argo:.1} s in {mib:.0} MiB: we are **{:.1} x** faster", argo / ours.seconds);
-    row("200 apps with Argo CD", &result, "at least 12 x");
+    const APPS: u32 = 200;
+    let operator = Operator::start().await;
+    let (ours, our_mib) = (operator.burst("burst", APPS).await, operator.peak_mib());
+    drop(operator);
+    row(&format!("{APPS} plain Sites"), &format!("{ours:.1} s in {our_mib:.0} MiB"), "");
+    let beside = |rival: &str, (time, mib): (f64, f64), target| {
+        let ratios = format!("**{:.1} x** our time, **{:.1} x** our memory", time / ours, mib / our_mib);
+        row(&format!("The same with {rival}"), &format!("{time:.1} s in {mib:.0} MiB: {ratios}"), target);
+    };
+    let target = "over 1 x, and over 2 x";
+    beside("kro", peers::kro(APPS, "").await, target);
+    beside("kro, tuned", peers::kro(APPS, peers::KRO_TUNED).await, target);
+    beside("Flux", peers::flux(APPS, "").await, target);
+    beside("Flux, tuned", peers::flux(APPS, peers::FLUX_TUNED).await, target);
+    beside("Argo CD", rivals::argo_cd(APPS).await, "");
+    let helm = rivals::helm(APPS).await;
+    row("The same with Helm", &format!("{helm:.1} s: **{:.1} x** our time", helm / ours), "");
 }
 
 async fn while_running() {
@@ -69,9 +82,8 @@ async fn while_running() {
     let slowest = operator.newcomers_during_a_burst(1000).await;
     row("A Site in another project during a burst of 1000", &format!("**{slowest:.2} s**, the slowest of 9"), "2 s");
     row("Requests in a minute at rest", &operator.requests_at_rest().await, "only the Lease");
-    for (measure, milliseconds) in operator.latencies("burst").await {
-        let (median, p99) = (milliseconds[milliseconds.len() / 2], milliseconds[milliseconds.len() * 99 / 100 - 1]);
-        row(&format!("{measure}, beside 1000"), &format!("p99 **{p99:.0} ms**, median {median:.0} ms"), "p99 250 ms");
+    for (measure, samples) in operator.latencies("burst").await {
+        row(&format!("{measure}, beside 1000"), &spread(samples), "p99 250 ms");
     }
     row("Requests in 10 s from a restart", &operator.requests_after_restart().await, "none for each Site");
     let before = operator.peak_mib();
@@ -82,56 +94,19 @@ async fn while_running() {
     row("Peak memory with 20000 others' Secrets and ConfigMaps", &result, "no growth");
 }
 
-async fn under_a_quota() {
-    let (few, many) = (queue::measure(40).await, queue::measure(400).await);
-    let (ratio, seconds) = (many.cpu_seconds / few.cpu_seconds, [few.seconds, many.seconds]);
-    row("40 and 400 notebooks, half admitted", &format!("{:.1} and {:.1} s", seconds[0], seconds[1]), "");
-    let cpu = format!("{:.2} and {:.2} s: **{ratio:.1} x**", few.cpu_seconds, many.cpu_seconds);
-    row("The operator's processor time for them", &cpu, "at most 12 x");
-    let turn =
-        |queue: &queue::Queue| format!("{:.0} ms, {:.0} ms of processor", queue.median_turn_ms, queue.cpu_ms_per_turn);
-    row("A stop lets the next in, with 20 and 200 waiting", &format!("{}; {}", turn(&few), turn(&many)), "no growth");
+async fn form() {
+    row("A form over 5000 Secrets", &Operator::form_beside_kubectl(&Cluster::start().await).await, "");
 }
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let parts: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let wants = |part: &str| parts.is_empty() || parts.iter().any(|wanted| wanted == part);
+    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let names = PARTS.map(|(name, _)| name);
+    assert!(wanted.iter().all(|part| names.contains(&part.as_str())), "the parts are {names:?}");
     println!("| Measure | Result | Target |\n|---|---|---|");
-    if wants("render") {
-        let (ours, python) = render::microseconds();
-        let result = format!("{ours:.0} µs against {python:.0} µs: **{:.1} x** faster", python / ours);
-        row("Rendering 5 KB, beside Jinja2 with PyYAML's C loader", &result, "at least 10 x");
-    }
-    if wants("rivals") {
-        beside_rivals().await;
-    }
-    if wants("thousand") || wants("ten-thousand") {
-        let thousand = Burst::measure(1000).await;
-        thousand.memory_row("64 MiB");
-        if wants("ten-thousand") {
-            let more = Burst::measure(10_000).await;
-            let growth = format!("**{:.2} x** that at 1000", more.ratio() / thousand.ratio());
-            row("Time for each of 10000, after the floor's own growth", &growth, "at most 1.2 x");
-            more.memory_row("256 MiB");
+    for (name, part) in PARTS {
+        if wanted.is_empty() || wanted.iter().any(|it| it == name) {
+            part().await;
         }
-    }
-    if wants("queue") {
-        under_a_quota().await;
-    }
-    if wants("running") {
-        while_running().await;
-    }
-    if wants("proxy") {
-        proxy::beside_nginx().await;
-    }
-    if wants("admission") {
-        admission::added_latency().await;
-    }
-    if wants("list") {
-        list::beside_kubectl().await;
-    }
-    if wants("form") {
-        row("A form over 5000 Secrets", &Operator::form_beside_kubectl(&Cluster::start().await).await, "");
     }
 }

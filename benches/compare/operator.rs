@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use crate::cluster::{
-    CONNECTIONS, Cluster, Connection, FOLDER, about, app_name, collection, for_each, peak_mib, shell,
+    CONNECTIONS, Cluster, Connection, FOLDER, about, app_name, collection, for_each, is_ready, peak_mib, seconds, shell,
 };
 
 const PROCESSES: [&str; 4] = ["apiserver", "etcd", "controller-manager", "operator"];
@@ -24,10 +24,6 @@ pub struct Operator {
     cpu_at_start: [f64; 4],
 }
 
-fn is_ready(site: &Value) -> bool {
-    site["status"]["phase"] == "Ready"
-}
-
 fn cpu_seconds() -> [f64; 4] {
     let ticks = |stat: String| stat.split(' ').skip(13).take(2).map(|field| field.parse::<f64>().unwrap()).sum::<f64>();
     PROCESSES.map(|process| ticks(about(process, "stat")) / 100.0)
@@ -35,12 +31,6 @@ fn cpu_seconds() -> [f64; 4] {
 
 pub fn operator_cpu_seconds() -> f64 {
     cpu_seconds()[3]
-}
-
-async fn milliseconds(work: impl Future) -> f64 {
-    let started = Instant::now();
-    work.await;
-    started.elapsed().as_secs_f64() * 1000.0
 }
 
 async fn add_objects(cluster: &Cluster, count: u32, kinds: &[&str]) {
@@ -56,7 +46,7 @@ async fn add_objects(cluster: &Cluster, count: u32, kinds: &[&str]) {
 impl Operator {
     pub async fn start() -> Self {
         let cluster = Cluster::start().await;
-        shell("hack/operator.sh start $DIR $GSP; $GSP pack benches/app | kubectl apply -f -");
+        shell("ADMISSION=warn hack/operator.sh start $DIR $GSP; $GSP pack benches/app | kubectl apply -f -");
         shell("kubectl wait --for condition=Ready gsptemplate/app");
         let operator = Self { cluster, audited: Cell::new(0), cpu_at_start: cpu_seconds() };
         operator.requests(1);
@@ -71,8 +61,7 @@ impl Operator {
         let admin = &self.cluster.admin;
         let mut sites = admin.watch("Site", namespace).await;
         let create = async |number| drop(admin.create_site(namespace, &app_name(number)).await);
-        milliseconds(async { tokio::join!(for_each(count, CONNECTIONS, create), sites.until(count, is_ready)) }).await
-            / 1000.0
+        seconds(async { tokio::join!(for_each(count, CONNECTIONS, create), sites.until(count, is_ready)) }).await
     }
 
     #[expect(clippy::unused_self, reason = "it must be running")]
@@ -86,7 +75,7 @@ impl Operator {
     }
 
     /// The requests since the last call, watches aside, divided by `among`.
-    fn requests(&self, among: u32) -> String {
+    pub fn requests(&self, among: u32) -> String {
         let audit = fs::read_to_string(format!("{FOLDER}/audit.log")).unwrap();
         let end = audit.rfind('\n').map_or(0, |last| last + 1);
         let mut counts = BTreeMap::<String, f64>::new();
@@ -95,20 +84,19 @@ impl Operator {
             let (verb, object) = (entry["verb"].as_str().unwrap(), &entry["objectRef"]);
             let what = match (verb, object["resource"].as_str(), object["subresource"].as_str()) {
                 ("watch", ..) => continue,
+                (_, Some("leases"), _) if among > 1 => continue,
                 (_, Some("leases"), _) => "Lease",
                 (_, Some("events"), _) => "event",
                 (_, _, Some(status)) => status,
+                ("patch", ..) if entry["requestURI"].as_str().unwrap().contains("dryRun") => "dry run",
                 ("patch", ..) => "apply",
                 _ => verb,
             };
             *counts.entry(what.to_owned()).or_default() += 1.0 / f64::from(among);
         }
+        counts.retain(|_, count| *count >= 0.005);
         let shown = counts.iter().map(|(what, count)| format!("{} {what}", (count * 100.0).round() / 100.0));
-        shown.collect::<Vec<_>>().join(", ")
-    }
-
-    pub fn requests_for_each(&self, sites: u32) -> String {
-        self.requests(sites)
+        if counts.is_empty() { "no request".into() } else { shown.collect::<Vec<_>>().join(", ") }
     }
 
     pub async fn requests_at_rest(&self) -> String {
@@ -129,7 +117,7 @@ impl Operator {
     async fn one_site(&self, name: &str) -> f64 {
         let mut sites = self.cluster.admin.watch("Site", "calm").await;
         let is_it = |site: &Value| site["metadata"]["name"] == name && is_ready(site);
-        milliseconds(async { tokio::join!(self.cluster.admin.create_site("calm", name), sites.until(1, is_it)) }).await
+        seconds(async { tokio::join!(self.cluster.admin.create_site("calm", name), sites.until(1, is_it)) }).await
     }
 
     /// The seconds that the slowest took. One comes with each further tenth of the burst that is Ready.
@@ -147,12 +135,12 @@ impl Operator {
             while let Some(tenth) = tenths.recv().await {
                 slowest = slowest.max(self.one_site(&format!("newcomer-{tenth}")).await);
             }
-            slowest / 1000.0
+            slowest
         };
         tokio::join!(newcomers, count_tenths, self.burst("burst", count)).0
     }
 
-    /// Each measure's samples, in rising order.
+    /// Each measure's samples, in seconds.
     pub async fn latencies(&self, namespace: &str) -> [(&str, Vec<f64>); 3] {
         let admin = &self.cluster.admin;
         let mut all =
@@ -168,11 +156,8 @@ impl Operator {
                 let path = format!("{}/{name}", collection("ConfigMap", namespace));
                 let is_back = |map: &Value| map["metadata"]["name"] == name && map["data"]["greeting"] == "hello";
                 let repair = async { tokio::join!(admin.send(method, &path, media, &body), maps.until(1, is_back)) };
-                all[measure].1.push(milliseconds(repair).await);
+                all[measure].1.push(seconds(repair).await);
             }
-        }
-        for (_, samples) in &mut all {
-            samples.sort_by(f64::total_cmp);
         }
         all
     }

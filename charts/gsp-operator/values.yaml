@@ -43,6 +43,10 @@ securityContext:
 disruptionBudget:
   enabled: true
 
+# Gives the leader's Lease the API server's priority for elections.
+flowSchema:
+  enabled: true
+
 # The webhook that checks Sites and templates as they are applied.
 admission:
   # Warn, Deny (which refuses what can never work) or Off.

@@ -38,7 +38,7 @@ configure_keystone() {
 }
 
 configure_heat() {
-  settings heat heat.conf auth_encryption_key=0123456789abcdef0123456789abcdef \
+  settings heat heat.conf auth_encryption_key=0123456789abcdef0123456789abcdef max_stacks_per_tenant=26 \
     "environment_dir=$TOOLS/etc/heat/environment.d" "template_dir=$TOOLS/etc/heat/templates" \
     stack_user_domain_id=default stack_domain_admin=admin stack_domain_admin_password=test-admin \
     '[paste_deploy]' "api_paste_config=$TOOLS/etc/heat/api-paste.ini" \

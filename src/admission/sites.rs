@@ -35,7 +35,8 @@ pub async fn judge(context: &Context, (site, old): (Site, Option<Site>)) -> Opti
         Some(_) => vec![wanted.as_str()],
         None => [running, Some(&wanted), newest].into_iter().flatten().chain(kept).collect(),
     };
-    versions.dedup();
+    let mut seen = std::collections::HashSet::new();
+    versions.retain(|version| seen.insert(*version));
     let fault = fault_on(context, &site, versions.first()?).await?;
     let is_seen = |it: &GspTemplate| it.status.as_ref().map(|it| it.observed_generation) == it.metadata.generation;
     let mut is_final = template.as_deref().is_some_and(is_seen);

@@ -3,6 +3,8 @@
 pub const PACKAGE_BYTES: usize = 1 << 20;
 pub const PACKAGE_FILES: usize = 64;
 pub const PARAMETER_BYTES: usize = 128 << 10;
+/// Of one parameter. Each may cost a request, and a pod with more would not start anyway.
+pub const CHOICES: usize = 100;
 pub const DEPTH: usize = 64;
 pub const RENDERED_OBJECTS: usize = 1000;
 pub const RENDERED_BYTES: usize = 8 << 20;

@@ -182,6 +182,13 @@ pub struct Registry {
     /// Harbor, for its own API, or Oci, for the distribution API with its catalog.
     #[serde(default)]
     pub kind: RegistryKind,
+    /// The only repositories to offer, as in `ml/torch`. An Oci registry that has no catalog, or hides it, needs them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(
+        length(max = 1000),
+        inner(length(max = 255), regex(pattern = r"^[a-z0-9][a-z0-9._-]*(/[a-z0-9][a-z0-9._-]*)*$"))
+    )]
+    pub repositories: Vec<String>,
     /// The scheme, host and port of the registry's token service, if that is elsewhere.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 512), regex(pattern = r"^https?://[^/@?#\s]+/?$"))]

@@ -1,5 +1,7 @@
 //! The record of the Heat stack that a `vm` Site has made.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,6 +33,9 @@ pub struct StackStatus {
     /// True if its last create or update failed. Suspending and resuming it would hide that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub change_failed: bool,
+    /// True while its servers are suspended one by one, because Heat cannot suspend a stack with a failed resource.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub servers_suspended: bool,
     /// The choices that it was last Ready with. The Site may go back to them, even if they are no longer offered.
     #[serde(default, skip_serializing_if = "JsonMap::is_empty")]
     #[schemars(schema_with = "super::any_map")]
@@ -61,7 +66,7 @@ impl StackStatus {
 
     /// Whether it may exist, and is not known to be suspended.
     pub fn is_awake(&self) -> bool {
-        self.state.as_deref().map_or(self.id.is_none(), |state| state != "SUSPEND_COMPLETE")
+        !self.servers_suspended && self.state.as_deref().map_or(self.id.is_none(), |state| state != "SUSPEND_COMPLETE")
     }
 
     /// Whether it exists, and the cloud could not be asked about it.
@@ -83,7 +88,7 @@ pub struct StackResource {
     pub health: Health,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Amounts {
     /// Servers.
@@ -96,31 +101,55 @@ pub struct Amounts {
     /// Floating IPs.
     #[serde(rename = "floatingIPs")]
     pub floating_ips: i64,
+    /// What its flavors ask of Placement, by resource class, such as VGPU.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub resource_classes: BTreeMap<String, i64>,
 }
 
 impl Amounts {
-    pub const NAMES: [&str; 4] = ["instances", "cores", "MiB of memory", "floating IPs"];
+    pub const INSTANCES: &str = "instances";
+    pub const CORES: &str = "cores";
+    pub const MEMORY: &str = "MiB of memory";
+    pub const FLOATING_IPS: &str = "floating IPs";
 
-    pub fn each(self) -> [i64; 4] {
-        [self.instances, self.cores, self.memory_mib, self.floating_ips]
+    /// Each that is more than nothing, by the name that messages give it.
+    pub fn each(&self) -> impl Iterator<Item = (&str, i64)> {
+        let usual = [
+            (Self::INSTANCES, self.instances),
+            (Self::CORES, self.cores),
+            (Self::MEMORY, self.memory_mib),
+            (Self::FLOATING_IPS, self.floating_ips),
+        ];
+        let classes = self.resource_classes.iter().map(|(class, &amount)| (class.as_str(), amount));
+        usual.into_iter().chain(classes).filter(|&(_, amount)| amount > 0)
     }
 
-    fn combine(self, other: Self, with: impl Fn(i64, i64) -> i64) -> Self {
-        let [instances, cores, memory_mib, floating_ips] =
-            std::array::from_fn(|index| with(self.each()[index], other.each()[index]));
-        Self { instances, cores, memory_mib, floating_ips }
+    pub fn of(&self, resource: &str) -> i64 {
+        self.each().find(|&(name, _)| name == resource).map_or(0, |(_, amount)| amount)
     }
 
-    pub fn plus(self, other: Self) -> Self {
+    fn combine(&self, other: &Self, with: impl Fn(i64, i64) -> i64) -> Self {
+        let classes = self.resource_classes.keys().chain(other.resource_classes.keys());
+        let classes = classes.map(|class| (class.clone(), with(self.of(class), other.of(class))));
+        Self {
+            instances: with(self.instances, other.instances),
+            cores: with(self.cores, other.cores),
+            memory_mib: with(self.memory_mib, other.memory_mib),
+            floating_ips: with(self.floating_ips, other.floating_ips),
+            resource_classes: classes.filter(|&(_, amount)| amount > 0).collect(),
+        }
+    }
+
+    pub fn plus(&self, other: &Self) -> Self {
         self.combine(other, i64::saturating_add)
     }
 
     /// Never below nothing.
-    pub fn less(self, other: Self) -> Self {
+    pub fn less(&self, other: &Self) -> Self {
         self.combine(other, |ours, theirs| ours.saturating_sub(theirs).max(0))
     }
 
-    pub fn times(self, count: i64) -> Self {
+    pub fn times(&self, count: i64) -> Self {
         self.combine(self, |amount, _| amount.saturating_mul(count))
     }
 }

@@ -53,6 +53,8 @@ pub enum Unmet {
     AmongMany { count: usize, nearest: Vec<String> },
     #[error("holds a character from U+10FE00 up; those are reserved")]
     ReservedCharacter,
+    #[error("is past the limit of {} choices", limits::CHOICES)]
+    TooManyChoices,
     #[error("nests past the limit of {} levels", limits::DEPTH)]
     TooDeep,
     /// With the author's own words for the rule.

@@ -22,8 +22,9 @@ use crate::{
     runtime::{RequestError, Seen, Target, Topic, View, timed},
 };
 
-/// Every refusal that the server can foresee. One write is all or nothing by itself, so it is tried only if `thorough`.
-pub async fn dry_run(view: View<'_>, steps: &[Step], thorough: bool) -> Result<(), Fault> {
+/// Every refusal that the server can foresee, from the step at `first` on. One write is all or nothing by itself, so it
+/// is tried only if `thorough`.
+pub async fn dry_run(view: View<'_>, steps: &[Step], first: usize, thorough: bool) -> Result<(), Fault> {
     let changed: Vec<_> = steps.iter().filter(|step| step.change.is_some()).collect();
     let is_news = |step: &&Step| !matches!(step.change, Some(Change::Repair | Change::Restore));
     if !changed.iter().any(is_news)
@@ -35,7 +36,7 @@ pub async fn dry_run(view: View<'_>, steps: &[Step], thorough: bool) -> Result<(
     }
     let creates = |kind: &str| changed.iter().any(|step| step.id.kind == kind && step.live.is_none());
     let mut problems = Vec::new();
-    for step in changed.iter().filter(|step| is_news(step)) {
+    for step in steps.iter().skip(first).filter(|step| step.change.is_some() && is_news(step)) {
         match step.rehearse(view).await {
             Ok(()) => {}
             Err(error) if error.is_stale() => {}

@@ -71,12 +71,14 @@ impl Objects {
                 return Err(Wait::new(Until::WatchDelivers, Detail::Deleting).into());
             }
         }
-        // A new Site can skip the cost, unless a refusal would leave pods running, or a claim that nothing can change.
-        if run.inventory.has_objects()
-            || self.steps.iter().any(Step::is_kept)
-            || !self.demand(&PodDefaults::default()).is_empty()
-        {
-            apply::dry_run(run.view, &self.steps, self.candidate.is_move).await?;
+        // A new Site can skip the cost, until a refusal would leave pods running, or a claim that nothing can change.
+        let matters = |step: &Step| {
+            run.inventory.has_objects()
+                || step.is_kept()
+                || !Demand::of_object(&step.rule, &step.body, &PodDefaults::default()).is_empty()
+        };
+        if let Some(first) = self.steps.iter().position(matters) {
+            apply::dry_run(run.view, &self.steps, first, self.candidate.is_move).await?;
         }
         Ok(())
     }

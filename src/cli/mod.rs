@@ -24,7 +24,7 @@ mod portal;
 mod prompt;
 mod render;
 mod reveal;
-mod roster;
+pub(crate) mod roster;
 mod rules;
 mod selection;
 mod state;

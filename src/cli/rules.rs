@@ -9,6 +9,7 @@ use crate::{
     api::{GspKind, Json},
     jinja::yaml,
     kinds::{Rules, faults_of},
+    lint::mismatches_of_ours,
     package::read_text,
 };
 
@@ -18,23 +19,11 @@ pub fn documents(path: &Path) -> anyhow::Result<Vec<Json>> {
 
 /// Refuses what the API server or the operator would.
 pub fn checked(document: &Json) -> anyhow::Result<GspKind> {
-    let (text, mut unknown) = (document.to_string(), Vec::new());
-    let kind: GspKind = serde_json::from_str(&text).context("the GspKind is not valid")?;
-    unknown_fields(&document["spec"], &serde_json::json!(kind.spec), "spec", &mut unknown);
-    let faults = [unknown, faults_of(&kind)].concat();
+    let kind: GspKind = serde_json::from_str(&document.to_string()).context("the GspKind is not valid")?;
+    let faults: Vec<_> =
+        mismatches_of_ours(document).into_iter().map(|(_, message)| message).chain(faults_of(&kind)).collect();
     ensure!(faults.is_empty(), "GspKind {} is not valid:\n  {}", kind.name_any(), faults.join("\n  "));
     Ok(kind)
-}
-
-/// What was written and did not survive being read. A value that is only the default does not either.
-fn unknown_fields(written: &Json, read: &Json, path: &str, found: &mut Vec<String>) {
-    for (key, value) in written.as_object().into_iter().flatten() {
-        let is_default = [Json::Null, false.into(), serde_json::json!([]), serde_json::json!({})].contains(value);
-        match &read[key] {
-            Json::Null if !is_default => found.push(format!("there is no field {path}.{key}")),
-            inner => unknown_fields(value, inner, &format!("{path}.{key}"), found),
-        }
-    }
 }
 
 pub fn of(kinds: &[GspKind]) -> Rules {

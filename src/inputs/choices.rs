@@ -6,15 +6,12 @@ use kube::ResourceExt;
 
 use super::{references, request::Request, resolve::Resolved, used_sites, world::Change};
 use crate::{
-    api::{Detail, Fault, Json, Reason, text_of},
+    api::{Detail, Fault, Json, Reason},
     domain::Blocked,
     params::{Choice, Parameter, Shape, Source},
     render::Flavors,
     sources::{flavors, nearest_choices, nodes, pick, registry::is_spelling_of},
 };
-
-/// Each may cost a request, and a pod with more would not start anyway.
-const MOST_CHOICES: usize = 100;
 
 /// The value as the template should see it.
 pub async fn check(
@@ -24,15 +21,9 @@ pub async fn check(
     resolved: &mut Resolved,
 ) -> Result<Json, Vec<Blocked>> {
     let Some(source) = parameter.source().filter(|&source| source != Source::Listed) else { return Ok(value.clone()) };
-    let chosen = chosen_names(parameter.shape(), value);
-    if chosen.len() > MOST_CHOICES {
-        return Err(vec![
-            Fault::new(Reason::InvalidParameters, format!("it is past the limit of {MOST_CHOICES} choices")).into(),
-        ]);
-    }
     let earlier = request.status.earlier_values(&parameter.name);
-    let previous: BTreeSet<_> = earlier.flat_map(|value| chosen_names(parameter.shape(), value)).collect();
-    let (mut value, mut blocks) = (value.clone(), Vec::new());
+    let previous: BTreeSet<_> = earlier.flat_map(|value| parameter.chosen(value)).collect();
+    let (chosen, mut value, mut blocks) = (parameter.chosen(value), value.clone(), Vec::new());
     for given in chosen {
         let outcome = match source {
             Source::Secrets | Source::PullSecrets | Source::Claims | Source::Objects => {
@@ -63,16 +54,6 @@ pub async fn check(
     }
     blocks.dedup();
     if blocks.is_empty() { Ok(value) } else { Err(blocks) }
-}
-
-fn chosen_names(shape: Shape, value: &Json) -> BTreeSet<String> {
-    let name = |item: &Json| match shape {
-        Shape::SecretMounts | Shape::Env => item.get("secret").map(text_of),
-        Shape::ClaimMounts => item.get("persistent_volume").map(text_of),
-        Shape::BucketMounts => item.get("name").map(text_of),
-        _ => Some(text_of(item)),
-    };
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(name).collect()
 }
 
 fn respell(value: &mut Json, given: &str, name: &str) {

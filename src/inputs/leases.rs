@@ -15,14 +15,18 @@ pub struct Held {
 
 impl Held {
     pub fn of(lease: &Lease) -> Option<Self> {
-        let (namespace, rest) = holder(lease).split_once('/')?;
-        let (name, parameter) = rest.split_once('/')?;
-        Some(Self { site: Key::new(namespace, name), parameter: parameter.to_owned(), port: port_of(lease)? })
+        let (site, parameter) = holder(lease)?;
+        Some(Self { site, parameter: parameter.to_owned(), port: port_of(lease)? })
     }
 }
 
-pub fn holder(lease: &Lease) -> &str {
-    lease.spec.as_ref().and_then(|spec| spec.holder_identity.as_deref()).unwrap_or_default()
+fn holder(lease: &Lease) -> Option<(Key, &str)> {
+    let (namespace, rest) = lease.spec.as_ref()?.holder_identity.as_deref()?.split_once('/')?;
+    rest.split_once('/').map(|(name, parameter)| (Key::new(namespace, name), parameter))
+}
+
+pub fn site_of(lease: &Lease) -> Option<Key> {
+    holder(lease).map(|(site, _)| site)
 }
 
 pub fn port_of(lease: &Lease) -> Option<i32> {

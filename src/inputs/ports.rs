@@ -1,13 +1,13 @@
 //! Gives out ports. Each is a Lease named for it, so the API server itself refuses to give one twice.
 
-use std::{collections::HashSet, sync::Arc};
+use std::collections::HashSet;
 
 use k8s_openapi::api::coordination::v1::{Lease, LeaseSpec};
 use kube::{ResourceExt, api::ObjectMeta};
 use rand::seq::IteratorRandom;
 
 use super::{
-    leases::{Held, LABEL, holder, port_of},
+    leases::{Held, LABEL, port_of},
     request::Request,
     world::{Change, World},
 };
@@ -15,10 +15,6 @@ use crate::{
     api::{Detail, Fault, Key, PlatformSpec, Ports},
     domain::{Blocked, Until, Wait},
 };
-
-fn held_within(world: &World, prefix: &str) -> Vec<Arc<Lease>> {
-    world.leases.all(|lease| holder(lease).starts_with(prefix))
-}
 
 /// The ports that a Site's render used. They are only candidates until [`PortPlan::take`].
 #[derive(Default)]
@@ -32,7 +28,7 @@ pub struct PortPlan {
 impl PortPlan {
     pub(super) fn choose(&mut self, request: &Request, parameter: &str, previous: Option<i32>) -> Result<i32, Wait> {
         let (world, site) = (request.world, request.view.site);
-        let own = held_within(world, &format!("{site}/")).into_iter().filter_map(|lease| Held::of(&lease));
+        let own = world.leases.serving(site).into_iter().filter_map(|lease| Held::of(&lease));
         if let Some(held) =
             own.filter(|held| held.parameter == parameter).min_by_key(|held| Some(held.port) != previous)
         {
@@ -62,7 +58,7 @@ impl PortPlan {
     }
 
     fn fits(&self, world: &World, site: &Key, more: usize, per_project: i32) -> bool {
-        held_within(world, &format!("{}/", site.namespace)).len() + self.new.len() + more
+        world.leases.serving(&Key::new(&site.namespace, "")).len() + self.new.len() + more
             <= usize::try_from(per_project).unwrap_or(0)
     }
 
@@ -92,8 +88,7 @@ impl PortPlan {
     /// Frees the Site's ports that this plan does not use.
     pub async fn free_others(&self, world: &World, site: &Key) -> Result<(), Fault> {
         let is_used = |port| self.held.contains(&port) || self.new.iter().any(|&(_, new)| new == port);
-        for lease in held_within(world, &format!("{site}/")).iter().filter(|lease| !port_of(lease).is_some_and(is_used))
-        {
+        for lease in world.leases.serving(site).iter().filter(|lease| !port_of(lease).is_some_and(is_used)) {
             world
                 .leases
                 .delete(lease)
@@ -108,6 +103,6 @@ impl PortPlan {
     }
 
     pub fn any_held(world: &World, site: &Key) -> bool {
-        !held_within(world, &format!("{site}/")).is_empty()
+        !world.leases.serving(site).is_empty()
     }
 }

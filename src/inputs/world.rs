@@ -51,7 +51,7 @@ impl World {
             sites: Arc::new(Store::new(client)),
             flavors: Store::new(client),
             nodes: Store::new(client).trimmed(trim_node),
-            leases: Store::new(client).labelled(leases::LABEL),
+            leases: Store::new(client).labelled(leases::LABEL).indexed_by(leases::site_of),
             outside: Arc::default(),
             taking_ports: ProjectLocks::default(),
         }

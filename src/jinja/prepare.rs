@@ -129,10 +129,22 @@ fn stored_names<'a>(tag: &Tokens<'a>) -> Vec<&'a str> {
 fn overlong_chain(tokens: &Tokens) -> Option<Span> {
     let is_operator = |(token, _): &&(Token, Span)| match token {
         Token::Ident(word) => matches!(*word, "not" | "and" | "or" | "if" | "is" | "in"),
-        Token::Str(_) | Token::String(_) | Token::Int(_) | Token::Float(_) | Token::Comma | Token::Colon => false,
+        Token::Str(_)
+        | Token::String(_)
+        | Token::Int(_)
+        | Token::Float(_)
+        | Token::Comma
+        | Token::Colon
+        | Token::Assign
+        | Token::VariableStart
+        | Token::VariableEnd
+        | Token::BlockEnd => false,
         _ => !matches!(token, Token::BraceOpen | Token::BraceClose | Token::BracketClose | Token::ParenClose),
     };
-    let long_tag = tags(tokens).find(|tag| tag.iter().filter(is_operator).count() > LONGEST_CHAIN);
+    let long_tag = tags(tokens).find(|tag| {
+        let expression = tag.iter().skip(if keyword(tag).is_some() { 2 } else { 0 });
+        expression.filter(is_operator).count() > LONGEST_CHAIN
+    });
     let tag = long_tag.or_else(|| tags(tokens).filter(|tag| keyword(tag) == Some("elif")).nth(LONGEST_CHAIN))?;
     tag.first().map(|&(_, span)| span)
 }

@@ -24,3 +24,9 @@ pub use workload::workload_of;
 
 #[cfg(test)]
 mod tests;
+
+/// Reads one of the YAML files that are compiled in.
+fn table<T: serde::de::DeserializeOwned>(text: &str) -> T {
+    let document = crate::jinja::yaml::load_file("table", text).ok().and_then(|mut documents| documents.pop());
+    serde_json::from_value(document.unwrap_or_default()).expect("a test reads each table")
+}

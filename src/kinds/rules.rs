@@ -8,11 +8,10 @@ use std::{
 use kube::ResourceExt;
 use serde::Deserialize;
 
-use super::{Rule, rule::stop_methods, stop::Way};
+use super::{Rule, rule::stop_methods, stop::Way, table};
 use crate::api::{GspKind, Json};
 
-static NATIVE: LazyLock<Vec<Arc<Rule>>> =
-    LazyLock::new(|| serde_saphyr::from_str(include_str!("native.yaml")).expect("a test reads the table"));
+static NATIVE: LazyLock<Vec<Arc<Rule>>> = LazyLock::new(|| table(include_str!("native.yaml")));
 static OTHER: LazyLock<Arc<Rule>> = LazyLock::new(Arc::default);
 
 type Uncompiled = (GspKind, OnceLock<Arc<Rule>>);
@@ -33,10 +32,7 @@ pub(super) fn built_in() -> Vec<GspKind> {
         include_str!("built_in/serving.yaml"),
         include_str!("built_in/infrastructure.yaml"),
     ];
-    files
-        .into_iter()
-        .flat_map(|file| serde_saphyr::from_str::<List>(file).expect("a test reads each file").items)
-        .collect()
+    files.into_iter().flat_map(|file| table::<List>(file).items).collect()
 }
 
 /// The default has no published rule.

@@ -6,8 +6,7 @@ use serde::Deserialize;
 
 use crate::api::{Json, names};
 
-static TABLE: LazyLock<Vec<Traits>> =
-    LazyLock::new(|| serde_saphyr::from_str(include_str!("traits.yaml")).expect("a test reads the table"));
+static TABLE: LazyLock<Vec<Traits>> = LazyLock::new(|| super::table(include_str!("traits.yaml")));
 static OTHER: LazyLock<Traits> = LazyLock::new(|| Traits { order: custom_order(), ..Traits::default() });
 
 #[derive(Debug, Default, Deserialize)]

@@ -1,5 +1,7 @@
 //! A template's settings, such as `rollout`. One that is misplaced or misspelt would do nothing, and could open it to all.
 
+use std::sync::LazyLock;
+
 use serde_json::json;
 
 use super::schemas::Schemas;
@@ -35,8 +37,8 @@ pub fn misplaced(files: &Files) -> Vec<Diagnostic> {
 
 /// Each field of one of our own kinds that its schema lacks, or that has the wrong type.
 pub fn mismatches_of_ours(object: &Json) -> Vec<(Vec<String>, String)> {
-    let crds: Vec<_> = crds().iter().map(|crd| json!(crd)).collect();
-    Schemas::new(&crds).mismatches(object).into_iter().map(|it| (it.path, it.message)).collect()
+    static OURS: LazyLock<Vec<Json>> = LazyLock::new(|| crds().iter().map(|crd| json!(crd)).collect());
+    Schemas::new(&OURS).mismatches(object).into_iter().map(|it| (it.path, it.message)).collect()
 }
 
 /// The fields of `spec` that the text of `gsptemplate.yaml` gives.

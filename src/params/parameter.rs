@@ -1,12 +1,14 @@
 //! One parameter, and how a given value becomes the one that the template sees.
 
+use std::collections::BTreeSet;
+
 use super::{
     Automatic, Choice, Constraint, Label, Rule, Shape, Source,
     coerce::{boolean, choose, list, number, parsed, text},
     lists,
 };
 use crate::{
-    api::{Detail, Json, Message, Place, Unmet, limits},
+    api::{Detail, Json, Message, Place, Unmet, limits, text_of},
     jinja,
 };
 
@@ -123,9 +125,23 @@ impl Parameter {
             })?,
         };
         check_contents(&value, 0).map_err(|unmet| vec![Message::of_parameter(&self.name, unmet)])?;
+        if self.source().is_some_and(|source| source != Source::Listed) && self.chosen(&value).len() > limits::CHOICES {
+            return Err(vec![Message::of_parameter(&self.name, Unmet::TooManyChoices)]);
+        }
         let broken: Vec<_> =
             self.constraints.iter().filter_map(|constraint| constraint.check(&value).err()).flat_map(refuse).collect();
         if broken.is_empty() { Ok(value) } else { Err(broken) }
+    }
+
+    /// The names of the options that a value chooses.
+    pub fn chosen(&self, value: &Json) -> BTreeSet<String> {
+        let name = |item: &Json| match self.shape() {
+            Shape::SecretMounts | Shape::Env => item.get("secret").map(text_of),
+            Shape::ClaimMounts => item.get("persistent_volume").map(text_of),
+            Shape::BucketMounts => item.get("name").map(text_of),
+            _ => Some(text_of(item)),
+        };
+        value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice).iter().filter_map(name).collect()
     }
 
     fn typed(&self, given: &Json) -> Result<Json, Unmet> {
@@ -156,7 +172,7 @@ fn check_contents(value: &Json, depth: usize) -> Result<(), Unmet> {
         reserved.map_or(Ok(()), |_| Err(Unmet::ReservedCharacter))
     };
     match value {
-        _ if depth > limits::DEPTH => Err(Unmet::TooDeep),
+        Json::Array(_) | Json::Object(_) if depth >= limits::DEPTH => Err(Unmet::TooDeep),
         Json::String(text) => check_text(text),
         Json::Array(items) => items.iter().try_for_each(|item| check_contents(item, depth + 1)),
         Json::Object(map) => {

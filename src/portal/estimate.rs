@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::{caller::Reviewed, submission::Submission};
 use crate::{
-    api::{Detail, GspPlatform, GspPolicy, Quantity, Resources, Site, names},
+    api::{Amounts, Detail, GspPlatform, GspPolicy, Quantity, Resources, Site, names},
     domain::{
         policy::{
             allowance::{self, Applicant, Holder, SITES, held_by, of_estimate},
@@ -143,15 +143,17 @@ impl Submission<'_> {
         Some(())
     }
 
-    /// OpenStack sets no limit on GPUs.
+    /// What is left of cores and memory. OpenStack has no one limit on GPUs.
     async fn add_cloud(&self, estimate: &mut Estimate) -> Option<()> {
-        let [_, cores, memory, _] =
-            Cloud::of(&self.reviewed.project().await.ok()?).await.ok()?.limits(false).await.ok()?;
-        let held = self.stored.and_then(|site| site.status.as_ref()?.stack.as_ref()?.takes).unwrap_or_default();
-        for (name, limit, held, unit) in
-            [("requests.cpu", cores, held.cores, ""), ("requests.memory", memory, held.memory_mib, "Mi")]
+        let cloud = Cloud::of(&self.reviewed.project().await.ok()?).await.ok()?;
+        let limits = cloud.limits(&Amounts::default()).await.ok()?;
+        let takes = self.stored.and_then(|site| site.status.as_ref()?.stack.as_ref()?.takes.as_ref());
+        for (name, resource, unit) in [("requests.cpu", Amounts::CORES, ""), ("requests.memory", Amounts::MEMORY, "Mi")]
         {
-            let (Some(Limit { most, used }), Some(row)) = (limit, estimate.rows.get_mut(name)) else { continue };
+            let (Some(&Limit { most, used }), Some(row)) = (limits.get(resource), estimate.rows.get_mut(name)) else {
+                continue;
+            };
+            let held = takes.map_or(0, |takes| takes.of(resource));
             row.free =
                 Quantity::parse(&format!("{}{unit}", most.saturating_sub(used).saturating_add(held).clamp(0, most)));
         }

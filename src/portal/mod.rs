@@ -1,7 +1,7 @@
 //! The web portal, the REST API, and the way in to Sites' apps. It stores nothing: Sites are written with the caller's own token.
 
 mod api;
-mod apps;
+pub(crate) mod apps;
 mod caller;
 mod cookies;
 mod estimate;

@@ -103,7 +103,7 @@ impl Previewer {
         let inventory = Inventory::recover(site.status.as_ref().map_or(&[], |status| &status.resources), &parent, view);
         match apply::diff(view, &parent, &inventory, plan.objects, &plan.from_secrets, Occasion::default()).await {
             Ok(steps) => {
-                let outcome = apply::dry_run(view, &steps, true).await;
+                let outcome = apply::dry_run(view, &steps, 0, true).await;
                 (Some(steps), outcome)
             }
             Err(blocked) => (None, Err(as_fault(blocked))),

@@ -40,7 +40,7 @@ impl Previewer {
     async fn needs_of(&self, site: &Site, plan: Plan, defaults: &PodDefaults) -> Option<Needs> {
         let rules = self.rules();
         let estimate = match &plan.stack {
-            Some(stack) => self.cloud_of(site).await?.size_of(&stack.needs).await.ok().map(Size::estimate)?,
+            Some(stack) => self.cloud_of(site).await?.size_of(&stack.needs).await.ok().as_ref().map(Size::estimate)?,
             None => plan.estimate,
         };
         let objects: Vec<_> = plan.objects.iter().map(|wanted| (&wanted.id, &wanted.body)).collect();

@@ -6,6 +6,7 @@ mod election;
 mod fair_queue;
 pub mod gate;
 mod locks;
+mod objects;
 mod queue;
 mod requests;
 mod store;

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use kube::core::Status;
+use kube::{
+    api::{DeleteParams, Preconditions},
+    core::Status,
+};
 
 use crate::api::{Detail, Fault, Reason, Subject};
 
@@ -32,6 +35,18 @@ impl From<kube::Error> for RequestError {
 pub async fn timed<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T, RequestError> {
     let answer = tokio::time::timeout(TIMEOUT, Box::pin(request)).await;
     Ok(answer.map_err(|_| RequestError::Unanswered("timed out".into()))??)
+}
+
+/// Deletes only the object with this UID, and succeeds too when that has already gone.
+pub(super) async fn delete<T, Answer: Future<Output = Result<T, RequestError>>>(
+    uid: Option<String>,
+    send: impl FnOnce(DeleteParams) -> Answer,
+) -> Result<(), RequestError> {
+    // Without a policy, a Job would leave its pods behind.
+    match send(DeleteParams::background().preconditions(Preconditions { uid, resource_version: None })).await {
+        Err(error) if !matches!(error.code(), Some(404 | 409)) => Err(error),
+        _ => Ok(()),
+    }
 }
 
 impl RequestError {
@@ -164,6 +179,15 @@ mod tests {
 
     fn refusal(code: u16, message: &str) -> RequestError {
         RequestError::Answered(Box::new(Status { code, message: message.to_owned(), ..Status::default() }))
+    }
+
+    #[test]
+    fn a_webhook_needs_no_code_to_ask_for_a_new_object() {
+        let denied = |code, words| refusal(code, &format!("admission webhook \"w\" denied the request: {words}"));
+        assert!(denied(400, "job updates may not change fields other than `minAvailable`").needs_new_object());
+        assert!(denied(403, "spec.replicatedJobs: field is immutable").needs_new_object());
+        assert!(!denied(400, "not today").needs_new_object());
+        assert!(!refusal(400, "field is immutable").needs_new_object());
     }
 
     #[test]

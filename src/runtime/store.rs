@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::BTreeMap, fmt::Debug, sync::Arc};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::{
     Api, Client, Resource,
-    api::{DeleteParams, Patch, PatchParams, PostParams, Preconditions},
+    api::{Patch, PatchParams, PostParams},
     core::Request,
     runtime::watcher::{Config, Event},
 };
@@ -15,7 +15,8 @@ use serde_json::{json, value::RawValue};
 use tokio::sync::watch::Sender;
 
 use super::{
-    requests::{RequestError, timed},
+    objects::Objects,
+    requests::{RequestError, delete, timed},
     watch::{Refusal, Update, until_allowed, version_number, watch},
 };
 use crate::api::{Json, Key, names};
@@ -40,7 +41,7 @@ pub struct Store<K> {
 }
 
 struct Tables<K> {
-    objects: BTreeMap<Key, Arc<K>>,
+    objects: Objects<K>,
     /// The last version that the watch delivered.
     newest: u64,
     is_listed: bool,
@@ -56,13 +57,19 @@ impl<K: Stored> Store<K> {
             client: client.clone(),
             label: None,
             trim: |_| {},
-            tables: RwLock::new(Tables { objects: BTreeMap::new(), newest: 0, is_listed: false }),
+            tables: RwLock::new(Tables { objects: Objects::new(|_| None), newest: 0, is_listed: false }),
             synced: Sender::new(false),
         }
     }
 
     pub fn trimmed(self, trim: fn(&mut K)) -> Self {
         Self { trim, ..self }
+    }
+
+    /// For `serving`: the Site that an object is for.
+    pub fn indexed_by(self, site_of: fn(&K) -> Option<Key>) -> Self {
+        self.tables.write().objects = Objects::new(site_of);
+        self
     }
 
     /// Only the objects with this label in the client's own namespace.
@@ -95,9 +102,12 @@ impl<K: Stored> Store<K> {
     }
 
     pub fn within(&self, namespace: &str) -> Vec<Arc<K>> {
-        let tables = self.tables.read();
-        let from_first = tables.objects.range(Key::new(namespace, "")..);
-        from_first.take_while(|(key, _)| *key.namespace == *namespace).map(|(_, object)| object.clone()).collect()
+        self.tables.read().objects.within(namespace)
+    }
+
+    /// Those that are for this Site, or with no name, for any Site of its namespace.
+    pub fn serving(&self, site: &Key) -> Vec<Arc<K>> {
+        self.tables.read().objects.serving(site)
     }
 
     /// Fills the store once, as far as the caller's rights go, for a command that watches nothing.
@@ -106,8 +116,8 @@ impl<K: Stored> Store<K> {
             Err(error) if matches!(error.code(), Some(403 | 404)) => return Ok(()),
             listed => listed?,
         };
-        self.tables.write().objects =
-            listed.into_iter().map(|object| (Key::of(&object), self.stored(object))).collect();
+        let listed = listed.into_iter().map(|object| (Key::of(&object), self.stored(object)));
+        self.tables.write().objects.replace(listed.collect());
         Ok(())
     }
 
@@ -137,11 +147,11 @@ impl<K: Stored> Store<K> {
             Update::Event(Event::InitDone) => {
                 let objects = std::mem::take(&mut listed);
                 let newest = objects.values().map(|object| version(&**object)).max().unwrap_or(0);
-                let before = std::mem::replace(
-                    &mut *self.tables.write(),
-                    Tables { objects: objects.clone(), newest, is_listed: true },
-                );
-                before.objects.values().chain(objects.values()).for_each(|object| changed(object, None));
+                let mut tables = self.tables.write();
+                (tables.newest, tables.is_listed) = (newest, true);
+                let before = tables.objects.replace(objects.clone());
+                drop(tables);
+                before.values().chain(objects.values()).for_each(|object| changed(object, None));
                 self.synced.send_replace(true);
             }
             Update::Event(Event::Apply(guarded)) => {
@@ -232,14 +242,11 @@ impl<K: Stored> Store<K> {
 
     /// Deletes this very object, if it is still there. It stays in the store until the watch has told of that.
     pub async fn delete(&self, object: &K) -> Result<(), RequestError> {
-        let parameters = DeleteParams::default()
-            .preconditions(Preconditions { uid: object.meta().uid.clone(), resource_version: None });
-        let request =
-            self.collection().delete(&Key::of(object).name, &parameters).map_err(kube::Error::BuildRequest)?;
-        match timed(self.client.request_text(request)).await {
-            Err(error) if !matches!(error.code(), Some(404 | 409)) => Err(error),
-            _ => Ok(()),
-        }
+        let send = |how| async move {
+            let request = self.collection().delete(&Key::of(object).name, &how).map_err(kube::Error::BuildRequest)?;
+            timed(self.client.request_text(request)).await
+        };
+        delete(object.meta().uid.clone(), send).await
     }
 
     pub async fn write_status(&self, object: &K, status: &(impl Serialize + Sync)) -> Result<(), RequestError> {

@@ -1,7 +1,7 @@
 //! Which Sites to wake when something changes. A reconcile subscribes to each thing before it looks at it.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap},
     hash::{BuildHasher, Hash, RandomState},
     sync::LazyLock,
 };
@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use crate::api::Key;
 
 /// Anything that can change, in eight bytes. The hash is keyed, so nobody can choose names that collide.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Topic(u64);
 
 impl Topic {
@@ -28,7 +28,8 @@ pub struct Subscriptions {
 
 #[derive(Default)]
 struct Tables {
-    waiting: HashMap<Topic, HashSet<Key>>,
+    /// Most topics have one Site, for which a set of its own would take several times the room.
+    waiting: BTreeSet<(Topic, Key)>,
     topics: HashMap<Key, Vec<Topic>>,
 }
 
@@ -40,29 +41,27 @@ impl Subscriptions {
 
     pub fn add(&self, key: &Key, topic: Topic) {
         let mut tables = self.tables.lock();
-        if tables.waiting.entry(topic).or_default().insert(key.clone()) {
+        if tables.waiting.insert((topic, key.clone())) {
             tables.topics.entry(key.clone()).or_default().push(topic);
         }
     }
 
     pub fn remove(&self, key: &Key, topic: Topic) {
-        self.tables.lock().waiting.entry(topic).and_modify(|keys| _ = keys.remove(key));
+        self.tables.lock().waiting.remove(&(topic, key.clone()));
     }
 
     pub fn clear(&self, key: &Key) {
         let mut tables = self.tables.lock();
         for topic in tables.topics.remove(key).unwrap_or_default() {
-            if tables.waiting.get_mut(&topic).is_some_and(|keys| {
-                keys.remove(key);
-                keys.is_empty()
-            }) {
-                tables.waiting.remove(&topic);
-            }
+            tables.waiting.remove(&(topic, key.clone()));
         }
     }
 
     pub fn notify(&self, topic: Topic) {
-        let keys: Vec<_> = self.tables.lock().waiting.get(&topic).into_iter().flatten().cloned().collect();
+        let tables = self.tables.lock();
+        let waiting = tables.waiting.range((topic, Key::new("", ""))..).take_while(|(other, _)| *other == topic);
+        let keys: Vec<_> = waiting.map(|(_, key)| key.clone()).collect();
+        drop(tables);
         if !keys.is_empty() {
             (self.wake)(keys);
         }

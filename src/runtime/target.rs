@@ -2,14 +2,14 @@
 
 use kube::{
     Client, Resource,
-    api::{DeleteParams, DynamicObject, GetParams, Patch, PatchParams, Preconditions},
+    api::{DynamicObject, GetParams, Patch, PatchParams},
     core::Request,
 };
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::{
     discovery::Kind,
-    requests::{RequestError, timed},
+    requests::{RequestError, delete, timed},
 };
 use crate::api::{Json, names};
 
@@ -89,12 +89,6 @@ impl<'a> Target<'a> {
 
     /// Succeeds too when the object with this UID has already gone.
     pub async fn delete(&self, uid: &str) -> Result<(), RequestError> {
-        // Without a policy, a Job would leave its pods behind.
-        let parameters =
-            DeleteParams::background().preconditions(Preconditions { uid: Some(uid.into()), resource_version: None });
-        match self.send::<IgnoredAny>(self.collection.delete(self.name, &parameters)).await {
-            Err(error) if !matches!(error.code(), Some(404 | 409)) => Err(error),
-            _ => Ok(()),
-        }
+        delete(Some(uid.into()), |how| self.send::<IgnoredAny>(self.collection.delete(self.name, &how))).await
     }
 }

@@ -1,4 +1,4 @@
-//! Lists images through the distribution API: the catalog, then each repository's tags.
+//! Lists images through the distribution API: the catalog unless the platform names the repositories, then each one's tags.
 
 use futures::{StreamExt, TryStreamExt, stream};
 use reqwest::{
@@ -11,24 +11,21 @@ use super::{
     http::{Answer, Service},
     login::{AT_ONCE, Login, signed_in},
 };
-use crate::api::{Json, items_of};
+use crate::api::{Json, Registry, items_of};
 
 const PAGE: usize = 100;
 
-struct Lister<'a> {
-    service: &'a Service,
-    auth_url: Option<&'a str>,
-    login: Option<&'a Login>,
+pub struct Lister<'a> {
+    pub service: &'a Service,
+    pub registry: &'a Registry,
+    pub login: Option<&'a Login>,
 }
 
-pub async fn images(
-    service: &Service,
-    auth_url: Option<&str>,
-    login: Option<&Login>,
-    project: Option<&str>,
-) -> Result<Vec<String>, Unlisted> {
-    let lister = Lister { service, auth_url, login };
-    let mut repositories = lister.pages(service.at(["v2", "_catalog"]), "repositories").await?;
+pub async fn images(lister: &Lister<'_>, project: Option<&str>) -> Result<Vec<String>, Unlisted> {
+    let mut repositories = lister.registry.repositories.clone();
+    if repositories.is_empty() {
+        repositories = lister.pages(lister.service.at(["v2", "_catalog"]), "repositories").await?;
+    }
     repositories.retain(|name| {
         project.is_none_or(|project| name.strip_prefix(project).is_some_and(|rest| rest.starts_with('/')))
     });
@@ -37,7 +34,7 @@ pub async fn images(
 }
 
 impl Lister<'_> {
-    async fn tags(&self, repository: String) -> Result<Vec<String>, Unlisted> {
+    pub async fn tags(&self, repository: String) -> Result<Vec<String>, Unlisted> {
         let url = self.service.at(["v2"].into_iter().chain(repository.split('/')).chain(["tags", "list"]));
         Ok(self.pages(url, "tags").await?.iter().map(|tag| format!("{repository}:{tag}")).collect())
     }
@@ -54,6 +51,11 @@ impl Lister<'_> {
             // The catalog is not filtered: it also names repositories that are emptied, or not this project's to pull.
             if key == "tags" && names.is_empty() && matches!(answer.status.as_u16(), 401 | 403 | 404) {
                 break;
+            }
+            if key == "repositories" && matches!(answer.status.as_u16(), 401 | 403 | 404) {
+                let cure =
+                    "check the project's credentials, or name the registry's `repositories` in GspPlatform/default";
+                return Err(self.service.failure(format!("{} for {}; {cure}", answer.status, url.path())));
             }
             let page: Json = self.service.json(&answer, url.path())?;
             let listed = page
@@ -101,7 +103,8 @@ impl Lister<'_> {
         let mut realm = parameter("realm")
             .and_then(|realm| Url::parse(&realm).ok())
             .ok_or_else(|| self.service.failure("its challenge has no realm"))?;
-        let named = [Some(self.service.url.clone()), self.auth_url.and_then(|url| Url::parse(url).ok())];
+        let named =
+            [Some(self.service.url.clone()), self.registry.auth_url.as_deref().and_then(|url| Url::parse(url).ok())];
         if !named.iter().flatten().any(|url| url.origin() == realm.origin()) {
             let origin = realm.origin().ascii_serialization();
             return Err(self.service.failure(format!("it asks to sign in at {origin}; if that is right, set it as the registry's authUrl in GspPlatform/default")));

@@ -64,9 +64,10 @@ pub async fn project_images(project: &Project, listed: &[String]) -> Result<Vec<
 async fn images(project: &Project, registry: &Registry, within: Option<&str>) -> Result<Vec<String>, Unlisted> {
     let service = Service::new("registry", &registry.url, registry.ca_bundle.as_deref())?;
     let login = login(project, host(&registry.url)).await?;
+    let lister = oci::Lister { service: &service, registry, login: login.as_ref() };
     let mut images = match registry.kind {
-        RegistryKind::Harbor => harbor::images(&service, login.as_ref(), within).await?,
-        RegistryKind::Oci => oci::images(&service, registry.auth_url.as_deref(), login.as_ref(), within).await?,
+        RegistryKind::Harbor if registry.repositories.is_empty() => harbor::images(&lister, within).await?,
+        _ => oci::images(&lister, within).await?,
     };
     // A signature or an attestation is stored under a tag made from its image's digest.
     images.retain(|image| !image.contains(":sha256-"));

@@ -21,6 +21,10 @@ use crate::harness::{manifests::*, *};
 const HANG: u16 = 1;
 /// `robot$ml+ci:right`
 const ROBOT: &str = "Basic cm9ib3QkbWwrY2k6cmlnaHQ=";
+/// `puller:right`, a robot that may only pull.
+const PULLER: &str = "Basic cHVsbGVyOnJpZ2h0";
+/// `ada:right`, an OIDC user's CLI secret.
+const CLI_SECRET: &str = "Basic YWRhOnJpZ2h0";
 
 #[derive(Default)]
 struct Harbor {
@@ -42,11 +46,12 @@ async fn answer(
         code => return StatusCode::from_u16(code).unwrap().into_response(),
     }
     // As in Harbor, a wrong password counts as none.
-    let signed_in = headers.get("authorization").is_some_and(|header| header == ROBOT);
+    let login = headers.get("authorization").map_or("", |header| header.to_str().unwrap());
+    let signed_in = [ROBOT, PULLER, CLI_SECRET].contains(&login);
     let image = |tag: &str| json!({"type": "IMAGE", "tags": [{"name": tag}]});
     let (public, private) = (json!({"name": "library/nginx"}), json!({"name": "ml/team/torch"}));
     let rows = match uri.path().trim_start_matches("/api/v2.0") {
-        "/repositories" if signed_in => vec![public, private],
+        "/repositories" if signed_in && login != CLI_SECRET => vec![public, private],
         "/repositories" | "/projects/library/repositories" => vec![public],
         "/projects/library/repositories/nginx/artifacts" => vec![
             image("1.27"),
@@ -55,6 +60,9 @@ async fn answer(
         ],
         _ if !signed_in => return StatusCode::UNAUTHORIZED.into_response(),
         "/v2/" => return StatusCode::OK.into_response(),
+        "/v2/ml/team/torch/tags/list" => return Json(json!({"tags": ["v000"]})).into_response(),
+        "/projects" => vec![json!({"name": "ml"})],
+        _ if login == PULLER => return StatusCode::FORBIDDEN.into_response(),
         "/projects/ml/repositories" => vec![private],
         "/projects/ml/repositories/team%252Ftorch/artifacts" => {
             (0..230).map(|tag| image(&format!("v{tag:03}"))).collect()
@@ -104,6 +112,21 @@ fn each_project_sees_the_images_that_its_own_credentials_allow() {
         project.site("b", json!({"image": spelling}));
         project.ready("b");
         assert_eq!(project.get("ConfigMap", "b")["data"]["key"], format!("{host}/library/nginx:1.27"));
+    }
+}
+
+#[test]
+fn a_robot_that_may_only_pull_and_a_cli_secret_see_their_private_images() {
+    let project = Project::alone();
+    let (_, host) = start(&project);
+    project.publish("image: {label: default_image_repo}", &config_map("m", "{{ image }}"));
+    for (user, count) in [("puller", 2), ("ada", 231)] {
+        project.add_login(&host, user, "right");
+        let offered = project.form("-o flat");
+        assert_eq!(
+            (items(&offered["image"]).len(), &offered["image"][1]),
+            (count, &json!(format!("{host}/ml/team/torch:v000")))
+        );
     }
 }
 

@@ -90,3 +90,17 @@ fn a_leader_that_was_frozen_past_its_term_writes_nothing_on_waking() {
     assert_eq!(found, None);
     project.wait("ConfigMap", "a", |_| true);
 }
+
+#[test]
+fn the_lease_has_the_priority_of_elections_and_other_requests_do_not() {
+    let client = api::runtime().block_on(api::client("operator.kubeconfig"));
+    let level_of = |path: &str| {
+        let answer = api::runtime().block_on(client.send(http::Request::get(path).body(Vec::new().into()).unwrap()));
+        answer.unwrap().headers()["x-kubernetes-pf-prioritylevel-uid"].to_str().unwrap().to_owned()
+    };
+    let levels = "/apis/flowcontrol.apiserver.k8s.io/v1/prioritylevelconfigurations";
+    let elections =
+        api::request("GET", &format!("{levels}/leader-election"), "application/json", &Value::Null).unwrap();
+    assert_eq!(level_of(LEASE), uid(&elections));
+    assert_ne!(level_of("/api/v1/namespaces/gsp-system"), uid(&elections));
+}

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IteratorRandom};
+use rand::{RngExt, rngs::StdRng, seq::IteratorRandom};
 
 use crate::harness::{manifests::*, *};
 
@@ -33,9 +33,7 @@ impl Fleet {
     }
 
     pub fn of(project: Project, name: &str, extra: String) -> Self {
-        let seed: u64 = std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap());
-        println!("SEED={seed}");
-        let random = StdRng::seed_from_u64(name.bytes().fold(seed, |seed, byte| seed.rotate_left(7) ^ u64::from(byte)));
+        let random = crate::seeded(name);
         let (versions, sites, lasting) = Default::default();
         let mut fleet = Self { project, random, versions, version: 0, extra, sites, lasting };
         // Few ports, so that one which is given twice shows.

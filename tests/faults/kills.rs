@@ -11,7 +11,7 @@ use crate::{
 #[test]
 fn one_replica_is_killed_at_random_moments() {
     let mut fleet = Fleet::new("one replica");
-    for _ in rounds(20, 200) {
+    for _ in rounds(20, 500) {
         fleet.pause(200);
         fleet.step();
         fleet.step();
@@ -27,7 +27,7 @@ fn one_replica_is_killed_at_random_moments() {
 fn either_of_two_replicas_is_killed_or_stopped_at_random_moments() {
     let mut fleet = Fleet::new("two replicas");
     let _standby = Second::start(&[]);
-    for round in rounds(12, 200) {
+    for round in rounds(12, 400) {
         let victim = if FIRST.leads() == fleet.random.random_bool(0.85) { FIRST } else { SECOND };
         fleet.step();
         fleet.step();
@@ -35,7 +35,7 @@ fn either_of_two_replicas_is_killed_or_stopped_at_random_moments() {
         victim.control(if round % 4 == 3 { "stop" } else { "kill" }, &[]);
         fleet.step();
         // Now and then the standby must wait the Lease out, and no successor spares it that.
-        if round % 40 == 20 {
+        if round % 80 == 40 {
             fleet.wait_until_ready(&fleet.project);
         }
         victim.control("start", &[]);

@@ -13,9 +13,18 @@ mod bombs;
 mod cluster;
 mod fleet;
 mod kills;
+mod policy;
 mod proxy;
 mod verdict;
 mod webhook;
+
+use rand::{SeedableRng, rngs::StdRng};
+
+fn seeded(name: &str) -> StdRng {
+    let seed: u64 = std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap());
+    println!("SEED={seed}");
+    StdRng::seed_from_u64(name.bytes().fold(seed, |seed, byte| seed.rotate_left(7) ^ u64::from(byte)))
+}
 
 fn is_soak() -> bool {
     std::env::var_os("SOAK").is_some()

@@ -1,12 +1,13 @@
 //! A proxy between the operator and the API server misbehaves.
 
 use std::{
+    collections::HashMap,
     io::Error,
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use axum::{
@@ -45,6 +46,9 @@ struct Proxy {
     is_faulty: AtomicBool,
     watches: watch::Sender<Fate>,
     injected: [AtomicUsize; FAULTS],
+    /// When a write to each of the projects' objects was last throttled.
+    throttled: Mutex<HashMap<String, Instant>>,
+    too_soon: Mutex<Vec<String>>,
 }
 
 fn dropped() -> Response {
@@ -56,6 +60,12 @@ async fn forward(State(proxy): State<Arc<Proxy>>, request: Request) -> Response 
     fault.and_then(|fault| proxy.injected.get(fault)).map(|count| count.fetch_add(1, Relaxed));
     let (mut head, body) = request.into_parts();
     let body = axum::body::to_bytes(body, usize::MAX).await.unwrap_or_default();
+    if head.method == "PATCH" && head.uri.path().contains("/namespaces/p") {
+        let (mut throttled, path) = (proxy.throttled.lock(), head.uri.path().to_owned());
+        let is_too_soon = throttled.remove(&path).is_some_and(|at| at.elapsed() < Duration::from_secs(1));
+        proxy.too_soon.lock().extend(is_too_soon.then(|| path.clone()));
+        throttled.extend((fault == Some(0)).then(|| (path, Instant::now())));
+    }
     match fault {
         Some(0) => return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "1")], "slow down").into_response(),
         Some(1) => return (StatusCode::INTERNAL_SERVER_ERROR, "<html>broken</html>").into_response(),
@@ -97,6 +107,8 @@ fn put_proxy_before(fleet: &mut Fleet) -> Arc<Proxy> {
         is_faulty: AtomicBool::new(false),
         watches: watch::Sender::new(Fate::Drop),
         injected: Default::default(),
+        throttled: Mutex::default(),
+        too_soon: Mutex::default(),
     });
     let address = api::serve(axum::Router::new().fallback(forward).with_state(proxy.clone()));
     let kubeconfig = json!({"current-context": "proxy", "contexts": [{"name": "proxy", "context": {"cluster": "proxy"}}],
@@ -121,6 +133,7 @@ fn requests_fail_hang_and_lose_their_answers_and_watches_expire() {
     }
     proxy.is_faulty.store(false, Relaxed);
     assert!(proxy.injected.iter().all(|count| count.load(Relaxed) > 0), "{:?}", proxy.injected);
+    assert_eq!(*proxy.too_soon.lock(), [""; 0], "these came before the time in Retry-After");
     if is_soak() {
         // Only a timeout of about a minute tells of this.
         proxy.watches.send_replace(Fate::FallSilent);

@@ -4,7 +4,7 @@ use std::{fs, sync::LazyLock};
 
 use crate::harness::{portal::fetch, *};
 
-pub const SERVICES: [&str; 6] = ["keystone", "heat", "nova", "neutron", "glance", "cinder"];
+pub const SERVICES: [&str; 7] = ["keystone", "heat", "nova", "placement", "neutron", "glance", "cinder"];
 
 pub fn url(service: &str) -> String {
     let folder = std::env::var("GSP_TEST_CLOUD").expect("these tests need OpenStack: run `make test-openstack`");
@@ -50,7 +50,9 @@ impl User {
 
     #[track_caller]
     fn send(&self, method: &str, service: &str, path: &str, content_type: &str, body: String) -> Value {
-        let headers = [("x-auth-token", &*self.token), ("content-type", content_type), ("accept", "application/json")];
+        let mut headers =
+            vec![("x-auth-token", &*self.token), ("content-type", content_type), ("accept", "application/json")];
+        headers.extend((service == "placement").then_some(("openstack-api-version", "placement 1.20")));
         let answer = fetch(method, &format!("{}/{path}", url(service)), &headers, body);
         assert!(answer.code < 300, "{method} {path}: {answer:?}");
         serde_json::from_str(&answer.text).unwrap_or_default()

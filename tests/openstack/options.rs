@@ -81,6 +81,7 @@ fn fill(tenant: &Tenant) -> Vec<String> {
 fn every_list_comes_whole_from_the_real_services_and_its_spellings_are_taken_back() {
     let tenant = Tenant::new();
     let twins = fill(&tenant);
+    let shared = ADMIN.make_image(json!({"name": "by-others", "visibility": "community"}));
     let [mine, too, theirs] = ["mine", "too", "theirs"].map(|name| format!("{name}-{}", tenant.name));
     let mut files = tenant.heat_files(
         &EVERY_LIST.replace("MINE", &mine).replace("THEIRS", &theirs),
@@ -102,7 +103,7 @@ fn every_list_comes_whole_from_the_real_services_and_its_spellings_are_taken_bac
         "keypair": ["a", "b", "c"],
         "network": networks,
         "networks": networks,
-        "image": ["(public)debian-12", "(private)secret", "(private)快照"],
+        "image": ["(public)debian-12", "(private)secret", "(private)快照", format!("(community)by-others ({shared})")],
         "private-image": ["(private)secret", "(private)快照"],
         "volume": ["__DEFAULT__", "hdd", "ssd"],
         "sg": groups,
@@ -133,8 +134,8 @@ fn every_list_comes_whole_from_the_real_services_and_its_spellings_are_taken_bac
     tenant.site("a", values);
     let status = tenant.becomes("a", "Ready");
     assert_eq!(status["outputs"]["n"], json!(["網路", twins[1]]));
-    let taken = ["image", "bootable", "zone"].map(|name| &status["parameters"][name]);
-    assert_eq!(taken, ["快照", "win", "nova"]);
+    let taken = ["image", "private_image", "bootable", "zone"].map(|name| &status["parameters"][name]);
+    assert_eq!(taken, [&shared, "快照", "win", "nova"]);
     assert_eq!(status["estimate"], json!({"cpu": "6", "memory": "1Gi", "gpu": "4"}));
 
     let pods = tenant.neighbour();

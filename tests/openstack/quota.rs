@@ -1,4 +1,8 @@
-use crate::{cloud::ADMIN, harness::*, tenant::Tenant};
+use crate::{
+    cloud::{ADMIN, id_of},
+    harness::*,
+    tenant::{Tenant, VALUE},
+};
 
 const DEFINITIONS: &str = "version: 1
 resource_definitions:
@@ -112,4 +116,53 @@ fn floating_ips_wait_for_neutrons_limit() {
     tenant.expect("b", "QuotaExceeded", false, "needs 1 more floating IPs, and the project has 0 of 1 free");
     allow(2);
     tenant.becomes("b", "Ready");
+}
+
+/// Nova here has no GPU and keeps its older quotas, so the admin books the neighbour's card in Placement.
+#[test]
+fn a_stack_waits_for_the_gpus_that_keystone_allows() {
+    let tenant = Tenant::new();
+    let (project, name) = (&tenant.user.project_id, &tenant.name);
+    let fields = json!({"name": name, "vcpus": 1, "ram": 512, "disk": 1, "os-flavor-access:is_public": false});
+    let flavor = format!("v2.1/flavors/{}", ADMIN.make("nova", "v2.1/flavors", "flavor", fields));
+    ADMIN.call("POST", "nova", &format!("{flavor}/os-extra_specs"), &json!({"extra_specs": {"resources:VGPU": "1"}}));
+    ADMIN.call("POST", "nova", &format!("{flavor}/action"), &json!({"addTenantAccess": {"tenant": project}}));
+    let nova = id_of(&ADMIN.list("keystone", "v3/services?type=compute", "services")[0]);
+    let default = json!({"service_id": nova, "resource_name": "class:VGPU", "default_limit": 0});
+    ADMIN.call("POST", "keystone", "v3/registered_limits", &json!({"registered_limits": [default]}));
+
+    let host = ADMIN.call("POST", "placement", "resource_providers", &json!({"name": name}))["uuid"].take();
+    let host = host.as_str().unwrap();
+    let cards = json!({"resource_provider_generation": 0, "inventories": {"VGPU": {"total": 1}}});
+    ADMIN.call("PUT", "placement", &format!("resource_providers/{host}/inventories"), &cards);
+    let booking =
+        json!({"allocations": {host: {"resources": {"VGPU": 1}}}, "project_id": project, "user_id": tenant.user.id});
+    ADMIN.call("PUT", "placement", &format!("allocations/{host}"), &booking);
+
+    let mut files = tenant.heat_files(&format!("v: {{label: private_flavor, default: {name}}}"), VALUE);
+    files["metadata.yaml"] = "version: 1\nresource_definitions: [{parameter: v, type: flavor, count: 1}]".into();
+    tenant.publish_spec(&json!({"files": files}));
+    tenant.site("a", json!({}));
+    tenant.expect("a", "QuotaExceeded", false, "can never fit: it needs 1 VGPU");
+    let own = json!({"service_id": nova, "resource_name": "class:VGPU", "project_id": project, "resource_limit": 1});
+    ADMIN.call("POST", "keystone", "v3/limits", &json!({"limits": [own]}));
+    tenant.expect("a", "QuotaExceeded", false, "needs 1 more VGPU, and the project has 0 of 1 free");
+    ADMIN.call("DELETE", "placement", &format!("allocations/{host}"), &Value::Null);
+    assert_eq!(tenant.becomes("a", "Ready")["stack"]["takes"]["resourceClasses"], json!({"VGPU": 1}));
+}
+
+#[test]
+fn a_stack_waits_while_the_project_has_as_many_as_heat_allows() {
+    let tenant = Tenant::new();
+    for index in 0..26 {
+        let empty = json!({"stack_name": format!("other{index}"), "template": {"heat_template_version": "2018-08-31"}});
+        tenant.user.heat("POST", "", &empty);
+    }
+    tenant.publish_heat("v: {default: x}", VALUE);
+    tenant.site("a", json!({}));
+    let waiting = tenant.expect("a", "QuotaExceeded", false, "maximum stacks per tenant");
+    assert_eq!([&waiting["status"]["phase"], &waiting["status"]["stack"]], [&json!("Queueing"), &Value::Null]);
+    let other = &tenant.user.stacks()[0];
+    tenant.user.heat("DELETE", &format!("/{}/{}", other["stack_name"].as_str().unwrap(), id_of(other)), &Value::Null);
+    tenant.becomes("a", "Ready");
 }

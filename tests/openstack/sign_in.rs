@@ -34,6 +34,10 @@ fn each_lack_of_credentials_is_named_and_a_wrong_password_is_not_hammered() {
             "an application credential can list, but Heat makes no stack with one",
         );
     }
+    tenant.user.call("DELETE", "keystone", &format!("{path}/{}", made["id"].as_str().unwrap()), &Value::Null);
+    // So that its token is not used again.
+    tenant.edit("Secret", "gsp-openstack", json!({"stringData": {"OS_APPLICATION_CREDENTIAL_SECRET": "other"}}));
+    tenant.expect("a", "SourceUnavailable", false, "404 Not Found for signing in; check Secret/gsp-openstack");
     // No stack can have come of it, so it needs no credentials to go.
     tenant.delete("Secret", "gsp-openstack");
     tenant.remove("b");

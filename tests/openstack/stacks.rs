@@ -212,18 +212,23 @@ fn operator_forgets_the_list(tenant: &Tenant) {
 }
 
 #[test]
-fn a_failed_stack_is_not_called_stopped_while_its_server_runs() {
+fn a_stack_with_a_failed_resource_stops_and_is_mended_with_the_same_server() {
     let tenant = Tenant::new();
     let server = "{image: debian-12, flavor: m1.small, networks: [allocate_network: none]}";
     let resources = format!(
-        "resources: {{it: {{type: OS::Nova::Server, properties: {server} }}, bad: {{type: OS::Heat::TestResource, properties: {{fail: true, wait_secs: 1}} }} }}"
+        "resources: {{it: {{type: OS::Nova::Server, properties: {server} }}, bad: {{type: OS::Heat::TestResource, properties: {{fail: {{get_param: fail}}, wait_secs: 1}} }} }}"
     );
-    tenant.publish_heat("", &resources);
+    tenant.publish_heat("fail: {type: boolean, default: true}", &resources);
     tenant.site("a", json!({}));
     tenant.becomes("a", "Unhealthy");
     tenant.set_state("a", "Stopped");
-    tenant.expect("a", "Unhealthy", true, "cannot suspend a stack with a failed resource");
-    assert_eq!(tenant.user.servers()[0]["status"], "ACTIVE");
+    assert_eq!(tenant.becomes("a", "Stopped")["stack"]["serversSuspended"], true);
+    let server = tenant.user.servers().remove(0);
+    assert_eq!(server["status"], "SUSPENDED");
+    tenant.edit("Site", "a", json!({"spec": {"state": "Running", "parameters": {"fail": false}}}));
+    assert!(tenant.becomes("a", "Ready")["stack"]["serversSuspended"].is_null());
+    let states: Vec<_> = tenant.user.servers().iter().map(|it| json!([it["id"], it["status"]])).collect();
+    assert_eq!(states, [json!([server["id"], "ACTIVE"])]);
     tenant.remove("a");
 }
 

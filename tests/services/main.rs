@@ -16,6 +16,7 @@ mod headlines;
 mod portal;
 mod presses;
 mod registry;
+mod release;
 mod sign_in;
 
 use std::{fs, process::Command};

@@ -1,6 +1,6 @@
 use axum::{
     Json, Router,
-    http::{HeaderMap, StatusCode},
+    http::{HeaderMap, StatusCode, Uri},
 };
 
 use crate::{
@@ -83,6 +83,31 @@ fn signing_in_by_token_goes_only_to_an_address_that_the_platform_names() {
     project.set_platform(&json!({"registries": [{"url": registry.url(), "kind": "Oci", "authUrl": issuer}]}));
     project.expect("a", "SourceUnavailable", false, "401 Unauthorized for signing in");
     project.add_login(&host, "ci", "right");
+    project.ready("a");
+    assert_eq!(project.form("-o flat"), json!({"image": [format!("{host}/ml/torch:2")]}));
+}
+
+#[test]
+fn a_registry_that_hides_its_catalog_offers_the_repositories_that_the_platform_names() {
+    let project = Project::alone();
+    let registry = Service::start("registry.sh");
+    registry.shell(&format!("{PUSH}push ml/torch 2; push ml/unnamed 1"));
+    let real = registry.url();
+    let hide = async move |uri: Uri| match uri.path() {
+        "/v2/_catalog" => (StatusCode::NOT_FOUND, String::new()),
+        _ => {
+            let answer = portal::CLIENT.get(format!("{real}{uri}")).send().await.unwrap();
+            (answer.status(), answer.text().await.unwrap())
+        }
+    };
+    let host = api::serve(Router::new().fallback(hide));
+    let mut settings = json!({"registries": [{"url": format!("http://{host}"), "kind": "Oci"}]});
+    project.set_platform(&settings);
+    project.publish("image: {label: default_image_repo}", &config_map("m", "{{ image }}"));
+    project.site("a", json!({"image": format!("{host}/ml/torch:2")}));
+    project.expect("a", "SourceUnavailable", false, "name the registry's `repositories`");
+    settings["registries"][0]["repositories"] = json!(["ml/torch", "ml/absent"]);
+    project.set_platform(&settings);
     project.ready("a");
     assert_eq!(project.form("-o flat"), json!({"image": [format!("{host}/ml/torch:2")]}));
 }

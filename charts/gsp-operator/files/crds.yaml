@@ -620,6 +620,14 @@ spec:
                       - Harbor
                       - Oci
                       type: string
+                    repositories:
+                      description: The only repositories to offer, as in `ml/torch`. An Oci registry that has no catalog, or hides it, needs them.
+                      items:
+                        maxLength: 255
+                        pattern: ^[a-z0-9][a-z0-9._-]*(/[a-z0-9][a-z0-9._-]*)*$
+                        type: string
+                      maxItems: 1000
+                      type: array
                     url:
                       description: The registry's scheme, host and port.
                       maxLength: 512
@@ -1982,6 +1990,12 @@ spec:
                         description: Memory.
                         format: int64
                         type: integer
+                      resource_classes:
+                        additionalProperties:
+                          format: int64
+                          type: integer
+                        description: What its flavors ask of Placement, by resource class, such as VGPU.
+                        type: object
                     type: object
                   resources:
                     description: Its resources, and those of the stacks within it. The first 500 are listed.
@@ -2013,6 +2027,9 @@ spec:
                     maxItems: 500
                     type: array
                     x-kubernetes-list-type: atomic
+                  serversSuspended:
+                    description: True while its servers are suspended one by one, because Heat cannot suspend a stack with a failed resource.
+                    type: boolean
                   state:
                     description: Heat's own word, such as `CREATE_COMPLETE`. Absent while the cloud cannot be asked.
                     maxLength: 255
@@ -2042,6 +2059,12 @@ spec:
                         description: Memory.
                         format: int64
                         type: integer
+                      resource_classes:
+                        additionalProperties:
+                          format: int64
+                          type: integer
+                        description: What its flavors ask of Placement, by resource class, such as VGPU.
+                        type: object
                     type: object
                 required:
                 - name

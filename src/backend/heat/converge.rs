@@ -69,6 +69,7 @@ pub async fn prepare(notebook: &Notebook, run: &mut Run<'_>) -> Result<Option<Ob
         let allowed = ask_allowance(run, run.status.estimate.as_ref(), false).await?;
         run.take_allowance(allowed).await?;
     }
+    edit_record(run, |record| record.servers_suspended = false);
     let observed = observed_stack::observe(notebook, run).await?;
     match &observed.own {
         Some(stack) if stack.is_busy() && !takes_updates(stack) => {
@@ -131,8 +132,8 @@ pub async fn check(
     let question = Topic::new((&body, observed.cloud.identity, observed.own.as_ref().map(|stack| &stack.id)));
     preview(notebook, run, &observed, &body, question).await?;
     let size = if planned.needs.is_empty() { None } else { Some(observed.cloud.size_of(&planned.needs).await?) };
-    *estimate = size.filter(|_| observed.own.is_none()).map(Size::estimate);
-    let allowed = ask_allowance(run, size.map(Size::estimate).as_ref(), objects.candidate.is_optional).await?;
+    *estimate = size.as_ref().filter(|_| observed.own.is_none()).map(Size::estimate);
+    let allowed = ask_allowance(run, size.as_ref().map(Size::estimate).as_ref(), objects.candidate.is_optional).await?;
     let admission = quota::admit(notebook, run, &observed, &planned.needs, size).await?;
     Ok(CheckedStack { objects, planned, observed, change: Some(Change { body, question, allowed, admission }) })
 }
@@ -224,7 +225,7 @@ async fn send(
         Err(trouble) => trouble,
     };
     // A new stack whose request got no answer may yet come, so its record stays.
-    if observed.own.is_some() || matches!(trouble, Trouble::Refused(_)) {
+    if observed.own.is_some() || matches!(trouble, Trouble::Refused(_) | Trouble::Full(_)) {
         run.status.record(Fact::Stack(before.stack));
         run.status.record(Fact::Takes(before.estimate));
     }

@@ -32,6 +32,7 @@ pub fn blocked_by(run: &Run, trouble: Trouble) -> Blocked {
             if is_ambiguous { refusal.and(advice) } else { refusal }.into()
         }
         Trouble::Busy(why) => waiting(run, why).into(),
+        Trouble::Full(why) => Wait { until: Until::CloudHasRoom, ..waiting(run, why) }.into(),
         Trouble::Unanswered(why) => why.into(),
     }
 }

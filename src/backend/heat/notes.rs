@@ -50,7 +50,7 @@ pub enum Place {
     Undecided,
     Queued {
         zones: BTreeSet<String>,
-        short_of: Vec<&'static str>,
+        short_of: Vec<String>,
     },
     Aside,
 }

@@ -96,7 +96,7 @@ pub async fn find(notebook: &Notebook, run: &Run<'_>) -> Result<ObservedStack, B
     let mut record = StackStatus { name, project_id: Some(project_id), region, ..before.clone() };
     if let Some(stack) = &own {
         (record.id, record.state, record.requested_at) = (Some(stack.id.clone()), Some(stack.state.clone()), None);
-        record.reserved = record.reserved.filter(|_| stack.is_busy());
+        record.reserved.take_if(|_| !stack.is_busy());
         if ["CREATE", "UPDATE", "ROLLBACK"].contains(&stack.action()) {
             record.change_failed = stack.has_failed();
         }

@@ -23,7 +23,7 @@ pub async fn preview(cloud: &Cloud, site: &Site, planned: &StackPlan) -> Result<
         Some(_) => return Ok(()),
     };
     match cloud.preview(request).await {
-        Ok(()) | Err(Trouble::Busy(_)) => Ok(()),
+        Ok(()) | Err(Trouble::Busy(_) | Trouble::Full(_)) => Ok(()),
         Err(Trouble::Refused(why)) => {
             Err(Fault::new(Reason::ApplyFailed, Message::of_object(&id, format!("Heat refused it: {why}"))))
         }

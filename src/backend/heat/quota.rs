@@ -28,10 +28,10 @@ pub struct Admission {
 impl Admission {
     /// Stores the record with what is reserved, which is where other Sites' admissions look.
     pub async fn commit(self, run: &mut Run<'_>, mut record: StackStatus) -> Result<(), Fault> {
-        let earlier = record.reserved.filter(|_| record.id.is_some()).unwrap_or_default();
-        record.reserved = Some(earlier.plus(self.growth)).filter(|reserved| *reserved != Amounts::default());
-        record.takes = self.size.map(|size| size.amounts);
-        run.status.record(Fact::Takes(self.size.map(Size::estimate)));
+        let earlier = record.reserved.take().filter(|_| record.id.is_some()).unwrap_or_default();
+        record.reserved = Some(earlier.plus(&self.growth)).filter(|reserved| *reserved != Amounts::default());
+        record.takes = self.size.as_ref().map(|size| size.amounts.clone());
+        run.status.record(Fact::Takes(self.size.as_ref().map(Size::estimate)));
         run.status.record(Fact::Stack(Some(record)));
         let stored = run.store_status().await;
         drop(self);
@@ -76,8 +76,8 @@ pub async fn recount(run: &mut Run<'_>, observed: &ObservedStack, needs: &[Need]
     if run.status.stack.as_ref().is_some_and(|record| record.takes.is_none() && !needs.is_empty())
         && let Ok(size) = observed.cloud.size_of(needs).await
     {
-        edit_record(run, |record| record.takes = Some(size.amounts));
         run.status.record(Fact::Takes(Some(size.estimate())));
+        edit_record(run, |record| record.takes = Some(size.amounts));
     }
 }
 
@@ -88,14 +88,14 @@ pub async fn admit(
     needs: &[Need],
     size: Option<Size>,
 ) -> Result<Admission, Blocked> {
-    let wanted = size.unwrap_or_default().amounts;
-    let booked = record.as_ref().and_then(|record| record.takes.filter(|_| !record.change_failed));
+    let wanted = size.clone().unwrap_or_default().amounts;
+    let booked = record.as_ref().and_then(|record| record.takes.clone().filter(|_| !record.change_failed));
     let held = match (own, booked) {
         (Some(_), Some(booked)) => booked,
         (Some(stack), None) if size.is_some() => cloud.taken_by(&cloud.resources(stack).await?).await?,
         _ => Amounts::default(),
     };
-    let growth = wanted.less(held);
+    let growth = wanted.less(&held);
     if growth == Amounts::default() {
         move_to(notebook, run, Place::Aside);
         return Ok(Admission { size, growth, _lock: None });
@@ -105,17 +105,11 @@ pub async fn admit(
     run.view.subscribe(quota_freed(run.view.namespace()));
     // Before the limits, so that a stack which is finished in between counts twice, and never not at all.
     let reserved = reserved_in(run, &project_id, region.as_deref());
-    let limits = cloud.limits(growth.floating_ips > 0).await?;
-    let rows = (0..limits.len()).filter(|&index| growth.each()[index] > 0).filter_map(|index| {
-        let Limit { most: hard, used } = limits[index]?;
-        let free = hard.saturating_sub(used).saturating_sub(reserved.each()[index]).max(0);
-        Some(Row {
-            resource: Amounts::NAMES[index],
-            needed: wanted.each()[index],
-            more: growth.each()[index],
-            hard,
-            free,
-        })
+    let limits = cloud.limits(&growth).await?;
+    let rows = growth.each().filter_map(|(resource, more)| {
+        let Limit { most: hard, used } = *limits.get(resource)?;
+        let free = hard.saturating_sub(used).saturating_sub(reserved.of(resource)).max(0);
+        Some(Row { resource: resource.to_owned(), needed: wanted.of(resource), more, hard, free })
     });
     let zones = needs.iter().filter(|need| need.flavor.is_some()).map(|need| need.zone.clone()).collect();
     let (place, details) = judge(notebook, run, &rows.collect::<Vec<_>>(), zones)?;
@@ -128,7 +122,7 @@ pub async fn admit(
 
 /// One limit that the stack would take more of.
 struct Row {
-    resource: &'static str,
+    resource: String,
     needed: i64,
     more: i64,
     hard: i64,
@@ -139,19 +133,23 @@ struct Row {
 fn judge(notebook: &Notebook, run: &Run, rows: &[Row], zones: BTreeSet<String>) -> Result<(Place, Vec<Detail>), Wait> {
     let never = rows.iter().filter(|row| row.needed > row.hard);
     let never: Vec<_> = never
-        .map(|&Row { resource, needed, hard, .. }| Detail::NeverFitsCloud { resource: resource.into(), needed, hard })
+        .map(|&Row { ref resource, needed, hard, .. }| Detail::NeverFitsCloud {
+            resource: resource.clone(),
+            needed,
+            hard,
+        })
         .collect();
     if !never.is_empty() {
         return Ok((Place::Aside, never));
     }
     if let Some(short_of) = queued_ahead(notebook, run, rows, &zones)? {
-        let behind = Detail::BehindOlderStacks { resources: short_of.iter().map(ToString::to_string).collect() };
+        let behind = Detail::BehindOlderStacks { resources: short_of.clone() };
         return Ok((Place::Queued { zones, short_of }, vec![behind]));
     }
     let short = rows.iter().filter(|row| row.more > row.free);
     let (short_of, details): (Vec<_>, Vec<_>) = short
-        .map(|&Row { resource, more, hard, free, .. }| {
-            (resource, Detail::CloudShort { resource: resource.into(), more, free, hard })
+        .map(|&Row { ref resource, more, hard, free, .. }| {
+            (resource.clone(), Detail::CloudShort { resource: resource.clone(), more, free, hard })
         })
         .unzip();
     Ok((if short_of.is_empty() { Place::Aside } else { Place::Queued { zones, short_of } }, details))
@@ -163,7 +161,7 @@ fn queued_ahead(
     run: &Run,
     rows: &[Row],
     ours: &BTreeSet<String>,
-) -> Result<Option<Vec<&'static str>>, Wait> {
+) -> Result<Option<Vec<String>>, Wait> {
     let mut older = run.context.sites.within(run.view.namespace());
     older.retain(|other| {
         !rows.is_empty() && Rank::of(other) < run.rank && run.context.container_type(other) == ContainerType::Vm
@@ -193,8 +191,8 @@ fn reserved_in(run: &Run, project_id: &str, region: Option<&str>) -> Amounts {
     let reserved = |site: &Site| {
         let record = site.status.as_ref()?.stack.as_ref()?;
         let is_here = record.project_id.as_deref() == Some(project_id) && record.region.as_deref() == region;
-        record.reserved.filter(|_| is_here && site.metadata.uid != run.site.metadata.uid)
+        record.reserved.as_ref().filter(|_| is_here && site.metadata.uid != run.site.metadata.uid).cloned()
     };
     let others = run.context.sites.all(|site| reserved(site).is_some());
-    others.iter().filter_map(|site| reserved(site)).fold(Amounts::default(), Amounts::plus)
+    others.iter().filter_map(|site| reserved(site)).fold(Amounts::default(), |sum, one| sum.plus(&one))
 }

@@ -3,7 +3,7 @@
 use super::{
     messages::{at_work, fault, unplanned_failure, waiting},
     notes::Notebook,
-    observed_stack::{ObservedStack, await_unanswered, observe},
+    observed_stack::{ObservedStack, await_unanswered, edit_record, observe},
     requests::{send, send_again},
 };
 use crate::{
@@ -36,11 +36,12 @@ pub async fn suspend(notebook: &Notebook, run: &mut Run<'_>) -> Result<(), Block
         "DELETE_FAILED" => unplanned_failure(run, stack).await.into(),
         // Heat would suspend a part of it, and then fail to resume that.
         _ if stack.has_failed() && !is_whole => {
-            if !cloud.runs_a_server(&cloud.resources(stack).await?).await? {
+            let is_asleep = cloud.suspend_servers(&cloud.resources(stack).await?).await?;
+            edit_record(run, |record| record.servers_suspended = is_asleep);
+            if is_asleep {
                 return Ok(());
             }
-            let advice = "Heat cannot suspend a stack with a failed resource; start the Site to mend it first";
-            unplanned_failure(run, stack).await.and(advice).into()
+            waiting(run, "it has a failed resource, so its servers are suspended one by one").into()
         }
         _ => {
             if stack.has_failed() {
@@ -71,6 +72,10 @@ pub async fn resume(
         }
         "RESUME_FAILED" if observed.cloud.resources(stack).await?.iter().any(sleeps) => {
             Err(send_again(notebook, run, (observed, stack), StackRequest::Resume(stack)).await)
+        }
+        // A stop may have suspended them past Heat.
+        _ if stack.has_failed() && !observed.cloud.resume_servers(&observed.cloud.resources(stack).await?).await? => {
+            Err(waiting(run, "its servers are being resumed").into())
         }
         _ => Ok(()),
     }

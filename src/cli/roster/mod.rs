@@ -1,6 +1,6 @@
 //! `gsp create --from`: a Site for each row of a roster. A later run adds rows and applies changed cells, and deletes nothing.
 
-mod sheet;
+pub mod sheet;
 
 use std::{
     collections::{BTreeMap, BTreeSet},

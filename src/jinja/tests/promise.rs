@@ -116,6 +116,13 @@ const PIECES: &[&str] = &[
     "a",
 ];
 
+/// `make soak` tries more values, with its own seed.
+fn config(short: u32) -> Config {
+    let seed = std::env::var("SEED").map_or(1, |seed| seed.parse().unwrap());
+    let cases = if std::env::var_os("SOAK").is_some() { 10_000 } else { short };
+    Config { cases, rng_seed: RngSeed::Fixed(seed), failure_persistence: None, ..Config::default() }
+}
+
 fn hostile_text() -> impl Strategy<Value = String> {
     let any_char = any::<char>().prop_filter("reserved", |&c| !crate::jinja::is_reserved(c)).prop_map(String::from);
     let piece = prop_oneof![9 => prop::sample::select(PIECES).prop_map(String::from), 1 => any_char];
@@ -128,8 +135,7 @@ fn no_value_changes_the_structure_around_it() {
         .iter()
         .map(|(text, expected)| (text, compiled(&format!("before: 1\n{text}\nafter: 2\n")), expected))
         .collect();
-    let config = Config { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
-    proptest!(config, |(x in hostile_text())| {
+    proptest!(config(400), |(x in hostile_text())| {
         for (text, templates, expected) in &positions {
             let whole = json!({"before": 1, "it": expected(&x), "after": 2});
             prop_assert_eq!(run(templates, &json!({"x": x})), Ok(whole), "{}", text);
@@ -137,10 +143,15 @@ fn no_value_changes_the_structure_around_it() {
     });
 }
 
+/// Without the `2`, libyaml and so kubectl refuse it.
+#[test]
+fn written_text_that_starts_with_a_tab_states_its_indentation() {
+    assert_eq!(crate::jinja::yaml::write(&json!({"a": "\tb\nc"})).unwrap(), "a: |2-\n  \tb\n  c\n");
+}
+
 #[test]
 fn written_yaml_reads_back_the_same() {
-    let config = Config { cases: 2000, rng_seed: RngSeed::Fixed(2), failure_persistence: None, ..Config::default() };
-    proptest!(config, |(x in hostile_text())| {
+    proptest!(config(2000), |(x in hostile_text())| {
         let value = json!({"text": x, "list": [x, {&x: x}]});
         let written = crate::jinja::yaml::write(&value).unwrap();
         prop_assert_eq!(crate::jinja::yaml::load_file("out", &written), Ok(vec![value]), "{}", written);

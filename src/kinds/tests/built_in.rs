@@ -22,7 +22,7 @@ struct Cases {
 }
 
 fn cases() -> Vec<Cases> {
-    serde_saphyr::from_str(include_str!("built_in.yaml")).unwrap()
+    crate::kinds::table(include_str!("built_in.yaml"))
 }
 
 fn each(mut check: impl FnMut(&Cases, &str, &Rule)) {

@@ -3,7 +3,7 @@
 mod access;
 mod activity;
 mod entry;
-mod filter;
+pub mod filter;
 mod pool;
 mod relay;
 mod route;

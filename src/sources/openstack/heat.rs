@@ -50,6 +50,8 @@ pub enum Trouble {
     Refused(String),
     /// The stack's name is not free yet, or Heat is at work on it.
     Busy(String),
+    /// The project has as many stacks as Heat allows.
+    Full(String),
     Unanswered(Unlisted),
 }
 
@@ -226,6 +228,10 @@ impl Cloud {
         match status.as_u16() {
             ..300 => Ok(()),
             409 => Err(Trouble::Busy(message)),
+            // Its other limits have the same type, and are the template's fault.
+            400 if type_ == Some("RequestLimitExceeded") && message.contains("maximum stacks per tenant") => {
+                Err(Trouble::Full(message))
+            }
             403 if !self.uses_password() => Err(Trouble::Refused(format!(
                 "an application credential can list, but Heat makes no stack with one; \
                  put OS_USERNAME, OS_PASSWORD and OS_PROJECT_NAME in Secret/{OPENSTACK_CREDENTIALS}"

@@ -93,7 +93,24 @@ impl Cloud {
                 id => Choice { id, ..Choice::new(format!("{prefix}{name}"), name) },
             }
         };
-        Ok(items.iter().filter(|item| self.offers(list, item, listed)).map(choice).collect())
+        let mut choices: Vec<_> = items.iter().filter(|item| self.offers(list, item, listed)).map(choice).collect();
+        if list == CloudList::Images {
+            choices.extend(self.community_images(&items, listed).await?);
+        }
+        Ok(choices)
+    }
+
+    /// Other projects', which Glance leaves out of its usual list. So does Heat, which finds them only by their ids.
+    async fn community_images(&self, usual: &[Json], listed: &[String]) -> Result<Vec<Choice>, Unlisted> {
+        let filter = [("status", "active"), ("visibility", "community")];
+        let mut images = self.all(GLANCE, &["images"], &filter, "images").await?;
+        // Anyone may publish one under any name, so a package can list one only by its id.
+        let is_listed = |image: &Json| listed.is_empty() || listed.iter().any(|entry| image["id"] == *entry);
+        images.retain(|image| is_listed(image) && usual.iter().all(|other| other["id"] != image["id"]));
+        images.sort_by_cached_key(|image| (name(image).to_owned(), image["id"].to_string()));
+        let choice =
+            |image: &Json| image["id"].as_str().map(|id| Choice::new(format!("(community){} ({id})", name(image)), id));
+        Ok(images.iter().filter_map(choice).collect())
     }
 
     async fn zones(&self) -> Result<Vec<Json>, Unlisted> {

@@ -4,6 +4,7 @@ mod credentials;
 pub mod heat;
 mod limits;
 mod lists;
+mod servers;
 mod session;
 
 use std::{
@@ -30,6 +31,8 @@ use crate::{
 
 /// The first version in which a flavor's list has its extra specs. The other services ignore it.
 const NOVA_VERSION: (&str, &str) = ("X-OpenStack-Nova-API-Version", "2.61");
+/// The first in which Placement tells a project's usage.
+const PLACEMENT_VERSION: (&str, &str) = ("OpenStack-API-Version", "placement 1.9");
 /// Heat works a stack's outputs out from the other services each time it is asked.
 const LONGEST_READ: Duration = Duration::from_secs(20);
 const KEPT_UNUSED: Duration = Duration::from_hours(1);
@@ -114,6 +117,8 @@ impl Cloud {
             let (service, url) = session.locate(api, path, &self.keystone, &self.settings)?;
             let request = service.client.request(method.clone(), url).header("X-Auth-Token", &session.token);
             let request = request.header("Accept", "application/json").header(NOVA_VERSION.0, NOVA_VERSION.1);
+            let versions = (api == session::PLACEMENT).then_some(PLACEMENT_VERSION);
+            let request = versions.into_iter().fold(request, |request, (name, value)| request.header(name, value));
             let answer = service.send(finish(request.timeout(LONGEST_READ))).await?;
             if answer.status != StatusCode::UNAUTHORIZED || refused.replace(session).is_some() {
                 return Ok((service, answer));

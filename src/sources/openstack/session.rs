@@ -16,19 +16,22 @@ const AFTER_AN_OUTAGE: Duration = Duration::from_secs(2);
 /// Keystone may lock an account that is tried too often. A changed Secret is tried at once.
 const AFTER_A_REFUSAL: Duration = Duration::from_mins(1);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Api {
     /// Its label in the metrics.
     name: &'static str,
+    /// What the catalog calls it. Keystone has none: the platform gives its address.
     types: &'static [&'static str],
     /// The start of every path, which the catalog's address may or may not end with.
     version: Option<&'static str>,
 }
 
+pub const KEYSTONE: Api = Api { name: "keystone", types: &[], version: Some("v3") };
 pub const NOVA: Api = Api { name: "nova", types: &["compute"], version: None };
 pub const NEUTRON: Api = Api { name: "neutron", types: &["network"], version: Some("v2.0") };
 pub const GLANCE: Api = Api { name: "glance", types: &["image"], version: Some("v2") };
 pub const CINDER: Api = Api { name: "cinder", types: &["block-storage", "volumev3"], version: None };
+pub const PLACEMENT: Api = Api { name: "placement", types: &["placement"], version: None };
 pub const HEAT: Api = Api { name: "heat", types: &["orchestration"], version: None };
 
 pub struct Session {
@@ -58,6 +61,8 @@ struct Scope {
 
 #[derive(Deserialize)]
 struct Entry {
+    #[serde(default)]
+    id: String,
     r#type: String,
     endpoints: Vec<Endpoint>,
 }
@@ -77,16 +82,19 @@ pub async fn sign_in(keystone: &Service, request: &Json) -> (Result<Session, Unl
         Err(why) => return (Err(why), Instant::now() + AFTER_AN_OUTAGE),
     };
     let token = answer.headers.get("x-subject-token").cloned().filter(|_| answer.status.is_success());
-    let (why, wait) = match (token, serde_json::from_slice(&answer.body), answer.status) {
-        (Some(mut token), Ok(Reply { token: facts }), _) => {
+    let status = answer.status;
+    // A deleted application credential is a 404, as a wrong address is.
+    let is_refused = matches!(status, StatusCode::BAD_REQUEST | StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
+        || (status == StatusCode::NOT_FOUND
+            && String::from_utf8_lossy(&answer.body).contains("Application Credential"));
+    let (why, wait) = match (token, serde_json::from_slice(&answer.body)) {
+        (Some(mut token), Ok(Reply { token: facts })) => {
             token.set_sensitive(true);
             let renew_at = Instant::now() + facts.lifetime().unwrap_or_default().mul_f64(0.8);
             return (Ok(Session { token, project_id: facts.project.id, catalog: facts.catalog }), renew_at);
         }
-        (.., status @ (StatusCode::BAD_REQUEST | StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)) => {
-            (format!("{status} for signing in; check Secret/{OPENSTACK_CREDENTIALS}"), AFTER_A_REFUSAL)
-        }
-        (.., status) => (format!("{status} and no project's token for signing in"), AFTER_AN_OUTAGE),
+        _ if is_refused => (format!("{status} for signing in; check Secret/{OPENSTACK_CREDENTIALS}"), AFTER_A_REFUSAL),
+        _ => (format!("{status} and no project's token for signing in"), AFTER_AN_OUTAGE),
     };
     (Err(keystone.failure(why)), Instant::now() + wait)
 }
@@ -122,6 +130,10 @@ impl Session {
         Ok(self.endpoint(api, settings)?.region_id.clone())
     }
 
+    pub fn service_id(&self, api: Api) -> &str {
+        self.catalog.iter().find(|entry| api.types.contains(&entry.r#type.as_str())).map_or("", |entry| &entry.id)
+    }
+
     /// The service, and the address of this path in it.
     pub fn locate(
         &self,
@@ -130,7 +142,8 @@ impl Session {
         keystone: &Service,
         settings: &OpenStack,
     ) -> Result<(Service, reqwest::Url), Unlisted> {
-        let service = keystone.beside(api.name, &self.endpoint(api, settings)?.url)?;
+        let address = if api.types.is_empty() { &settings.auth_url } else { &self.endpoint(api, settings)?.url };
+        let service = keystone.beside(api.name, address)?;
         let url = service.below(api.version, path);
         Ok((service, url))
     }

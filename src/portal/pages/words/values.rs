@@ -114,6 +114,7 @@ pub fn unmet(t: Locale, unmet: &Unmet) -> String {
         Unmet::OneOf { choices } => format!("必須是下列之一：{}", choices.join("、")),
         Unmet::AmongMany { nearest, .. } => format!("不在可選的項目中，最接近的是：{}", nearest.join("、")),
         Unmet::ReservedCharacter => "含有不能使用的保留字元".into(),
+        Unmet::TooManyChoices => "選取的項目過多".into(),
         Unmet::TooDeep => "巢狀層數過多".into(),
         Unmet::Described { rule, description } => format!("{}（{description}）", self::unmet(t, rule)),
     };

@@ -2256,7 +2256,7 @@ spec:
                         description: Memory.
                         format: int64
                         type: integer
-                      resource_classes:
+                      resourceClasses:
                         additionalProperties:
                           format: int64
                           type: integer
@@ -2330,7 +2330,7 @@ spec:
                         description: Memory.
                         format: int64
                         type: integer
-                      resource_classes:
+                      resourceClasses:
                         additionalProperties:
                           format: int64
                           type: integer
@@ -2664,6 +2664,8 @@ spec:
           env:
             - name: RUST_LOG
               value: info
+            - name: MALLOC_ARENA_MAX
+              value: "1"
           ports:
             - {name: http, containerPort: 8080}
             - {name: admission, containerPort: 9443}

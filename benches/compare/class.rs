@@ -112,6 +112,7 @@ async fn class(students: u32) -> f64 {
         let requests = operator.requests(students);
         let result = format!("{time:.1} s, **{:.2} x** the floor ({floor:.1} s); each: {requests}", time / floor);
         row(&format!("A class of {students}"), &result, "1.3 x");
+        row("Processor time in that run", &operator.cpu_shares(), "");
         drop((sites, deployments));
         if students as usize / 2 >= TURNS {
             let measure = format!("A stop lets the next Site in, with {} waiting", students / 2);

@@ -34,7 +34,12 @@ pub fn about(process: &str, file: &str) -> String {
 }
 
 pub fn peak_mib(process: &str) -> f64 {
-    let kib = |line: &str| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<f64>().ok();
+    mib(process, "VmHWM:")
+}
+
+/// A line of the process's status.
+pub fn mib(process: &str, measure: &str) -> f64 {
+    let kib = |line: &str| line.strip_prefix(measure)?.trim().strip_suffix(" kB")?.parse::<f64>().ok();
     about(process, "status").lines().find_map(kib).unwrap() / 1024.0
 }
 
@@ -144,8 +149,10 @@ impl Watch {
     async fn count(&mut self, count: u32, counts: impl Fn(&Value) -> bool) {
         let mut seen = HashSet::new();
         while seen.len() < count as usize {
-            let event = tokio::time::timeout(Duration::from_mins(4), self.0.next()).await.expect("nothing happens");
-            let event = event.expect("the watch ended");
+            let event = tokio::time::timeout(Duration::from_mins(4), self.0.next()).await;
+            let stuck =
+                || shell("kubectl -n burst get quota,sites,deployments -o wide | grep -v 'True\\|1/1' | head -n 100");
+            let event = event.unwrap_or_else(|_| panic!("nothing happens:\n{}", stuck())).expect("the watch ended");
             if counts(&event) {
                 seen.insert(event["object"]["metadata"]["uid"].to_string());
             }

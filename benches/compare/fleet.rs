@@ -103,12 +103,13 @@ pub async fn through_its_life() {
     };
     with_node(async {
         report(0, operator.burst("burst", SITES).await);
-        let made = operator.peak_mib();
+        let made = operator.memory();
         report(1, step(admin, update, "Site", |it| is_ready(it) && it["status"]["templateVersion"] == "3.0.0").await);
         let stop = async |number| drop(stop(admin, number).await);
         report(2, step(admin, stop, "Site", |it| it["status"]["phase"] == "Stopped").await);
         report(3, delete(admin).await);
-        let result = format!("**{made:.0} MiB** once made, {:.0} MiB after all four", operator.peak_mib());
+        let result = format!("{made}; {:.0} MiB after the other three steps", operator.peak_mib());
+        row("Processor time in all four", &operator.cpu_shares(), "");
         row(&format!("Peak memory at {SITES} Sites with a pod"), &result, "40 MiB");
     })
     .await;
@@ -125,6 +126,6 @@ pub async fn ten_thousand() {
         }
     };
     let time = with_node(seconds(bursts)).await;
-    let result = format!("**{:.0} MiB**; they took {time:.0} s", operator.peak_mib());
+    let result = format!("{}; they took {time:.0} s", operator.memory());
     row("Peak memory at 10000 Sites with a pod", &result, "128 MiB");
 }

@@ -43,18 +43,19 @@ async fn thousand() {
     for _ in 0..3 {
         let operator = Operator::start().await;
         let time = operator.burst("burst", 1000).await;
-        let (cpu, requests) = (operator.cpu_shares(), operator.requests(1000));
+        let (cpu, requests) = ((operator.cpu_shares(), operator.memory()), operator.requests(1000));
         drop(operator);
         let after = floor::burst(1000).await;
         runs.push((time / f64::midpoint(before, after), time, cpu, requests));
         before = after;
     }
     runs.sort_by(|left, right| left.0.total_cmp(&right.0));
-    let (least, (median, time, cpu, requests), most) = (runs[0].0, &runs[1], runs[2].0);
+    let (least, (median, time, (cpu, memory), requests), most) = (runs[0].0, &runs[1], runs[2].0);
     let result =
         format!("{time:.1} s, **{median:.2} x** the floor (the others {least:.2} and {most:.2}); each: {requests}");
     row("1000 plain Sites", &result, "1.15 x");
     row("Processor time in that run", cpu, "");
+    row("Peak memory in that run", memory, "");
 }
 
 async fn beside_rivals() {

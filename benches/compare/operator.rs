@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use crate::cluster::{
-    CONNECTIONS, Cluster, Connection, FOLDER, about, app_name, collection, for_each, is_ready, peak_mib, seconds, shell,
+    CONNECTIONS, Cluster, Connection, FOLDER, about, app_name, collection, for_each, is_ready, mib, peak_mib, seconds,
+    shell,
 };
 
 const PROCESSES: [&str; 4] = ["apiserver", "etcd", "controller-manager", "operator"];
@@ -69,6 +70,11 @@ impl Operator {
         peak_mib("operator")
     }
 
+    /// The peak, and how much of what is resident now is the program's own file and libraries.
+    pub fn memory(&self) -> String {
+        format!("**{:.0} MiB**, of which {:.0} is code", self.peak_mib(), mib("operator", "RssFile:"))
+    }
+
     pub fn cpu_shares(&self) -> String {
         let spent = PROCESSES.iter().zip(cpu_seconds()).zip(self.cpu_at_start);
         spent.map(|((process, now), before)| format!("{process} {:.1} s", now - before)).collect::<Vec<_>>().join(", ")
@@ -90,6 +96,7 @@ impl Operator {
                 (_, _, Some(status)) => status,
                 ("patch", ..) if entry["requestURI"].as_str().unwrap().contains("dryRun") => "dry run",
                 ("patch", ..) => "apply",
+                ("list", Some(resource), _) if among > 1 => &format!("list of {resource}"),
                 _ => verb,
             };
             *counts.entry(what.to_owned()).or_default() += 1.0 / f64::from(among);

@@ -102,7 +102,7 @@ pub struct Amounts {
     #[serde(rename = "floatingIPs")]
     pub floating_ips: i64,
     /// What its flavors ask of Placement, by resource class, such as VGPU.
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(rename = "resourceClasses", skip_serializing_if = "BTreeMap::is_empty")]
     pub resource_classes: BTreeMap<String, i64>,
 }
 

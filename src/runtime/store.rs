@@ -1,6 +1,11 @@
 //! Every object of one small kind, kept current by a watch and by the answers to our own writes.
 
-use std::{borrow::Cow, collections::BTreeMap, fmt::Debug, sync::Arc};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, HashSet},
+    fmt::Debug,
+    sync::Arc,
+};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::{
@@ -45,6 +50,8 @@ struct Tables<K> {
     /// The last version that the watch delivered.
     newest: u64,
     is_listed: bool,
+    /// What a refresh took in ahead of the watch. It is still news when the watch brings it, unlike our own write.
+    unannounced: HashSet<Key>,
 }
 
 fn version(object: &impl Resource) -> u64 {
@@ -57,7 +64,12 @@ impl<K: Stored> Store<K> {
             client: client.clone(),
             label: None,
             trim: |_| {},
-            tables: RwLock::new(Tables { objects: Objects::new(|_| None), newest: 0, is_listed: false }),
+            tables: RwLock::new(Tables {
+                objects: Objects::new(|_| None),
+                newest: 0,
+                is_listed: false,
+                unannounced: HashSet::new(),
+            }),
             synced: Sender::new(false),
         }
     }
@@ -148,7 +160,7 @@ impl<K: Stored> Store<K> {
                 let objects = std::mem::take(&mut listed);
                 let newest = objects.values().map(|object| version(&**object)).max().unwrap_or(0);
                 let mut tables = self.tables.write();
-                (tables.newest, tables.is_listed) = (newest, true);
+                (tables.newest, tables.is_listed, tables.unannounced) = (newest, true, HashSet::new());
                 let before = tables.objects.replace(objects.clone());
                 drop(tables);
                 before.values().chain(objects.values()).for_each(|object| changed(object, None));
@@ -187,9 +199,10 @@ impl<K: Stored> Store<K> {
             Some(object) => tables.objects.insert(key.clone(), object.clone()),
             None => tables.objects.remove(key),
         };
+        let is_news = tables.unannounced.remove(key);
         drop(tables);
         match (object, before) {
-            (Some(object), before) => changed(&object, before.as_deref()),
+            (Some(object), before) => changed(&object, before.as_deref().filter(|_| !is_news)),
             (None, Some(gone)) => changed(&gone, None),
             (None, None) => {}
         }
@@ -198,13 +211,14 @@ impl<K: Stored> Store<K> {
     /// Takes in the server's answer to a write, unless the watch is already past it.
     fn record(&self, answer: &str) {
         if let Ok(object) = serde_json::from_str(answer) {
-            self.take_in(object);
+            self.take_in(object, false);
         }
     }
 
-    fn take_in(&self, object: K) {
+    fn take_in(&self, object: K, is_news: bool) {
         let (mut tables, key) = (self.tables.write(), Key::of(&object));
         if version(&object) > tables.newest.max(tables.objects.get(&key).map_or(0, |known| version(&**known))) {
+            tables.unannounced.extend(is_news.then(|| key.clone()));
             tables.objects.insert(key, self.stored(object));
         }
     }
@@ -213,7 +227,7 @@ impl<K: Stored> Store<K> {
     pub async fn refresh(&self, namespace: &str) -> Result<(), RequestError> {
         let api = Api::<Guarded<K>>::namespaced_with(self.client.clone(), namespace, &());
         let listed = timed(api.list(&kube::api::ListParams::default())).await?;
-        listed.into_iter().filter_map(Guarded::readable).for_each(|object| self.take_in(object));
+        listed.into_iter().filter_map(Guarded::readable).for_each(|object| self.take_in(object, true));
         Ok(())
     }
 
@@ -352,5 +366,33 @@ impl<K: Stored> Resource for Guarded<K> {
             Self::Readable(object) => object.meta_mut(),
             Self::Unreadable(metadata) => metadata,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use k8s_openapi::api::core::v1::ConfigMap;
+    use kube::client::Body;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn what_a_refresh_takes_in_is_still_news_when_the_watch_brings_it() {
+        let object = |version: u64| json!({"metadata": {"namespace": "team", "name": "a", "resourceVersion": version.to_string()}});
+        let list = json!({"metadata": {}, "items": [object(5)]}).to_string();
+        let answer = move |_| {
+            std::future::ready(Ok::<_, kube::Error>(http::Response::new(Body::from(list.clone().into_bytes()))))
+        };
+        let store = Store::<ConfigMap>::new(&Client::new(tower::service_fn(answer), "team"));
+        let is_news = |version| {
+            let (delivered, is_news) = (serde_json::from_value(object(version)).unwrap(), std::cell::Cell::new(false));
+            store
+                .delivered(&Key::new("team", "a"), version, Some(delivered), |_, before| is_news.set(before.is_none()));
+            is_news.get()
+        };
+        store.refresh("team").await.unwrap();
+        assert!(is_news(5));
+        store.record(&object(6).to_string());
+        assert!(!is_news(6));
     }
 }

@@ -56,9 +56,10 @@ fn each_object_is_written_once_and_nothing_at_rest() {
     let requests = operator::requests(&format!("/namespaces/{}/", project.name));
     let on_objects: Vec<_> =
         requests.iter().filter(|request| !request.contains("/sites/") && !request.contains("/events")).collect();
-    // With a claim among them, each has a dry run first.
     assert_eq!(on_objects.iter().filter(|request| !request.contains("dryRun")).count(), 4);
-    assert_eq!(on_objects.len(), 8, "{requests:#?}");
+    let rehearsed = on_objects.iter().filter(|request| request.contains("dryRun"));
+    let kinds: Vec<_> = rehearsed.map(|request| request.rsplit('/').nth(1).unwrap()).collect();
+    assert_eq!(kinds, ["persistentvolumeclaims", "deployments"], "from the claim on, each has a dry run first");
 
     let site = project.get("Site", "a");
     project.edit("ConfigMap", "m", json!({"metadata": {"annotations": {"theirs": "1"}}}));

@@ -50,6 +50,10 @@ fn pod_spec(random: &mut StdRng, runtime: &str) -> Value {
             spec[key] = value;
         }
     }
+    // A pod has resources of its own from Kubernetes 1.34.
+    if api::request("GET", "/version", "application/json", &Value::Null).unwrap()["minor"].as_str() < Some("34") {
+        spec.as_object_mut().unwrap().shift_remove("resources");
+    }
     spec
 }
 

@@ -139,7 +139,7 @@ fn a_stack_waits_for_the_gpus_that_keystone_allows() {
         json!({"allocations": {host: {"resources": {"VGPU": 1}}}, "project_id": project, "user_id": tenant.user.id});
     ADMIN.call("PUT", "placement", &format!("allocations/{host}"), &booking);
 
-    let mut files = tenant.heat_files(&format!("v: {{label: private_flavor, default: {name}}}"), VALUE);
+    let mut files = tenant.heat_files(&format!("v: {{label: flavor_list, default: {name}}}"), VALUE);
     files["metadata.yaml"] = "version: 1\nresource_definitions: [{parameter: v, type: flavor, count: 1}]".into();
     tenant.publish_spec(&json!({"files": files}));
     tenant.site("a", json!({}));

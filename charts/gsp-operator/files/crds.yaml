@@ -1990,7 +1990,7 @@ spec:
                         description: Memory.
                         format: int64
                         type: integer
-                      resource_classes:
+                      resourceClasses:
                         additionalProperties:
                           format: int64
                           type: integer
@@ -2059,7 +2059,7 @@ spec:
                         description: Memory.
                         format: int64
                         type: integer
-                      resource_classes:
+                      resourceClasses:
                         additionalProperties:
                           format: int64
                           type: integer

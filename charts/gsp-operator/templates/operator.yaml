@@ -18,7 +18,9 @@ spec:
         - name: operator
           args: [operator, "--listen=0.0.0.0:8080", --log-format={{ .Values.log.format }}{{ if $hasWebhook }}, "--admission-listen=0.0.0.0:9443"{{ end }}]
           resources: {{- toYaml .Values.resources | nindent 12 }}
-          {{- include "gsp.container" . | nindent 10 }}
+          {{- /* Renders move between threads, and glibc would keep a heap of its own for each. */}}
+          {{- $env := list (dict "name" "MALLOC_ARENA_MAX" "value" "1") }}
+          {{- include "gsp.container" (dict "Values" .Values "Chart" .Chart "moreEnv" $env) | nindent 10 }}
           {{- include "gsp.probes" (dict "hasWebhook" $hasWebhook) | nindent 10 }}
 ---
 apiVersion: v1

@@ -20,7 +20,15 @@ impl Inventory {
         let mut entries: IndexMap<_, _> = recorded.iter().map(|entry| (entry.id.clone(), entry.clone())).collect();
         let mut applied_records = Vec::new();
         for (id, live) in view.labelled() {
-            if live.kept || live.deleting || !parent.claim(&live, entries.get(&id)).is_ours() {
+            if live.deleting || !parent.claim(&live, entries.get(&id)).is_ours() {
+                continue;
+            }
+            // It was made, or made again, after its entry was stored. A stop would pass it by.
+            let is_its_work = live.fields.is_some() && live.site_uid.as_deref() == Some(&parent.uid);
+            if let Some(entry) = entries.get_mut(&id).filter(|it| is_its_work && it.uid.as_deref() != Some(&live.uid)) {
+                (entry.uid, entry.fields) = (Some(live.uid.to_string()), None);
+            }
+            if live.kept {
                 continue;
             }
             applied_records.extend(live.applied_record.clone());

@@ -96,3 +96,28 @@ fn a_burst_leaves_out_the_events_that_its_statuses_make_needless() {
     project.expect_event("Created", "ConfigMap/late");
     project.delete("Namespace", &project.name);
 }
+
+#[test]
+fn a_stop_reaches_a_workload_that_was_made_just_before_a_kill() {
+    let project = Project::alone();
+    project.publish("", &deployment("{{ site_name }}", "1", ""));
+    // What the status says before the workload is first made, and before it is made again.
+    let records = [("new", Value::Null), ("again", json!("an-earlier-one"))];
+    for (name, _) in &records {
+        project.site(name, json!({}));
+        project.ready(name);
+    }
+    project.wait_until_idle();
+    operator::kill();
+    for (name, uid) in &records {
+        let entry =
+            json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": name, "uid": uid, "health": "Missing"});
+        project.edit("Site", &format!("{name}/status"), json!({"status": {"resources": [entry]}}));
+        project.edit("Site", name, json!({"spec": {"state": "Stopped"}}));
+    }
+    operator::start();
+    for (name, _) in &records {
+        project.in_phase(name, "Stopped");
+        assert_eq!(project.get("Deployment", name)["spec"]["replicas"], 0, "{name}");
+    }
+}

@@ -70,6 +70,8 @@ fn a_site_waits_for_its_flavor_and_keeps_it_once_retired() {
         "only public and retired",
     );
     project.edit("GspFlavor", "large", json!({"spec": {"retired": true}}));
+    // The name now means one flavor, which also shows that the operator has seen the edit.
+    assert_eq!(project.ready("b")["status"]["parameters"]["f"], "twin");
     project.site("b", json!({"f": "large"}));
     project.expect("b", "ReferenceNotFound", false, "is not a choice");
     project.site("a", json!({"f": "Large", "n": 2}));

@@ -8,7 +8,7 @@ seconds=${1:?usage: $0 SECONDS [TARGET...]}
 shift
 (($#)) || set -- package render yaml site object roster headers
 PATH=$ROOT/.local/cargo-tools/bin:$PATH
-command -v cargo-fuzz >/dev/null || cargo install --quiet --debug --root .local/cargo-tools cargo-fuzz
+command -v cargo-fuzz >/dev/null || cargo install --quiet --locked --debug --root .local/cargo-tools cargo-fuzz
 
 corpus=.local/fuzz
 mkdir -p $corpus/{package,render,yaml,site,object,roster,headers}

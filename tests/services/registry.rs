@@ -93,12 +93,12 @@ fn a_registry_that_hides_its_catalog_offers_the_repositories_that_the_platform_n
     let registry = Service::start("registry.sh");
     registry.shell(&format!("{PUSH}push ml/torch 2; push ml/unnamed 1"));
     let real = registry.url();
-    let hide = async move |uri: Uri| match uri.path() {
-        "/v2/_catalog" => (StatusCode::NOT_FOUND, String::new()),
-        _ => {
-            let answer = portal::CLIENT.get(format!("{real}{uri}")).send().await.unwrap();
-            (answer.status(), answer.text().await.unwrap())
+    let hide = async move |uri: Uri| {
+        if uri.path() == "/v2/_catalog" {
+            return (StatusCode::NOT_FOUND, String::new());
         }
+        let answer = portal::CLIENT.get(format!("{real}{uri}")).send().await.unwrap();
+        (answer.status(), answer.text().await.unwrap())
     };
     let host = api::serve(Router::new().fallback(hide));
     let mut settings = json!({"registries": [{"url": format!("http://{host}"), "kind": "Oci"}]});

@@ -53,9 +53,9 @@ spawn source .local/test-tools/bin/python -m http.server --bind 127.0.0.1 --dire
 await source answers $address/app.tar.gz
 echo '{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {name: app},
   spec: {interval: 1h, url: "http://localhost/app"}}' | kubectl -n burst create -f -
-kubectl -n burst patch gitrepository app --subresource status --type merge --patch "{status: {artifact: {
+kubectl -n burst patch gitrepository app --subresource status --type merge --patch "status: {artifact: {
   url: 'http://$address/app.tar.gz', digest: 'sha256:$(sha256sum <$DIR/app.tar.gz | cut -c -64)', path: app.tar.gz,
-  revision: 'main@sha1:$(sha1sum <$DIR/app.tar.gz | cut -c -40)', lastUpdateTime: '$(date -u +%FT%TZ)'}}}"
+  revision: 'main@sha1:$(sha1sum <$DIR/app.tar.gz | cut -c -40)', lastUpdateTime: '$(date -u +%FT%TZ)'}}"
 "#;
 
 pub async fn flux(apps: u32, tuning: &str) -> (f64, f64) {

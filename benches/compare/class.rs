@@ -13,7 +13,7 @@ use crate::{
     row,
 };
 
-const TURNS: usize = 200;
+const TURNS: u32 = 200;
 
 const POLICY: &str = "{apiVersion: gsp.io/v1alpha1, kind: GspPolicy, metadata: {name: students},
     spec: {perOwner: {sites: 2, hard: {requests.nvidia.com/gpu: \"1\"}}, maxRunTime: 8h}}";
@@ -69,21 +69,22 @@ async fn floor(students: u32) -> f64 {
     with_node(seconds(async { tokio::join!(for_each(students, CONNECTIONS, one), running) })).await
 }
 
-/// The seconds from each of some stops until the next Site is admitted.
+/// The seconds from each of some stops until the next Site's Deployment is made.
 async fn turns(admin: &Connection) -> Vec<f64> {
     let name = |site: &Value| site["metadata"]["name"].as_str().unwrap().to_owned();
     let listed: Value = serde_json::from_str(&shell("kubectl -n burst get sites -o json")).unwrap();
     let running: Vec<_> = listed["items"].as_array().unwrap().iter().filter(|it| is_admitted(it)).map(name).collect();
-    let (started, mut watch) = (RefCell::new(BTreeSet::from_iter(running.clone())), admin.watch("Site", "burst").await);
+    let (mut sites, mut deployments) = (admin.watch("Site", "burst").await, admin.watch("Deployment", "burst").await);
+    let started = RefCell::new(BTreeSet::from_iter(running.clone()));
     let mut turns = Vec::new();
-    for stopped in &running[..TURNS] {
+    for stopped in &running[..TURNS as usize] {
         let turn = async {
             admin.merge("Site", "burst", stopped, &json!({"spec": {"state": "Stopped"}})).await;
-            watch.until(1, |site| is_admitted(site) && started.borrow_mut().insert(name(site))).await;
+            deployments.until(1, |deployment| started.borrow_mut().insert(name(deployment))).await;
         };
         turns.push(seconds(turn).await);
         // Or this one's start would be counted in the next turn.
-        watch.until(1, is_ready).await;
+        sites.until(1, |site| is_ready(site) && !running.contains(&name(site))).await;
     }
     turns
 }
@@ -114,9 +115,10 @@ async fn class(students: u32) -> f64 {
         row(&format!("A class of {students}"), &result, "1.3 x");
         row("Processor time in that run", &operator.cpu_shares(), "");
         drop((sites, deployments));
-        if students as usize / 2 >= TURNS {
+        if students / 2 >= TURNS {
             let measure = format!("A stop lets the next Site in, with {} waiting", students / 2);
-            row(&measure, &spread(turns(admin).await), "p99 250 ms");
+            let times = spread(turns(admin).await);
+            row(&measure, &format!("{times}; each: {}", operator.requests(TURNS)), "p99 250 ms");
         }
         cpu
     })

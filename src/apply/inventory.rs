@@ -2,7 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::{parent::Parent, step::Step};
+use super::{
+    parent::{Claim, Parent},
+    step::Step,
+};
 use crate::{
     api::{Entry, Health, ObjectId},
     kinds,
@@ -20,12 +23,13 @@ impl Inventory {
         let mut entries: IndexMap<_, _> = recorded.iter().map(|entry| (entry.id.clone(), entry.clone())).collect();
         let mut applied_records = Vec::new();
         for (id, live) in view.labelled() {
-            if live.deleting || !parent.claim(&live, entries.get(&id)).is_ours() {
+            let claim = parent.claim(&live, entries.get(&id));
+            if live.deleting || !claim.is_ours() {
                 continue;
             }
             // It was made, or made again, after its entry was stored. A stop would pass it by.
-            let is_its_work = live.fields.is_some() && live.site_uid.as_deref() == Some(&parent.uid);
-            if let Some(entry) = entries.get_mut(&id).filter(|it| is_its_work && it.uid.as_deref() != Some(&live.uid)) {
+            let is_unrecorded = |entry: &&mut Entry| claim == Claim::Own && entry.uid.as_deref() != Some(&live.uid);
+            if let Some(entry) = entries.get_mut(&id).filter(is_unrecorded) {
                 (entry.uid, entry.fields) = (Some(live.uid.to_string()), None);
             }
             if live.kept {

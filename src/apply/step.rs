@@ -128,6 +128,11 @@ impl Step {
         self.body["metadata"]["ownerReferences"].is_null()
     }
 
+    /// Whether it is a kept object of the template's. Generated values suit whatever is made later.
+    pub fn keeps_data(&self) -> bool {
+        self.is_kept() && !self.as_operator
+    }
+
     /// Whether it is work that has run to its end, and will be left so.
     pub fn has_ended(&self) -> bool {
         !matches!(self.change, Some(Change::Create | Change::Restore | Change::Replace))

@@ -115,7 +115,7 @@ impl Run<'_> {
             || policies.any(|policy| !policy.dry_run && (policy.max_run_time.is_some() || policy.idle.is_some()));
         if has_clocks && self.intent != Intent::Delete {
             match saved_clocks::save(self.view, &self.parent, &timing).await {
-                Ok(digest) => timing.clocks.saved = Some(digest),
+                Ok(digest) => timing.clocks.saved = digest,
                 Err(fault) => {
                     fault.messages().for_each(|message| self.status.record(Fact::Note(message.clone())));
                     self.revisit_after(LONGEST_RETRY);

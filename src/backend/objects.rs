@@ -72,12 +72,13 @@ impl Objects {
             }
         }
         // A new Site can skip the cost, until a refusal would leave pods running, or a claim that nothing can change.
+        let is_declared = self.plan.declared.as_ref().is_some_and(|demand| !demand.is_empty());
         let matters = |step: &Step| {
-            run.inventory.has_objects()
-                || step.is_kept()
+            step.keeps_data()
+                || (is_declared && step.rule.may_run_pods())
                 || !Demand::of_object(&step.rule, &step.body, &PodDefaults::default()).is_empty()
         };
-        if let Some(first) = self.steps.iter().position(matters) {
+        if let Some(first) = if run.inventory.has_objects() { Some(0) } else { self.steps.iter().position(matters) } {
             apply::dry_run(run.view, &self.steps, first, self.candidate.is_move).await?;
         }
         Ok(())

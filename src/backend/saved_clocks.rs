@@ -28,8 +28,8 @@ pub async fn load(view: View<'_>, site: &Site) -> Result<Option<Timing>, Fault> 
     Ok(saved["data"]["clocks"].as_str().filter(|_| is_ours).and_then(|text| serde_json::from_str(text).ok()))
 }
 
-/// Returns the digest of what is saved. It writes only if that has changed.
-pub async fn save(view: View<'_>, parent: &Parent, timing: &Timing) -> Result<String, Fault> {
+/// Returns the digest of what is saved, if anything is. It writes only if that has changed.
+pub async fn save(view: View<'_>, parent: &Parent, timing: &Timing) -> Result<Option<String>, Fault> {
     let clocks = Clocks { saved: None, warned_of: None, ..timing.clocks.clone() };
     let lasting =
         Timing { start_time: timing.start_time.clone(), stopped_by: timing.stopped_by, clocks, ..Timing::default() };
@@ -37,9 +37,13 @@ pub async fn save(view: View<'_>, parent: &Parent, timing: &Timing) -> Result<St
         (json!(lasting).to_string(), ObjectId::new("v1", "ConfigMap", &names::clocks_record(&parent.name)));
     let digest = names::digest(&text);
     let index = view.index(id.group_kind()).await.ok().flatten();
-    let has_gone = index.is_some_and(|index| matches!(view.known(&index, &id.name), Known::Deleted(_)));
-    if timing.clocks.saved.as_ref() == Some(&digest) && !has_gone {
-        return Ok(digest);
+    let known = index.map(|index| view.known(&index, &id.name));
+    if timing.clocks.saved.as_ref() == Some(&digest) && !matches!(known, Some(Known::Deleted(_))) {
+        return Ok(Some(digest));
+    }
+    // A Site that is queued for its first run has nothing to save.
+    if lasting == Timing::default() && timing.clocks.saved.is_none() && matches!(known, Some(Known::Absent)) {
+        return Ok(None);
     }
     let annotations: Json = parent.owner.iter().map(|owner| (names::OWNER, owner.as_str())).collect();
     let metadata = json!({
@@ -51,5 +55,5 @@ pub async fn save(view: View<'_>, parent: &Parent, timing: &Timing) -> Result<St
     let body = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"clocks": text}});
     let kind = view.served(&id).await?;
     let written = view.target(&kind, &id.name).overwrite::<IgnoredAny>(MANAGER, &body).await;
-    written.map(|_| digest).map_err(|error| error.into_fault("saving the Site's clocks for a backup"))
+    written.map(|_| Some(digest)).map_err(|error| error.into_fault("saving the Site's clocks for a backup"))
 }

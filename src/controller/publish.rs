@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{events, state::Controller};
+use super::{events, pending_status::Passing, state::Controller};
 use crate::{
-    api::{Health, SiteStatus},
+    api::SiteStatus,
     backend::Run,
     domain::{Observation, Outcome, Postponed, Until},
     runtime::{Action, Queue},
@@ -30,14 +30,13 @@ pub async fn publish(
         run.done.retain(|done| done.verb != "Created");
     }
     let stored = context.sites.get(view.site).filter(|stored| stored.metadata.uid == site.metadata.uid);
-    let may_hold = stored.as_ref().filter(|_| only_awaits_controllers(outcome, observations));
-    if let Some(left) = may_hold.and_then(|stored| controller.pending.hold(stored, status)) {
-        events::changes(client, site, &run.done, mask).await;
-        events::stops(client, site, &before, status, run.status.notes()).await;
-        return Action::Awaited(left);
+    let is_stored = stored.as_ref().is_some_and(|stored| stored.status.as_ref() == Some(status));
+    let passing = Passing::of(outcome, status, observations).filter(|_| !is_stored);
+    let held = stored.zip(passing).and_then(|(stored, why)| controller.pending.hold(stored, status, why));
+    let written = if is_stored || held.is_some() { Ok(()) } else { context.sites.write_status(site, status).await };
+    if held.is_none() && written.is_ok() {
+        controller.pending.forget(view.site);
     }
-    let is_stored = stored.is_some_and(|stored| stored.status.as_ref() == Some(status));
-    let written = if is_stored { Ok(()) } else { context.sites.write_status(site, status).await };
     events::changes(client, site, &run.done, mask).await;
     match written {
         Ok(()) => events::announce(client, site, &before.conditions, &status.conditions, mask).await,
@@ -48,15 +47,15 @@ pub async fn publish(
         }
     }
     events::stops(client, site, &before, status, run.status.notes()).await;
-    if let Some(held) = status.held_back.as_ref().filter(|&held| before.held_back.as_ref() != Some(held)) {
-        events::publish(client, site, "Warning", "HeldBack", &held.detail().to_string()).await;
+    if let Some(version) = status.held_back.as_ref().filter(|&version| before.held_back.as_ref() != Some(version)) {
+        events::publish(client, site, "Warning", "HeldBack", &version.detail().to_string()).await;
     }
     if let Outcome::Applied(Postponed { contested: Some((_, message)), .. }) = outcome
         && status.conditions != before.conditions
     {
         events::publish(client, site, "Warning", "Contested", &mask.apply(&message.to_string())).await;
     }
-    action
+    held.unwrap_or(action)
 }
 
 /// For a wait that is over too soon to be worth a status. Only a start is stored, which fixes its place in the queue.
@@ -78,12 +77,4 @@ fn schedule(queue: &Queue, run: &Run, outcome: &Outcome) -> Action {
         Outcome::Failed(fault) if fault.is_retried() => Action::WithBackoff,
         _ => Action::OnChange,
     }
-}
-
-fn only_awaits_controllers(outcome: &Outcome, observations: &[Observation]) -> bool {
-    matches!(outcome, Outcome::Applied(postponed) if postponed.messages.is_empty())
-        && observations.iter().any(|observed| observed.is_unseen)
-        && observations
-            .iter()
-            .all(|observed| observed.is_unseen || matches!(observed.health, Health::Pending | Health::Healthy))
 }

@@ -67,8 +67,8 @@ pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Blocke
             let mut rendered = render(&input).map_err(failed)?;
             let withheld = withhold(&input, &mut rendered, &hidden, mask)?;
             let exposes = check_project_paths(request, &input, &rendered.objects)?;
-            // It takes a render of its own, and the webhook has no use for it.
-            let revealable = if view.may_look().is_ok() { revealable(&input, &rendered) } else { Vec::new() };
+            // It takes a render of its own, and a preview has no use for it.
+            let revealable = if request.stand_ins.is_none() { revealable(&input, &rendered) } else { Vec::new() };
             Ok((rendered, Demand::declared(&input).map_err(failed)?, withheld, revealable, exposes))
         })
         .await?;

@@ -58,8 +58,9 @@ impl Subscriptions {
     }
 
     pub fn notify(&self, topic: Topic) {
+        static FIRST: LazyLock<Key> = LazyLock::new(|| Key::new("", ""));
         let tables = self.tables.lock();
-        let waiting = tables.waiting.range((topic, Key::new("", ""))..).take_while(|(other, _)| *other == topic);
+        let waiting = tables.waiting.range((topic, FIRST.clone())..).take_while(|(other, _)| *other == topic);
         let keys: Vec<_> = waiting.map(|(_, key)| key.clone()).collect();
         drop(tables);
         if !keys.is_empty() {

@@ -37,6 +37,7 @@ mod portal_api;
 mod portal_pages;
 mod quota;
 mod quota_verdicts;
+mod requests;
 mod restarts;
 mod restore;
 mod roles;

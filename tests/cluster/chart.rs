@@ -39,6 +39,13 @@ fn objects(helm: &str, values: &str) -> Vec<Value> {
 }
 
 #[test]
+fn an_admins_own_setting_for_the_allocator_replaces_the_charts() {
+    let rendered = template("helm", "env: [{name: MALLOC_ARENA_MAX, value: '4'}]").ok();
+    assert_eq!(rendered.matches("MALLOC_ARENA_MAX").count(), 1);
+    assert_has(&rendered, "value: \"4\"");
+}
+
+#[test]
 fn the_generated_files_are_current() {
     let script = "copy=$(mktemp -d); trap 'rm -r \"$copy\"' EXIT; cp -r charts crds deploy \"$copy\"
         hack/manifests.sh \"$(command -v gsp)\" \"$copy\"

@@ -20,6 +20,7 @@ spec:
           resources: {{- toYaml .Values.resources | nindent 12 }}
           {{- /* Renders move between threads, and glibc would keep a heap of its own for each. */}}
           {{- $env := list (dict "name" "MALLOC_ARENA_MAX" "value" "1") }}
+          {{- range .Values.env }}{{ if eq .name "MALLOC_ARENA_MAX" }}{{ $env = list }}{{ end }}{{ end }}
           {{- include "gsp.container" (dict "Values" .Values "Chart" .Chart "moreEnv" $env) | nindent 10 }}
           {{- include "gsp.probes" (dict "hasWebhook" $hasWebhook) | nindent 10 }}
 ---

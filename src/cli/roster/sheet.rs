@@ -109,9 +109,11 @@ fn row(number: usize, record: &csv::StringRecord, columns: &[String], prefix: &s
 
 /// A name that cannot be written in ASCII gives way to the owner's, so that a row's Site is the same on every run.
 fn site_name(prefix: &str, name: Option<&str>, owner: Option<&str>) -> Result<String, String> {
+    // Some programs save an accent apart from its letter.
+    let is_in_word = |c: char| c.is_alphanumeric() || ('\u{300}'..='\u{36f}').contains(&c);
     let plain = |text: &str| {
         let person = text.rsplit([':', '#']).next()?.split('@').next()?;
-        let parts: Vec<_> = person.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty()).collect();
+        let parts: Vec<_> = person.split(|c| !is_in_word(c)).filter(|part| !part.is_empty()).collect();
         Some(parts.join("-").to_ascii_lowercase()).filter(|plain| !plain.is_empty() && plain.is_ascii())
     };
     let written = name.or(owner).ok_or("it has no name")?;
@@ -154,6 +156,13 @@ mod tests {
             "sep=\t\rname\towner\tstorage-gib\rAda Lovelace\tada@example.edu\t5\r\r陳小明\toidc:B1001@example.edu",
         ] {
             assert_eq!(summary(saved), summary(clean));
+        }
+    }
+
+    #[test]
+    fn an_accent_gives_the_same_name_however_it_is_saved() {
+        for name in ["Ren\u{e9}e", "Rene\u{301}e"] {
+            assert_eq!(summary(&format!("name,owner\n{name},b1001")), ["2 cs-b1001 b1001 {}"]);
         }
     }
 

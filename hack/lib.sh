@@ -24,7 +24,8 @@ free_port() {
   echo "$port" | tee -a "$given"
 }
 
-started_at() { sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | awk '$1 != "Z" {print $20}'; }
+# Nothing once it has ended. It is called a zombie before that, while its other threads still hold its ports.
+started_at() { sed 's/.*) //' "/proc/$1/stat" 2>/dev/null | awk '$1 != "Z" || $18 > 1 {print $20}'; }
 
 spawn() { # NAME COMMAND...
   local name=$1

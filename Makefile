@@ -75,7 +75,7 @@ test-kinds:
 	@hack/tools.sh cluster deploy
 	hack/controllers-build.sh
 	cargo test --locked --no-run --test kinds
-	CLUSTER=kinds RUST_TEST_THREADS=3 unshare --map-root-user --net sh -c \
+	CLUSTER=kinds OWN_NETWORK=1 RUST_TEST_THREADS=3 unshare --map-root-user --net sh -c \
 	  'ip link set lo up && hack/with-cluster.sh hack/controllers.sh cargo test --locked --offline --test kinds $(ARGS)'
 
 test-faults:

@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # control-plane.sh start|stop|restart-api|restart-controller-manager DIR: etcd, kube-apiserver and kube-controller-manager on
 # loopback, with the kinds and roles of deploy/. The admin's kubeconfig is DIR/kubeconfig, and DIR/audit.log has every request of the operator.
-# With OIDC, the API server trusts a provider whose address is in DIR/issuer. With CHART, Helm installs that chart instead. For a node, NODE_ADDRESS is where pods reach the API server, and nothing of ours is installed.
+# With OIDC, the API server trusts a provider whose address is in DIR/issuer. With CHART, Helm installs that chart instead.
+# OWN_NETWORK says that this runs in a network namespace of its own. For a node, NODE_ADDRESS is where pods reach the API server, and nothing of ours is installed.
 set -euo pipefail
 # shellcheck source=hack/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -65,8 +66,8 @@ start_apiserver() {
   read -r server etcd <addresses
   # Endpoints may not hold a loopback address.
   local reconciler=${NODE_ADDRESS:+lease} oidc=() routing=true
-  # With no node, a webhook's Service has no endpoints, and its cluster address must not be dialled.
-  [ -z "${NODE_ADDRESS:-}" ] || routing=false
+  # A Service's cluster address may be dialled only in a network of our own. Routing by endpoints refuses an ExternalName.
+  [ -z "${NODE_ADDRESS:-}${OWN_NETWORK:-}" ] || routing=false
   [ -z "${OIDC:-}" ] || oidc=(--oidc-issuer-url "$(cat issuer)" --oidc-client-id gsp --oidc-ca-file ca.crt --oidc-username-prefix -)
   spawn apiserver kube-apiserver --etcd-servers "$etcd" "${oidc[@]}" \
     --bind-address "$ADDRESS" --advertise-address "$ADDRESS" --secure-port "${server##*:}" \

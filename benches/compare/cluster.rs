@@ -123,15 +123,37 @@ impl Connection {
         self.send("PATCH", &format!("{}/{name}", collection(kind, namespace)), "merge-patch+json", patch).await
     }
 
+    /// It resumes where it ended, since a busy API server closes a watch that has fallen behind.
     pub async fn watch(&self, kind: &str, namespace: &str) -> Watch {
-        let path = collection(kind, namespace);
-        let get = |query: &str| http::Request::get(format!("{path}?{query}")).body(Vec::new()).unwrap();
-        let list: Value = self.0.request(get("resourceVersion=0&fieldSelector=metadata.name=none")).await.unwrap();
-        let version = list["metadata"]["resourceVersion"].as_str().unwrap();
-        let events = self.0.request_stream(get(&format!("watch=1&timeoutSeconds=7200&resourceVersion={version}")));
-        let lines = futures::AsyncBufReadExt::lines(Box::pin(events.await.unwrap()));
-        Watch(lines.map(|line| serde_json::from_str(&line.unwrap()).unwrap()).boxed())
+        let (client, path) = (self.0.clone(), collection(kind, namespace));
+        let list: Value =
+            client.request(get(&path, "resourceVersion=0&fieldSelector=metadata.name=none")).await.unwrap();
+        let lines = changes(&client, &path, version(&list)).await;
+        let next = async |(client, path, mut lines, seen): (Client, String, BoxStream<'static, String>, String)| loop {
+            let Some(line) = lines.next().await else {
+                lines = changes(&client, &path, &seen).await;
+                continue;
+            };
+            let event: Value = serde_json::from_str(&line).unwrap();
+            let seen = version(&event["object"]).to_owned();
+            break Some((event, (client, path, lines, seen)));
+        };
+        Watch(futures::stream::unfold((client, path, lines, version(&list).to_owned()), next).boxed())
     }
+}
+
+fn get(path: &str, query: &str) -> http::Request<Vec<u8>> {
+    http::Request::get(format!("{path}?{query}")).body(Vec::new()).unwrap()
+}
+
+fn version(object: &Value) -> &str {
+    object["metadata"]["resourceVersion"].as_str().unwrap_or_else(|| panic!("the watch failed: {object}"))
+}
+
+/// The lines of one watch request.
+async fn changes(client: &Client, path: &str, version: &str) -> BoxStream<'static, String> {
+    let events = client.request_stream(get(path, &format!("watch=1&timeoutSeconds=7200&resourceVersion={version}")));
+    futures::AsyncBufReadExt::lines(Box::pin(events.await.unwrap())).map(Result::unwrap).boxed()
 }
 
 pub struct Watch(pub BoxStream<'static, Value>);

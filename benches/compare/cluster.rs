@@ -189,7 +189,7 @@ pub struct Cluster {
 impl Cluster {
     pub async fn start() -> Self {
         shell(
-            "hack/control-plane.sh stop $DIR; hack/control-plane.sh start $DIR
+            "hack/control-plane.sh stop $DIR; rm -rf \"$DIR\"; hack/control-plane.sh start $DIR
             for name in burst calm; do kubectl create namespace $name; done
             await apiserver kubectl -n calm get serviceaccount default; sleep 2",
         );

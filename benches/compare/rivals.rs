@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::cluster::{CONNECTIONS, Cluster, FOLDER, app_name, app_named, for_each, is_observed, peak_mib, shell};
 
 fn write_chart() {
-    shell("rm -rf $DIR/git; mkdir -p $DIR/git/app/templates");
+    shell("mkdir -p $DIR/git/app/templates");
     fs::write(format!("{FOLDER}/git/app/Chart.yaml"), "{apiVersion: v2, name: app, version: 1.0.0}").unwrap();
     fs::write(format!("{FOLDER}/git/app/templates/app.yaml"), app_named("{{ .Release.Name }}")).unwrap();
 }

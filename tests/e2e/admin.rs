@@ -14,6 +14,7 @@ use crate::{
 
 const PREPARE: &str = r#"
 cp -r "$ROOT"/{charts,deploy,tests/e2e/page} .
+sed -n 's/^kind: //p' deploy/{namespace,operator}.yaml | sort -u | paste -sd , >installed-kinds
 "$ROOT/hack/image.sh" dist/gsp-operator.tar gsp-operator:0.2.0 "$(command -v gsp)" operator
 "$ROOT/hack/image.sh" busybox.tar busybox:e2e /bin/busybox
 crane push dist/gsp-operator.tar "$REGISTRY/gsp-operator:0.2.0"
@@ -23,8 +24,7 @@ crane push busybox.tar "$REGISTRY/busybox:e2e"
 const CLEAR_UP: &str = r#"
 "$ROOT/hack/argocd.sh" stop "$GSP_TEST_CLUSTER"
 kubectl delete crd --selector app.kubernetes.io/part-of=argocd
-kubectl delete crd,clusterrole,clusterrolebinding,validatingadmissionpolicy,validatingadmissionpolicybinding,validatingwebhookconfiguration \
-  --selector app.kubernetes.io/name=gsp-operator
+kubectl delete "$(<installed-kinds)" --selector app.kubernetes.io/name=gsp-operator
 kubectl delete namespace gsp-system argocd team-a --ignore-not-found
 kubectl get pv -o jsonpath='{.items[?(@.spec.claimRef.namespace=="team-a")].metadata.name}' | xargs -r kubectl delete pv
 "#;

@@ -129,7 +129,6 @@ fn helm_3_does_the_same() {
 fn the_page_on_installing_works_and_its_removal_leaves_nothing() {
     let admin = Admin::new();
     admin.follow("docs/installing.md");
-    let all = "crd,namespace,clusterrole,clusterrolebinding,validatingadmissionpolicy,validatingadmissionpolicybinding";
-    let left = admin.run(&format!("kubectl get {all} -o name"));
+    let left = admin.run(r#"kubectl get "$(<installed-kinds)" --all-namespaces -o name"#);
     assert!(!left.contains("gsp"), "{left}");
 }

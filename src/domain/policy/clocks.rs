@@ -48,7 +48,8 @@ pub fn advance(site: &Site, mut timing: Timing, covers: &[Cover], now: Timestamp
             clocks.hold.get_or_insert(Hold { by: StopCause::Schedule, policy: None });
             None
         }
-        Some(Firing { at, .. }) => clocks.hold.take().map(|_| at),
+        // Only a person ends a policy's stop, or a start each minute would undo every one.
+        Some(Firing { at, .. }) => clocks.hold.take_if(|hold| !hold.by.is_policy()).map(|_| at),
         None => None,
     };
     let is_requested = request.is_some_and(|at| firing.is_none_or(|firing| !firing.stops || at >= firing.at));
@@ -88,9 +89,8 @@ fn follow(site: &Site, calendar: &Calendar, clocks: &mut Clocks, horizon: Timest
         return latest.filter(|firing| firing.at > followed.until.0).inspect(|firing| followed.until = Time(firing.at));
     }
     clocks.schedule = Some(Followed { digest, until: stored(horizon) });
-    // New hours hold at once. A new stop or start alone waits for its time, and no edit undoes a policy's stop.
-    let is_policys = clocks.hold.as_ref().is_some_and(|hold| hold.by.is_policy());
-    latest.filter(|_| calendar.has_hours() && !is_policys)
+    // New hours hold at once. A new stop or start alone waits for its time.
+    latest.filter(|_| calendar.has_hours())
 }
 
 /// Whether its work has ended, and a restart is waiting.

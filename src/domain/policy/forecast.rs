@@ -74,7 +74,8 @@ pub fn forecast(
 
     let warning = next.filter(|_| timing.start_time.is_some()).map(|(at, _)| later(at, -WARNING));
     (timing.next_stop_time, timing.next_stop_by) = next.map(|(at, cause)| (stored(at), cause)).unzip();
-    timing.next_start_time = start.filter(|_| timing.clocks.hold.is_some() && !site.spec.paused).map(stored);
+    let awaits_schedule = timing.clocks.hold.as_ref().is_some_and(|hold| !hold.by.is_policy());
+    timing.next_start_time = start.filter(|_| awaits_schedule && !site.spec.paused).map(stored);
     if warning.is_some_and(|at| at <= now) {
         timing.clocks.warned_of.clone_from(&timing.next_stop_time);
     }

@@ -39,7 +39,7 @@ fn a_stop_alone_waits_for_its_time_and_never_starts_the_site() {
 }
 
 #[test]
-fn state_stopped_beats_a_schedule_and_a_request_and_a_schedule_ends_a_policys_stop() {
+fn state_stopped_beats_a_schedule_and_a_request_and_only_a_person_ends_a_policys_stop() {
     let mut life = limited(class(), "2h");
     life.site.spec.state = State::Stopped;
     life.press_start("11T08:00");
@@ -47,7 +47,18 @@ fn state_stopped_beats_a_schedule_and_a_request_and_a_schedule_ends_a_policys_st
     life.site.spec.state = State::Running;
     assert_eq!((life.stopped_by("11T19:00"), life.stopped_by("12T09:00")), (HELD, None));
     assert_eq!([life.stopped_by("12T11:00"), life.stopped_by("12T18:00")], [Some(StopCause::MaxRunTime); 2]);
-    assert_eq!(life.stopped_by("13T09:00"), None);
+    assert_eq!((life.stopped_by("13T09:00"), &life.timing().next_start_time), (Some(StopCause::MaxRunTime), &None));
+    life.press_start("13T09:05");
+    assert_eq!(life.stopped_by("13T09:05"), None);
+}
+
+#[test]
+fn a_start_each_minute_does_not_undo_a_policys_stop() {
+    let mut life = limited(json!({"schedule": {"start": "* * * * *"}}), "1h");
+    assert_eq!(life.stopped_by("11T09:00"), None);
+    for now in ["11T10:00", "11T10:00:01", "11T10:01", "12T10:00"] {
+        assert_eq!(life.stopped_by(now), Some(StopCause::MaxRunTime), "{now}");
+    }
 }
 
 #[test]

@@ -2722,8 +2722,8 @@ spec:
 
 ---
 # Source: gsp-operator/templates/escape-policy.yaml
-# Where a GspPolicy applies, nobody without the verb act-as may slip out of it: by a Site with no owner, which would be a
-# second allowance, or by orphaning a Site's objects, which would then run on with no Site to stop them.
+# gsp-site-owner lets those who may read Secrets make a Site with no owner, which would be a second allowance, and orphan
+# a Site's objects. Where a GspPolicy applies, both need the verb act-as.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -2769,12 +2769,7 @@ spec:
         !variables.covered || authorizer.group('gsp.io').resource('sites').namespace(request.namespace)
         .name(variables.site.metadata.name).check('act-as').allowed()
     - name: orphans
-      expression: >-
-        object == null
-        ? request.?options.?propagationPolicy.orValue('') == 'Orphan' || request.?options.?orphanDependents.orValue(false)
-          || (!request.?options.?propagationPolicy.hasValue() && 'orphan' in oldObject.metadata.?finalizers.orValue([]))
-        : 'orphan' in object.metadata.?finalizers.orValue([])
-          && (oldObject == null || !('orphan' in oldObject.metadata.?finalizers.orValue([])))
+      expression: "object == null\n? request.?options.?propagationPolicy.orValue('') == 'Orphan' || request.?options.?orphanDependents.orValue(false)\n  || (!request.?options.?propagationPolicy.hasValue() && 'orphan' in oldObject.metadata.?finalizers.orValue([]))\n: 'orphan' in object.metadata.?finalizers.orValue([])\n  && (oldObject == null || !('orphan' in oldObject.metadata.?finalizers.orValue([])))"
   validations:
     - expression: oldObject != null || has(object.spec.owner) || variables.mayEscape
       messageExpression: >-
@@ -2788,7 +2783,8 @@ spec:
 ---
 # Source: gsp-operator/templates/owner-policy.yaml
 # spec.owner decides whose home directory and Secrets a Site may use, so nobody may claim another's name, or change or
-# delete another's Site, unless they hold the verb act-as on sites. It stays as long as Sites can be written.
+# delete another's Site, unless they hold the verb act-as on sites. A Site with no owner may use any of the project's
+# Secrets, so it is only for those who could read them. It stays as long as Sites can be written.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -2830,6 +2826,11 @@ spec:
       expression: >-
         authorizer.group('gsp.io').resource('sites').namespace(request.namespace)
         .name(variables.site.metadata.name).check('act-as').allowed()
+    - name: isTrusted
+      expression: >-
+        variables.actAs || authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed()
+    - name: orphans
+      expression: "object == null\n? request.?options.?propagationPolicy.orValue('') == 'Orphan' || request.?options.?orphanDependents.orValue(false)\n  || (!request.?options.?propagationPolicy.hasValue() && 'orphan' in oldObject.metadata.?finalizers.orValue([]))\n: 'orphan' in object.metadata.?finalizers.orValue([])\n  && (oldObject == null || !('orphan' in oldObject.metadata.?finalizers.orValue([])))"
   validations:
     - expression: >-
         !has(variables.site.spec.owner) || variables.site.spec.owner.username == request.userInfo.username
@@ -2841,6 +2842,19 @@ spec:
         || object.spec.owner.id == request.userInfo.?uid.orValue('') || variables.actAs
       message: spec.owner.id is not your own uid; that needs the verb act-as on sites
       reason: Forbidden
+    - expression: has(variables.site.spec.owner) || variables.isTrusted
+      messageExpression: >-
+        oldObject != null ? "a Site with no owner is the project's; only its admins may change or delete it"
+        : 'only the admins of a project may make a Site with no owner; add spec.owner: {username: "' + request.userInfo.username + '"}'
+      reason: Forbidden
+    - expression: "!variables.orphans || variables.isTrusted"
+      message: only the admins of a project may orphan a Site's objects, which would run on with nothing to stop or count them
+      reason: Forbidden
+    - expression: >-
+        object == null || variables.actAs
+        || [size(object.metadata.?labels.orValue({})), size(object.metadata.?annotations.orValue({})),
+        size(object.metadata.?finalizers.orValue([]))].all(count, count <= 256)
+      message: a Site may have at most 256 labels, 256 annotations and 256 finalizers
     # Clients that cannot read such a time would fail to list any Site of the project.
     - expression: >-
         object == null || object.metadata.?managedFields.orValue([]).all(it, string(it.?time.orValue('2')).matches('^[12][0-9]{3}-'))

@@ -127,14 +127,9 @@ impl Site {
             && self.status.iter().flat_map(|status| &status.resources).any(|entry| entry.uid.as_deref() == uid)
     }
 
-    /// The verb on sites that someone needs in order to change it, or to see its logs and hidden values.
-    pub fn verb_to_change(&self, username: &str) -> &'static str {
-        if self.owner_name().is_none_or(|owner| owner == username) { "patch" } else { "act-as" }
-    }
-
-    /// A viewer may not, even if it is shared: an open notebook runs any code.
-    pub fn verb_to_open(&self, username: &str) -> &'static str {
-        if self.spec.share == Some(Share::Project) { "patch" } else { self.verb_to_change(username) }
+    /// Whether the project's other members may open it.
+    pub fn is_shared(&self) -> bool {
+        self.spec.owner.is_none() || self.spec.share == Some(Share::Project)
     }
 
     /// Whether its spec, its schedule or a policy stops it, and no start is on its way.

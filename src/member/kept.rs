@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::ToSchema;
 
+use super::rights;
 use crate::{
     api::{Json, ObjectId, Quantity, Site, names},
     render::{claim_templates, objects_used_by, pods},
@@ -225,7 +226,8 @@ impl Kept {
 
     /// It must have just been listed. `caller` has the rights of who asks, and `client` does the deleting.
     pub async fn remove(&self, client: &Client, caller: &Client, username: &str) -> Result<(), Unremoved> {
-        if !super::may(caller, self.verb_to_remove(username), &self.project, super::SITES).await? {
+        let right = rights::right(self.verb_to_remove(username), &self.project, rights::SITES);
+        if !rights::holds_any(caller, vec![right]).await? {
             return Err(Unremoved::NotYours);
         }
         if !self.used_by.is_empty() {

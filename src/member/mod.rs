@@ -9,15 +9,13 @@ pub mod logs;
 mod manifests;
 pub mod pods;
 pub mod reveal;
+pub mod rights;
 pub mod usage;
 
 pub use columns::ColumnReader;
 pub use hidden::{is_secret_value, parameter_from, saved_variables, values_secret, values_secret_name};
 use k8s_openapi::{
-    api::{
-        authentication::v1::{SelfSubjectReview, UserInfo},
-        authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec},
-    },
+    api::authentication::v1::{SelfSubjectReview, UserInfo},
     jiff::{SignedDuration, Timestamp},
 };
 use kube::{
@@ -36,29 +34,6 @@ pub async fn caller(client: &Client) -> kube::Result<UserInfo> {
     let reviews = Api::<SelfSubjectReview>::all(client.clone());
     let review = reviews.create(&PostParams::default(), &SelfSubjectReview::default()).await?;
     Ok(review.status.and_then(|status| status.user_info).unwrap_or_default())
-}
-
-pub const SITES: (&str, &str, Option<&str>) = ("gsp.io", "sites", None);
-
-/// Whether RBAC lets the client's user do that to a group's resource, or to its subresource.
-pub async fn may(
-    client: &Client,
-    verb: &str,
-    project: &str,
-    (group, resource, part): (&str, &str, Option<&str>),
-) -> kube::Result<bool> {
-    let attributes = ResourceAttributes {
-        group: Some(group.into()),
-        resource: Some(resource.into()),
-        subresource: part.map(str::to_owned),
-        namespace: Some(project.into()),
-        verb: Some(verb.into()),
-        ..ResourceAttributes::default()
-    };
-    let spec = SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), non_resource_attributes: None };
-    let review = SelfSubjectAccessReview { spec, ..SelfSubjectAccessReview::default() };
-    let review: SelfSubjectAccessReview = Api::all(client.clone()).create(&PostParams::default(), &review).await?;
-    Ok(review.status.is_some_and(|status| status.allowed))
 }
 
 /// The `spec.owner` of a Site that the user makes.

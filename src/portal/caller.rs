@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     api::{Site, names},
-    member,
+    member::{self, rights},
 };
 
 #[derive(Clone)]
@@ -96,11 +96,11 @@ impl Caller {
     }
 
     pub async fn may(&self, verb: &str, project: &str) -> Outcome<bool> {
-        self.may_on(verb, project, member::SITES).await
+        self.may_on(verb, project, rights::SITES).await
     }
 
     pub async fn may_on(&self, verb: &str, project: &str, resource: (&str, &str, Option<&str>)) -> Outcome<bool> {
-        Ok(member::may(&self.client, verb, project, resource).await?)
+        Ok(rights::holds_any(&self.client, vec![rights::right(verb, project, resource)]).await?)
     }
 }
 
@@ -138,13 +138,13 @@ impl Member {
             "Only its owner and the project's admins may change this Site.",
             "只有擁有者與專案管理員可以變更這個服務。",
         ];
-        let message = "you may not change this Site; for another's that needs the verb act-as on sites";
+        let message = "you may not change this Site; one that is not your own needs the verb act-as on sites";
         Err(Problem { words: Some(Box::new(words.map(str::to_owned))), ..Problem::new(StatusCode::FORBIDDEN, message) })
     }
 
     /// What RBAC and the owner policy would say. They still decide the write itself.
     pub async fn may_change(&self, site: &Site) -> Outcome<bool> {
-        self.caller.may(site.verb_to_change(self.caller.name()), &self.project).await
+        Ok(rights::holds_any(&self.caller.client, rights::to_change(site, self.caller.name())).await?)
     }
 
     /// That the caller could read a Site is review enough for what describes it.

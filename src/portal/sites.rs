@@ -134,7 +134,7 @@ impl SiteView {
             objects,
             outputs: status.outputs,
             url: status.exposed.and_then(|exposed| exposed.url),
-            share: if site.spec.owner.is_some() { site.spec.share.unwrap_or(Share::Owner) } else { Share::Project },
+            share: if site.is_shared() { Share::Project } else { Share::Owner },
             revealable: status.revealable,
             estimate: status.estimate.map(|Estimate { cpu, memory, gpu, gpu_resources }| {
                 let totals = [("cpu", cpu), ("memory", memory), ("gpu", gpu)].map(|(name, it)| (name.to_owned(), it));

@@ -74,3 +74,12 @@ readinessProbe:
 {{- $mode := dig "mode" "Warn" (.Values.admission | default dict) }}
 {{- if has $mode (list "Warn" "Deny") }}{{ lower $mode }}{{ end }}
 {{- end }}
+
+{{/* CEL: the request would leave a Site's objects behind when it goes. */}}
+{{- define "gsp.orphans" -}}
+object == null
+? request.?options.?propagationPolicy.orValue('') == 'Orphan' || request.?options.?orphanDependents.orValue(false)
+  || (!request.?options.?propagationPolicy.hasValue() && 'orphan' in oldObject.metadata.?finalizers.orValue([]))
+: 'orphan' in object.metadata.?finalizers.orValue([])
+  && (oldObject == null || !('orphan' in oldObject.metadata.?finalizers.orValue([])))
+{{- end }}

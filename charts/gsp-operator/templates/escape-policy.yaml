@@ -1,5 +1,5 @@
-# Where a GspPolicy applies, nobody without the verb act-as may slip out of it: by a Site with no owner, which would be a
-# second allowance, or by orphaning a Site's objects, which would then run on with no Site to stop them.
+# gsp-site-owner lets those who may read Secrets make a Site with no owner, which would be a second allowance, and orphan
+# a Site's objects. Where a GspPolicy applies, both need the verb act-as.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -41,12 +41,7 @@ spec:
         !variables.covered || authorizer.group('gsp.io').resource('sites').namespace(request.namespace)
         .name(variables.site.metadata.name).check('act-as').allowed()
     - name: orphans
-      expression: >-
-        object == null
-        ? request.?options.?propagationPolicy.orValue('') == 'Orphan' || request.?options.?orphanDependents.orValue(false)
-          || (!request.?options.?propagationPolicy.hasValue() && 'orphan' in oldObject.metadata.?finalizers.orValue([]))
-        : 'orphan' in object.metadata.?finalizers.orValue([])
-          && (oldObject == null || !('orphan' in oldObject.metadata.?finalizers.orValue([])))
+      expression: {{ include "gsp.orphans" . | quote }}
   validations:
     - expression: oldObject != null || has(object.spec.owner) || variables.mayEscape
       messageExpression: >-

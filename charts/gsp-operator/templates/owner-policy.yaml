@@ -1,5 +1,6 @@
 # spec.owner decides whose home directory and Secrets a Site may use, so nobody may claim another's name, or change or
-# delete another's Site, unless they hold the verb act-as on sites. It stays as long as Sites can be written.
+# delete another's Site, unless they hold the verb act-as on sites. A Site with no owner may use any of the project's
+# Secrets, so it is only for those who could read them. It stays as long as Sites can be written.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -37,6 +38,11 @@ spec:
       expression: >-
         authorizer.group('gsp.io').resource('sites').namespace(request.namespace)
         .name(variables.site.metadata.name).check('act-as').allowed()
+    - name: isTrusted
+      expression: >-
+        variables.actAs || authorizer.group('').resource('secrets').namespace(request.namespace).check('get').allowed()
+    - name: orphans
+      expression: {{ include "gsp.orphans" . | quote }}
   validations:
     - expression: >-
         !has(variables.site.spec.owner) || variables.site.spec.owner.username == request.userInfo.username
@@ -48,6 +54,19 @@ spec:
         || object.spec.owner.id == request.userInfo.?uid.orValue('') || variables.actAs
       message: spec.owner.id is not your own uid; that needs the verb act-as on sites
       reason: Forbidden
+    - expression: has(variables.site.spec.owner) || variables.isTrusted
+      messageExpression: >-
+        oldObject != null ? "a Site with no owner is the project's; only its admins may change or delete it"
+        : 'only the admins of a project may make a Site with no owner; add spec.owner: {username: "' + request.userInfo.username + '"}'
+      reason: Forbidden
+    - expression: "!variables.orphans || variables.isTrusted"
+      message: only the admins of a project may orphan a Site's objects, which would run on with nothing to stop or count them
+      reason: Forbidden
+    - expression: >-
+        object == null || variables.actAs
+        || [size(object.metadata.?labels.orValue({})), size(object.metadata.?annotations.orValue({})),
+        size(object.metadata.?finalizers.orValue([]))].all(count, count <= 256)
+      message: a Site may have at most 256 labels, 256 annotations and 256 finalizers
     # Clients that cannot read such a time would fail to list any Site of the project.
     - expression: >-
         object == null || object.metadata.?managedFields.orValue([]).all(it, string(it.?time.orValue('2')).matches('^[12][0-9]{3}-'))

@@ -16,7 +16,8 @@ use sha2::{Digest, Sha256};
 
 use super::entry::Pass;
 use crate::{
-    api::{Share, Site},
+    api::Site,
+    member::rights,
     portal::{
         Portal, Shared,
         caller::Caller,
@@ -97,8 +98,8 @@ pub async fn visitor(portal: &Shared, site: &Site, request: &mut Parts) -> Outco
 impl Portal {
     /// `user` is JSON.
     pub(in crate::portal) async fn check_may_open(&self, user: &str, site: &Site) -> Outcome<()> {
-        let key = (user.to_owned(), site.metadata.uid.clone(), site.spec.share == Some(Share::Project));
-        if self.apps.access.verdicts.get(key, || self.review(user, site, Site::verb_to_open)).await? {
+        let key = (user.to_owned(), site.metadata.uid.clone(), site.is_shared());
+        if self.apps.access.verdicts.get(key, || self.review(user, site, rights::to_open)).await? {
             return Ok(());
         }
         Err(Problem::said(
@@ -108,27 +109,25 @@ impl Portal {
         ))
     }
 
-    async fn review(&self, user: &str, site: &Site, verb: fn(&Site, &str) -> &'static str) -> Outcome<bool> {
+    async fn review(
+        &self,
+        user: &str,
+        site: &Site,
+        needed: fn(&Site, &str) -> Vec<ResourceAttributes>,
+    ) -> Outcome<bool> {
         let UserInfo { username, uid, groups, extra } = serde_json::from_str(user).map_err(kube::Error::SerdeError)?;
-        let attributes = ResourceAttributes {
-            group: Some("gsp.io".into()),
-            resource: Some("sites".into()),
-            namespace: site.metadata.namespace.clone(),
-            name: site.metadata.name.clone(),
-            verb: Some(verb(site, username.as_deref().unwrap_or_default()).into()),
-            ..ResourceAttributes::default()
-        };
-        let spec = SubjectAccessReviewSpec {
-            user: username,
-            uid,
-            groups,
-            extra,
-            resource_attributes: Some(attributes),
-            non_resource_attributes: None,
-        };
-        let review = SubjectAccessReview { spec, ..SubjectAccessReview::default() };
-        let review: SubjectAccessReview = Api::all(self.own.clone()).create(&PostParams::default(), &review).await?;
-        Ok(review.status.is_some_and(|status| status.allowed))
+        let rights = needed(site, username.as_deref().unwrap_or_default());
+        let who = SubjectAccessReviewSpec { user: username, uid, groups, extra, ..SubjectAccessReviewSpec::default() };
+        for right in rights {
+            let spec = SubjectAccessReviewSpec { resource_attributes: Some(right), ..who.clone() };
+            let review = SubjectAccessReview { spec, ..SubjectAccessReview::default() };
+            let review: SubjectAccessReview =
+                Api::all(self.own.clone()).create(&PostParams::default(), &review).await?;
+            if review.status.is_some_and(|status| status.allowed) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 
@@ -168,7 +167,7 @@ pub async fn ends(portal: Shared, site: Arc<Site>, visitor: Visitor) {
 /// The same for the Site's logs. It does not use the caller's token, which may expire while they read.
 pub async fn right_to_change_ends(caller: Caller, site: Site) {
     let (portal, user) = (&caller.portal, serde_json::json!(caller.user).to_string());
-    until_refused(in_a_while(portal.settings.session_lifetime), || portal.review(&user, &site, Site::verb_to_change))
+    until_refused(in_a_while(portal.settings.session_lifetime), || portal.review(&user, &site, rights::to_change))
         .await;
 }
 

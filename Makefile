@@ -95,7 +95,7 @@ test-upgrade:
 	@hack/tools.sh cluster deploy
 	hack/released.sh
 	cargo test --locked --no-run --test upgrade
-	CLUSTER=upgrade CHART=$(CURDIR)/.local/released/charts/gsp-operator hack/with-cluster.sh cargo test --locked --test upgrade $(ARGS)
+	CLUSTER=upgrade CHART=$(CURDIR)/.local/released/0.2.0/charts/gsp-operator hack/with-cluster.sh cargo test --locked --test upgrade $(ARGS)
 
 test-install:
 	@hack/tools.sh cluster
@@ -103,8 +103,8 @@ test-install:
 
 # On a local node, as root; or: make e2e E2E_CONTEXT=kind-kind E2E_REGISTRY=localhost:5001
 e2e:
-	@hack/tools.sh cluster deploy helm3 postgres web jupyter
-	hack/controllers-build.sh metrics-server
+	@hack/tools.sh cluster deploy helm3 postgres web jupyter ml
+	hack/controllers-build.sh node
 	cargo test --locked --no-run --test e2e
 	hack/e2e.sh cargo test --locked --offline --test e2e $(ARGS)
 

@@ -1,5 +1,29 @@
 # Generated from charts/gsp-operator by `make manifests`.
 ---
+# Source: gsp-operator/templates/network-policy.yaml
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: gsp-operator
+  namespace: "gsp-system"
+  labels:
+    app.kubernetes.io/name: gsp-operator
+    app.kubernetes.io/component: operator
+spec:
+  podSelector:
+    matchLabels:
+      app.kubernetes.io/name: gsp-operator
+      app.kubernetes.io/component: operator
+  policyTypes: [Ingress]
+  ingress:
+    - ports: [{port: http}]
+      from:
+        - namespaceSelector:
+            matchLabels:
+              kubernetes.io/metadata.name: monitoring
+    - ports: [{port: admission}]
+
+---
 # Source: gsp-operator/templates/operator.yaml
 apiVersion: policy/v1
 kind: PodDisruptionBudget
@@ -326,7 +350,7 @@ spec:
               pods:
                 description: |-
                   CEL giving a list of {template, count}: the pods that it runs at once. Absent: each pod template in its spec,
-                  times the replicas beside it.
+                  times the replicas beside it. An item has atLeast: true if it may come to take more, by an unknown amount.
                 maxLength: 4096
                 nullable: true
                 type: string
@@ -607,6 +631,65 @@ spec:
                 maxItems: 16
                 type: array
                 x-kubernetes-list-type: set
+              network:
+                description: Who else may connect to Sites' pods.
+                nullable: true
+                properties:
+                  allowFrom:
+                    default: []
+                    description: Selectors of namespaces whose pods every Site admits,
+                      such as that of Prometheus.
+                    items:
+                      description: A label selector is a label query over a set of
+                        resources. The result of matchLabels and matchExpressions
+                        are ANDed. An empty label selector matches all objects. A
+                        null label selector matches no objects.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector
+                            requirements. The requirements are ANDed.
+                          items:
+                            description: A label selector requirement is a selector
+                              that contains values, a key, and an operator that relates
+                              the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector
+                                  applies to.
+                                type: string
+                              operator:
+                                description: operator represents a key's relationship
+                                  to a set of values. Valid operators are In, NotIn,
+                                  Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: values is an array of string values.
+                                  If the operator is In or NotIn, the values array
+                                  must be non-empty. If the operator is Exists or
+                                  DoesNotExist, the values array must be empty. This
+                                  array is replaced during a strategic merge patch.
+                                items:
+                                  type: string
+                                type: array
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: matchLabels is a map of {key,value} pairs.
+                            A single {key,value} in the matchLabels map is equivalent
+                            to an element of matchExpressions, whose key field is
+                            "key", the operator is "In", and the values array contains
+                            only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               openstack:
                 description: The cloud that runs `vm` packages, and that some labels
                   list from.
@@ -1140,6 +1223,16 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              reachableFrom:
+                description: |-
+                  Which pods may connect to a Site's pods: Owner, Project or Cluster. Absent: Owner for a Site with an owner,
+                  Project once that is shared, and any for a Site with no owner.
+                enum:
+                - Owner
+                - Project
+                - Cluster
+                nullable: true
+                type: string
               revisionHistoryLimit:
                 default: 10
                 description: How many earlier versions to keep, besides those that
@@ -2079,6 +2172,15 @@ spec:
                 - Deleting
                 nullable: true
                 type: string
+              reachableFrom:
+                description: The template's reachableFrom, which still holds if the
+                  template is deleted.
+                enum:
+                - Owner
+                - Project
+                - Cluster
+                nullable: true
+                type: string
               resources:
                 description: The Site's objects, in the order in which they are applied.
                 items:
@@ -2147,6 +2249,12 @@ spec:
                       - counts
                       - since
                       type: object
+                    revision:
+                      description: For a Secret that a workload uses, how many contents
+                        it has had.
+                      format: int32
+                      nullable: true
+                      type: integer
                     uid:
                       description: The object's UID. Absent until it has been made.
                       maxLength: 128
@@ -2431,10 +2539,17 @@ rules:
   - apiGroups: [kueue.x-k8s.io]
     resources: [workloads]
     verbs: [get, list, watch, patch]
-  # Only a Site's own pods: those that hold up an update, are to be restarted, or outlive work that has ended.
+  # Only a Site's own pods: those that lack its labels, hold up an update, are to be restarted, or outlive work that has ended.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [delete]
+    verbs: [patch, delete]
+  # To keep owners apart, and to tell a custom kind's controller from a pod that only has its labels.
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
   # The copies of Sites' clocks, the projects' and buckets' volumes, and generated secrets.
   - apiGroups: [""]
     resources: [configmaps, persistentvolumes, persistentvolumeclaims]
@@ -2563,7 +2678,7 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: gsp-cata
 subjects: [{apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}]
 ---
 # Source: gsp-operator/templates/operator-rbac.yaml
-# The operator's namespace holds the leader's Lease, and one for each port that is given out.
+# The operator's namespace holds the leader's Lease, one for each port that is given out, and one for each owner at a limit.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -2781,6 +2896,39 @@ spec:
         'GspPolicy/' + params.metadata.name + ' covers this Site, so orphaning its objects needs the verb act-as on sites'
       reason: Forbidden
 ---
+# Source: gsp-operator/templates/limit-policy.yaml
+# The operator gives a Lease to each owner who has stored as much as they may in a project. This refuses more from them.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: gsp-site-limit
+  labels:
+    app.kubernetes.io/name: gsp-operator
+    app.kubernetes.io/component: api
+spec:
+  # Or an API server would refuse every Site until it had listed the Leases.
+  failurePolicy: Ignore
+  paramKind: {apiVersion: coordination.k8s.io/v1, kind: Lease}
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [gsp.io], apiVersions: ["*"], operations: [CREATE, UPDATE], resources: [sites]}
+  matchConditions:
+    - name: from-the-holder
+      expression: params.spec.holderIdentity == request.namespace + '/' + request.userInfo.username
+  variables:
+    # Starting and stopping stay possible.
+    - name: storesMore
+      expression: >-
+        oldObject == null || object.spec.?parameters != oldObject.spec.?parameters
+        || object.spec.?parametersFrom != oldObject.spec.?parametersFrom || object.metadata.?labels != oldObject.metadata.?labels
+        || object.metadata.?finalizers.orValue([]).exists(it, !(it in oldObject.metadata.?finalizers.orValue([])))
+        || object.metadata.?annotations.orValue({}).exists(key, object.metadata.annotations[key] != oldObject.metadata.?annotations[?key].orValue('')
+          && (size(object.metadata.annotations[key]) > 64 || !(key in ['gsp.io/start-requested-at', 'gsp.io/restart-requested-at'])))
+  validations:
+    - expression: "!variables.storesMore"
+      message: an owner may store 2,000 Sites in a project, with 8 MiB of values in all; delete some of yours first
+      reason: Forbidden
+---
 # Source: gsp-operator/templates/owner-policy.yaml
 # spec.owner decides whose home directory and Secrets a Site may use, so nobody may claim another's name, or change or
 # delete another's Site, unless they hold the verb act-as on sites. A Site with no owner may use any of the project's
@@ -2874,6 +3022,23 @@ metadata:
 spec:
   policyName: gsp-site-policy
   paramRef: {selector: {}, parameterNotFoundAction: Allow}
+  validationActions: [Deny]
+
+---
+# Source: gsp-operator/templates/limit-policy.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: gsp-site-limit
+  labels:
+    app.kubernetes.io/name: gsp-operator
+    app.kubernetes.io/component: api
+spec:
+  policyName: gsp-site-limit
+  paramRef:
+    namespace: "gsp-system"
+    selector: {matchLabels: {gsp.io/owner-at-limit: "true"}}
+    parameterNotFoundAction: Allow
   validationActions: [Deny]
 
 ---

@@ -6,6 +6,10 @@ spec:
   publicIPs: [203.0.113.7]
   # Where `gsp portal` listens on a laptop. Every name under localhost leads there, with no DNS.
   portal: {url: "http://localhost:8088", appsDomain: localhost}
+  # Prometheus may scrape every Site, which the model server's autoscaler needs.
+  network:
+    allowFrom:
+      - matchLabels: {kubernetes.io/metadata.name: monitoring}
   ceph:
     # One CephFS directory for each project.
     projectVolume: |

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# node.sh start DIR | exec DIR COMMAND... | stop DIR: an empty cluster with one real node. It needs root and cgroup v1.
+# node.sh start DIR | exec DIR COMMAND... | stop DIR: an empty cluster with one real node. It needs root, cgroup v1
+# and `controllers-build.sh node`.
 # It lives in its own network, mount, pid and cgroup namespaces, with no link to the host, so clients run through `exec`.
 set -euo pipefail
 # shellcheck source=hack/lib.sh
@@ -128,6 +129,10 @@ END
     --conntrack-max-per-core 0 --oom-score-adj 0
   await kubelet kubectl wait node/local-node --for condition=Ready --timeout 5s
   await proxy sh -c 'iptables-save -t nat | grep -q default/kubernetes'
+  # Of kube-router, only the part that enforces NetworkPolicies.
+  spawn policies "$ROOT/.local/controllers/kube-router" --kubeconfig kubeconfig --hostname-override local-node \
+    --run-firewall --run-router=false --run-service-proxy=false --enable-cni=false --service-cluster-ip-range 10.96.0.0/16
+  await policies sh -c 'iptables-save | grep -q KUBE-ROUTER-FORWARD'
 }
 
 boot() {

@@ -4,6 +4,7 @@ mod common;
 
 use std::{fs, process::Command};
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use common::{GSP, ROOT, assert_has, gsp, run};
 use serde_json::Value;
 
@@ -156,7 +157,7 @@ fn pack_writes_the_settings_and_leaves_them_and_the_cases_out_of_the_files() {
     fs::write(format!("{package}.yaml"), format!("{manifest}namespaceSelector: {{}}\n")).unwrap();
     assert_has(&gsp(&["lint", "--strict", &format!("{package}.yaml")]).failed(), "it belongs under `spec`");
     edit(&package, "gsptemplate.yaml", "rollout:", "rolout:");
-    assert_has(&gsp(&["pack", &package]).failed(), "gsptemplate.yaml:4: there is no field `rolout`");
+    assert_has(&gsp(&["pack", &package]).failed(), "gsptemplate.yaml:6: there is no field `rolout`");
 }
 
 #[test]
@@ -201,4 +202,98 @@ spec:
         [&side["image"], &side["args"][0], &side["readinessProbe"]["tcpSocket"]["port"]],
         ["proxy:3", "b-db", "shop-db"]
     );
+}
+
+/// The objects of the Site `ann`, from a package that is made of these manifests and passes its checks.
+fn converted(manifests: &str, values: &[&str]) -> (Value, String) {
+    let folder = tempfile::tempdir().unwrap();
+    let package = folder.path().join("store").to_str().unwrap().to_owned();
+    run(Command::new(GSP).args(["new", &package, "--from", "-"]), manifests).ok();
+    gsp(&["lint", "--strict", &package]).ok();
+    gsp(&["test", &package]).ok();
+    let list = gsp(&[&["render", &package, "--set", "site_name=ann", "-o", "json"], values].concat()).ok();
+    let files = fs::read_dir(&package).unwrap().map(|file| fs::read_to_string(file.unwrap().path()).unwrap());
+    (serde_json::from_str::<Value>(&list).unwrap()["items"].take(), files.collect())
+}
+
+#[test]
+fn a_converted_chart_holds_no_password_and_its_parts_agree_on_each() {
+    const MANIFESTS: &str = r#"
+apiVersion: v1
+kind: List
+items:
+  - apiVersion: v1
+    kind: Secret
+    metadata: {name: store, annotations: {helm.sh/hook: pre-install}}
+    data: {admin-password: aHVudGVyMjI=, keystore: /////w==}
+    stringData: {username: admin, url: "postgres://admin:hunter22@store:5432/store", tls.key: "-----BEGIN PRIVATE KEY-----\nMIIB\n"}
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: store}, data: {app.ini: "user = admin\npassword = hunter22\n"}}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: store}
+spec:
+  containers:
+    - name: main
+      image: app
+      env: [{name: CACHE_PASSWORD, value: sesame}, {name: ALLOW_EMPTY_PASSWORD, value: "no"}, {name: EXISTING_SECRET, value: store}]
+"#;
+    let values = ["admin_password=one", "cache_password=two", "tls_key=three", "keystore=Zm91cg=="];
+    let (objects, files) = converted(MANIFESTS, &values.map(|value| ["--set", value]).concat());
+    for secret in ["hunter22", "aHVudGVyMjI", "sesame", "MIIB", "/////w"] {
+        assert!(!files.contains(secret), "{secret} in {files}");
+    }
+    assert_eq!(files.matches("label: generated_secret").count(), 2);
+    let decoded = |key: &str| {
+        String::from_utf8(BASE64_STANDARD.decode(objects[0]["data"][key].as_str().unwrap()).unwrap()).unwrap()
+    };
+    assert_eq!(
+        ["admin-password", "username", "url", "tls.key", "keystore"].map(decoded),
+        ["one", "admin", "postgres://admin:one@store:5432/store", "three", "four"]
+    );
+    assert_eq!(objects[1]["data"]["app.ini"], "user = admin\npassword = one\n");
+    assert_eq!([0, 1, 2].map(|at| &objects[2]["spec"]["containers"][0]["env"][at]["value"]), ["two", "no", "ann"]);
+}
+
+#[test]
+fn a_converted_chart_calls_its_own_sites_hosts() {
+    const MANIFESTS: &str = r#"
+{apiVersion: v1, kind: Service, metadata: {name: store}, spec: {selector: {app: store}, ports: [{port: 1}]}}
+---
+{apiVersion: v1, kind: Service, metadata: {name: store-peers}, spec: {selector: {app: store}, ports: [{port: 1}]}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: store}, stringData: {host: store}}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: store}
+spec:
+  selector: {matchLabels: {app: store}}
+  template:
+    metadata: {labels: {app: store}}
+    spec:
+      containers:
+        - name: main
+          image: app
+          args: [store, --host=store, --server, store, --user, store, "store-0.store-peers.default.svc", store-1.store]
+          env: [{name: SERVER_HOST, value: store}, {name: DB_NAME, value: store}, {name: PEER, value: "http://store-0.store-peers:1"}]
+"#;
+    let (objects, _) = converted(MANIFESTS, &["--set", "project_name=lab"]);
+    assert_eq!(objects[2]["data"]["host"], BASE64_STANDARD.encode("ann"));
+    let container = &objects[3]["spec"]["template"]["spec"]["containers"][0];
+    assert_eq!(
+        container["args"],
+        serde_json::json!([
+            "store",
+            "--host=ann",
+            "--server",
+            "ann",
+            "--user",
+            "store",
+            "ann-0.ann-peers.lab.svc",
+            "ann-1.ann"
+        ])
+    );
+    assert_eq!([0, 1, 2].map(|at| &container["env"][at]["value"]), ["ann", "store", "http://ann-0.ann-peers:1"]);
 }

@@ -90,8 +90,9 @@ metrics:
     enabled: false
     labels: {grafana_dashboard: "1"}
 
+# For the operator's and the portal's own pods. The metrics name every project's Sites.
 networkPolicy:
-  enabled: false
+  enabled: true
   # The peers that may read /metrics. Empty: nobody.
   metricsFrom:
     - namespaceSelector:

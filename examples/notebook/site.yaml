@@ -9,4 +9,3 @@ spec:
     username: ada
   parameters:
     flavor: gpu-1
-    env: {HF_HOME: /project/models}

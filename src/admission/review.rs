@@ -26,6 +26,8 @@ pub struct Findings {
     /// What can never work.
     pub lasting: Vec<String>,
     pub warnings: Vec<String>,
+    /// Then it is refused in either mode.
+    pub is_past_a_limit: bool,
 }
 
 #[derive(Deserialize)]
@@ -74,11 +76,11 @@ pub async fn answer(caches: &dyn Caches, request: Request<Body>) -> Response {
         .into_response()
 }
 
-fn response(uid: &str, Findings { lasting, warnings }: Findings, denies: bool) -> Json {
+fn response(uid: &str, Findings { lasting, warnings, is_past_a_limit }: Findings, denies: bool) -> Json {
     // The API server drops a warning that has a control character.
     let lines =
         |all: &[String]| all.iter().take(MOST_LINES).map(|it| it.replace(char::is_control, " ")).collect::<Vec<_>>();
-    if denies && !lasting.is_empty() {
+    if (denies || is_past_a_limit) && !lasting.is_empty() {
         let status = json!({"code": 403, "reason": "Forbidden", "message": lines(&lasting).join("\n")});
         return json!({"uid": uid, "allowed": false, "status": status, "warnings": lines(&warnings)});
     }

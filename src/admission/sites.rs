@@ -9,6 +9,7 @@ use crate::{
     backend::Context,
     domain::Blocked,
     inputs::{Request, plan},
+    member,
     runtime::{Cluster, View},
 };
 
@@ -16,6 +17,9 @@ pub async fn judge(context: &Context, (site, old): (Site, Option<Site>)) -> Opti
     let asked = |site: &Site| json!([site.spec.template_ref, site.spec.parameters().ok(), site.spec.parameters_from]);
     if old.is_some_and(|old| asked(&old) == asked(&site)) {
         return None;
+    }
+    if let Err(fault) = site.spec.check_size() {
+        return Some(Findings { is_past_a_limit: true, ..findings(&site, fault, true) });
     }
     let running = site.running_version();
     let nobody = Key::new(&site.namespace()?, "");
@@ -37,14 +41,31 @@ pub async fn judge(context: &Context, (site, old): (Site, Option<Site>)) -> Opti
     };
     let mut seen = std::collections::HashSet::new();
     versions.retain(|version| seen.insert(*version));
-    let fault = fault_on(context, &site, versions.first()?).await?;
+    let shown = shown_hidden_values(context, &site, versions.first()?);
+    let Some(fault) = fault_on(context, &site, versions[0]).await else {
+        return Some(Findings { warnings: shown, ..Findings::default() });
+    };
     let is_seen = |it: &GspTemplate| it.status.as_ref().map(|it| it.observed_generation) == it.metadata.generation;
     let mut is_final = template.as_deref().is_some_and(is_seen);
     for later in &versions[1..] {
         is_final =
             is_final && fault_on(context, &site, later).await.is_some_and(|fault| can_never_work(fault.reason()));
     }
-    Some(findings(&site, fault, is_final))
+    let mut findings = findings(&site, fault, is_final);
+    findings.warnings.splice(..0, shown);
+    Some(findings)
+}
+
+fn shown_hidden_values(context: &Context, site: &Site, version: &str) -> Vec<String> {
+    let package = context.catalog.package(&site.spec.template_ref.name, version);
+    let (Ok(package), Some(_)) = (package, site.owner_name()) else { return Vec::new() };
+    let warning = |name| {
+        format!(
+            "Site {}: the whole project can read `{name}` here; use the portal, gsp create or parametersFrom",
+            site.name_any()
+        )
+    };
+    member::hidden_in_spec(site, package.example_schema()).into_iter().map(warning).collect()
 }
 
 fn can_never_work(reason: Reason) -> bool {

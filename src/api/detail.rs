@@ -47,6 +47,15 @@ pub enum Detail {
         hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default()
     )]
     NoSuchObject { kind: String, name: String, namespace: String, hint: Option<String> },
+    /// The same, for a Site that has an owner.
+    #[error(
+        "there is no {kind} {name:?} that may be chosen in namespace {namespace}{}; if it is the project's, an admin offers it with: {}",
+        hint.as_ref().map(|hint| format!("; {hint}")).unwrap_or_default(),
+        Self::offering(kind, name, namespace)
+    )]
+    NotOffered { kind: String, name: String, namespace: String, hint: Option<String> },
+    #[error("a value sets {variable}, which only the template may; choose GPUs with a flavor")]
+    SetsGpuVariable { variable: String },
     #[error("waits for the Site {name}, which is {}", if *is_stopped { "stopped; start that first" } else { "not ready yet" })]
     WaitsForSite { name: String, is_stopped: bool },
     #[error("the Sites would use each other in a cycle: {}", cycle.join(" -> "))]
@@ -129,6 +138,10 @@ pub enum Detail {
     )]
     NeverAllowed { policy: String, resource: String, needed: Quantity, hard: Quantity },
     #[error(
+        "GspPolicy/{policy} limits each owner, and the most that {object} may take is unknown; its template must state its size and its largest number of replicas"
+    )]
+    Uncounted { policy: String, object: ObjectId },
+    #[error(
         "GspPolicy/{policy} allows each owner {hard} of {resource} at once, and the Site needs {needed}; it starts when its owner's other Sites leave room: {}",
         others.join(", ")
     )]
@@ -163,6 +176,10 @@ pub enum Detail {
     AlreadyExists { why: String },
     #[error("PersistentVolumeClaim/{claim} already exists and is not this Site's to mount; use another name")]
     AnothersClaim { claim: String },
+    #[error(
+        "another owner's workload still refers to that name, and would get it; use another name, or wait until that has gone"
+    )]
+    NameInUse,
     #[error("is cluster-scoped; a Site may make only objects in its own namespace")]
     ClusterScoped,
     #[error(
@@ -230,6 +247,14 @@ pub enum Detail {
 }
 
 impl Detail {
+    /// The command that offers an object to the project's members. `kind` may be several, as in `Secret or ConfigMap`.
+    pub fn offering(kind: &str, name: &str, namespace: &str) -> String {
+        // An admin will paste it, and a member has written the name.
+        let name = if names::is_object_name(name) { name } else { "NAME" };
+        let kind = if kind.contains(' ') { "KIND".to_owned() } else { kind.to_lowercase() };
+        format!("kubectl -n {namespace} label --overwrite {kind} {name} {}=true", names::SELECTABLE_LABEL)
+    }
+
     /// Whether the words go on from the subject's name, with no colon between.
     pub fn is_predicate(&self) -> bool {
         matches!(

@@ -40,6 +40,9 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 64))]
     pub work: Option<String>,
+    /// For a Secret that a workload uses, how many contents it has had.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<i32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -64,6 +67,7 @@ impl Entry {
             first: false,
             fields: None,
             work: None,
+            revision: None,
         }
     }
 }

@@ -37,7 +37,7 @@ pub struct KindSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stop: Option<StopRule>,
     /// CEL giving a list of {template, count}: the pods that it runs at once. Absent: each pod template in its spec,
-    /// times the replicas beside it.
+    /// times the replicas beside it. An item has atLeast: true if it may come to take more, by an unknown amount.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 4096))]
     pub pods: Option<String>,

@@ -50,7 +50,8 @@ pub use site_status::{Estimate, HeldBack, Phase, SiteStatus};
 pub use stack::{Amounts, StackResource, StackStatus};
 pub use suggest::{did_you_mean, near_miss, nearest};
 pub use template::{
-    Files, GspTemplate, GspTemplateRevision, RevisionSpec, RolloutStatus, SiteCounts, Strategy, TemplateStatus,
+    Files, GspTemplate, GspTemplateRevision, ReachableFrom, RevisionSpec, RolloutStatus, SiteCounts, Strategy,
+    TemplateStatus,
 };
 pub use timing::{Clocks, Followed, Hold, RunLimit, Schedule, StopCause, Timing};
 pub use unmet::{RowFault, Unmet};

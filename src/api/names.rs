@@ -11,6 +11,11 @@ pub const START_MANAGER: &str = "gsp-operator-start";
 pub const SITE_LABEL: &str = "gsp.io/site";
 pub const UUID_LABEL: &str = "geminiopencloud.com/uuid";
 pub const SELECTABLE_LABEL: &str = "gsp.io/selectable";
+/// On a Site's pods, for its NetworkPolicies. Neither changes in the Site's life.
+pub const OWNER_HASH_LABEL: &str = "gsp.io/owner-hash";
+pub const SITE_NAME_LABEL: &str = "gsp.io/site-name";
+/// On the operator's own NetworkPolicies: the Site that one is for, or nothing for an owner's.
+pub const ISOLATES_LABEL: &str = "gsp.io/isolates";
 
 pub const TEMPLATE: &str = "gsp.io/template";
 pub const OWNER: &str = "gsp.io/owner";
@@ -21,6 +26,10 @@ pub const SPEC_DIGEST: &str = "gsp.io/spec-digest";
 pub const STOPPED: &str = "gsp.io/stopped";
 pub const APPLIED: &str = "gsp.io/applied";
 pub const CONFIG_DIGEST: &str = "gsp.io/config-digest";
+/// On a Secret that a workload uses: how many contents it has had.
+pub const REVISION: &str = "gsp.io/revision";
+/// On a workload whose pods have what the operator adds to every pod.
+pub const POD_ADDITIONS: &str = "gsp.io/pod-additions";
 
 /// On a Site: times, each of which acts only if it is later than the last one that did.
 pub const RESTART_REQUESTED_AT: &str = "gsp.io/restart-requested-at";
@@ -61,6 +70,9 @@ pub const VALUES_SECRET: &str = "-gsp-values";
 
 pub const REPLICAS: &str = "/spec/replicas";
 
+/// NVIDIA's container runtime reads these variables, and gives a container the GPUs that they ask for.
+pub const NVIDIA_PREFIX: &str = "NVIDIA_";
+
 /// The items of an annotation that lists them with commas.
 pub fn list(value: &str) -> impl Iterator<Item = &str> {
     value.split([',', '\n']).map(str::trim).filter(|item| !item.is_empty())
@@ -100,6 +112,11 @@ pub fn derived(prefix: &str, source: &str) -> String {
     format!("{}-{}", readable.trim_end_matches('-'), digest(source))
 }
 
+/// A user name may be too long for a label, or hold what a label cannot.
+pub fn owner_hash(owner: Option<&str>) -> String {
+    owner.map_or_else(|| "none".to_owned(), digest)
+}
+
 pub fn bucket_claim(bucket: &str) -> String {
     derived("gsp-bucket", bucket)
 }
@@ -107,6 +124,10 @@ pub fn bucket_claim(bucket: &str) -> String {
 /// Neither name can hold a `_`, so namespaces that share an OpenStack project never clash.
 pub fn stack(namespace: &str, site: &str) -> String {
     format!("{site}_{namespace}")
+}
+
+pub fn is_values_secret(name: &str) -> bool {
+    name.split_once(VALUES_SECRET).is_some_and(|(_, rest)| rest.is_empty() || rest.starts_with('-'))
 }
 
 pub fn generated_secret(site: &str) -> String {

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{
-    Clocks, Condition, Detail, Exposure, Fault, Health, Json, JsonMap, Reason, Schedule, Share, SiteStatus, Timing,
-    any_map, limits, names,
+    Clocks, Condition, Detail, Exposure, Fault, Health, Json, JsonMap, ReachableFrom, Reason, Schedule, Share,
+    SiteStatus, Timing, any_map, limits, names,
 };
 
 /// The template to run, and the values of its form.
@@ -132,6 +132,29 @@ impl Site {
         self.spec.owner.is_none() || self.spec.share == Some(Share::Project)
     }
 
+    /// Which pods may connect to its own, given what its template says. Nothing if no policy is to select them.
+    pub fn reachable_from(&self, of_template: Option<ReachableFrom>) -> Option<ReachableFrom> {
+        let usual = if self.is_shared() { ReachableFrom::Project } else { ReachableFrom::Owner };
+        of_template.or(self.spec.owner.as_ref().map(|_| usual))
+    }
+
+    /// For a cache. Values that are past the limit can never be used, so their size takes their place.
+    pub fn trim(&mut self) {
+        self.metadata.owner_references = None;
+        let size = self.spec.parameters_size();
+        if size > limits::PARAMETER_BYTES {
+            self.spec.parameters = serde_json::value::to_raw_value(&size).ok();
+        }
+    }
+
+    /// The bytes that its owner has chosen to store in it.
+    pub fn size(&self) -> usize {
+        let (metadata, spec) = (&self.metadata, &self.spec);
+        let rest =
+            serde_json::json!([metadata.labels, metadata.annotations, metadata.finalizers, spec.parameters_from]);
+        spec.parameters_size() + rest.to_string().len()
+    }
+
     /// Whether its spec, its schedule or a policy stops it, and no start is on its way.
     pub fn is_stopped(&self, now: Timestamp) -> bool {
         let clocks = &self.timing().clocks;
@@ -230,7 +253,19 @@ impl SiteSpec {
         self.parameters_from.iter().any(|source| source.name.replace('-', "_") == parameter)
     }
 
+    fn parameters_size(&self) -> usize {
+        let text = self.parameters.as_deref().map_or("", RawValue::get);
+        // The API server writes `<`, `>` and `&` in six characters each.
+        let escapes: usize = ["\\u003c", "\\u003e", "\\u0026"].iter().map(|it| text.matches(it).count()).sum();
+        text.parse().unwrap_or(text.len() - 5 * escapes)
+    }
+
+    pub fn check_size(&self) -> Result<(), Fault> {
+        limits::check_parameters(self.parameters_size()).map_err(|why| Fault::new(Reason::InvalidParameters, why))
+    }
+
     pub fn parameters(&self) -> Result<JsonMap, Fault> {
+        self.check_size()?;
         let invalid = |message: String| Fault::new(Reason::InvalidParameters, message);
         let text = self.parameters.as_deref().map_or("{}", RawValue::get);
         match serde_json::from_str(text) {

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Condition, Detail, Entry, Exposure, Health, Json, JsonMap, Message, ObjectId, Reason, Resources, StackStatus,
-    Timing, any_map,
+    Condition, Detail, Entry, Exposure, Health, Json, JsonMap, Message, ObjectId, ReachableFrom, Reason, Resources,
+    StackStatus, Timing, any_map,
 };
 
 /// What the operator last saw and did.
@@ -61,6 +61,9 @@ pub struct SiteStatus {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 253))]
     pub service_account_name: Option<String>,
+    /// The template's reachableFrom, which still holds if the template is deleted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reachable_from: Option<ReachableFrom>,
     /// For a restored Site, the UID that it first had, which its template still sees as `site_id`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 128))]

@@ -45,6 +45,10 @@ pub struct TemplateSpec {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 253), regex(pattern = r"^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$"))]
     pub service_account_name: Option<String>,
+    /// Which pods may connect to a Site's pods: Owner, Project or Cluster. Absent: Owner for a Site with an owner,
+    /// Project once that is shared, and any for a Site with no owner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reachable_from: Option<ReachableFrom>,
     /// How Sites that are not pinned move to a new version.
     #[serde(default)]
     pub rollout: Rollout,
@@ -95,6 +99,13 @@ impl Rollout {
 pub enum Strategy {
     Progressive,
     OnRestart,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub enum ReachableFrom {
+    Owner,
+    Project,
+    Cluster,
 }
 
 fn ten() -> i32 {

@@ -77,6 +77,8 @@ pub enum RowFault {
     /// The name is not shown: it may be `NAME=secret`.
     #[error("a variable's name is letters, digits, `_`, `-` and `.`, and does not start with a digit")]
     VariableName,
+    #[error("a variable's name may not start with NVIDIA_; choose GPUs with a flavor")]
+    GpuVariable,
     #[error("the value of {variable} must be text")]
     VariableValue { variable: String },
     #[error("with a Secret, the value of {variable} must be `secret.<key>`")]

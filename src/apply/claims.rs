@@ -7,11 +7,9 @@ use crate::{
     api::{Detail, Json, Message, ObjectId, Quantity, names},
     domain::Blocked,
     kinds,
-    render::claims_of,
+    render::{claims_of, references::CLAIM},
     runtime::{Known, Live, View},
 };
-
-const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
 
 /// Kubernetes refuses to shrink a claim, so one that was kept or grown asks for what it has.
 pub(super) fn keep_size(body: &mut Json, live: &Live) -> Option<Detail> {

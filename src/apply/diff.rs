@@ -6,12 +6,14 @@ use super::{
     kueue::{Queued, queued},
     order,
     parent::Parent,
-    step::{Occasion, Step, Wanted},
+    secret_revisions::number_secrets,
+    step::{Change, Occasion, Step, Wanted},
     work_digest::WorkDigest,
 };
 use crate::{
-    api::{Detail, Entry, Fault, Health, Mask, Message, Reason, names},
+    api::{Detail, Entry, Fault, Health, Mask, Message, ObjectId, Reason, names},
     domain::{Blocked, work::restart_mark},
+    render::{claims_of, references::CLAIM},
     runtime::{Known, Live, View, unserved},
 };
 
@@ -20,10 +22,11 @@ pub async fn diff(
     view: View<'_>,
     parent: &Parent,
     inventory: &Inventory,
-    wanted: Vec<Wanted>,
+    mut wanted: Vec<Wanted>,
     secrets: &Mask,
     occasion: Occasion,
 ) -> Result<Vec<Step>, Blocked> {
+    number_secrets(view, parent, inventory, &mut wanted, occasion).await?;
     let (mut steps, mut blocks) = (Vec::new(), Vec::new());
     for wanted in order::sorted(wanted) {
         match Step::new(view, parent, inventory.entries.get(&wanted.id), wanted, secrets, occasion).await {
@@ -44,9 +47,9 @@ impl Step {
         view: View<'_>,
         parent: &Parent,
         recorded: Option<&Entry>,
-        Wanted { id, mut body, depends_on, mut ignored, as_operator }: Wanted,
+        Wanted { id, mut body, depends_on, mut ignored, as_operator, additions }: Wanted,
         secrets: &Mask,
-        Occasion { start, has_same_values }: Occasion,
+        Occasion { start, has_same_values, .. }: Occasion,
     ) -> Result<Self, Blocked> {
         let kind = view.served(&id).await?;
         if !kind.namespaced {
@@ -113,6 +116,7 @@ impl Step {
             depends_on,
             ignored,
             as_operator,
+            additions,
             drifted: false,
             digest,
             work,
@@ -130,6 +134,20 @@ impl Step {
         let ended = recorded.as_ref().and_then(|entry| step.ending(entry, last.as_deref()));
         step.ended = ended.filter(|&health| !(step.retries_failed() && health == Health::Unhealthy));
         step.decide(parent, recorded.as_ref())?;
+        step.check_names_are_free(view, parent)?;
         Ok(step)
+    }
+
+    /// A pod gets whatever comes to have the name that it refers to.
+    fn check_names_are_free(&self, view: View, parent: &Parent) -> Result<(), Fault> {
+        let is_offered = self.body["metadata"]["labels"][names::SELECTABLE_LABEL].as_str().and_then(names::flag);
+        if self.change != Some(Change::Create) || is_offered == Some(true) {
+            return Ok(());
+        }
+        let claims = claims_of(&self.id, &self.body).into_iter().map(|(name, _)| ObjectId::new("v1", CLAIM.1, &name));
+        let itself = (self.id.group().is_empty() && self.id.kind != "Service").then(|| self.id.clone());
+        let taken =
+            claims.chain(itself).find(|id| view.is_used_by_other_than(parent.owner.as_deref(), &id.to_string()));
+        taken.map_or(Ok(()), |id| Err(Fault::transient(Reason::Conflict, Message::of_object(&id, Detail::NameInUse))))
     }
 }

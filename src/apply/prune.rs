@@ -25,7 +25,7 @@ pub async fn prune(
     let (mut blocks, mut in_use) = (Vec::new(), Vec::new());
     for position in (wanted..inventory.entries.len()).rev() {
         let id = &inventory.entries[position].id;
-        if let Some(pod) = pods.iter().find(|pod| pod.uses(id)) {
+        if let Some(pod) = pods.iter().find(|pod| pod.uses(view.namespace(), id)) {
             in_use.push(Message::of_object(id, Detail::StillUsed { pod: pod.name.to_string() }));
             continue;
         }

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     api::{Detail, Entry, Fault, Health, Json, Message, ObjectId, Reason, names},
     kinds::Rule,
-    render::pods,
+    render::{PodAdditions, pods},
     runtime::{Index, Kind, Live},
 };
 
@@ -39,6 +39,7 @@ pub struct Wanted {
     pub ignored: Vec<String>,
     /// Written with the operator's own rights, whatever account the rest is written as.
     pub as_operator: bool,
+    pub additions: Arc<PodAdditions>,
 }
 
 #[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
@@ -50,6 +51,7 @@ pub struct Step {
     pub(super) depends_on: Vec<ObjectId>,
     pub(super) ignored: Vec<String>,
     pub(super) as_operator: bool,
+    pub(super) additions: Arc<PodAdditions>,
     /// Whether someone has taken fields from us since we applied.
     pub(super) drifted: bool,
     pub(super) digest: String,
@@ -77,6 +79,7 @@ pub struct Occasion {
     pub start: Option<Start>,
     /// Whether it has not been restarted, and has the same version and values as far as its status shows.
     pub has_same_values: bool,
+    pub is_restart: bool,
 }
 
 /// How a stopped Site is being started.

@@ -171,6 +171,7 @@ impl Writer<'_> {
         let live = step.index.record(&seen);
         entry.uid = Some(live.uid.to_string());
         entry.fields = live.fields.as_deref().map(str::to_owned);
+        entry.revision = live.revision;
         entry.health = live.assessment.health;
         step.keeps_old_render &= change == Change::Start;
         entry.work.clone_from(&step.work);
@@ -252,9 +253,19 @@ impl Step {
         Ok(view.target(&self.kind, &self.id.name).get().await?.unwrap_or_default())
     }
 
-    /// The manifest, less the fields that are left to others. A start sets those again, as a creation does.
+    /// What to apply over the object as it is, which is null if there is none or it need not be known.
     async fn body_over(&self, view: View<'_>, live: &Json) -> Result<Json, RequestError> {
-        let mut body = self.body.clone();
+        if self.may_lack_additions() && !live.is_null() {
+            let plain = self.without_others_fields(view, self.body.clone(), live).await?;
+            if !self.takes_additions(view, live, &plain).await? {
+                return Ok(plain);
+            }
+        }
+        self.without_others_fields(view, self.with_additions(), live).await
+    }
+
+    /// The manifest, less the fields that are left to others. A start sets those again, as a creation does.
+    async fn without_others_fields(&self, view: View<'_>, mut body: Json, live: &Json) -> Result<Json, RequestError> {
         if live.is_null() {
             return Ok(body);
         }
@@ -311,7 +322,7 @@ impl Step {
 
     /// That can be tried only under another name.
     async fn rehearse_replacement(&self, view: View<'_>) -> Result<(), RequestError> {
-        let (name, mut body) = (format!("gsp-{}", names::digest(&self.id.name)), self.body.clone());
+        let (name, mut body) = (format!("gsp-{}", names::digest(&self.id.name)), self.with_additions());
         body["metadata"]["name"] = name.as_str().into();
         let answer = self.target(view, &name).apply::<IgnoredAny>(&body, None, true).await;
         answer.map(drop).or_else(|error| error.is_over_quota().then_some(()).ok_or(error))
@@ -324,7 +335,8 @@ impl Step {
         if self.keeps_old_render {
             return Ok(());
         }
-        let live = if self.ignored.is_empty() && !self.has_same_spec { Json::Null } else { self.current(view).await? };
+        let is_plain = self.ignored.is_empty() && !self.has_same_spec && !self.may_lack_additions();
+        let live = if is_plain { Json::Null } else { self.current(view).await? };
         let body = self.body_over(view, &live).await?;
         match self.target(view, &self.id.name).apply::<IgnoredAny>(&body, self.uid(), true).await {
             Ok(_) => Ok(()),

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{allowances::Allowances, pod_defaults::DefaultsCache, policies::Policies, quota::Quota};
+use super::{
+    allowances::Allowances, isolation::Isolation, pod_defaults::DefaultsCache, policies::Policies, quota::Quota,
+};
 use crate::{
     api::{Site, names},
     apply::RepairBackoff,
@@ -19,6 +21,7 @@ pub struct Context {
     pub quota: Arc<Quota>,
     pub policies: Policies,
     pub allowances: Allowances,
+    pub isolation: Isolation,
     pub defaults: DefaultsCache,
     pub repairs: RepairBackoff,
     pub term: Arc<Term>,

@@ -12,10 +12,10 @@ use super::{
     run::Run,
 };
 use crate::{
-    api::Mask,
+    api::{Entry, Mask},
     apply::{self, Change, Step, Stopper},
     domain::{
-        AppliedRecord, Blocked, Fact, Observation, Outcome, Postponed, deadline,
+        AppliedRecord, Blocked, Fact, Intent, Observation, Outcome, Postponed, deadline,
         quota::{Request, Running},
     },
     package::ContainerType,
@@ -25,6 +25,8 @@ use crate::{
 
 /// No watch tells that a controller is doing nothing about a stop.
 const STILL_STOPPING: Duration = Duration::from_secs(110);
+
+const RETRY_ISOLATION: Duration = Duration::from_secs(5);
 
 pub struct Kubernetes;
 
@@ -55,6 +57,7 @@ impl Backend for Kubernetes {
 
     async fn apply(&self, run: &mut Run<'_>, checked: Self::Checked) -> Result<Outcome, Blocked> {
         let (objects, admission, reservation) = checked;
+        close_before_first_pod(run, &objects).await?;
         run.take_allowance(admission).await?;
         let estimate = objects.plan.estimate.clone();
         let applied = objects.apply(run).await;
@@ -112,15 +115,33 @@ impl Backend for Kubernetes {
         if let Some(left) = entries.iter().filter_map(|entry| deadline::next_look(entry, run.now)).min() {
             run.revisit_after(left);
         }
+        if run.intent != Intent::Delete
+            && run.inventory.has_workloads(run.view)
+            && let Err(Blocked::Failed(fault)) = run.context.isolation.enforce(run, &entries).await
+        {
+            fault.messages().for_each(|message| run.status.record(Fact::Note(message.clone())));
+            run.revisit_after(RETRY_ISOLATION);
+        }
         run.status.record(Fact::Resources(entries));
         observations
     }
 }
 
+async fn close_before_first_pod(run: &Run<'_>, objects: &Objects) -> Result<(), Blocked> {
+    if !objects.steps.iter().any(|step| step.change.is_some() && step.rule.may_run_pods()) {
+        return Ok(());
+    }
+    let mut entries = run.inventory.entries();
+    entries.extend(objects.steps.iter().map(|step| Entry::missing(step.id.clone())));
+    run.context.isolation.enforce(run, &entries).await
+}
+
 async fn ask_allowance(run: &Run<'_>, objects: &Objects) -> Result<Admission, Blocked> {
     let peak = || objects.peak(&run.context.cluster.rules(), &run.context.defaults.of(run.view));
     let Some(peak) = run.has_allowance().then(peak).flatten() else { return Ok(Admission::default()) };
-    let runs = match running(run, objects) {
+    let running = running(run, objects);
+    let uncounted = (running == Running::Otherwise).then(|| objects.uncounted(&run.context.cluster.rules())).flatten();
+    let runs = match running {
         Running::AsAsked => (!run.status.stopped).then(|| peak.totals()),
         // It may have been made over an earlier Site's objects with other values, so only the pods can tell.
         Running::AtThisSize if run.restored => {
@@ -129,7 +150,7 @@ async fn ask_allowance(run: &Run<'_>, objects: &Objects) -> Result<Admission, Bl
         }
         _ => None,
     };
-    run.ask_allowance(peak.totals(), Asking { runs, is_optional: objects.candidate.is_optional }).await
+    run.ask_allowance(peak.totals(), Asking { runs, uncounted, is_optional: objects.candidate.is_optional }).await
 }
 
 fn reserve(run: &Run, objects: &Objects) -> Result<Reservation, Blocked> {

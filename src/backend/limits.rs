@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{allowances::Admission, run::Run, saved_clocks};
 use crate::{
-    api::{Fault, Resources},
+    api::{Fault, ObjectId, Resources},
     domain::{
         Blocked, Fact, Intent, Observation, Outcome, Until,
         policy::{
@@ -20,6 +20,8 @@ use crate::{
 pub struct Asking {
     /// What the Site is seen to run, whatever its status says that it was admitted for.
     pub runs: Option<Resources>,
+    /// An object that would begin to run, and whose size is unknown.
+    pub uncounted: Option<ObjectId>,
     /// It is for a version that the Site can do without.
     pub is_optional: bool,
 }
@@ -38,6 +40,7 @@ impl Run<'_> {
         let held = || self.status.admitted_for.clone().or_else(|| held_by(self.site, gpu_resource));
         let applicant = Applicant {
             holds: asking.runs.or_else(held),
+            uncounted: asking.uncounted,
             wants: Holder { rank: self.rank.clone(), ..Holder::new(self.site, takes) },
             policies: self.covers.iter().map(|cover| cover.policy.clone()).collect(),
         };

@@ -4,12 +4,12 @@ use kube::ResourceExt;
 
 use super::{interface::Candidate, run::Run};
 use crate::{
-    api::{Detail, Fault, Mask, Site},
+    api::{Detail, Fault, Json, Mask, ObjectId, Site},
     apply::{self, Change, Occasion, Start, Step, Writer},
     domain::{AppliedRecord, Blocked, Fact, Postponed, Until, Wait, work},
     inputs::Plan,
     kinds::Rules,
-    render::{Demand, PodDefaults, peak_demand},
+    render::{Demand, PodDefaults, peak_demand, uncounted},
 };
 
 /// What one version renders, and what each object needs in order to match that.
@@ -27,7 +27,7 @@ impl Objects {
         let start = if run.status.timing.clocks.woken_by_schedule { Start::BySchedule } else { Start::ByMember };
         let start = run.status.stopped.then_some(start);
         let has_same_values = !candidate.is_move && !run.restart.is_new && plan.parameters == run.status.parameters;
-        let occasion = Occasion { start, has_same_values };
+        let occasion = Occasion { start, has_same_values, is_restart: run.restart.is_new };
         let steps = apply::diff(run.view, &run.parent, &run.inventory, wanted, &plan.from_secrets, occasion).await?;
         Ok(Self { candidate, plan, steps })
     }
@@ -42,10 +42,17 @@ impl Objects {
         demand.at_least(self.plan.declared.as_ref().filter(|_| !has_all_ended))
     }
 
+    fn unended(&self) -> Vec<(&ObjectId, &Json)> {
+        self.steps.iter().filter(|step| !step.has_ended()).map(|step| (&step.id, &step.body)).collect()
+    }
+
+    pub fn uncounted(&self, rules: &Rules) -> Option<ObjectId> {
+        uncounted(&self.unended(), rules, self.plan.declared.is_some())
+    }
+
     /// The most that it may come to take. Nothing if all of its work has ended.
     pub fn peak(&self, rules: &Rules, defaults: &PodDefaults) -> Option<Demand> {
-        let live: Vec<_> =
-            self.steps.iter().filter(|step| !step.has_ended()).map(|step| (&step.id, &step.body)).collect();
+        let live = self.unended();
         let demand = peak_demand(&live, rules, defaults);
         let has_all_ended = demand.is_empty() && live.len() < self.steps.len();
         (!has_all_ended).then(|| demand.at_least(self.plan.declared.as_ref()))

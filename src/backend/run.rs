@@ -62,6 +62,7 @@ impl<'a> Run<'a> {
         let rank = if is_start { Rank::with(site, &timing) } else { Rank::of(site) };
         status.record(Fact::Timing(timing));
         status.record(Fact::WritesAs(account.map(str::to_owned)));
+        status.record(Fact::ReachableFrom(context.catalog.reachable_from(site)));
         let inventory = Inventory::recover(&status.resources, &parent, view);
         let record = AppliedRecord::latest(inventory.applied_records());
         let handled = status.restarted_at.iter().chain(record.iter().flat_map(|record| &record.restarted_at));

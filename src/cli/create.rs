@@ -14,7 +14,7 @@ use super::{
     catalog::{self, Locale},
     connection::Connection,
     form::note_unlisted,
-    new_site::{NewSite, SHOWS_HIDDEN_VALUES},
+    new_site::{Creator, NewSite},
     output, prompt,
     render::assignment,
     roster::{self, Class},
@@ -78,7 +78,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         *output != Format::Json || !(*dry_run || arguments.roster.is_some()),
         "-o json shows one Site that has been made"
     );
-    let client = arguments.connection.client().await?;
+    let creator = Creator::new(arguments.connection.config().await?)?;
+    let client = creator.client.clone();
     let (package, mut owner) =
         tokio::try_join!(catalog::package(&client, template, None), member::caller(&client).err_into())?;
     if arguments.owner.is_some() && arguments.owner != owner.username {
@@ -88,7 +89,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         arguments.assignments.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
     if let Some(file) = &arguments.roster {
         let class = Class {
-            client: &client,
+            creator: &creator,
             template,
             package: &package,
             prefix: name,
@@ -115,21 +116,17 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         if *output == Format::Yaml {
             return output::line(member::for_git(&new.site, &new.hidden).trim_end());
         }
-        new.try_out(&client).await.map_err(anyhow::Error::msg)?;
+        creator.create(&new, true).await?;
         return output::line(format!("Site {name} would be made"));
     }
-    let shows_hidden_values = new.shows_hidden_values(&client).await?;
-    if shows_hidden_values {
-        eprintln!("note: {SHOWS_HIDDEN_VALUES}");
-    }
-    let mut site = new.create(&client, shows_hidden_values).await?;
+    creator.create(&new, false).await?;
     eprintln!("Site {name} is made.");
-    if !arguments.no_wait {
+    let site = if arguments.no_wait {
+        sites.get(name).await?
+    } else {
         let ready = tokio::time::timeout(Duration::from_secs(arguments.timeout), follow(sites, name)).await;
-        site = ready
-            .ok()
-            .with_context(|| format!("the Site is not ready yet, and carries on; see: gsp status {name}"))??;
-    }
+        ready.ok().with_context(|| format!("the Site is not ready yet, and carries on; see: gsp status {name}"))??
+    };
     status::show(&site, if *output == Format::Json { output::Format::Json } else { output::Format::Table })
 }
 

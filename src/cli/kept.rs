@@ -92,7 +92,7 @@ async fn list(config: &Config) -> anyhow::Result<(Vec<Kept>, bool)> {
     let project = &config.default_namespace;
     ensure!(names::slug(project) == *project, "{project:?} is not the name of a namespace");
     match kept::list(&Client::try_from(config.clone())?, Some(project)).await {
-        Err(kube::Error::Api(status)) if status.code == 403 => {
+        Err(error) if error.code() == Some(403) => {
             let asked = async {
                 PortalClient::find(config).await?.get::<KeptList>(&format!("/api/v1/projects/{project}/kept")).await
             };

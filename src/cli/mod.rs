@@ -1,5 +1,6 @@
 //! The command line.
 
+mod audit;
 mod catalog;
 mod chart_setup;
 mod connection;
@@ -87,6 +88,8 @@ enum Command {
     Usage(usage::Arguments),
     /// Show what a changed Site, or a changed template across its Sites, would do
     Diff(diff::Arguments),
+    /// List the objects to offer to members, the Sites that are closed, and hidden values that show; all projects unless -n
+    Audit(connection::Connection),
     /// Print a script that completes gsp's arguments
     Completions { shell: clap_complete::Shell },
     /// Print the custom resource definitions
@@ -147,6 +150,7 @@ impl Command {
             Self::Kept(arguments) => block_on(kept::run(arguments)),
             Self::Usage(arguments) => block_on(usage::run(arguments)),
             Self::Diff(arguments) => block_on(diff::run(arguments)),
+            Self::Audit(connection) => block_on(audit::run(connection)),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "gsp", &mut script);

@@ -1,13 +1,14 @@
 //! A Site that `gsp create` is about to make, with its hidden values apart.
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use k8s_openapi::api::core::v1::Secret;
-use kube::{Api, Client, Resource, ResourceExt, api::PostParams};
+use kube::{Api, Client, Config, Resource, ResourceExt, api::PostParams};
 use serde_json::json;
+use tokio::sync::OnceCell;
 
-use super::{catalog, output};
+use super::{catalog, through_portal::PortalClient};
 use crate::{
-    api::{Json, JsonMap, Site},
+    api::{Json, JsonMap, Site, names},
     member,
     package::Package,
     preview::Previewer,
@@ -62,47 +63,68 @@ impl NewSite {
         }
     }
 
-    /// Whether the API server lets the caller make this very Site.
-    pub async fn try_out(&self, client: &Client) -> Result<(), String> {
-        let tried = Api::default_namespaced(client.clone())
-            .create(&PostParams { dry_run: true, field_manager: None }, &self.site)
-            .await;
-        tried.map(drop).map_err(|error| output::explained(&anyhow!(error)))
-    }
-
     fn secret(&self) -> Secret {
         member::values_secret(member::values_secret_name(&self.site.name_any()), self.site.owner_name(), &self.hidden)
     }
 
-    /// Whether its hidden values must go in the Site, because the caller may not make a Secret.
-    pub async fn shows_hidden_values(&self, client: &Client) -> anyhow::Result<bool> {
-        if self.hidden.is_empty() {
-            return Ok(false);
-        }
-        match Api::default_namespaced(client.clone())
-            .create(&PostParams { dry_run: true, field_manager: None }, &self.secret())
-            .await
-        {
-            Err(kube::Error::Api(status)) if status.code == 403 => Ok(true),
-            tried => Ok(tried.map(|_| false)?),
-        }
-    }
-
-    pub async fn create(&self, client: &Client, shows_hidden_values: bool) -> anyhow::Result<Site> {
-        let sites = Api::<Site>::default_namespaced(client.clone());
-        if shows_hidden_values || self.hidden.is_empty() {
-            return Ok(sites.create(&PostParams::default(), &self.with_hidden_values()).await?);
-        }
-        let (mut site, mut secret) = (self.site.clone(), self.secret());
-        site.spec.parameters_from = serde_json::from_value(
-            self.hidden.keys().map(|key| member::parameter_from(&secret.name_any(), key)).collect(),
-        )?;
-        let site = sites.create(&PostParams::default(), &site).await?;
-        secret.metadata.owner_references = site.owner_ref(&()).map(|owner| vec![owner]);
-        let made = Api::default_namespaced(client.clone()).create(&PostParams::default(), &secret).await;
-        made.map(|_| site).context("the Site is made, but not the Secret of its hidden values")
+    /// As the portal's API takes it.
+    fn request(&self) -> Json {
+        let (site, owner) = (self.with_hidden_values(), json!(self.site.spec.owner));
+        json!({
+            "name": site.name_any(),
+            "solution": site.spec.template_ref.name,
+            "parameters": site.spec.parameters,
+            "owner": owner["username"],
+            "ownerId": owner["id"],
+            "group": site.labels().get(names::GROUP_LABEL),
+        })
     }
 }
 
-pub const SHOWS_HIDDEN_VALUES: &str =
-    "you may not make Secrets, so the hidden values go in the Site, where its readers see them";
+/// Makes Sites with the caller's own rights, or through the portal if those do not reach the Secret of hidden values.
+pub struct Creator {
+    pub client: Client,
+    config: Config,
+    portal: OnceCell<PortalClient>,
+}
+
+impl Creator {
+    pub fn new(config: Config) -> anyhow::Result<Self> {
+        Ok(Self { client: Client::try_from(config.clone())?, config, portal: OnceCell::new() })
+    }
+
+    pub async fn create(&self, new: &NewSite, dry_run: bool) -> anyhow::Result<()> {
+        let (sites, secrets) =
+            (Api::<Site>::default_namespaced(self.client.clone()), Api::default_namespaced(self.client.clone()));
+        let (mut site, mut secret) = (new.site.clone(), new.secret());
+        if !new.hidden.is_empty() {
+            match secrets.create(&PostParams { dry_run: true, field_manager: None }, &secret).await {
+                Err(kube::Error::Api(status)) if status.code == 403 => return self.ask_portal(new, dry_run).await,
+                tried => drop(tried?),
+            }
+        }
+        site.spec.parameters_from = serde_json::from_value(
+            new.hidden.keys().map(|key| member::parameter_from(&secret.name_any(), key)).collect(),
+        )?;
+        let site = sites.create(&PostParams { dry_run, field_manager: None }, &site).await?;
+        if !dry_run && !new.hidden.is_empty() {
+            secret.metadata.owner_references = site.owner_ref(&()).map(|owner| vec![owner]);
+            let made = secrets.create(&PostParams::default(), &secret).await;
+            made.context("the Site is made, but not the Secret of its hidden values")?;
+        }
+        Ok(())
+    }
+
+    async fn ask_portal(&self, new: &NewSite, dry_run: bool) -> anyhow::Result<()> {
+        let portal = self.portal.get_or_try_init(|| PortalClient::find(&self.config)).await.with_context(|| {
+            let names: Vec<_> = new.hidden.keys().map(|name| format!("`{name}`")).collect();
+            format!(
+                "the whole project would read {} in the Site, since you may not make a Secret. Leave it out, or ask \
+                 an admin to run this with --owner. The portal cannot keep it for you",
+                names.join(" and ")
+            )
+        })?;
+        let path = format!("/api/v1/projects/{}/sites?dryRun={dry_run}", self.config.default_namespace);
+        portal.send_json("POST", &path, Some(&new.request())).await.map(drop)
+    }
+}

@@ -1,12 +1,16 @@
 //! Asks the platform's portal for what the caller's own rights do not reach.
 
-use std::net::IpAddr;
+use std::{net::IpAddr, time::Duration};
 
 use anyhow::{Context, bail, ensure};
+use http::header::{CONTENT_TYPE, RETRY_AFTER};
 use kube::{Api, Client, Config, client::Body, config::AuthInfo};
 use serde::de::DeserializeOwned;
 
-use crate::{api::GspPlatform, runtime::timed};
+use crate::{
+    api::{GspPlatform, Json, items_of},
+    runtime::timed,
+};
 
 pub struct PortalClient {
     client: Client,
@@ -50,10 +54,24 @@ impl PortalClient {
     }
 
     pub async fn send(&self, method: &str, path: &str) -> anyhow::Result<Body> {
-        let answer =
-            timed(self.client.send(http::Request::builder().method(method).uri(path).body(Body::empty())?)).await;
-        let answer =
-            answer.map_err(|error| anyhow::anyhow!("cannot reach the portal at {}: {}", self.url, error.cause()))?;
+        self.send_json(method, path, None).await
+    }
+
+    /// It waits while the portal asks it to, as it does of a long roster.
+    pub async fn send_json(&self, method: &str, path: &str, body: Option<&Json>) -> anyhow::Result<Body> {
+        let answer = loop {
+            let request = http::Request::builder().method(method).uri(path).header(CONTENT_TYPE, "application/json");
+            let request = request.body(body.map_or_else(Body::empty, |body| body.to_string().into_bytes().into()))?;
+            let answer = timed(self.client.send(request)).await;
+            let answer = answer
+                .map_err(|error| anyhow::anyhow!("cannot reach the portal at {}: {}", self.url, error.cause()))?;
+            match answer.headers().get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok()) {
+                Some(seconds @ 1..=60) if answer.status() == http::StatusCode::TOO_MANY_REQUESTS => {
+                    tokio::time::sleep(Duration::from_secs(seconds)).await;
+                }
+                _ => break answer,
+            }
+        };
         let (status, body) = (answer.status(), answer.into_body());
         if status.is_success() {
             return Ok(body);
@@ -63,8 +81,9 @@ impl PortalClient {
             "the portal at {} needs a bearer token, and your kubeconfig gives none that the cluster accepts",
             self.url
         );
-        let refusal = serde_json::from_slice::<crate::api::Json>(&body.collect_bytes().await?).unwrap_or_default();
-        bail!("the portal at {} answers {status}: {}", self.url, refusal["message"].as_str().unwrap_or_default())
+        let refusal = serde_json::from_slice::<Json>(&body.collect_bytes().await?).unwrap_or_default();
+        let lines = [&refusal].into_iter().chain(items_of(&refusal["faults"])).filter_map(|it| it["message"].as_str());
+        bail!("the portal at {} answers {status}: {}", self.url, lines.collect::<Vec<_>>().join("\n  "))
     }
 }
 

@@ -5,6 +5,7 @@ mod events;
 mod idle;
 mod kind;
 mod meter;
+mod owner;
 mod pending_status;
 mod policy;
 mod publish;
@@ -77,7 +78,7 @@ pub async fn run(client: Client, listen: Option<SocketAddr>, webhook: Option<Soc
 async fn lead(controller: &Arc<Controller>, prober: Client) {
     let (sites, stacks) = (controller.kubernetes.queue.open(), controller.heat.queue.open());
     let (templates, kinds) = (controller.templates.open(), controller.kinds.open());
-    let policies = controller.policies.open();
+    let (policies, owners) = (controller.policies.open(), controller.owners.open());
     controller.start_afresh();
     tokio::join!(
         sites.work(SITE_WORKERS, |key| dispatch(controller.clone(), key, ContainerType::Docker)),
@@ -85,6 +86,8 @@ async fn lead(controller: &Arc<Controller>, prober: Client) {
         templates.work(TEMPLATE_WORKERS, |key| template::reconcile(controller.clone(), key)),
         kinds.work(1, |key| kind::reconcile(controller.clone(), key)),
         policies.work(1, |key| policy::reconcile(controller.clone(), key)),
+        owners.work(1, |key| owner::reconcile(controller.clone(), key)),
+        controller.context.isolation.sweep(&controller.context),
         idle::watch(controller),
         meter::keep_record(controller, prober),
     );

@@ -8,23 +8,27 @@ use std::{
     time::Duration,
 };
 
+use k8s_openapi::api::coordination::v1::Lease;
 use kube::{Client, ResourceExt};
 use parking_lot::Mutex;
 
-use super::{idle::Unreadable, pending_status::PendingStatuses, wake::Waker};
+use super::{idle::Unreadable, owner, pending_status::PendingStatuses, wake::Waker};
 use crate::{
     admission::Caches,
-    api::{GspTemplate, Key},
+    api::{GspTemplate, Key, Site},
     apply::RepairBackoff,
-    backend::{Allowances, Backend, Context, DefaultsCache, Heat, Kubernetes, Policies, Quota},
+    backend::{Allowances, Backend, Context, DefaultsCache, Heat, Isolation, Kubernetes, Policies, Quota},
     domain::rollout::Rollouts,
     inputs::{Catalog, PortPlan, World},
     package::ContainerType,
-    runtime::{Cluster, Queue, Subscriptions, Tasks, Term, gate},
+    runtime::{Cluster, Queue, Store, Subscriptions, Tasks, Term, gate},
+    sources::offers::is_offered_site,
 };
 
 /// A burst of Sites changes a template's counts once in this time, not once for each.
 const RECOUNT: Duration = Duration::from_secs(1);
+/// The same for the size of an owner's Sites, which they can go past meanwhile.
+const REWEIGH: Duration = Duration::from_millis(200);
 
 pub struct Controller {
     pub context: Context,
@@ -33,6 +37,9 @@ pub struct Controller {
     pub templates: Queue,
     pub kinds: Queue,
     pub policies: Queue,
+    /// By namespace and user name.
+    pub owners: Queue,
+    pub owners_at_limit: Store<Lease>,
     pub unreadable: Mutex<Unreadable>,
     /// Grows when any Site changes.
     pub site_changes: AtomicU64,
@@ -64,11 +71,13 @@ impl Controller {
         let waker = Waker { sites: sites.clone(), quota: quota.clone(), queue: queue.clone(), classes: Arc::default() };
         let subscribed = waker.clone();
         let subscriptions = Arc::new(Subscriptions::new(move |sites| subscribed.wake(sites)));
+        let owners_at_limit = owner::leases(&client);
         let context = Context {
             catalog: Catalog::new(&client),
             world,
             policies: Policies::new(&client),
             allowances: Allowances::default(),
+            isolation: Isolation::new(&client),
             defaults: DefaultsCache::new(&client, ungated.clone()),
             cluster: Cluster::watched(client, ungated.clone(), subscriptions, quota.clone(), tasks),
             sites,
@@ -83,6 +92,8 @@ impl Controller {
             templates: Queue::new("GspTemplate"),
             kinds: Queue::new("GspKind"),
             policies: Queue::new("GspPolicy"),
+            owners: Queue::new("Owner"),
+            owners_at_limit,
             unreadable: Mutex::default(),
             site_changes: AtomicU64::new(0),
             waker,
@@ -121,6 +132,12 @@ impl Controller {
             }
             // Even the echo of its own status is news to the Sites that use it.
             subscriptions.notify(World::site_topic(&Key::of(site)));
+            if before.into_iter().chain([site]).any(is_offered_site) {
+                subscriptions.notify(World::offers_topic(&Key::of(site).namespace));
+            }
+            if before.is_none_or(|before| before.size() != site.size()) {
+                self.weigh_owner_of(site);
+            }
             self.templates.add_after(&Key::new("", &site.spec.template_ref.name), RECOUNT);
         });
         let templates = catalog.templates.watch(|template, before| {
@@ -144,6 +161,8 @@ impl Controller {
             () = sites => {}
             () = templates => {}
             () = revisions => {}
+            () = self.owners_at_limit.watch(|lease, _| owner::holder(lease).iter().for_each(|it| self.owners.add(it))) => {}
+            () = self.context.isolation.watch(subscriptions) => {}
             () = quota.watch() => {}
             () = defaults.watch(subscriptions) => {}
             () = world.watch(subscriptions, |site| self.waker.wake(vec![site]), || self.wake_templates()) => {}
@@ -158,7 +177,9 @@ impl Controller {
             world.synced(),
             quota.synced(),
             defaults.synced(),
-            policies.synced()
+            policies.synced(),
+            self.context.isolation.synced(),
+            self.owners_at_limit.synced()
         );
         while let Err(fault) = cluster.sync().await {
             tracing::warn!(%fault, "cannot start yet");
@@ -184,12 +205,24 @@ impl Controller {
         self.recount_policies(Duration::ZERO);
         let sites = sites.all(|_| true);
         self.waker.wake_afresh(sites.iter().map(|site| Key::of(&**site)).chain(PortPlan::holders(world)).collect());
+        for site in &sites {
+            self.weigh_owner_of(site);
+        }
+        for owner in self.owners_at_limit.all(|_| true).iter().filter_map(|lease| owner::holder(lease)) {
+            self.owners.add(&owner);
+        }
         self.wake_templates();
         for kind in world.kinds.all(|_| true) {
             self.kinds.add(&Key::of(&*kind));
         }
         for revision in catalog.revisions.all(|_| true) {
             self.templates.add(&Key::new("", &revision.spec.template));
+        }
+    }
+
+    fn weigh_owner_of(&self, site: &Site) {
+        if let Some(owner) = site.owner_name() {
+            self.owners.add_after(&Key::new(&Key::of(site).namespace, owner), REWEIGH);
         }
     }
 

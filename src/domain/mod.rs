@@ -4,6 +4,7 @@ mod access;
 mod applied_record;
 pub mod deadline;
 mod intent;
+pub mod network;
 mod next_status;
 mod outcome;
 pub mod policy;

@@ -6,8 +6,8 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{AppliedRecord, rollout};
 use crate::api::{
-    Detail, Entry, Estimate, Exposure, HeldBack, JsonMap, Mask, Message, Phase, Resources, Site, SiteStatus,
-    StackStatus, Standing, Timing,
+    Detail, Entry, Estimate, Exposure, HeldBack, JsonMap, Mask, Message, Phase, ReachableFrom, Resources, Site,
+    SiteStatus, StackStatus, Standing, Timing,
 };
 
 pub struct WorkingStatus<'a> {
@@ -20,6 +20,8 @@ pub struct WorkingStatus<'a> {
 pub enum Fact {
     /// The service account that the Site's objects are written as.
     WritesAs(Option<String>),
+    /// What its template says of who may connect to its pods.
+    ReachableFrom(Option<ReachableFrom>),
     /// It came back from a backup without its status.
     Restored(AppliedRecord),
     HeldBack(Option<HeldBack>),
@@ -74,6 +76,7 @@ impl<'a> WorkingStatus<'a> {
         let (site, status) = (self.site, &mut self.status);
         match fact {
             Fact::WritesAs(account) => status.service_account_name = account,
+            Fact::ReachableFrom(from) => status.reachable_from = from,
             Fact::Restored(AppliedRecord { version, site_id, values, .. }) => {
                 status.template_version = Some(version);
                 status.site_id = Some(site_id).filter(|id| Some(id) != site.metadata.uid.as_ref() && !id.is_empty());

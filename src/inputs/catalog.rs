@@ -10,8 +10,8 @@ use parking_lot::Mutex;
 
 use crate::{
     api::{
-        Condition, Detail, Diagnostic, Fault, Files, GspTemplate, GspTemplateRevision, Module, Place, Reason, Site,
-        names,
+        Condition, Detail, Diagnostic, Fault, Files, GspTemplate, GspTemplateRevision, Module, Place, ReachableFrom,
+        Reason, Site, names,
     },
     domain::{Blocked, check_namespace, versions},
     lint::lint,
@@ -63,7 +63,7 @@ impl Catalog {
         tokio::join!(self.templates.synced(), self.revisions.synced());
     }
 
-    fn topic(template: &str) -> Topic {
+    pub fn topic(template: &str) -> Topic {
         Topic::new(("template", template))
     }
 
@@ -142,6 +142,14 @@ impl Catalog {
             Some(template) => template.spec.service_account_name.clone(),
             // Kept in the status, so that deleting the template does not hand its Sites the operator's own rights.
             None => site.status.as_ref()?.service_account_name.clone(),
+        }
+    }
+
+    /// Kept in the status too, so that deleting the template opens none of its Sites.
+    pub fn reachable_from(&self, site: &Site) -> Option<ReachableFrom> {
+        match self.templates.named(&site.spec.template_ref.name) {
+            Some(template) => template.spec.reachable_from,
+            None => site.status.as_ref()?.reachable_from,
         }
     }
 

@@ -8,9 +8,11 @@ use crate::{
     api::{Detail, Fault, Json, Reason, names},
     domain::Blocked,
     kinds,
-    render::{Manifest, claim_templates, claims_of},
+    render::{
+        Manifest, claim_templates, claims_of,
+        references::{CLAIM, Purpose},
+    },
     runtime::timed,
-    sources::cluster::is_selectable,
 };
 
 pub async fn check_inherited_claims(request: &Request<'_>, objects: &[Manifest]) -> Result<(), Blocked> {
@@ -26,10 +28,8 @@ pub async fn check_inherited_claims(request: &Request<'_>, objects: &[Manifest])
             claim["metadata"]["annotations"][names::OWNER].as_str().is_some_and(|owner| Some(owner) != request.owner())
         };
         for name in names {
-            let claim = request.view.facts(("", "PersistentVolumeClaim"), &name).await?;
-            if claim.is_some_and(
-                |claim| if is_made { is_anothers(&claim) } else { !is_selectable(&claim, request.owner()) },
-            ) {
+            let Some(claim) = request.view.facts(CLAIM, &name).await? else { continue };
+            if if is_made { is_anothers(&claim) } else { !request.may_use(&claim, Purpose::Other).await? } {
                 return Err(Fault::new(Reason::Conflict, Detail::AnothersClaim { claim: name }).into());
             }
         }

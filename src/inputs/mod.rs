@@ -11,6 +11,7 @@ mod ports;
 mod project_paths;
 mod references;
 mod render_permits;
+mod rendered_references;
 mod request;
 mod resolve;
 mod secrets;

@@ -1,17 +1,19 @@
 //! From a Site and a package to what the Site should have. Nothing is written.
 
+use std::sync::Arc;
+
 use kube::{Resource, ResourceExt};
 
 use super::{
-    names::check_names, ports::PortPlan, project_paths::check_project_paths, render_permits, request::Request, resolve,
-    stack::StackPlan, volumes::Volumes,
+    names::check_names, ports::PortPlan, project_paths::check_project_paths, render_permits,
+    rendered_references::check_references, request::Request, resolve, stack::StackPlan, volumes::Volumes,
 };
 use crate::{
     api::{Detail, Estimate, Exposure, Fault, JsonMap, Mask, Message, ObjectId, Reason, Site},
     apply::{Parent, Wanted},
     domain::Blocked,
     params::{Automatic, Identity, Parameter, Source},
-    render::{Demand, Input, Manifest, estimate, render, revealable, withhold},
+    render::{Demand, Input, Manifest, PodAdditions, check_gpu_variables, estimate, render, revealable, withhold},
 };
 
 /// What a Site should have.
@@ -66,6 +68,7 @@ pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Blocke
         render_permits::with_permit(view, || {
             let mut rendered = render(&input).map_err(failed)?;
             let withheld = withhold(&input, &mut rendered, &hidden, mask)?;
+            check_gpu_variables(&input, &rendered.objects)?;
             let exposes = check_project_paths(request, &input, &rendered.objects)?;
             // It takes a render of its own, and a preview has no use for it.
             let revealable = if request.stand_ins.is_none() { revealable(&input, &rendered) } else { Vec::new() };
@@ -88,10 +91,19 @@ pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Blocke
         .filter_map(|name| resolved.values.get(name))
         .for_each(|value| from_secrets.hide(value));
     let generated = resolved.generated.into_manifest(&identity, &rendered.objects, volumes.holds_data)?;
-    let generated =
-        generated.map(|(id, body)| Wanted { id, body, depends_on: Vec::new(), ignored: Vec::new(), as_operator: true });
-    let wanted =
-        |Manifest { id, body, depends_on, ignored, .. }| Wanted { id, body, depends_on, ignored, as_operator: false };
+    let references = check_references(request, &input, &rendered.objects, generated.as_ref().map(|(id, _)| id));
+    request.unless_unseen(Box::pin(references).await)?;
+    let additions = Arc::new(PodAdditions::new(&input, request.owner()));
+    let wanted = |id, body, depends_on, ignored, as_operator| Wanted {
+        id,
+        body,
+        depends_on,
+        ignored,
+        as_operator,
+        additions: additions.clone(),
+    };
+    let generated = generated.map(|(id, body)| wanted(id, body, Vec::new(), Vec::new(), true));
+    let wanted = |Manifest { id, body, depends_on, ignored, .. }| wanted(id, body, depends_on, ignored, false);
     let parameters: JsonMap = resolved.values.into_iter().filter(|(name, _)| !hidden(name)).collect();
     let lasts = |name: &str| schema.parameters.get(name).and_then(Parameter::source).is_some_and(Source::lasts);
     // An address that the template has been told stays, even if the platform's domain changes.

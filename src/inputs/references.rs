@@ -7,14 +7,12 @@ use crate::{
     api::{Detail, Fault, Json, Reason, items_of, names},
     domain::Blocked,
     params::{Parameter, Source},
+    render::references::{CLAIM, Purpose, SECRET},
     sources::{
-        cluster::{self, is_pull_secret, is_selectable, kind_and_group},
+        cluster::{self, is_pull_secret, kind_and_group},
         nearest_choices,
     },
 };
-
-pub const SECRET: (&str, &str) = ("", "Secret");
-const CLAIM: (&str, &str) = ("", "PersistentVolumeClaim");
 
 /// The nearest choices are only a help, and not worth a long wait.
 const SUGGESTING: Duration = Duration::from_secs(2);
@@ -29,11 +27,12 @@ pub async fn check(
     // No watch will tell when a kind is installed.
     let mut lacks_kind = false;
     let (kind, found) = match parameter.source() {
-        Some(Source::Claims) => (CLAIM.1.to_owned(), selectable(request, CLAIM, name).await?),
+        Some(Source::Claims) => (CLAIM.1.to_owned(), selectable(request, CLAIM, name, Purpose::Other).await?),
         Some(Source::Objects) => {
             (parameter.listed.join(" or "), native_resource(request, &parameter.listed, name, &mut lacks_kind).await?)
         }
-        _ => (SECRET.1.to_owned(), selectable(request, SECRET, name).await?),
+        Some(Source::PullSecrets) => (SECRET.1.to_owned(), selectable(request, SECRET, name, Purpose::Pull).await?),
+        _ => (SECRET.1.to_owned(), selectable(request, SECRET, name, Purpose::Other).await?),
     };
     let Some(object) = found else {
         let hint = if suggest { nearest(request, parameter, name).await } else { None };
@@ -59,14 +58,26 @@ pub fn has_key(secret: &Json, name: &str, key: &str) -> Result<(), Fault> {
     })
 }
 
-async fn selectable(request: &Request<'_>, group_kind: (&str, &str), name: &str) -> Result<Option<Arc<Json>>, Blocked> {
-    let object = if names::is_object_name(name) { request.view.facts(group_kind, name).await? } else { None };
-    Ok(object.filter(|object| is_selectable(object, request.owner())))
+async fn selectable(
+    request: &Request<'_>,
+    group_kind: (&str, &str),
+    name: &str,
+    purpose: Purpose,
+) -> Result<Option<Arc<Json>>, Blocked> {
+    let may_be_chosen = names::is_object_name(name) && !names::is_values_secret(name);
+    match if may_be_chosen { request.view.facts(group_kind, name).await? } else { None } {
+        Some(object) if request.may_use(&object, purpose).await? => Ok(Some(object)),
+        _ => Ok(None),
+    }
 }
 
 pub fn not_found(request: &Request<'_>, kind: &str, name: &str, hint: Option<String>) -> Fault {
     let (kind, name, namespace) = (kind.to_owned(), name.to_owned(), request.view.namespace().to_owned());
-    Fault::new(Reason::ReferenceNotFound, Detail::NoSuchObject { kind, name, namespace, hint })
+    let detail = match request.owner() {
+        Some(_) => Detail::NotOffered { kind, name, namespace, hint },
+        None => Detail::NoSuchObject { kind, name, namespace, hint },
+    };
+    Fault::new(Reason::ReferenceNotFound, detail)
 }
 
 async fn native_resource(
@@ -79,7 +90,7 @@ async fn native_resource(
         let kind = request.view.kind_named(kind_and_group(kind)).await?;
         *lacks_kind |= kind.is_none();
         if let Some(kind) = kind.filter(|kind| kind.namespaced)
-            && let Some(object) = selectable(request, kind.group_kind(), name).await?
+            && let Some(object) = selectable(request, kind.group_kind(), name, Purpose::Other).await?
         {
             return Ok(Some(object));
         }

@@ -2,11 +2,12 @@
 
 use super::{catalog::Catalog, world::World};
 use crate::{
-    api::{JsonMap, ObjectId, PlatformSpec, Site, SiteStatus},
+    api::{Fault, Json, JsonMap, ObjectId, PlatformSpec, Reason, Site, SiteStatus},
     domain::Blocked,
     package::Package,
+    render::references::Purpose,
     runtime::View,
-    sources::Project,
+    sources::{Project, offers::Offers},
 };
 
 pub struct Request<'a> {
@@ -47,6 +48,21 @@ impl Request<'_> {
 
     pub(super) fn owner(&self) -> Option<&str> {
         self.site.spec.owner.as_ref().map(|owner| owner.username.as_str())
+    }
+
+    /// Whether the object is its owner's, or has been offered.
+    pub(super) async fn may_use(&self, object: &Json, purpose: Purpose) -> Result<bool, Fault> {
+        let (mut offers, sites, namespace) = (Offers::to(self.owner()), &self.world.sites, self.view.namespace());
+        offers.add_site(self.site, self.status);
+        if offers.depends_on_sites(object, purpose) && !offers.include(object, purpose) {
+            self.view.subscribe(World::offers_topic(namespace));
+            let all =
+                if sites.is_listed() { Ok(sites.within(namespace)) } else { sites.list(Some(namespace), "").await };
+            for site in all.map_err(|error| Fault::new(Reason::SourceUnavailable, error.detail()))? {
+                site.status.iter().for_each(|status| offers.add_site(&site, status));
+            }
+        }
+        Ok(offers.include(object, purpose))
     }
 
     pub(super) fn project(&self) -> Project {

@@ -7,7 +7,7 @@ use rand::distr::{Alphanumeric, SampleString};
 use serde_json::json;
 
 use super::{
-    references::{SECRET, has_key, not_found},
+    references::{has_key, not_found},
     request::Request,
 };
 use crate::{
@@ -15,8 +15,10 @@ use crate::{
     domain::Blocked,
     kinds,
     params::{Identity, Parameter, Rule, canonical_name},
-    render::Manifest,
-    sources::cluster::is_selectable,
+    render::{
+        Manifest,
+        references::{Purpose, SECRET},
+    },
 };
 
 /// About 190 bits.
@@ -62,9 +64,10 @@ pub async fn add_parameters_from(
 
 async fn read_key(request: &Request<'_>, SecretKeyRef { name, key }: &SecretKeyRef) -> Result<Json, Blocked> {
     let secret = if names::is_object_name(name) { request.view.contents(SECRET, name).await? } else { None };
-    let secret = secret
-        .filter(|secret| is_selectable(secret, request.owner()))
-        .ok_or_else(|| not_found(request, "Secret", name, None))?;
+    let secret = match secret {
+        Some(secret) if request.may_use(&secret, Purpose::Other).await? => secret,
+        _ => return Err(not_found(request, "Secret", name, None).into()),
+    };
     has_key(&secret, name, key)?;
     text_at(&secret, key).map(Json::from).ok_or_else(|| {
         Fault::new(Reason::InvalidParameters, format!("`{key}` of Secret/{name} is not UTF-8 text")).into()

@@ -9,7 +9,7 @@ use crate::{
     api::{Detail, Fault, JsonMap, Key, Reason, Site, names},
     domain::{Blocked, Until, Wait},
     params::{Identity, Parameter, Source},
-    sources::cluster::is_usable,
+    sources::offers::is_usable,
 };
 
 /// A Site that already runs on it is not disturbed while it is stopped or unwell.

@@ -48,10 +48,10 @@ impl World {
         Self {
             platforms: Store::new(client),
             kinds: Store::new(client),
-            sites: Arc::new(Store::new(client)),
+            sites: Arc::new(Store::of_sites(client)),
             flavors: Store::new(client),
             nodes: Store::new(client).trimmed(trim_node),
-            leases: Store::new(client).labelled(leases::LABEL).indexed_by(leases::site_of),
+            leases: Store::new(client).local().labelled(leases::LABEL).indexed_by(leases::site_of),
             outside: Arc::default(),
             taking_ports: ProjectLocks::default(),
         }
@@ -129,6 +129,11 @@ impl World {
 
     pub fn site_topic(site: &Key) -> Topic {
         Topic::new(("used", site))
+    }
+
+    /// Notified when a Site that the project offers to its members changes.
+    pub fn offers_topic(namespace: &str) -> Topic {
+        Topic::new(("offered Sites", namespace))
     }
 
     pub fn platform_topic() -> Topic {

@@ -27,6 +27,9 @@ pub(super) struct Custom {
 pub struct PodSet {
     pub template: Json,
     pub count: i64,
+    /// Whether it may run more pods than these, or larger ones, and the rule cannot say how many.
+    #[serde(default, rename = "atLeast")]
+    pub is_lower_bound: bool,
 }
 
 fn holds(expression: Option<&Expression>, scope: &Scope) -> Result<bool, String> {

@@ -1,11 +1,15 @@
 //! CEL over one object, at a bounded cost.
 //!
 //! The crate has no limit of its own. So each read of data, and each list that is looped over, is wrapped in a call that
-//! charges its size. Nothing else can make a value grow or a loop go on.
+//! charges its size. Nothing else can make a value grow or a loop go on. `matches` is replaced by one that
+//! charges for its pattern.
 
-use std::sync::{
-    Arc, LazyLock,
-    atomic::{AtomicUsize, Ordering},
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use cel::{
@@ -13,6 +17,8 @@ use cel::{
     common::ast::{CallExpr, EntryExpr, Expr, LiteralValue},
     objects::OptionalValue,
 };
+use parking_lot::Mutex;
+use regex_automata::meta::Regex;
 
 use crate::api::{Json, limits};
 
@@ -21,6 +27,7 @@ const BUDGET: usize = 1_000_000;
 const LONGEST: usize = 4096;
 const DEEPEST: u16 = 40;
 const CHARGE: &str = "@charge";
+const MATCHES: &str = "@matches";
 const VARIABLES: [&str; 5] = ["apiVersion", "kind", "metadata", "spec", "status"];
 /// They do more than their arguments' size pays for.
 const UNBOUNDED: [&str; 2] = ["range", "distinct"];
@@ -57,20 +64,47 @@ impl Scope {
         let account = spent.clone();
         let charge = move |value: Value, times: i64| {
             let cost = size(&value).saturating_add(length(&value).saturating_mul(times.try_into().unwrap_or(0)));
-            let before = account.fetch_add(cost.min(BUDGET + 1), Ordering::Relaxed);
-            if before.saturating_add(cost) > BUDGET {
-                Err(ExecutionError::function_error(CHARGE, "spent"))
-            } else {
-                Ok(value)
-            }
+            spend(&account, cost).map(|()| value)
         };
         context.add_function(CHARGE, charge).expect("no function of CEL has this name");
+        let (account, patterns) = (spent.clone(), Mutex::new(HashMap::new()));
+        let matches =
+            move |text: Arc<String>, pattern: Arc<String>| matches(&text, &pattern, &mut patterns.lock(), &account);
+        context.add_function(MATCHES, matches).expect("no function of CEL has this name");
         Self { context, spent }
     }
 
     fn lacks(&self, expr: Expr) -> bool {
         matches!(self.context.resolve(&IdedExpr { id: 0, expr }), Err(ExecutionError::UndeclaredReference(_)))
     }
+}
+
+fn spend(account: &AtomicUsize, cost: usize) -> Result<(), ExecutionError> {
+    let before = account.fetch_add(cost.min(BUDGET + 1), Ordering::Relaxed);
+    (before.saturating_add(cost) <= BUDGET).then_some(()).ok_or_else(|| ExecutionError::function_error(CHARGE, "spent"))
+}
+
+/// Compiling takes time in proportion to the automaton's size, and matching at worst to that times the text's length.
+fn matches(
+    text: &str,
+    pattern: &Arc<String>,
+    compiled: &mut HashMap<Arc<String>, Regex>,
+    account: &AtomicUsize,
+) -> Result<bool, ExecutionError> {
+    const LEAST_TO_COMPILE: usize = 1000;
+    if !compiled.contains_key(pattern) {
+        spend(account, LEAST_TO_COMPILE * (1 + pattern.len() / 16))?;
+        let regex = Regex::new(pattern).map_err(|error| {
+            // A loop may go on past an error, and finding one may have taken as long as the largest pattern.
+            drop(spend(account, BUDGET / 2));
+            ExecutionError::function_error("matches", error)
+        })?;
+        spend(account, regex.memory_usage() / 16)?;
+        compiled.insert(pattern.clone(), regex);
+    }
+    let regex = &compiled[pattern];
+    spend(account, (1 + text.len()).saturating_mul(1 + regex.memory_usage() / 1024) / 16)?;
+    Ok(regex.is_match(text))
 }
 
 /// A null counts as absent, as it does in Kubernetes. Whole numbers are signed, as CEL's literals are.
@@ -196,6 +230,10 @@ impl Meter {
                 }
                 for (position, argument) in call.args.iter_mut().enumerate() {
                     nodes += self.visit(argument, depth, is_read && position == 0)?;
+                }
+                if call.func_name == "matches" {
+                    call.func_name = MATCHES.into();
+                    call.args.splice(..0, call.target.take().map(|text| *text));
                 }
             }
             Expr::List(list) => {

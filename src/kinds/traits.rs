@@ -1,6 +1,6 @@
 //! How a kind is rendered and applied. No `GspKind` changes this, so a rule's edit never changes a manifest.
 
-use std::sync::LazyLock;
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use serde::Deserialize;
 
@@ -34,6 +34,12 @@ pub struct Traits {
     pub longest_name: Option<usize>,
     /// The keys of its spec that hold a pod's spec with no template around it, whose `model` is a container too.
     pub inline_pods: Vec<String>,
+    /// Its schema is known to take labels in each pod template. Another kind's may refuse them, unless it has some.
+    pub takes_pod_labels: bool,
+    /// The path in its spec whose labels and annotations its controller puts on the objects that it makes.
+    pub inherited_metadata: Option<String>,
+    /// The labels of its controller's pods, if those connect to its own.
+    pub called_by: BTreeMap<String, String>,
     /// For lint, which has no cluster to ask.
     pub cluster_scoped: bool,
 }

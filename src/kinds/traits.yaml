@@ -25,8 +25,16 @@
 
 # Custom kinds
 - {group: "*", kinds: [StatefulSet], makesClaims: true}
-- {group: ray.io, kinds: [RayJob, RayService], longestName: 47}
-- {group: ray.io, kinds: [RayCluster], longestName: 53}
+- {group: ray.io, kinds: [RayJob, RayService], longestName: 47, takesPodLabels: true, calledBy: &kuberay {app.kubernetes.io/component: kuberay-operator}}
+- {group: ray.io, kinds: [RayCluster], longestName: 53, takesPodLabels: true, calledBy: *kuberay}
+- {group: kubeflow.org, kinds: [MPIJob, PyTorchJob, TFJob], takesPodLabels: true}
+- {group: jobset.x-k8s.io, kinds: [JobSet], takesPodLabels: true}
+- {group: leaderworkerset.x-k8s.io, kinds: [LeaderWorkerSet], takesPodLabels: true}
+- {group: batch.volcano.sh, kinds: [Job], takesPodLabels: true}
+- {group: keda.sh, kinds: [ScaledObject], order: 5, autoscaler: true, calledBy: {app: keda-operator}}
+- {group: postgresql.cnpg.io, kinds: [Cluster], inheritedMetadata: inheritedMetadata, calledBy: {app.kubernetes.io/name: cloudnative-pg}}
+- {group: kubevirt.io, kinds: [VirtualMachine], inheritedMetadata: template.metadata}
+- {group: cert-manager.io, kinds: [Certificate], inheritedMetadata: secretTemplate}
 - {group: serving.kserve.io, kinds: [InferenceService], inlinePods: [predictor, transformer, explainer]}
 
 # Kinds that no Site may make

@@ -4,6 +4,7 @@ mod fields;
 mod heat;
 mod kinds;
 mod objects;
+pub(crate) mod passwords;
 mod probes;
 mod samples;
 mod schemas;
@@ -78,6 +79,7 @@ fn trials(package: &Package, rules: Option<&Rules>, schemas: &mut Schemas) -> Ve
             objects::against_schemas(input, &rendered, &most, schemas),
             objects::withheld_outputs(input, &mut rendered),
             objects::kept_quotes(input, &rendered),
+            passwords::constants(package, &rendered, &most),
             named_by_position(input, &rendered),
             chosen_project_paths(input, &rendered),
             kinds::uncounted_devices(input, &rendered.objects),

@@ -32,7 +32,11 @@ impl Samples {
 
     /// Whether a guess may be why a field has this value's type. Text that looks like a number was quoted by the author.
     pub fn may_have_made(&self, value: &Json) -> bool {
-        !value.is_string() && self.guesses.iter().any(|guess| text_of(guess) == text_of(value))
+        !value.is_string() && self.has_guessed(&text_of(value))
+    }
+
+    pub fn has_guessed(&self, text: &str) -> bool {
+        self.guesses.iter().any(|guess| text_of(guess) == text)
     }
 }
 

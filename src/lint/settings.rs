@@ -11,7 +11,7 @@ use crate::{
     package::{FORMS, METADATA, SETTINGS, SITE},
 };
 
-const KEYS: [&str; 4] = ["namespaceSelector", "rollout", "serviceAccountName", "revisionHistoryLimit"];
+const KEYS: [&str; 5] = ["namespaceSelector", "reachableFrom", "rollout", "serviceAccountName", "revisionHistoryLimit"];
 
 pub fn misplaced(files: &Files) -> Vec<Diagnostic> {
     let mut findings = Vec::new();

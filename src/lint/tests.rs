@@ -76,3 +76,19 @@ fn a_cycle_or_a_misspelt_annotation_fails_lint() {
         assert_found(&lint(&files(V2, &map(annotation), "")).findings, Severity::Trial, expected);
     }
 }
+
+#[test]
+fn a_constant_password_is_pointed_out_wherever_it_stands() {
+    let secret = |rest: &str| format!("image: a\n- {{apiVersion: v1, kind: Secret, metadata: {{name: s}}, {rest} }}");
+    for (parameters, rest) in [
+        ("", "env: [{name: DB_PASSWORD, value: hunter22}]".to_owned()),
+        ("", "args: [\"redis://:hunter22@cache\"]".to_owned()),
+        ("", secret("data: {admin-password: aHVudGVyMjI=}")),
+        ("x: {hidden: true, default: hunter22}", secret("stringData: {token: \"{{ x }}\"}")),
+    ] {
+        assert_found(&findings(parameters, &rest), Severity::Warning, "a constant password");
+    }
+    for parameters in ["x: {label: generated_secret}", "x: {hidden: true}"] {
+        assert_eq!(findings(parameters, &secret("stringData: {user: admin, password: \"{{ x }}\"}")), []);
+    }
+}

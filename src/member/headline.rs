@@ -98,9 +98,10 @@ impl Headline {
             })
         };
         let of_detail = |detail: &Detail| match detail {
-            Detail::NeverFits { .. } | Detail::NeverAllowed { .. } | Detail::NeverFitsCloud { .. } => {
-                Some(Self::TooLarge)
-            }
+            Detail::NeverFits { .. }
+            | Detail::NeverAllowed { .. }
+            | Detail::Uncounted { .. }
+            | Detail::NeverFitsCloud { .. } => Some(Self::TooLarge),
             Detail::OwnerShort { .. } => Some(Self::OwnerFull),
             _ => None,
         };

@@ -13,6 +13,15 @@ pub fn is_secret_value(schema: &Schema, name: &str, value: &Json) -> bool {
     schema.is_hidden(name) && *value != json!([])
 }
 
+/// The parameters whose hidden values stand in the Site itself. A variable that only refers to a Secret shows nothing.
+pub fn hidden_in_spec(site: &Site, schema: &Schema) -> Vec<String> {
+    let refers = |item: &Json| item["secret"].as_str().is_some_and(|secret| !secret.is_empty());
+    let shows_nothing =
+        |value: &Json| value.is_null() || value.as_array().is_some_and(|items| items.iter().all(refers));
+    let given = super::given_by(site).into_iter();
+    given.filter(|(name, value)| schema.is_hidden(name) && !shows_nothing(value)).map(|(name, _)| name).collect()
+}
+
 pub fn values_secret_name(site: &str) -> String {
     format!("{site}{}", names::VALUES_SECRET)
 }

@@ -1,6 +1,9 @@
 //! Data that has outlived its Site: claims, Secrets and ConfigMaps that have its marks and no owner reference.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use k8s_openapi::api::{
     apps::v1::{Deployment, StatefulSet},
@@ -19,6 +22,7 @@ use super::rights;
 use crate::{
     api::{Json, ObjectId, Quantity, Site, names},
     render::{claim_templates, objects_used_by, pods},
+    runtime::{RequestError, Store},
 };
 
 const CLAIM: &str = "PersistentVolumeClaim";
@@ -88,7 +92,7 @@ fn line_of(metadata: &ObjectMeta) -> Option<Line> {
 }
 
 /// With no project, those of the whole cluster.
-pub async fn list(client: &Client, project: Option<&str>) -> kube::Result<Vec<Kept>> {
+pub async fn list(client: &Client, project: Option<&str>) -> Result<Vec<Kept>, RequestError> {
     let (labelled, mut lines) = (ListParams::default().labels(names::SITE_LABEL), BTreeMap::<Line, Vec<_>>::new());
     for kind in kinds() {
         let api = api(client, project, &kind);
@@ -108,9 +112,7 @@ pub async fn list(client: &Client, project: Option<&str>) -> kube::Result<Vec<Ke
             lines.entry(line).or_default().push((kind.kind.clone(), size, metadata));
         }
     }
-    let sites =
-        project.map_or_else(|| Api::<Site>::all(client.clone()), |project| Api::namespaced(client.clone(), project));
-    let sites = sites.list(&ListParams::default()).await?.items;
+    let sites = Store::of_sites(client).list(project, "").await?;
     for site in &sites {
         let (template, owner) = (site.spec.template_ref.name.clone(), site.owner_name().map(str::to_owned));
         lines.remove(&(site.namespace().unwrap_or_default(), site.name_any(), template, owner));
@@ -158,7 +160,7 @@ enum Use {
 }
 
 impl Users {
-    async fn within(client: &Client, project: &str, sites: &[Site]) -> kube::Result<Self> {
+    async fn within(client: &Client, project: &str, sites: &[Arc<Site>]) -> kube::Result<Self> {
         let mut users = Vec::new();
         let (pod, deployment) = (ApiResource::erase::<Pod>(&()), ApiResource::erase::<Deployment>(&()));
         let (set, job, cron) = (

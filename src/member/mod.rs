@@ -13,7 +13,7 @@ pub mod rights;
 pub mod usage;
 
 pub use columns::ColumnReader;
-pub use hidden::{is_secret_value, parameter_from, saved_variables, values_secret, values_secret_name};
+pub use hidden::{hidden_in_spec, is_secret_value, parameter_from, saved_variables, values_secret, values_secret_name};
 use k8s_openapi::{
     api::authentication::v1::{SelfSubjectReview, UserInfo},
     jiff::{SignedDuration, Timestamp},
@@ -46,6 +46,12 @@ pub fn owner(user: &UserInfo, schema: &Schema) -> Result<Json, &'static str> {
             "the template needs your user id, and the cluster knows none for you; ask a project admin to make the Site",
         ),
     }
+}
+
+/// The roster's next run compares its cells with `shown`, the values that are not hidden.
+pub fn add_to_roster(site: &mut Site, group: &str, shown: &Json) {
+    site.labels_mut().insert(names::GROUP_LABEL.into(), group.into());
+    site.annotations_mut().insert(names::ROSTER_VALUES.into(), shown.to_string());
 }
 
 pub fn given_by(site: &Site) -> JsonMap {

@@ -74,6 +74,9 @@ fn variable(key: &str, value: &Json, secret: Option<String>) -> Result<Json, Row
     if key.is_empty() || key.starts_with(|c: char| c.is_ascii_digit()) || !is_key(key) {
         return Err(RowFault::VariableName);
     }
+    if key.starts_with(names::NVIDIA_PREFIX) {
+        return Err(RowFault::GpuVariable);
+    }
     let value = if value.is_null() {
         "".into()
     } else {

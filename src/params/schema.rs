@@ -94,10 +94,8 @@ impl Schema {
     ) -> Accepted {
         let mut accepted = Accepted::default();
         let size = serde_json::to_string(given).map_or(0, |text| text.len());
-        if size > limits::PARAMETER_BYTES {
-            accepted
-                .faults
-                .push(format!("the parameters take {} KiB, past the limit of 128 KiB", size.div_ceil(1024)).into());
+        if let Err(why) = limits::check_parameters(size) {
+            accepted.faults.push(why.into());
             return accepted;
         }
         let mut by_name = IndexMap::new();

@@ -5,7 +5,7 @@ use axum::{
     body::Body,
     extract::{Path, Query},
     http::{HeaderMap, StatusCode, header::LOCATION},
-    response::IntoResponse,
+    response::{IntoResponse, Response},
     routing::get,
 };
 use serde::{Deserialize, Serialize};
@@ -142,7 +142,7 @@ async fn get_solution(
     let reviewed = member.review("create").await?;
     let solution = reviewed.solution(&name).await?;
     let schema = solution.schema(&member.project, "example")?;
-    let listings = reviewed.listings(&schema).await?;
+    let listings = reviewed.listings(&schema, None).await?;
     if let Some((name, why)) = listings.unlisted.iter().find(|(_, why)| matches!(why, Unlisted::Unavailable(_))) {
         return Err(Problem::new(
             StatusCode::SERVICE_UNAVAILABLE,
@@ -168,6 +168,7 @@ async fn list_sites(member: Member, locale: Locale) -> Outcome<Json<Sites>> {
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase")]
 struct NewSite {
     #[schema(pattern = "^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$")]
     name: String,
@@ -175,22 +176,46 @@ struct NewSite {
     #[serde(default)]
     #[schema(value_type = Object)]
     parameters: JsonMap,
+    /// Whose Site it is. Anyone but the caller needs the verb `act-as`.
+    owner: Option<String>,
+    /// That owner's user id, for a template that needs one.
+    owner_id: Option<String>,
+    /// The roster that it belongs to, which becomes its label `gsp.io/group`.
+    group: Option<String>,
 }
 
-/// Makes a Site, with the caller as its owner.
+#[derive(Deserialize, IntoParams)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+struct CreateOptions {
+    /// Check everything, and make nothing.
+    #[serde(default)]
+    dry_run: bool,
+}
+
+/// Makes a Site. The caller is its owner, unless the body names another.
 ///
 /// A parameter may also come as the header `x-extra-property-<name>`. Nothing is made unless every value fits.
-#[utoipa::path(post, path = "/api/v1/projects/{project}/sites", params(InProject), request_body = NewSite,
-    responses((status = CREATED, body = SiteView)))]
-async fn create_site(member: Member, headers: HeaderMap, Json(mut new): Json<NewSite>) -> Outcome<impl IntoResponse> {
+#[utoipa::path(post, path = "/api/v1/projects/{project}/sites", params(InProject, CreateOptions), request_body = NewSite,
+    responses((status = CREATED, body = SiteView), (status = OK, body = SiteView, description = "For a dry run")))]
+async fn create_site(
+    member: Member,
+    Query(CreateOptions { dry_run }): Query<CreateOptions>,
+    headers: HeaderMap,
+    Json(mut new): Json<NewSite>,
+) -> Outcome<Response> {
     let reviewed = member.review("create").await?;
     let solution = reviewed.solution(&new.solution).await?;
     add_from_headers(&mut new.parameters, &headers, solution.package.example_schema())?;
-    let submission = Submission::of_new(reviewed, &solution, &new.name, &new.parameters)?;
+    let owner = member.user_to_act_as(new.owner, new.owner_id).await?;
+    let submission = Submission::of_new(reviewed, &solution, &new.name, &owner, &new.parameters)?.in_group(new.group);
     Box::pin(submission.check_values()).await?;
+    if dry_run {
+        return Ok(Json(SiteView::without_columns(&submission.try_out().await?)).into_response());
+    }
     let site = Box::pin(submission.carry_out(None)).await?;
     let location = format!("/api/v1/projects/{}/sites/{}", member.project, new.name);
-    Ok((StatusCode::CREATED, [(LOCATION, location)], Json(SiteView::without_columns(&site))))
+    Ok((StatusCode::CREATED, [(LOCATION, location)], Json(SiteView::without_columns(&site))).into_response())
 }
 
 fn add_from_headers(values: &mut JsonMap, headers: &HeaderMap, schema: &Schema) -> Outcome<()> {

@@ -1,5 +1,7 @@
 //! Who is asking, and for which project.
 
+use std::sync::Arc;
+
 use axum::{
     extract::{FromRequestParts, Path},
     http::{HeaderMap, HeaderValue, Request, StatusCode, header::AUTHORIZATION, request::Parts},
@@ -18,6 +20,7 @@ use super::{
 use crate::{
     api::{Site, names},
     member::{self, rights},
+    runtime::Store,
 };
 
 #[derive(Clone)]
@@ -109,6 +112,10 @@ impl Member {
         Api::namespaced(self.caller.client.clone(), &self.project)
     }
 
+    pub async fn list_sites(&self) -> Outcome<Vec<Arc<Site>>> {
+        Ok(Store::of_sites(&self.caller.client).list(Some(&self.project), "").await?)
+    }
+
     pub async fn review(&self, verb: &str) -> Outcome<Reviewed<'_>> {
         if self.caller.may(verb, &self.project).await? {
             return Ok(Reviewed { member: self, portal: &self.caller.portal });
@@ -128,6 +135,16 @@ impl Member {
             ]
         };
         Err(Problem { words: Some(Box::new(words.map(str::to_owned))), ..Problem::new(StatusCode::FORBIDDEN, message) })
+    }
+
+    /// The owner of a new Site. The right is asked first, since checking a Site's values looks at its owner's objects.
+    pub async fn user_to_act_as(&self, username: Option<String>, id: Option<String>) -> Outcome<UserInfo> {
+        let own = &self.caller.user;
+        if (username.is_none() || username == own.username) && (id.is_none() || id == own.uid) {
+            return Ok(own.clone());
+        }
+        self.review("act-as").await?;
+        Ok(UserInfo { username: username.or_else(|| own.username.clone()), uid: id, ..UserInfo::default() })
     }
 
     pub async fn check_may_change(&self, site: &Site) -> Outcome<()> {

@@ -12,7 +12,7 @@ use serde_json::json;
 
 use super::{caller::Reviewed, submission::Submission};
 use crate::{
-    api::{Amounts, Detail, GspPlatform, GspPolicy, Quantity, Resources, Site, names},
+    api::{Amounts, Detail, GspPlatform, GspPolicy, ObjectId, Quantity, Resources, Site, names},
     domain::{
         policy::{
             allowance::{self, Applicant, Holder, SITES, held_by, of_estimate},
@@ -87,7 +87,7 @@ impl Submission<'_> {
         }
         if package.metadata.container_type == ContainerType::Vm {
             estimate.is_quota_known = self.add_cloud(&mut estimate).await.is_some();
-            self.add_allowance(&mut estimate, takes, &others).await;
+            self.add_allowance(&mut estimate, (takes, None), &others).await;
         } else {
             let running = self.stored.filter(|stored| stored.timing().start_time.is_some());
             let holds = if let Some(running) = running {
@@ -96,8 +96,8 @@ impl Submission<'_> {
                 Default::default()
             };
             estimate.is_quota_known = self.add_quota(&mut estimate, needs.as_ref(), holds, &others).await.is_some();
-            self.add_allowance(&mut estimate, needs.map(|needs| needs.peak.totals()).unwrap_or_default(), &others)
-                .await;
+            let takes = needs.map(|needs| (needs.peak.totals(), needs.uncounted)).unwrap_or_default();
+            self.add_allowance(&mut estimate, takes, &others).await;
         }
         if !estimate.is_known {
             estimate.rows.values_mut().for_each(|row| row.needed = None);
@@ -160,7 +160,12 @@ impl Submission<'_> {
         Some(())
     }
 
-    async fn add_allowance(&self, estimate: &mut Estimate, takes: Resources, others: &[Arc<Site>]) -> Option<()> {
+    async fn add_allowance(
+        &self,
+        estimate: &mut Estimate,
+        (takes, uncounted): (Resources, Option<ObjectId>),
+        others: &[Arc<Site>],
+    ) -> Option<()> {
         let mut policies = all::<GspPolicy>(&self.reviewed.portal.own).await.ok()?;
         policies.retain(|policy| policy.spec.per_owner.is_some());
         policies.first()?;
@@ -174,7 +179,8 @@ impl Submission<'_> {
             estimate.rows.entry(name).or_insert(Row { needed: Some(needed), ..Row::default() }).allowed = Some(allowed);
         }
         let holds = self.stored.and_then(|stored| held_by(stored, &estimate.gpu_resource));
-        let refusals = Applicant { wants: Holder::new(&self.site, takes), holds, policies }.refusals(&holders, &[]);
+        let refusals =
+            Applicant { wants: Holder::new(&self.site, takes), holds, uncounted, policies }.refusals(&holders, &[]);
         // The operator asks the allowance first.
         estimate.waits_for.splice(..0, refusals);
         Some(())

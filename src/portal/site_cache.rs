@@ -26,6 +26,7 @@ pub struct SiteCache {
 
 /// Leaves what a list shows, and what decides who may open it.
 fn trim(site: &mut Site) {
+    site.trim();
     (site.spec.parameters, site.spec.parameters_from) = (None, Vec::new());
     if let Some(status) = &mut site.status {
         (status.parameters, status.outputs) = Default::default();
@@ -54,7 +55,7 @@ impl Reviewed<'_> {
         if store.is_listed() {
             return Ok(store.within(&self.member.project));
         }
-        Ok(self.member.sites().list(&ListParams::default()).await?.into_iter().map(Arc::new).collect())
+        self.member.list_sites().await
     }
 
     /// An item for each change to the project's Sites, or to those of this name or owner. It may have more.

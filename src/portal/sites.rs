@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use futures::{StreamExt, stream};
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
-use kube::{ResourceExt, api::ListParams};
+use kube::ResourceExt;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -192,7 +192,7 @@ impl Reviewed<'_> {
 
 impl Member {
     pub async fn views(&self, locale: &str) -> Outcome<Vec<SiteView>> {
-        let sites = self.sites().list(&ListParams::default()).await?.items;
+        let sites = self.list_sites().await?;
         let reviewed = Reviewed { member: self, portal: &self.caller.portal };
         let reader = ColumnReader::new(&reviewed.portal.own);
         let views: Vec<_> = sites.iter().map(|site| reviewed.view_with(&reader, site, locale)).collect();

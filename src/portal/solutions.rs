@@ -106,7 +106,10 @@ impl Reviewed<'_> {
         })
     }
 
-    pub async fn listings(self, schema: &Schema) -> Outcome<Listings> {
-        Ok(self.project().await?.listings(schema).await)
+    /// For a new Site of the caller's, or for a stored one, which may use what is its own owner's.
+    pub async fn listings(self, schema: &Schema, stored: Option<&Site>) -> Outcome<Listings> {
+        let project = self.project().await?;
+        let owner = stored.map_or(project.owner, |site| site.owner_name().map(str::to_owned));
+        Ok(Project { owner, ..project }.listings(schema).await)
     }
 }

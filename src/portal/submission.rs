@@ -1,9 +1,9 @@
 //! A new or changed Site: checked as the operator would, then written with its hidden values in a Secret.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use axum::http::StatusCode;
-use k8s_openapi::api::core::v1::Secret;
+use k8s_openapi::api::{authentication::v1::UserInfo, core::v1::Secret};
 use kube::{
     Api, Resource, ResourceExt,
     api::{DeleteParams, Patch, PatchParams, PostParams},
@@ -53,10 +53,16 @@ fn with_spec(site: &Site, spec: &Json) -> Outcome<Site> {
 }
 
 impl<'a> Submission<'a> {
-    pub fn of_new(reviewed: Reviewed<'a>, solution: &'a Solution, name: &str, values: &JsonMap) -> Outcome<Self> {
+    pub fn of_new(
+        reviewed: Reviewed<'a>,
+        solution: &'a Solution,
+        name: &str,
+        owner: &UserInfo,
+        values: &JsonMap,
+    ) -> Outcome<Self> {
         let project = &reviewed.member.project;
         let schema = solution.schema(project, if names::is_dns_label(name) { name } else { "example" })?;
-        let owner = member::owner(&reviewed.member.caller.user, &schema).map_err(|why| Problem::of_values([why]))?;
+        let owner = member::owner(owner, &schema).map_err(|why| Problem::of_values([why]))?;
         let spec = json!({"templateRef": {"name": solution.name}, "owner": owner, "parameters": values});
         let site = json!({"metadata": {"name": name, "namespace": project}, "spec": spec}).to_string();
         let site = serde_json::from_str(&site).map_err(|error| Problem::of_values([error.to_string()]))?;
@@ -79,6 +85,14 @@ impl<'a> Submission<'a> {
         site.spec.parameters = serde_json::value::to_raw_value(&values).ok();
         site.spec.parameters_from.retain(|source| stays(&source.name));
         Ok(Self { reviewed, solution, schema, stored: Some(stored), site, token: None })
+    }
+
+    pub fn in_group(mut self, group: Option<String>) -> Self {
+        if let Some(group) = group {
+            let shown = self.split("").0["parameters"].take();
+            member::add_to_roster(&mut self.site, &group, &shown);
+        }
+        self
     }
 
     /// A form's press. The Site remembers it, so that the same press does not act again.
@@ -159,6 +173,12 @@ impl<'a> Submission<'a> {
         with_spec(&self.site, &spec).map(|site| member::for_git(&site, &hidden)).unwrap_or_default()
     }
 
+    /// After `check`. The new Site, if the cluster would let the caller make it.
+    pub async fn try_out(&self) -> Outcome<Site> {
+        let (spec, _) = self.split(&member::values_secret_name(&self.site.name_any()));
+        self.write(&with_spec(&self.site, &spec)?, true).await
+    }
+
     /// After `check`. Nothing is made unless the cluster lets the caller write this very Site.
     pub async fn carry_out(&self, state: Option<State>) -> Outcome<Site> {
         let secret_name = format!("{}-{}", member::values_secret_name(&self.site.name_any()), random_text(6));
@@ -208,10 +228,11 @@ impl<'a> Submission<'a> {
 
     async fn write(&self, site: &Site, dry_run: bool) -> Outcome<Site> {
         let sites = self.reviewed.member.sites();
-        let marks = self.token.clone().map(|token| [(names::SUBMISSION.to_owned(), token)].into());
+        let marks: Option<BTreeMap<_, _>> =
+            self.token.clone().map(|token| [(names::SUBMISSION.to_owned(), token)].into());
         if self.stored.is_none() {
             let mut site = site.clone();
-            site.metadata.annotations = marks;
+            site.annotations_mut().extend(marks.unwrap_or_default());
             return match sites.create(&PostParams { dry_run, field_manager: None }, &site).await {
                 Err(kube::Error::Api(status)) if status.code == 409 => Err(taken(&site.name_any())),
                 made => Ok(made?),

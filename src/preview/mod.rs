@@ -13,7 +13,7 @@ use kube::Client;
 pub use needs::Needs;
 
 use crate::{
-    api::{Fault, JsonMap, Key, Mask, Reason, Site},
+    api::{Fault, JsonMap, Key, Mask, Message, Reason, Site},
     apply::{self, Inventory, Occasion, Step},
     domain::Blocked,
     inputs::{Plan, Request, World, parent_of, plan},
@@ -94,6 +94,13 @@ impl Previewer {
             }
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
+    }
+
+    /// What keeps a stored Site from being rendered, with no hidden value in it.
+    pub async fn faults_of_plan(&self, site: &Site, package: &Package) -> Vec<Message> {
+        let mut mask = Mask::default();
+        let fault = self.plan(site, package, &JsonMap::new(), &mut mask).await.err();
+        fault.map(|fault| fault.redacted(&mask).messages().cloned().collect()).unwrap_or_default()
     }
 
     /// The operator's own checks for conflicts and refusals. There are no steps if it did not get as far as a dry run.

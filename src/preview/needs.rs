@@ -2,10 +2,10 @@
 
 use super::{Previewer, stand_ins::at_fault};
 use crate::{
-    api::{Estimate, JsonMap, Mask, Site},
+    api::{Estimate, JsonMap, Mask, ObjectId, Site},
     inputs::Plan,
     package::Package,
-    render::{Demand, PodDefaults, peak_demand},
+    render::{Demand, PodDefaults, peak_demand, uncounted},
     sources::openstack::Size,
 };
 
@@ -16,6 +16,8 @@ pub struct Needs {
     pub demand: Demand,
     /// What its owner's allowance is asked for.
     pub peak: Demand,
+    /// An object that may take more than that, by an unknown amount.
+    pub uncounted: Option<ObjectId>,
 }
 
 impl Previewer {
@@ -48,6 +50,6 @@ impl Previewer {
             objects.iter().map(|(id, body)| Demand::of_object(rules.get(id.group_kind()), body, defaults)).collect();
         let [demand, peak] = [each.iter().sum(), peak_demand(&objects, &rules, defaults)]
             .map(|it: Demand| it.at_least(plan.declared.as_ref()));
-        Some(Needs { estimate, demand, peak })
+        Some(Needs { estimate, demand, peak, uncounted: uncounted(&objects, &rules, plan.declared.is_some()) })
     }
 }

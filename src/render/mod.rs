@@ -2,21 +2,25 @@
 
 mod additions;
 mod claims;
+mod constants;
 mod demand;
 mod disclosure;
 mod documents;
 mod estimate;
 mod exposure;
 mod flavor;
+mod gpu_variables;
 mod heat;
 mod heat_files;
 mod manifest;
 mod numbers;
 mod peak;
 mod places;
+mod pod_additions;
 mod pod_demand;
 mod pods;
 mod project_paths;
+pub mod references;
 mod relations;
 mod shorthands;
 mod stack;
@@ -26,15 +30,19 @@ mod volume;
 use std::collections::{HashMap, HashSet};
 
 pub use claims::{claim_templates, claims_of};
+pub use constants::{Varying, constants, members_values};
 pub use demand::{Demand, PodClass};
 pub use disclosure::{revealable, withhold, withhold_offline};
 pub use estimate::estimate;
+pub use gpu_variables::check_gpu_variables;
 pub use manifest::Manifest;
-pub use peak::peak_demand;
+pub use peak::{peak_demand, uncounted};
 pub use places::Places;
+pub use pod_additions::{PodAdditions, pod_labels};
 pub use pod_demand::PodDefaults;
 pub use pods::{containers, objects_used_by, pods};
 pub use project_paths::{SITE_NAME, is_open_ended, path_choosers};
+pub use relations::{config_digest, configs_of, contents_digest};
 pub use stack::{Need, Stack, each_map};
 pub use volume::{Volume, bucket_volume, project_volume};
 

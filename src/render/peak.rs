@@ -1,8 +1,8 @@
 //! The most that a Site's objects may come to run without a change to the Site.
 
-use super::{demand::Demand, pod_demand::PodDefaults, relations::scales};
+use super::{demand::Demand, pod_demand::PodDefaults, pods::pods, relations::scales};
 use crate::{
-    api::{Json, ObjectId},
+    api::{Json, ObjectId, items_of},
     kinds::{self, Rules},
 };
 
@@ -32,6 +32,23 @@ pub fn peak_demand(objects: &[(&ObjectId, &Json)], rules: &Rules, defaults: &Pod
     demand
 }
 
+/// The first object that may come to take more than `peak_demand` says, by an unknown amount. `is_declared` says that the
+/// package states what the Site takes.
+pub fn uncounted(objects: &[(&ObjectId, &Json)], rules: &Rules, is_declared: bool) -> Option<ObjectId> {
+    let is_uncounted = |id: &ObjectId, body: &Json| {
+        let (rule, templates) = (rules.get(id.group_kind()), pods(body));
+        let has_own_count = rule.source().is_some_and(|source| source.pods.is_some());
+        if has_own_count && rule.pod_sets(body).is_none_or(|sets| sets.iter().any(|set| set.is_lower_bound)) {
+            return true;
+        }
+        let is_kubernetes_own = !id.group().contains('.') || id.group().ends_with(".k8s.io");
+        let is_opaque = rule.source().is_none() && !is_kubernetes_own && templates.is_empty();
+        let claims_devices = templates.iter().any(|(_, pod)| !items_of(&pod["spec"]["resourceClaims"]).is_empty());
+        !is_declared && (is_opaque || claims_devices || id.group_kind() == ("apps", "DaemonSet"))
+    };
+    objects.iter().find(|(id, body)| is_uncounted(id, body)).map(|(id, _)| ObjectId::clone(id))
+}
+
 /// Ray and KServe scale themselves, up to a `maxReplicas` of their own.
 fn scale_up(part: &mut Json) {
     match part {
@@ -51,6 +68,40 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn unknown_demand_is_not_taken_for_none() {
+        let template = json!({"spec": {"containers": [{}]}});
+        let ray = |workers: Json| json!({"enableInTreeAutoscaling": true, "headGroupSpec": {"template": template}, "workerGroupSpecs": [workers]});
+        let gpus = json!({"limits": {"nvidia.com/gpu": 1}});
+        let claims = json!({"template": {"spec": {"containers": [{}], "resourceClaims": [{"name": "gpu"}]}}});
+        for (version, kind, spec, is_uncounted) in [
+            ("ray.io/v1", "RayCluster", ray(json!({"template": template})), true),
+            ("ray.io/v1", "RayCluster", ray(json!({"template": template, "maxReplicas": 2})), false),
+            ("trainer.kubeflow.org/v1alpha1", "TrainJob", json!({"trainer": {"numNodes": 2}}), true),
+            ("trainer.kubeflow.org/v1alpha1", "TrainJob", json!({"trainer": {"resourcesPerNode": gpus}}), true),
+            (
+                "trainer.kubeflow.org/v1alpha1",
+                "TrainJob",
+                json!({"trainer": {"numNodes": 2, "resourcesPerNode": gpus}}),
+                false,
+            ),
+            (
+                "serving.kserve.io/v1beta1",
+                "InferenceService",
+                json!({"predictor": {"model": {"resources": gpus}}}),
+                true,
+            ),
+            ("example.com/v1", "Simulation", json!({"size": 8}), true),
+            ("apps/v1", "Deployment", claims, true),
+            ("apps/v1", "Deployment", json!({"template": template}), false),
+            ("networking.k8s.io/v1", "Ingress", json!({}), false),
+            ("cert-manager.io/v1", "Certificate", json!({}), false),
+        ] {
+            let (id, body) = (ObjectId::new(version, kind, "a"), json!({"kind": kind, "spec": spec}));
+            assert_eq!(uncounted(&[(&id, &body)], &Rules::default(), false).is_some(), is_uncounted, "{body}");
+        }
+    }
 
     #[test]
     fn what_scales_or_recurs_counts_at_its_most() {

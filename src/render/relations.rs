@@ -69,35 +69,48 @@ fn find_cycle(objects: &[Manifest]) -> Option<Flaw> {
     }
 }
 
+/// The ConfigMaps and Secrets that the workload's pods use, each as `Kind/name`.
+pub fn configs_of(workload: &Json) -> Vec<String> {
+    let mut used = Vec::new();
+    for (_, pod) in pods(workload) {
+        references(&pod["spec"], &mut used);
+    }
+    used.sort();
+    used.dedup();
+    used
+}
+
+/// Nothing unless the object is a ConfigMap or a Secret whose changes restart pods.
+pub fn contents_digest(id: &ObjectId, body: &Json) -> Option<String> {
+    let mut contents = (matches!(id.group_kind(), ("", "ConfigMap" | "Secret")) && opted_in(body))
+        .then(|| serde_json::json!([body["data"], body["binaryData"]]))?;
+    contents.sort_all_objects();
+    Some(names::digest(contents.to_string()))
+}
+
+/// `versions` has, by `Kind/name`, some text that changes with each one's contents.
+pub fn config_digest(workload: &Json, versions: &HashMap<String, String>) -> Option<String> {
+    let all: String = configs_of(workload).iter().filter_map(|name| versions.get(name)).map(String::as_str).collect();
+    (!all.is_empty()).then(|| names::digest(all))
+}
+
+fn opted_in(body: &Json) -> bool {
+    body["metadata"]["annotations"][names::RESTART_ON_CHANGE].as_str().and_then(names::flag) != Some(false)
+}
+
 /// Puts a digest of the ConfigMaps and Secrets that a workload uses on its pods, so that they change together.
 fn restart_on_change(objects: &mut [Manifest]) {
-    let opted_in = |object: &Manifest| object.annotation(names::RESTART_ON_CHANGE).and_then(names::flag) != Some(false);
-    let digest_of = |object: &Manifest| {
-        let mut contents = serde_json::json!([object.body["data"], object.body["binaryData"]]);
-        contents.sort_all_objects();
-        (object.id.to_string(), names::digest(contents.to_string()))
-    };
-    let is_config =
-        |object: &&Manifest| matches!(object.id.group_kind(), ("", "ConfigMap" | "Secret")) && opted_in(object);
-    let digests: HashMap<_, _> = objects.iter().filter(is_config).map(digest_of).collect();
-    for object in objects.iter_mut().filter(|object| {
-        kinds::traits(object.id.group_kind()).restarts_on_change && opted_in(object) && !digests.is_empty()
-    }) {
-        let mut used = Vec::new();
-        for (_, pod) in pods(&object.body) {
-            references(&pod["spec"], &mut used);
-        }
-        used.sort();
-        used.dedup();
-        let all: String = used.iter().filter_map(|name| digests.get(name)).map(String::as_str).collect();
-        let metadata = object
-            .body
-            .pointer_mut("/spec/template/metadata")
-            .filter(|metadata| metadata.is_object() && !all.is_empty());
+    let digest_of = |object: &Manifest| Some((object.id.to_string(), contents_digest(&object.id, &object.body)?));
+    let digests: HashMap<_, _> = objects.iter().filter_map(digest_of).collect();
+    for object in
+        objects.iter_mut().filter(|it| kinds::traits(it.id.group_kind()).restarts_on_change && opted_in(&it.body))
+    {
+        let Some(digest) = config_digest(&object.body, &digests) else { continue };
+        let metadata = object.body.pointer_mut("/spec/template/metadata").filter(|metadata| metadata.is_object());
         if let Some(metadata) =
             metadata.filter(|metadata| metadata["annotations"].is_object() || metadata["annotations"].is_null())
         {
-            metadata["annotations"][names::CONFIG_DIGEST] = names::digest(all).into();
+            metadata["annotations"][names::CONFIG_DIGEST] = digest.into();
         }
     }
 }

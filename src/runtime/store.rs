@@ -10,21 +10,25 @@ use std::{
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::{
     Api, Client, Resource,
-    api::{Patch, PatchParams, PostParams},
+    api::{ListParams, Patch, PatchParams, PostParams},
     core::Request,
     runtime::watcher::{Config, Event},
 };
 use parking_lot::RwLock;
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_json::{json, value::RawValue};
-use tokio::sync::watch::Sender;
+use tokio::sync::{Semaphore, watch::Sender};
 
 use super::{
     objects::Objects,
     requests::{RequestError, delete, timed},
     watch::{Refusal, Update, until_allowed, version_number, watch},
 };
-use crate::api::{Json, Key, names};
+use crate::api::{Json, Key, Site, names};
+
+/// A member's Site may be as large as etcd allows, and a page is held whole until it has been trimmed.
+const PAGE: u32 = 50;
+static PAGES_AT_ONCE: Semaphore = Semaphore::const_new(2);
 
 pub trait Stored:
     Resource<DynamicType = ()> + Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static
@@ -38,8 +42,10 @@ impl<K: Resource<DynamicType = ()> + Clone + Debug + Serialize + DeserializeOwne
 
 pub struct Store<K> {
     client: Client,
-    /// Unless it is the whole cluster: the client's own namespace, and the label that the objects have there.
+    /// The label that its objects have.
     label: Option<&'static str>,
+    /// Whether they are those of the client's own namespace, and not of the whole cluster.
+    is_local: bool,
     trim: fn(&mut K),
     tables: RwLock<Tables<K>>,
     synced: Sender<bool>,
@@ -58,11 +64,20 @@ fn version(object: &impl Resource) -> u64 {
     version_number(object.meta().resource_version.as_deref())
 }
 
+impl Store<Site> {
+    /// `serving` finds the Sites of a namespace and an owner.
+    pub fn of_sites(client: &Client) -> Self {
+        let owner = |site: &Site| Some(Key::new(site.metadata.namespace.as_deref()?, site.owner_name()?));
+        Self::new(client).trimmed(Site::trim).indexed_by(owner)
+    }
+}
+
 impl<K: Stored> Store<K> {
     pub fn new(client: &Client) -> Self {
         Self {
             client: client.clone(),
             label: None,
+            is_local: false,
             trim: |_| {},
             tables: RwLock::new(Tables {
                 objects: Objects::new(|_| None),
@@ -84,13 +99,18 @@ impl<K: Stored> Store<K> {
         self
     }
 
-    /// Only the objects with this label in the client's own namespace.
     pub fn labelled(self, label: &'static str) -> Self {
         Self { label: Some(label), ..self }
     }
 
-    fn collection(&self) -> Request {
-        Request::new(K::url_path(&(), self.label.map(|_| self.client.default_namespace())))
+    /// Only the objects in the client's own namespace.
+    pub fn local(self) -> Self {
+        Self { is_local: true, ..self }
+    }
+
+    fn collection(&self, object: &K) -> Request {
+        let own = self.is_local.then(|| self.client.default_namespace());
+        Request::new(K::url_path(&(), own.or(object.meta().namespace.as_deref())))
     }
 
     /// kubectl keeps a second copy of the whole object in an annotation.
@@ -124,7 +144,7 @@ impl<K: Stored> Store<K> {
 
     /// Fills the store once, as far as the caller's rights go, for a command that watches nothing.
     pub async fn load(&self) -> Result<(), RequestError> {
-        let listed = match timed(Api::<K>::all(self.client.clone()).list(&kube::api::ListParams::default())).await {
+        let listed = match timed(Api::<K>::all(self.client.clone()).list(&ListParams::default())).await {
             Err(error) if matches!(error.code(), Some(403 | 404)) => return Ok(()),
             listed => listed?,
         };
@@ -145,10 +165,11 @@ impl<K: Stored> Store<K> {
     /// Calls `changed` with each object that comes, changes or goes, and with what it was before if it is still there.
     pub async fn watch(&self, changed: impl Fn(&K, Option<&K>)) {
         let mut listed = BTreeMap::new();
-        let config = self.label.map_or_else(Config::default, |label| Config::default().labels(label));
-        let api = match self.label {
-            Some(_) => Api::<Guarded<K>>::default_namespaced_with(self.client.clone(), &()),
-            None => Api::all(self.client.clone()),
+        let config = self.label.map_or_else(Config::default, |label| Config::default().labels(label)).page_size(PAGE);
+        let api = if self.is_local {
+            Api::<Guarded<K>>::default_namespaced_with(self.client.clone(), &())
+        } else {
+            Api::all(self.client.clone())
         };
         let readable = |guarded: Guarded<K>| guarded.readable().map(|object| self.stored(object));
         watch(api, config, |update| match update {
@@ -211,23 +232,40 @@ impl<K: Stored> Store<K> {
     /// Takes in the server's answer to a write, unless the watch is already past it.
     fn record(&self, answer: &str) {
         if let Ok(object) = serde_json::from_str(answer) {
-            self.take_in(object, false);
+            self.take_in(self.stored(object), false);
         }
     }
 
-    fn take_in(&self, object: K, is_news: bool) {
-        let (mut tables, key) = (self.tables.write(), Key::of(&object));
-        if version(&object) > tables.newest.max(tables.objects.get(&key).map_or(0, |known| version(&**known))) {
+    fn take_in(&self, object: Arc<K>, is_news: bool) {
+        let (mut tables, key) = (self.tables.write(), Key::of(&*object));
+        if version(&*object) > tables.newest.max(tables.objects.get(&key).map_or(0, |known| version(&**known))) {
             tables.unannounced.extend(is_news.then(|| key.clone()));
-            tables.objects.insert(key, self.stored(object));
+            tables.objects.insert(key, object);
+        }
+    }
+
+    /// Asks the server for those of a namespace, or of all, that the label selector finds. The store stays as it is.
+    pub async fn list(&self, namespace: Option<&str>, selector: &str) -> Result<Vec<Arc<K>>, RequestError> {
+        let client = self.client.clone();
+        let api = match namespace {
+            Some(namespace) => Api::<Guarded<K>>::namespaced_with(client, namespace, &()),
+            None => Api::all(client),
+        };
+        let (mut all, mut next) = (Vec::new(), ListParams::default().labels(selector).limit(PAGE));
+        loop {
+            let _permit = PAGES_AT_ONCE.acquire().await;
+            let page = timed(api.list(&next)).await?;
+            all.extend(page.items.into_iter().filter_map(Guarded::readable).map(|object| self.stored(object)));
+            next.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if next.continue_token.is_none() {
+                return Ok(all);
+            }
         }
     }
 
     /// Takes in what the watch has yet to bring of one namespace.
     pub async fn refresh(&self, namespace: &str) -> Result<(), RequestError> {
-        let api = Api::<Guarded<K>>::namespaced_with(self.client.clone(), namespace, &());
-        let listed = timed(api.list(&kube::api::ListParams::default())).await?;
-        listed.into_iter().filter_map(Guarded::readable).for_each(|object| self.take_in(object, true));
+        self.list(Some(namespace), "").await?.into_iter().for_each(|object| self.take_in(object, true));
         Ok(())
     }
 
@@ -249,7 +287,15 @@ impl<K: Stored> Store<K> {
     pub async fn create(&self, object: &K) -> Result<(), RequestError> {
         let parameters = PostParams { field_manager: Some(names::MANAGER.into()), ..PostParams::default() };
         let request =
-            self.collection().create(&parameters, serde_json::to_vec(object).map_err(kube::Error::SerdeError)?);
+            self.collection(object).create(&parameters, serde_json::to_vec(object).map_err(kube::Error::SerdeError)?);
+        self.record(&timed(self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await?);
+        Ok(())
+    }
+
+    /// Makes the object so, whether or not there is one.
+    pub async fn apply(&self, object: &K) -> Result<(), RequestError> {
+        let (name, parameters) = (Key::of(object).name, PatchParams::apply(names::MANAGER).force());
+        let request = self.collection(object).patch(&name, &parameters, &Patch::Apply(object));
         self.record(&timed(self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await?);
         Ok(())
     }
@@ -257,7 +303,8 @@ impl<K: Stored> Store<K> {
     /// Deletes this very object, if it is still there. It stays in the store until the watch has told of that.
     pub async fn delete(&self, object: &K) -> Result<(), RequestError> {
         let send = |how| async move {
-            let request = self.collection().delete(&Key::of(object).name, &how).map_err(kube::Error::BuildRequest)?;
+            let request =
+                self.collection(object).delete(&Key::of(object).name, &how).map_err(kube::Error::BuildRequest)?;
             timed(self.client.request_text(request)).await
         };
         delete(object.meta().uid.clone(), send).await

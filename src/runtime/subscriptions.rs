@@ -15,6 +15,8 @@ use crate::api::Key;
 pub struct Topic(u64);
 
 impl Topic {
+    pub const FIRST: Self = Self(0);
+
     pub fn new(words: impl Hash) -> Self {
         static KEYS: LazyLock<RandomState> = LazyLock::new(RandomState::new);
         Self(KEYS.hash_one(words))

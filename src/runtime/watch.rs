@@ -69,7 +69,8 @@ pub async fn watch<K>(api: Api<K>, config: watcher::Config, mut handle: impl FnM
 where
     K: Resource + Clone + DeserializeOwned + Debug + Send + 'static,
 {
-    let start = || watcher::watcher(api.clone(), config.clone().page_size(PAGE).timeout(WATCH_SECONDS)).boxed();
+    let page = config.page_size.map_or(PAGE, |size| size.min(PAGE));
+    let start = || watcher::watcher(api.clone(), config.clone().page_size(page).timeout(WATCH_SECONDS)).boxed();
     let mut events = start();
     let mut wait = FIRST_WAIT;
     while let Some(next) = events.next().await {

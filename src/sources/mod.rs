@@ -8,6 +8,7 @@ pub mod http;
 mod login;
 pub mod nodes;
 mod oci;
+pub mod offers;
 pub mod openstack;
 pub mod registry;
 mod s3;

@@ -6,7 +6,7 @@ use kube::Api;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Project, Unlisted, cluster::S3_CREDENTIALS, http::Service};
+use super::{Project, Unlisted, http::Service, offers::S3_CREDENTIALS};
 use crate::params::Choice;
 
 /// As the AWS tools, the S3 CSI drivers and Rook spell them.

@@ -49,6 +49,12 @@ fn by_default_it_only_warns_and_shows_no_hidden_value() {
     assert_has(&typo.ok(), "site.gsp.io/a created");
     assert_eq!(site(&project, "a", &json!({"flavor": "large"})).stderr, "");
 
+    let owned = json!({"templateRef": {"name": project.name}, "owner": {"username": "ada"}, "parameters": {"key": "long-enough"}});
+    assert_has(&apply(&project, "Site", "c", &owned).stderr, "Warning: Site c: the whole project can read `key` here");
+    let oversize =
+        json!({"spec": {"templateRef": {"name": project.name}, "parameters": {"flavor": "x".repeat(200_000)}}});
+    assert_has(&project.try_apply("Site", "d", oversize).unwrap_err().1, "past the limit of 128 KiB");
+
     let files = project.files("", &deployment("a", "1", "volumeMount: []"));
     let private = json!({"files": files, "namespaceSelector": {"matchLabels": {"tier": "gold"}}});
     assert_has(&apply(&project, "GspTemplate", &project.name, &private).stderr, "did you mean `volumeMounts`?");

@@ -13,24 +13,20 @@ fn one_gpu() -> Value {
     json!({"hard": {"requests.nvidia.com/gpu": 1}})
 }
 
-fn site_of(project: &Project, owner: &str, name: &str, gpus: u32) {
-    project.site_with(name, json!({"owner": {"username": owner}, "parameters": {"gpus": gpus}}));
-}
-
 #[test]
 fn an_owner_waits_for_their_own_sites_in_order_and_holds_nobody_up() {
     let project = Project::new();
     project.apply("ResourceQuota", "q", json!({"spec": {"hard": {"requests.nvidia.com/gpu": 2}}}));
     project.wait("ResourceQuota", "q", |quota| quota["status"]["used"].is_object());
     course(&project, &one_gpu());
-    site_of(&project, "ada", "a", 1);
+    project.site_of("ada", "a", json!({"gpus": 1}));
     project.ready("a");
     for (name, gpus, words) in [("b-big", 2, "can never fit"), ("c", 1, "leave room: a"), ("d", 1, "leave room: a")] {
-        site_of(&project, "ada", name, gpus);
+        project.site_of("ada", name, json!({"gpus": gpus}));
         let site = project.expect(name, "QuotaExceeded", false, words);
         assert_has(&site["status"].to_string(), &format!("GspPolicy/{}", project.name));
     }
-    site_of(&project, "bob", "e", 1);
+    project.site_of("bob", "e", json!({"gpus": 1}));
     project.ready("e");
     project.wait("GspPolicy", &project.name, |policy| policy["status"]["sites"] == 5);
 
@@ -50,15 +46,15 @@ fn an_owner_waits_for_their_own_sites_in_order_and_holds_nobody_up() {
 fn pods_count_until_they_have_gone_even_after_their_site() {
     let project = Project::new();
     course(&project, &one_gpu());
-    site_of(&project, "ada", "a", 1);
+    project.site_of("ada", "a", json!({"gpus": 1}));
     project.ready("a");
     project.place_pods();
-    site_of(&project, "ada", "b", 1);
+    project.site_of("ada", "b", json!({"gpus": 1}));
     project.delete("Site", "a");
     project.wait_gone("Deployment", "a");
     project.wait_until_idle();
     project.expect("b", "QuotaExceeded", false, "leave room: a (deleted)");
-    site_of(&project, "ada", "a", 1);
+    project.site_of("ada", "a", json!({"gpus": 1}));
     project.expect("a", "QuotaExceeded", false, "leave room: a (deleted)");
     // Made within one second, it would go first.
     project.delete("Site", "a");
@@ -71,12 +67,12 @@ fn a_site_that_is_made_over_old_objects_is_judged_for_what_it_adds() {
     let project = Project::new();
     course(&project, &one_gpu());
     for _ in 0..2 {
-        site_of(&project, "ada", "a", 1);
+        project.site_of("ada", "a", json!({"gpus": 1}));
         project.ready("a");
         project.delete_with("Site", "a", "Orphan");
         project.wait_gone("Site", "a");
     }
-    site_of(&project, "ada", "a", 4);
+    project.site_of("ada", "a", json!({"gpus": 4}));
     project.expect("a", "QuotaExceeded", false, "can never fit");
     assert!(!project.get("Deployment", "a")["spec"].to_string().contains("gpu\":\"4"));
 }
@@ -94,9 +90,9 @@ fn a_smaller_size_frees_nothing_until_it_is_applied() {
     project.publish("gpus: {type: number}", &(later + &job("{{ site_name }}{{ gpus }}", "", "")));
     project.set_policy(json!({"perOwner": {"hard": {"requests.nvidia.com/gpu": 2}}}));
     let admitted = || project.get("Site", "a")["status"]["admittedFor"]["requests.nvidia.com/gpu"].take();
-    site_of(&project, "ada", "a", 2);
+    project.site_of("ada", "a", json!({"gpus": 2}));
     project.wait("Job", "a2", |_| true);
-    site_of(&project, "ada", "a", 1);
+    project.site_of("ada", "a", json!({"gpus": 1}));
     project.wait("Job", "a1", |_| true);
     project.wait_until_idle();
     assert_eq!(admitted(), "2");
@@ -146,7 +142,7 @@ fn an_autoscaler_counts_at_its_most_and_work_that_has_ended_counts_for_nothing()
     project.in_phase("b", "Queueing");
     project.end_pod("Succeeded");
     project.wait("Job", "b", |_| true);
-    project.as_member("gsp restart a");
+    project.as_project_admin("gsp restart a");
     project.expect("a", "QuotaExceeded", false, "leave room: b");
 }
 
@@ -176,8 +172,9 @@ fn no_race_kill_or_change_of_leader_overdraws_it() {
 }
 
 #[test]
-fn under_a_policy_an_ownerless_site_and_orphaning_need_act_as() {
+fn under_a_policy_an_ownerless_site_and_orphaning_need_act_as_even_with_edit() {
     let project = Project::new();
+    project.shell("kubectl create rolebinding editor --clusterrole edit --user ada").ok();
     course(&project, &one_gpu());
     let site = format!(
         "{{apiVersion: gsp.io/v1alpha1, kind: Site, metadata: {{name: x}}, spec: {{templateRef: {{name: {}}}}}}}",
@@ -236,8 +233,8 @@ fn the_forms_estimate_shows_what_is_left_to_its_owner() {
     let project = Project::new();
     course(&project, &json!({"sites": 5, "hard": {"requests.nvidia.com/gpu": 3}}));
     let ada = project.person("ada", "gsp-member");
-    site_of(&project, &ada.name, "a", 3);
-    site_of(&project, "bob", "b", 1);
+    project.site_of(&ada.name, "a", json!({"gpus": 3}));
+    project.site_of("bob", "b", json!({"gpus": 1}));
     project.ready("a");
     ada.wait_for(&project.name, "1");
     let page = ada.page(&format!("/catalog/{}", project.name)).is(200).text;

@@ -139,7 +139,7 @@ fn an_owner_cannot_be_forged_and_kubernetes_can_still_clear_up() {
     };
     let patch = |patch: Value| format!("kubectl patch site hers --type merge -p '{patch}'");
     project.shell_as("ada", &create("hers", "owner: {username: ada, id: ada-id}")).ok();
-    project.shell_as("bob", &(create("shared", "") + "; kubectl label site shared seen=yes")).ok();
+    project.as_project_admin(&(create("shared", "") + "; kubectl label site shared seen=yes"));
     let bait = json!([{"apiVersion": "v1", "kind": "ConfigMap", "name": "gone", "uid": "1"}]);
     for forgery in [
         create("forged", "owner: {username: ada}"),

@@ -32,7 +32,9 @@ fn every_example_is_clean_and_gives_a_ready_site() {
             json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}),
         );
         project.shell(&format!("gsp pack {example}/package | kubectl apply -f -")).ok();
-        project.as_member(&format!("kubectl apply -f {example}/site.yaml"));
+        let owned = "sed '/^  owner:/,+1d; s/^spec:/&\\n  owner: {username: ada}/'";
+        let apply = |file| project.as_member(&format!("{owned} {example}/{file} | kubectl apply -f -"));
+        apply("site.yaml");
         let name = project.list("Site").last().unwrap()["metadata"]["name"].as_str().unwrap().to_owned();
         // `make test-openstack` takes it further.
         if example.ends_with("virtual-machine") {
@@ -54,7 +56,8 @@ fn every_example_is_clean_and_gives_a_ready_site() {
         }
         project.ready(&name);
         if example.ends_with("web-server") {
-            project.shell(&format!("kubectl apply -f {example}/with-mounts")).ok();
+            project.shell(&format!("kubectl apply -f {example}/with-mounts/project.yaml")).ok();
+            apply("with-mounts/site.yaml");
             project.ready(&name);
         }
     }
@@ -86,10 +89,7 @@ fn every_code_block_in_the_docs_runs() {
     let is_page = |path: &String| Path::new(path).extension().is_some_and(|extension| extension == "md");
     for page in entries("docs").into_iter().filter(is_page).chain(["README.md".to_owned()]) {
         let script = pages::script_of(&page);
-        if script.lines().count() == 1
-            || pages::NEED_A_NODE.contains(&page.as_str())
-            || [pages::NEEDS_A_CLOUD, pages::NEEDS_THE_RELEASE].contains(&page.as_str())
-        {
+        if script.lines().count() == 1 || pages::NEED_A_NODE.contains(&page.as_str()) || page == pages::NEEDS_A_CLOUD {
             continue;
         }
         let (project, folder) = (admin.neighbour(), tempfile::tempdir().unwrap());

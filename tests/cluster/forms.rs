@@ -59,6 +59,7 @@ fn the_flat_response_lists_each_labels_options_and_no_automatic_parameter() {
         "volume-a",
         json!({"spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}),
     );
+    project.shell("kubectl label secrets,persistentvolumeclaims --all gsp.io/selectable=true").ok();
     let automatic = [
         "ceph_project",
         "gpfs_user",
@@ -92,6 +93,7 @@ fn the_flat_response_lists_each_labels_options_and_no_automatic_parameter() {
 fn a_version_three_form_has_live_options_languages_and_list_columns() {
     let project = Project::new();
     project.apply("Secret", "secret-1", json!({}));
+    project.offer_object("Secret", "secret-1");
     let forms = r#"
 create:
 - label: "${lang.basicInfo}"

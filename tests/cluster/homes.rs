@@ -76,7 +76,7 @@ fn a_site_that_already_runs_with_such_a_value_goes_on_and_is_reported() {
 fn only_its_owner_changes_a_sites_finalizers() {
     let project = Project::new();
     project.site_with("a", json!({"owner": {"username": "ada"}}));
-    let patch = r#"kubectl patch site a --type merge -p '{"metadata": {"finalizers": ["orphan"]}}'"#;
+    let patch = r#"kubectl patch site a --type merge -p '{"metadata": {"finalizers": ["a.example/b"]}}'"#;
     assert_has(&project.shell_as("bob", patch).failed(), "not your own name");
     project.shell_as("ada", patch).ok();
 }

@@ -137,7 +137,7 @@ fn only_a_site_whose_every_signal_is_known_and_low_is_stopped() {
     project.set_policy(json!({"idle": {"after": "20s"}}));
     lab.measure_until("partial", |status| status["nextStopBy"] == "Idle");
     project.expect_event("StopsSoon", "`gsp start` keeps it awake");
-    let ada = project.person("ada", "gsp-member");
+    let ada = project.person("ada", "gsp-project-admin");
     assert_has(&ada.page("/sites/partial").is(200).text, "Keep awake");
     ada.submit("/sites/partial", &[("state", "Running")]).is(303);
     lab.measure_until("gpu-busy", |status| status["stoppedBy"] == "Idle");

@@ -140,7 +140,7 @@ fn work_holds_quota_once_gives_it_back_and_runs_again_only_on_a_restart() {
         (project.find(&it.kind, "a"), &project.get("Site", "a")["status"]["phase"]),
         (None, &json!("Completed"))
     );
-    project.shell_as("ada", "gsp restart a").ok();
+    project.as_project_admin("gsp restart a");
     project.wait(&it.kind, "a", |again| again["spec"]["run"] == 2);
 }
 
@@ -177,9 +177,9 @@ fn pods_below_a_kind_that_may_not_be_watched_keep_the_site_from_being_stopped() 
     owner["controller"] = json!(true);
     let spec = json!({"containers": [{"name": "main", "image": "app"}]});
     project.apply("Pod", "p", json!({"metadata": {"ownerReferences": [owner]}, "spec": spec}));
-    project.as_member("gsp stop a");
+    project.as_project_admin("gsp stop a");
     project.expect("a", "CannotStop", true, &format!("may not watch {hidden}/a-cluster"));
-    project.as_member("gsp start a");
+    project.as_project_admin("gsp start a");
     project.expect("a", "Progressing", false, "may not watch");
     project.delete("Pod", "p");
     project.in_phase("a", "Completed");
@@ -191,7 +191,7 @@ fn a_site_is_stopped_only_once_its_pods_have_gone_and_says_when_it_cannot_be() {
     let project = &it.project;
     project.site("a", json!({}));
     it.add_pod("a");
-    project.shell_as("ada", "gsp stop a").ok();
+    project.as_project_admin("gsp stop a");
     project.expect("a", "CannotStop", true, &format!("{}/a", it.kind));
 
     it.set_rule(&rule());
@@ -199,7 +199,7 @@ fn a_site_is_stopped_only_once_its_pods_have_gone_and_says_when_it_cannot_be() {
     project.expect("a", "Progressing", false, "stopping");
     project.delete("Job", "below");
     project.in_phase("a", "Stopped");
-    project.shell_as("ada", "gsp start a").ok();
+    project.as_project_admin("gsp start a");
     project.wait(&it.kind, "a", |object| object["spec"]["suspend"].is_null());
 }
 

@@ -63,7 +63,7 @@ fn create_asks_on_a_terminal_and_keeps_hidden_values_in_a_secret() {
 }
 
 #[test]
-fn a_member_who_may_not_list_choices_is_told_and_may_type_one() {
+fn a_member_is_told_of_choices_that_they_may_not_list_and_of_each_sites_state() {
     let project = published();
     let as_ada =
         |arguments: &str| project.shell_as("ada", &format!("gsp {}", arguments.replace("TEMPLATE", &project.name)));
@@ -73,9 +73,12 @@ fn a_member_who_may_not_list_choices_is_told_and_may_type_one() {
     assert_has(&as_ada("create TEMPLATE a --set size=9").failed(), "parameter `login` is required");
     assert_eq!(project.find("Site", "a"), None);
 
-    let values = "--set size=1 --set login=login --set password=hunter22";
-    assert_has(&as_ada(&format!("create TEMPLATE a {values}")).ok(), "http://a");
-    assert_has(&as_ada(&format!("create TEMPLATE b {values}")).failed(), "Conflict: ConfigMap/m already exists");
+    let create = |name| {
+        let values = "--set size=1 --set login=login --set password=hunter22";
+        project.shell(&format!("gsp create {} {name} --owner ada {values}", project.name))
+    };
+    assert_has(&create("a").ok(), "http://a");
+    assert_has(&create("b").failed(), "Conflict: ConfigMap/m already exists");
     assert_has(&as_ada("status a").ok(), "ConfigMap/m   Healthy");
     assert_has(&as_ada("status b").ok(), "belongs to Site/a");
     assert_has(&as_ada("list").ok(), "Conflict");
@@ -94,7 +97,7 @@ fn completions_know_the_commands() {
 fn a_time_that_cannot_be_read_is_refused_and_would_stop_no_watch() {
     let project = Project::alone();
     project.publish("", &config_map("m", "1"));
-    project.site("a", json!({}));
+    project.site_of("ada", "a", json!({}));
     let patch = r#"--type json -p '[{"op": "replace", "path": "/metadata/managedFields/0/time", "value": "9999-12-31T23:59:59Z"},
         {"op": "add", "path": "/metadata/labels", "value": {"changed": "too"}}]'"#;
     assert_has(

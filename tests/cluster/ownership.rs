@@ -52,7 +52,10 @@ fn objects_are_marked_and_nothing_is_copied_down() {
     assert_eq!(deployment["metadata"]["labels"], json!({"gsp.io/site": "a", "geminiopencloud.com/uuid": uid(&site)}));
     assert_eq!(deployment["metadata"]["annotations"]["note"], Value::Null);
     assert_eq!(deployment["metadata"]["ownerReferences"][0]["uid"], uid(&site));
-    assert_eq!(deployment["spec"]["template"]["metadata"]["labels"], json!({"app": "d"}));
+    assert_eq!(
+        deployment["spec"]["template"]["metadata"]["labels"],
+        json!({"app": "d", "gsp.io/owner-hash": "none", "gsp.io/site-name": "a"})
+    );
     assert!(
         items(&deployment["metadata"]["managedFields"])
             .iter()

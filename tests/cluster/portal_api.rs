@@ -13,6 +13,7 @@ pub fn published() -> (Project, Person) {
     );
     project.publish(PARAMETERS, &(map + "outputs: {url: {value: '{{ user_note }}'}}"));
     project.apply("Secret", "ssh", json!({"stringData": {"key": "contents"}}));
+    project.offer_object("Secret", "ssh");
     let ada = project.person("ada", "gsp-member");
     ada.wait_for(&project.name, "1");
     (project, ada)
@@ -64,7 +65,7 @@ fn hidden_values_live_in_a_secret_of_the_sites_own_and_are_never_returned() {
     ada.call("POST", "/sites", &new_site(&project, "a", json!({"password": "hunter22", "env": {"A": "canary-1"}})))
         .is(201);
     expect_rendered(&project, "a", "1  hunter22 canary-1 0");
-    project.site("inline", json!({"password": "hunter22", "pasword": "hunter22"}));
+    project.site_of(&ada.name, "inline", json!({"password": "hunter22", "pasword": "hunter22"}));
     let stored = || json!([project.get("Site", "a"), project.list("Event")]).to_string();
     let answers =
         ["/sites", "/sites/a/parameters", "/sites/inline/parameters"].map(|route| ada.get(route).is(200).text);
@@ -92,7 +93,7 @@ fn a_value_that_came_from_a_secret_stays_in_one_when_it_is_replaced() {
     let (project, ada) = published();
     project.site_with(
         "a",
-        json!({"parametersFrom": [{"name": "user_note", "secretKeyRef": {"name": "ssh", "key": "key"}}]}),
+        json!({"owner": {"username": ada.name}, "parametersFrom": [{"name": "user_note", "secretKeyRef": {"name": "ssh", "key": "key"}}]}),
     );
     ada.call("PATCH", "/sites/a", &json!({"parameters": {"user_note": "rotated-1"}})).is(200);
     expect_rendered(&project, "a", "1 rotated-1   0");

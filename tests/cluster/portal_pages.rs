@@ -90,7 +90,7 @@ fn text_from_templates_and_members_stays_text() {
     project.publish_spec(&json!({"files": files}));
     let ada = project.person("ada", "gsp-member");
     ada.wait_for(&project.name, "1");
-    project.site("a", json!({"note": format!("http://a/{MARKUP}")}));
+    project.site_of(&ada.name, "a", json!({"note": format!("http://a/{MARKUP}")}));
     project.ready("a");
     for page in [
         "?whose=all",

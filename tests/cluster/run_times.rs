@@ -11,7 +11,7 @@ fn time(value: &Value) -> Timestamp {
 fn running(project: &Project, policy: Value) -> Value {
     project.publish("", &deployment("{{ site_name }}", "1", ""));
     project.set_policy(policy);
-    project.site("a", json!({}));
+    project.site_of("ada", "a", json!({}));
     project.wait("Site", "a", |site| site["status"]["startTime"].is_string())
 }
 
@@ -33,7 +33,7 @@ fn a_run_ends_on_time_with_a_warning_and_one_command_starts_another() {
     project.expect_event("MaxRunTime", &format!("under GspPolicy/{}", project.name));
     assert_has(&project.as_member("gsp list"), "stopped (MaxRunTime)");
     assert_has(&project.as_member("gsp status a"), "by the limit on its run time");
-    let ada = project.person("bo", "gsp-member");
+    let ada = project.person("bo", "gsp-project-admin");
     assert_has(&ada.page("/sites/a").is(200).text, "Stopped by the limit on its run time");
 
     project.set_policy(json!({"maxRunTime": "8h"}));

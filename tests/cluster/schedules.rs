@@ -33,11 +33,11 @@ fn a_class_starts_at_its_time_and_goes_through_the_queue_in_order() {
     let started: Vec<_> = project.list("Deployment").iter().map(|it| it["metadata"]["name"].clone()).collect();
     assert_eq!(json!(started), json!(names[..10]));
 
-    project.as_member("gsp stop s000");
+    project.as_project_admin("gsp stop s000");
     project.wait("Deployment", "s010", |_| true);
-    project.as_member("gsp start s000");
+    project.as_project_admin("gsp start s000");
     project.in_phase("s000", "Queueing");
-    project.as_member("gsp stop s001");
+    project.as_project_admin("gsp stop s001");
     project.wait("Deployment", "s011", |_| true);
     assert_eq!(project.get("Deployment", "s000")["spec"]["replicas"], 0);
     project.shell("kubectl delete sites --all --wait=false").ok();
@@ -51,7 +51,7 @@ fn outside_its_hours_a_site_is_stopped_until_its_member_starts_it() {
     assert!(project.stopped_by("a", "Schedule")["status"]["nextStartTime"].is_string());
     assert!(project.find("Deployment", "d").is_none());
     assert_has(&project.as_member("gsp status a"), "Starts:");
-    project.as_member("gsp start a");
+    project.as_project_admin("gsp start a");
     project.wait("Site", "a", |site| site["status"]["nextStopBy"] == "Schedule");
     project.ready("a");
 
@@ -78,6 +78,6 @@ fn a_scheduled_start_does_not_retry_failed_work_and_a_members_does() {
         project.in_phase("a", phase);
         assert_eq!(uid(&project.get("Job", "j")), uid(&failed));
     }
-    project.as_member("gsp start a");
+    project.as_project_admin("gsp start a");
     project.wait("Job", "j", |job| uid(job) != uid(&failed));
 }

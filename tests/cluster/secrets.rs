@@ -37,7 +37,8 @@ fn env_list_sets_variables_and_waits_for_a_secrets_key() {
     project.apply("Secret", "s", json!({"stringData": {"k": "v"}}));
     let status = &project.ready("a")["status"];
     assert_eq!([&status["parameters"], &status["outputs"]["url"]], [&Value::Null, &json!("http://a:8080")]);
-    let env = json!([{"name": "PORT", "value": "8080"}, {"name": "TOKEN", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}}]);
+    let env = json!([{"name": "PORT", "value": "8080"}, {"name": "TOKEN", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}},
+        {"name": "NVIDIA_VISIBLE_DEVICES", "value": "void"}]);
     assert_eq!(project.get("Deployment", "d")["spec"]["template"]["spec"]["containers"][0]["env"], env);
 }
 

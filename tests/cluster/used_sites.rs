@@ -43,12 +43,14 @@ fn a_site_waits_for_the_one_it_uses_and_follows_its_outputs() {
 }
 
 #[test]
-fn a_member_may_use_only_their_own_or_an_ownerless_site() {
+fn a_member_may_use_only_their_own_or_an_offered_site() {
     let project = published();
     let owned =
         |name, owner, db| project.site_with(name, json!({"owner": {"username": owner}, "parameters": {"db": db}}));
     project.site("shared", json!({}));
     owned("hers", "ada", "shared");
+    project.expect("hers", "ReferenceNotFound", false, "label --overwrite site shared gsp.io/selectable=true");
+    project.offer_object("Site", "shared");
     owned("his", "bob", "hers");
     project.site_with("unlisted", json!({"templateRef": {"name": "another"}}));
     project.ready("hers");

@@ -28,14 +28,14 @@ fn a_rollout_neither_interrupts_nor_repeats_a_training_and_a_restart_takes_the_v
     for name in ["done", "running"] {
         assert_eq!(becomes(&project, name, "availableVersion", "2")["status"]["templateVersion"], "1");
     }
-    project.shell_as("ada", "gsp stop done").ok();
+    project.as_project_admin("gsp stop done");
     becomes(&project, "done", "phase", "Stopped");
-    project.shell_as("ada", "gsp start done").ok();
+    project.as_project_admin("gsp start done");
     becomes(&project, "done", "phase", "Completed");
     project.wait_until_idle();
     assert_eq!(jobs(), before);
 
-    project.shell_as("ada", "gsp restart done").ok();
+    project.as_project_admin("gsp restart done");
     let site = becomes(&project, "done", "templateVersion", "2");
     project.wait("Job", "done", |job| job["spec"]["template"]["spec"]["containers"][0]["args"][0] == "v2");
     project.wait_until_idle();
@@ -71,7 +71,7 @@ fn a_restart_acts_once_on_every_kind_and_outlasts_its_annotation() {
     let pods = || project.list("Pod").iter().map(|pod| uid(pod).to_owned()).collect::<Vec<_>>();
     let before = pods();
 
-    project.shell_as("ada", "gsp restart a").ok();
+    project.as_project_admin("gsp restart a");
     eventually(|| {
         project.run_pods();
         let now = pods();
@@ -103,9 +103,9 @@ fn stopping_and_starting_retries_a_failed_job_and_an_evicted_pod() {
     project.expect("a", "Unhealthy", true, "Job/j: it failed");
     let before = [project.get("Job", "j"), project.get("Pod", "p")];
 
-    project.shell_as("ada", "gsp stop a").ok();
+    project.as_project_admin("gsp stop a");
     becomes(&project, "a", "phase", "Stopped");
-    project.shell_as("ada", "gsp start a").ok();
+    project.as_project_admin("gsp start a");
     project.wait("Pod", "p", |pod| uid(pod) != uid(&before[1]));
     project.wait("Deployment", "d", |deployment| {
         project.run_pods();
@@ -163,8 +163,8 @@ fn a_start_retries_a_failed_job_that_was_removed_only_after_what_it_depends_on()
     project.end_pod("Failed");
     project.wait_gone("Job", "j");
     project.expect("a", "Unhealthy", true, "Job/j: it failed");
-    project.as_member("gsp stop a");
+    project.as_project_admin("gsp stop a");
     project.in_phase("a", "Stopped");
-    project.as_member("gsp start a");
+    project.as_project_admin("gsp start a");
     project.expect("a", "Progressing", false, "Job/j waits for Deployment/d");
 }

@@ -5,7 +5,7 @@ use super::ROOT;
 /// `make e2e` runs these.
 pub const NEED_A_NODE: [&str; 2] = ["docs/installing.md", "docs/gitops.md"];
 /// `make test-upgrade` runs this.
-pub const NEEDS_THE_RELEASE: &str = "docs/upgrading.md";
+pub const NEEDS_THE_RELEASE: &str = "CHANGELOG.md";
 /// `make test-openstack` runs this, and `make test` all others.
 pub const NEEDS_A_CLOUD: &str = "docs/openstack.md";
 

@@ -25,7 +25,7 @@ const CLEAR_UP: &str = r#"
 "$ROOT/hack/argocd.sh" stop "$GSP_TEST_CLUSTER"
 kubectl delete crd --selector app.kubernetes.io/part-of=argocd
 kubectl delete "$(<installed-kinds)" --selector app.kubernetes.io/name=gsp-operator
-kubectl delete namespace gsp-system argocd team-a --ignore-not-found
+kubectl delete namespace gsp-system argocd team-a team-b --ignore-not-found
 kubectl get pv -o jsonpath='{.items[?(@.spec.claimRef.namespace=="team-a")].metadata.name}' | xargs -r kubectl delete pv
 "#;
 

@@ -12,6 +12,7 @@ const PROJECT: &str = r#"
 kubectl create namespace team-a
 kubectl -n team-a create rolebinding ada --clusterrole gsp-member --user ada
 kubectl -n team-a create secret generic keys --from-literal $'key=from the Secret\n'
+kubectl -n team-a label secret keys gsp.io/selectable=true
 until kubectl -n team-a get serviceaccount default; do sleep 0.2; done
 kubectl -n team-a create -f - <<END
 apiVersion: v1
@@ -22,7 +23,7 @@ spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: 
 ---
 apiVersion: v1
 kind: PersistentVolumeClaim
-metadata: {name: datasets}
+metadata: {name: datasets, labels: {gsp.io/selectable: "true"}}
 spec: {storageClassName: "", accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
 ---
 apiVersion: v1

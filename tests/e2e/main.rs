@@ -12,7 +12,9 @@ mod harness;
 mod browser;
 
 mod admin;
+mod apart;
 mod argocd;
+mod distributed;
 mod helm;
 mod idle_stops;
 mod member;

@@ -15,8 +15,19 @@ until kubectl -n team-a get serviceaccount default; do sleep 0.2; done
 kubectl config view --raw | sed 's/^  user:$/&\n    as: ada/' >ada.kubeconfig
 ";
 
+/// Ceph's folder would be open to the project's pods too. The pod stays, with that folder at `/data/team-a`.
+const VOLUME: &str = r#"
+kubectl -n team-a run prepare --image "$REGISTRY/busybox:e2e" --restart Never --overrides '{"spec": {
+  "volumes": [{"name": "data", "hostPath": {"path": "/var/lib/gsp-e2e", "type": "DirectoryOrCreate"}}],
+  "containers": [{"name": "work", "image": "'"$REGISTRY"'/busybox:e2e", "securityContext": {"runAsUser": 0},
+    "volumeMounts": [{"name": "data", "mountPath": "/data"}],
+    "args": ["sh", "-c", "busybox rm -rf /data/team-a; busybox mkdir -m 777 /data/team-a; busybox sleep 3600"]}],
+  "terminationGracePeriodSeconds": 0}}'
+kubectl -n team-a wait pod/prepare --for condition=Ready --timeout 90s
+"#;
+
 const TASK: &str = r#"
-parameters: {script: {}, tag: {default: e2e}, restart: {default: Never}, settings: {default: kube-root-ca.crt}}
+parameters: {script: {}, tag: {default: e2e}, restart: {default: Never}, is_broken: {type: boolean, default: false}}
 resources:
   - apiVersion: batch/v1
     kind: Job
@@ -27,7 +38,7 @@ resources:
         spec:
           restartPolicy: {{ restart }}
           terminationGracePeriodSeconds: 3
-          volumes: [{name: settings, configMap: {name: "{{ settings }}"}}]
+          volumes: [{name: settings, configMap: {name: "{{ 'absent' if is_broken else 'kube-root-ca.crt' }}"}}]
           containers:
             - name: main
               image: REGISTRY/busybox:{{ tag }}
@@ -48,6 +59,10 @@ impl Member {
         admin.write("values.json", values);
         admin.run(PROJECT);
         Self(admin)
+    }
+
+    pub fn open_volume(&self) {
+        self.0.run(VOLUME);
     }
 
     /// A Job that runs its parameter `script`. The template is also in `task.json`.

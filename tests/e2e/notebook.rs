@@ -10,25 +10,20 @@ use crate::{
     member::Member,
 };
 
-const PORTAL: &str = "http://localhost:8088";
+pub const PORTAL: &str = "http://localhost:8088";
 /// Shift is held until the null key.
 const RUN: &str = "\u{E008}\u{E007}\u{E000}";
 
-const PREPARE: &str = r#"
+pub const PREPARE: &str = r#"
 DIR=$PWD; . "$ROOT/hack/lib.sh"
-"$ROOT/hack/jupyter-image.sh" "$REGISTRY/busybox:e2e" "$REGISTRY/jupyter:e2e"
+# It starts as Jupyter's own images do, and claims every GPU as their CUDA ones do.
+"$ROOT/hack/conda-image.sh" jupyter "$REGISTRY/busybox:e2e" "$REGISTRY/jupyter:e2e" --workdir /home/jovyan \
+  --env HOME=/home/jovyan --env NVIDIA_VISIBLE_DEVICES=all \
+  --entrypoint jupyter-lab,--ip=0.0.0.0,--no-browser,--LabApp.extension_manager=readonly,--LabApp.news_url=None
 cp -r "$ROOT/examples/notebook/package" notebook
 sed -i "s|quay.io/jupyter/pytorch-notebook:.*|$REGISTRY/jupyter:e2e|" notebook/site.yaml
 gsp pack notebook | kubectl apply -f -
 kubectl -n team-a create rolebinding others --clusterrole gsp-member --user bob --serviceaccount team-a:default
-# Ceph's folder would be open to the project's pods too.
-kubectl -n team-a run prepare --image "$REGISTRY/busybox:e2e" --restart Never --overrides '{"spec": {
-  "volumes": [{"name": "data", "hostPath": {"path": "/var/lib/gsp-e2e", "type": "DirectoryOrCreate"}}],
-  "containers": [{"name": "work", "image": "'"$REGISTRY"'/busybox:e2e", "securityContext": {"runAsUser": 0},
-    "volumeMounts": [{"name": "data", "mountPath": "/data"}],
-    "args": ["sh", "-c", "busybox rm -rf /data/team-a; busybox mkdir -m 777 /data/team-a; busybox sleep 3600"]}],
-  "terminationGracePeriodSeconds": 0}}'
-kubectl -n team-a wait pod/prepare --for condition=Ready --timeout 90s
 spawn forward kubectl -n gsp-system port-forward service/gsp-portal 8088:80
 await forward answers 127.0.0.1:8088/readyz
 kubectl config view --raw >robot.kubeconfig
@@ -38,7 +33,7 @@ kubectl config unset users.admin
 kubectl config set-credentials admin --token "$token"
 "#;
 
-struct Forward<'a>(&'a Admin);
+pub struct Forward<'a>(pub &'a Admin);
 
 impl Drop for Forward<'_> {
     fn drop(&mut self) {
@@ -46,7 +41,7 @@ impl Drop for Forward<'_> {
     }
 }
 
-fn with_portal() -> Member {
+pub fn with_portal() -> Member {
     let read = |name| {
         fs::read_to_string(format!("{ROOT}/.local/node/{name}")).expect("this test needs the local node's provider")
     };
@@ -73,6 +68,7 @@ fn wait_for(browser: &Browser, selector: &str) {
 fn a_member_signs_in_opens_a_notebook_and_finds_their_file_after_a_stop() {
     let (ada, browser) = (with_portal(), Browser::start());
     let _forward = Forward(&ada.0);
+    ada.open_volume();
     ada.0.run(PREPARE);
     browser.open(&format!("{PORTAL}/projects/team-a/catalog/notebook"));
     browser.sign_in_at_provider("ada");
@@ -91,8 +87,6 @@ fn a_member_signs_in_opens_a_notebook_and_finds_their_file_after_a_stop() {
     ada.0.wait("kubectl -n gsp-system get configmap gsp-visits -o jsonpath='{.data}'", "Z");
 
     let address = ada.gsp("open lab").trim().to_owned();
-    let from_neighbour = ada.0.try_run("kubectl -n team-a exec prepare -- busybox wget -O - http://lab/api/contents");
-    assert_has(&from_neighbour.stderr, "403");
     let other = Browser::start();
     other.open(&address);
     other.sign_in_at_provider("bob");

@@ -40,7 +40,7 @@ fn work_says_why_it_fails_outlasts_a_rollout_and_is_restarted_by_its_member() {
         ("long", "script='busybox sleep 3600'"),
         ("greedy", "script='exec busybox tail /dev/zero' --set restart=OnFailure"),
         ("typo", "script=true --set tag=absent"),
-        ("unmounted", "script=true --set settings=absent"),
+        ("unmounted", "script=true --set is_broken=true"),
         ("failing", "script='exit 3'"),
     ] {
         ada.gsp(&format!("create task {site} --no-wait --set {values}"));

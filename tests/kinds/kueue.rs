@@ -40,7 +40,7 @@ fn is_held(project: &Project) {
 fn waits_stops_and_starts(manifest: &str, runs: impl Fn(&Project)) -> Project {
     let project = queued(manifest);
     project.stop_and_check("a");
-    project.as_member("gsp start a");
+    project.as_project_admin("gsp start a");
     is_held(&project);
     set_queue(&project, 2);
     runs(&project);
@@ -49,7 +49,7 @@ fn waits_stops_and_starts(manifest: &str, runs: impl Fn(&Project)) -> Project {
     project.wait("ClusterQueue", &project.name, |queue| queue["status"]["reservingWorkloads"] == 0);
     project.wait_until_idle();
     assert_eq!(project.live_pods(), [""; 0]);
-    project.as_member("gsp start a");
+    project.as_project_admin("gsp start a");
     runs(&project);
     project.assert_no_repairs();
     project
@@ -71,7 +71,7 @@ fn a_job() {
     let project = waits_stops_and_starts(&two_pods(""), job_runs);
     project.end_pods(|_| true, "Failed");
     project.expect("a", "Unhealthy", true, "Job/a: it failed");
-    project.as_member("gsp restart a");
+    project.as_project_admin("gsp restart a");
     job_runs(&project);
     project.end_pods(|pod| pod["status"]["phase"] == "Pending", "Succeeded");
     project.in_phase("a", "Completed");

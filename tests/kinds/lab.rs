@@ -68,7 +68,7 @@ impl Project {
     /// It may say Stopped only when no pod is left.
     #[track_caller]
     pub fn stop_and_check(&self, name: &str) {
-        self.as_member(&format!("gsp stop {name}"));
+        self.as_project_admin(&format!("gsp stop {name}"));
         self.in_phase(name, "Stopped");
         assert_eq!(self.live_pods(), [""; 0]);
     }

@@ -28,7 +28,7 @@ fn the_example_queues_runs_stops_starts_finishes_and_fails() {
         .shell(&format!("kubectl label namespace {} pod-security.kubernetes.io/enforce=restricted", project.name))
         .ok();
     project.shell("gsp pack examples/ray-job/package | kubectl apply -f - -f examples/platform.yaml").ok();
-    project.as_member("kubectl apply -f examples/ray-job/site.yaml");
+    project.as_project_admin("kubectl apply -f examples/ray-job/site.yaml");
     project.runs("sweep", 4);
     assert_eq!(project.get("Site", "sweep")["status"]["estimate"]["gpu"], "2");
     let containers = project.shell("gsp logs sweep --container absent").failed();
@@ -38,7 +38,7 @@ fn the_example_queues_runs_stops_starts_finishes_and_fails() {
         "{containers}"
     );
     project.stop_and_check("sweep");
-    project.as_member("gsp start sweep");
+    project.as_project_admin("gsp start sweep");
     project.runs("sweep", 4);
 
     project.as_member("gsp create ray-job second --set script=b.py --set flavor=gpu-1 --no-wait");
@@ -51,7 +51,7 @@ fn the_example_queues_runs_stops_starts_finishes_and_fails() {
     assert_has(&project.shell_as("ada", "gsp status second").ok(), "Ray says FAILED");
 
     project.stop_and_check("second");
-    project.as_member("gsp start second");
+    project.as_project_admin("gsp start second");
     project.runs("second", 4);
     project.assert_no_repairs();
     project.in_phase("sweep", "Completed");
@@ -73,7 +73,7 @@ fn a_job_that_removes_itself_is_not_run_again_by_that_or_by_a_rollout() {
     project.in_phase("a", "Completed");
     project.wait_until_idle();
     assert_eq!(project.find("RayJob", "a"), None);
-    project.as_member("gsp restart a");
+    project.as_project_admin("gsp restart a");
     project.wait("RayJob", "a", |job| job["spec"]["entrypoint"] == "train-more");
 }
 
@@ -86,16 +86,16 @@ fn a_job_that_cannot_be_suspended_says_so_and_its_cluster_goes_once_it_has_ended
     project.site("a", json!({"script": "other"}));
     project.expect("a", "ApplyFailed", true, "this change would not reach it");
     project.site("a", json!({}));
-    project.as_member("gsp stop a");
+    project.as_project_admin("gsp stop a");
     project.expect("a", "CannotStop", true, "shutdownAfterJobFinishes");
     assert_eq!(project.live_pods(), pods);
-    project.as_member("gsp start a");
+    project.as_project_admin("gsp start a");
     assert_eq!(project.runs("a", 3), pods);
 
     dashboard::end(&project, "a", "SUCCEEDED");
     project.expect("a", "Progressing", false, "still runs");
     project.stop_and_check("a");
-    project.as_member("gsp start a");
+    project.as_project_admin("gsp start a");
     project.in_phase("a", "Completed");
 }
 
@@ -108,9 +108,9 @@ fn a_cluster_stops_resumes_restarts_and_names_its_pods_trouble() {
     project.set_container(is_worker, &json!({"waiting": {"reason": "ImagePullBackOff", "message": "no such image"}}));
     project.expect("a", "Progressing", false, "no such image");
     project.stop_and_check("a");
-    project.as_member("gsp start a");
+    project.as_project_admin("gsp start a");
     let before = project.runs("a", 3);
-    project.as_member("gsp restart a");
+    project.as_project_admin("gsp restart a");
     eventually(|| project.live_pods().iter().all(|pod| !before.contains(pod)).then_some(()).ok_or("old pods".into()));
     project.runs("a", 3);
     project.stop_and_check("a");
@@ -142,6 +142,6 @@ fn a_service_stops_and_starts() {
     has_pods();
     project.expect("a", "Progressing", false, "RayService/s");
     project.stop_and_check("a");
-    project.as_member("gsp start a");
+    project.as_project_admin("gsp start a");
     has_pods();
 }

@@ -12,11 +12,11 @@ fn a_leader_worker_set_is_counted_by_its_groups_and_stops() {
     project.site("a", json!({}));
     let before = project.runs("a", 4);
     assert_eq!(project.get("Site", "a")["status"]["estimate"]["gpu"], "4");
-    project.as_member("gsp restart a");
+    project.as_project_admin("gsp restart a");
     eventually(|| project.live_pods().iter().all(|pod| !before.contains(pod)).then_some(()).ok_or("old pods".into()));
     project.runs("a", 4);
     project.stop_and_check("a");
-    project.as_member("gsp start a");
+    project.as_project_admin("gsp start a");
     project.runs("a", 4);
     project.assert_no_repairs();
 }
@@ -42,7 +42,7 @@ fn the_model_server_stays_stopped_under_keda() {
     project.wait("ScaledObject", "a", |object| condition(object, "Paused")["status"] == "True");
     project.wait_until_idle();
     assert_eq!(project.get("Deployment", "a")["spec"]["replicas"], 0);
-    project.as_member("gsp start a");
+    project.as_project_admin("gsp start a");
     project.runs("a", 1);
     project.wait("ScaledObject", "a", |object| condition(object, "Paused")["status"] == "False");
     project.assert_no_repairs();

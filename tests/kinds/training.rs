@@ -33,7 +33,7 @@ fn goes_through_its_whole_life(kind: &str, manifest: fn(&str) -> String) {
     project.site("a", json!({}));
     project.runs("a", 2);
     project.stop_and_check("a");
-    project.as_member("gsp start a");
+    project.as_project_admin("gsp start a");
     let pods = project.runs("a", 2);
 
     project.publish("", &manifest("ttlSecondsAfterFinished: 1"));
@@ -42,11 +42,11 @@ fn goes_through_its_whole_life(kind: &str, manifest: fn(&str) -> String) {
     project.end_pods(|pod| uid(pod) == pods[0], "Failed");
     project.expect("a", "Unhealthy", true, &format!("{kind}/a: it failed"));
     project.stop_and_check("a");
-    project.as_member("gsp start a");
+    project.as_project_admin("gsp start a");
     project.runs("a", 2);
 
     let failed_run = project.get(kind, "a");
-    project.as_member("gsp restart a");
+    project.as_project_admin("gsp restart a");
     project.wait(kind, "a", |again| uid(again) != uid(&failed_run));
     project.runs("a", 2);
     publish("");

@@ -1,4 +1,4 @@
-//! Today's operator takes over what the last release made. Run this with `make test-upgrade`.
+//! Today's operator takes over what each release made. Run this with `make test-upgrade`.
 
 #[path = "../common/mod.rs"]
 #[expect(dead_code, reason = "these tests need only part of it")]
@@ -12,7 +12,8 @@ use std::collections::BTreeMap;
 use common::{ROOT, run};
 use harness::*;
 
-const RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/.local/released");
+const FIRST: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/.local/released/0.1.0");
+const LAST: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/.local/released/0.2.0");
 
 /// Each Site's name, and the phase that it rests in. A training that runs is not Ready.
 const SITES: [(&str, &str); 7] = [
@@ -30,11 +31,13 @@ const KINDS: &str = "deployments,replicasets,statefulsets,jobs,pods,services,sec
 #[test]
 fn an_upgrade_changes_nothing_and_every_site_carries_on() {
     // In this order, since a chart is never downgraded.
-    for upgrades_chart in [false, true] {
+    for (release, upgrades_chart) in [(LAST, false), (LAST, true), (FIRST, true)] {
         let project = Project::alone();
-        run(&mut operator::FIRST.script_for(&format!("{RELEASED}/gsp"), "start"), "").ok();
-        let kept = populate(&project);
+        run(&mut operator::FIRST.script_for(&format!("{release}/gsp"), "start"), "").ok();
+        let kept = populate(&project, release);
         let before = at_rest(&project);
+        let audit = project.shell(&format!("gsp audit -n {}", project.name)).ok();
+        assert_has(&audit, &format!("those of the Site's owner  # {0}/asleep, {0}/lab", project.name));
         let requests = operator::requests(&format!("/namespaces/{}/", project.name)).len();
 
         if upgrades_chart {
@@ -46,20 +49,36 @@ fn an_upgrade_changes_nothing_and_every_site_carries_on() {
         assert_eq!(at_rest(&project), before);
         let mut writes = operator::requests(&format!("/namespaces/{}/", project.name)).split_off(requests);
         writes.retain(|request| !["get ", "list "].iter().any(|verb| request.starts_with(verb)));
-        writes.retain(|request| !request.contains("/sites/"));
+        writes.retain(|request| !["/sites/", "/networkpolicies/", "/pods/lab-"].iter().any(|it| request.contains(it)));
         assert_eq!(writes, Vec::<String>::new());
-        carry_on(&project, &kept);
-        if upgrades_chart {
+        assert_closed(&project, "lab");
+        carry_on(&project, release, &kept);
+        if release == FIRST {
             take_todays_examples(&project);
         }
         project.shell("kubectl delete sites --all").ok();
+        // Another release's examples have other versions.
+        project.shell("kubectl delete gsptemplates,gsptemplaterevisions --all").ok();
     }
+}
+
+/// Its owner's policy selects its running pod.
+fn assert_closed(project: &Project, site: &str) {
+    let policies = project.list("NetworkPolicy");
+    let policy = policies.iter().find(|it| {
+        it["metadata"]["annotations"]["gsp.io/owner"] == "ada" && it["metadata"]["labels"]["gsp.io/isolates"] == ""
+    });
+    let hash = policy.unwrap()["spec"]["podSelector"]["matchLabels"]["gsp.io/owner-hash"].as_str().unwrap();
+    assert_has(
+        &project.shell(&format!("kubectl get pods -l gsp.io/owner-hash={hash} -o name")).ok(),
+        &format!("pod/{site}-"),
+    );
 }
 
 #[test]
 fn a_corrected_render_neither_interrupts_work_nor_stalls_on_a_claim() {
     let project = Project::alone();
-    run(&mut operator::FIRST.script_for(&format!("{RELEASED}/gsp"), "start"), "").ok();
+    run(&mut operator::FIRST.script_for(&format!("{FIRST}/gsp"), "start"), "").ok();
     let (mode, class) = ("{{ 'false' | bool }}", "storageClassName: {{ class }}, accessModes");
     let chosen = manifests::CLAIM_SPEC
         .replace("accessModes", "storageClassName: {{ 'no' | bool | ternary('ssd', 'hdd') }}, accessModes");
@@ -88,7 +107,7 @@ fn a_corrected_render_neither_interrupts_work_nor_stalls_on_a_claim() {
     let job = project.get("Job", "running");
 
     let (folder, page) = (tempfile::tempdir().unwrap(), common::pages::script_of(common::pages::NEEDS_THE_RELEASE));
-    let script = format!("export OLD_GSP={RELEASED}/gsp\n{page}\ncat \"$last\"");
+    let script = format!("export OLD_GSP={FIRST}/gsp\n{page}\ncat \"$last\"");
     let found = project.shell_in(folder.path().to_str().unwrap(), &script).ok();
     assert_has(&found, "storageClassName: null");
     assert_has(&found, &format!("Site {}/a changes", project.name));
@@ -122,13 +141,14 @@ fn a_corrected_render_neither_interrupts_work_nor_stalls_on_a_claim() {
 }
 
 /// Runs a script with the release's own examples and command.
-fn with_release(project: &Project, script: &str) {
-    project.shell_in(RELEASED, &format!("PATH={RELEASED}:$PATH\n{script}")).ok();
+fn with_release(project: &Project, release: &str, script: &str) {
+    project.shell_in(release, &format!("PATH={release}:$PATH\n{script}")).ok();
 }
 
-fn like(project: &Project, example: &str, name: &str) {
+fn like(project: &Project, release: &str, example: &str, name: &str) {
     with_release(
         project,
+        release,
         &format!("sed 's/^  name: .*/  name: {name}/' examples/{example}/site.yaml | kubectl apply -f -"),
     );
 }
@@ -145,10 +165,13 @@ fn set_state(project: &Project, name: &str, state: &str) {
 }
 
 /// Returns what a deleted wiki has left: its claims and its password.
-fn populate(project: &Project) -> Vec<Value> {
+fn populate(project: &Project, release: &str) -> Vec<Value> {
     with_release(
         project,
-        "kubectl apply -f examples/platform.yaml -f examples/postgres/project.yaml -f examples/web-server/project.yaml
+        release,
+        "kubectl apply -f examples/platform.yaml
+        find examples -name project.yaml -exec kubectl apply -f {} ';'
+        sed 's/^version: .*/version: 1.0.0/' -i examples/web-server/package/metadata.yaml
         for example in notebook postgres training web-server wiki; do
           gsp pack examples/$example/package | kubectl apply -f -
         done
@@ -156,7 +179,7 @@ fn populate(project: &Project) -> Vec<Value> {
         kubectl create quota gpus --hard=requests.nvidia.com/gpu=5",
     );
     project.wait("ResourceQuota", "gpus", |quota| quota["status"]["used"].is_object());
-    like(project, "notebook", "asleep");
+    like(project, release, "notebook", "asleep");
     becomes(project, "asleep", "Ready");
     set_state(project, "asleep", "Stopped");
     becomes(project, "asleep", "Stopped");
@@ -167,17 +190,18 @@ fn populate(project: &Project) -> Vec<Value> {
         ("web-server", "pinned"),
         ("wiki", "handbook"),
     ] {
-        like(project, example, name);
+        like(project, release, example, name);
         becomes(project, name, "Ready");
     }
-    like(project, "training", "finetune");
+    like(project, release, "training", "finetune");
     project.wait("Job", "finetune", |job| job["status"]["active"] == 4);
-    like(project, "notebook", "queued");
+    like(project, release, "notebook", "queued");
 
     project.edit("Site", "pinned", json!({"spec": {"templateRef": {"version": "1.0.0"}}}));
     becomes(project, "pinned", "Ready");
     with_release(
         project,
+        release,
         "gsp pack examples/web-server/package | sed 's/version: 1.0.0/version: 1.1.0/' | kubectl apply -f -",
     );
     project.wait("Site", "docs", |site| site["status"]["templateVersion"] == "1.1.0");
@@ -209,7 +233,9 @@ fn at_rest(project: &Project) -> BTreeMap<String, Value> {
         for list in serde_json::Deserializer::from_str(&listed.ok()).into_iter::<Value>() {
             for object in items(&list.unwrap()["items"]) {
                 let metadata = &object["metadata"];
-                seen.insert(format!("{}/{}", object["kind"], metadata["name"]), metadata["resourceVersion"].clone());
+                // A pod may get the labels that close it.
+                let version = &metadata[if object["kind"] == "Pod" { "uid" } else { "resourceVersion" }];
+                seen.insert(format!("{}/{}", object["kind"], metadata["name"]), version.clone());
             }
         }
         for (name, phase) in SITES {
@@ -227,8 +253,11 @@ fn at_rest(project: &Project) -> BTreeMap<String, Value> {
     })
 }
 
-fn carry_on(project: &Project, kept: &[Value]) {
-    let address = |name| project.get("Site", name)["status"]["outputs"]["url"].clone();
+fn carry_on(project: &Project, release: &str, kept: &[Value]) {
+    let address = |name| {
+        let status = &project.get("Site", name)["status"];
+        json!([status["outputs"]["url"], status["exposed"]["url"]])
+    };
     let addresses = ["lab", "asleep"].map(address);
 
     // One GPU goes round: to the queued Site, then to the one that the release stopped, and back.
@@ -240,6 +269,7 @@ fn carry_on(project: &Project, kept: &[Value]) {
         becomes(project, to, "Ready");
     }
     assert_eq!(["lab", "asleep"].map(address), addresses);
+    assert_closed(project, "lab");
 
     for (name, phase) in [("orders", "Ready"), ("pinned", "Ready"), ("docs", "Ready"), ("finetune", "Updating")] {
         set_state(project, name, "Stopped");
@@ -250,7 +280,7 @@ fn carry_on(project: &Project, kept: &[Value]) {
     project.wait("Job", "finetune", |job| job["status"]["active"] == 4);
     assert_eq!(project.get("Site", "pinned")["status"]["templateVersion"], "1.0.0");
 
-    like(project, "wiki", "handbook");
+    like(project, release, "wiki", "handbook");
     becomes(project, "handbook", "Ready");
     assert_eq!(kept_by_the_wiki(project), kept);
 }

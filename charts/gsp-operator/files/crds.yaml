@@ -239,7 +239,7 @@ spec:
               pods:
                 description: |-
                   CEL giving a list of {template, count}: the pods that it runs at once. Absent: each pod template in its spec,
-                  times the replicas beside it.
+                  times the replicas beside it. An item has atLeast: true if it may come to take more, by an unknown amount.
                 maxLength: 4096
                 nullable: true
                 type: string
@@ -494,6 +494,47 @@ spec:
                 maxItems: 16
                 type: array
                 x-kubernetes-list-type: set
+              network:
+                description: Who else may connect to Sites' pods.
+                nullable: true
+                properties:
+                  allowFrom:
+                    default: []
+                    description: Selectors of namespaces whose pods every Site admits, such as that of Prometheus.
+                    items:
+                      description: A label selector is a label query over a set of resources. The result of matchLabels and matchExpressions are ANDed. An empty label selector matches all objects. A null label selector matches no objects.
+                      properties:
+                        matchExpressions:
+                          description: matchExpressions is a list of label selector requirements. The requirements are ANDed.
+                          items:
+                            description: A label selector requirement is a selector that contains values, a key, and an operator that relates the key and values.
+                            properties:
+                              key:
+                                description: key is the label key that the selector applies to.
+                                type: string
+                              operator:
+                                description: operator represents a key's relationship to a set of values. Valid operators are In, NotIn, Exists and DoesNotExist.
+                                type: string
+                              values:
+                                description: values is an array of string values. If the operator is In or NotIn, the values array must be non-empty. If the operator is Exists or DoesNotExist, the values array must be empty. This array is replaced during a strategic merge patch.
+                                items:
+                                  type: string
+                                type: array
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                        matchLabels:
+                          additionalProperties:
+                            type: string
+                          description: matchLabels is a map of {key,value} pairs. A single {key,value} in the matchLabels map is equivalent to an element of matchExpressions, whose key field is "key", the operator is "In", and the values array contains only "value". The requirements are ANDed.
+                          type: object
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               openstack:
                 description: The cloud that runs `vm` packages, and that some labels list from.
                 nullable: true
@@ -963,6 +1004,16 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              reachableFrom:
+                description: |-
+                  Which pods may connect to a Site's pods: Owner, Project or Cluster. Absent: Owner for a Site with an owner,
+                  Project once that is shared, and any for a Site with no owner.
+                enum:
+                - Owner
+                - Project
+                - Cluster
+                nullable: true
+                type: string
               revisionHistoryLimit:
                 default: 10
                 description: How many earlier versions to keep, besides those that Sites use.
@@ -1829,6 +1880,14 @@ spec:
                 - Deleting
                 nullable: true
                 type: string
+              reachableFrom:
+                description: The template's reachableFrom, which still holds if the template is deleted.
+                enum:
+                - Owner
+                - Project
+                - Cluster
+                nullable: true
+                type: string
               resources:
                 description: The Site's objects, in the order in which they are applied.
                 items:
@@ -1890,6 +1949,11 @@ spec:
                       - counts
                       - since
                       type: object
+                    revision:
+                      description: For a Secret that a workload uses, how many contents it has had.
+                      format: int32
+                      nullable: true
+                      type: integer
                     uid:
                       description: The object's UID. Absent until it has been made.
                       maxLength: 128

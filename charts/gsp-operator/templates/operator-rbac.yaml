@@ -56,10 +56,17 @@ rules:
   - apiGroups: [kueue.x-k8s.io]
     resources: [workloads]
     verbs: [get, list, watch, patch]
-  # Only a Site's own pods: those that hold up an update, are to be restarted, or outlive work that has ended.
+  # Only a Site's own pods: those that lack its labels, hold up an update, are to be restarted, or outlive work that has ended.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [delete]
+    verbs: [patch, delete]
+  # To keep owners apart, and to tell a custom kind's controller from a pod that only has its labels.
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
   # The copies of Sites' clocks, the projects' and buckets' volumes, and generated secrets.
   - apiGroups: [""]
     resources: [configmaps, persistentvolumes, persistentvolumeclaims]
@@ -107,7 +114,7 @@ rules:
   {{- end }}
   {{- end }}
 ---
-# The operator's namespace holds the leader's Lease, and one for each port that is given out.
+# The operator's namespace holds the leader's Lease, one for each port that is given out, and one for each owner at a limit.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

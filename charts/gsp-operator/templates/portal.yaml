@@ -48,7 +48,7 @@ rules:
     resources: [gspusages]
     verbs: [list]
   # Which Site a host name leads to, who may open it, and which pods are its own.
-  - {apiGroups: [gsp.io], resources: [sites], verbs: [list, watch]}
+  - {apiGroups: [gsp.io], resources: [sites], verbs: [get, list, watch]}
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - {apiGroups: [""], resources: [pods, services], verbs: [get, list]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}

@@ -10,6 +10,9 @@ spec:
   # This frees the GPUs at the end, and without it the job cannot be stopped.
   shutdownAfterJobFinishes: true
   rayClusterSpec:
+    # Without a token, whoever reaches the head runs any code there.
+    authOptions: {mode: token}
+    rayVersion: 2.52.0
     headGroupSpec:
       # It schedules the work, and does none.
       rayStartParams: {num-cpus: "0"}

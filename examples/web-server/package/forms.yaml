@@ -27,7 +27,7 @@ create_site:
     required: false
   - parameter: password_file
     label: Password file
-    description: An htpasswd file in a mounted Secret. Without one, any pod in the cluster may read the pages.
+    description: An htpasswd file in a mounted Secret. Without one, whoever may open the Site reads the pages.
     required: false
   - parameter: volumes
     label: More volumes

@@ -57,6 +57,8 @@ resources:
           absolute_redirect off;
           root /srv/www/{{ folder }};
           autoindex on;
+          # Any member can put a link in the project's volume, which could lead to a mounted Secret.
+          disable_symlinks on;
           {%- if password_file %}
           auth_basic "{{ site_name }}";
           auth_basic_user_file {{ password_file }};

@@ -87,7 +87,7 @@ fn takes(run: &Run, size: Option<&Estimate>) -> Resources {
 }
 
 async fn ask_allowance(run: &Run<'_>, size: Option<&Estimate>, is_optional: bool) -> Result<Allowed, Blocked> {
-    run.ask_allowance(takes(run, size), Asking { runs: None, is_optional }).await
+    run.ask_allowance(takes(run, size), Asking { runs: None, is_optional, uncounted: None }).await
 }
 
 /// `hidden` and `estimate` are filled in as they become known.

@@ -17,7 +17,7 @@ use crate::{
     runtime::Topic,
     sources::{
         Unlisted,
-        cluster::OPENSTACK_CREDENTIALS,
+        offers::OPENSTACK_CREDENTIALS,
         openstack::{
             Cloud,
             heat::{LONGEST_WRITE, LiveStack},

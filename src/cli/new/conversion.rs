@@ -3,7 +3,11 @@
 use anyhow::ensure;
 use serde_json::json;
 
-use super::{CASES, renaming::Renaming};
+use super::{
+    CASES,
+    renaming::Renaming,
+    secrets::{self, Passwords},
+};
 use crate::{
     api::{Json, JsonMap, ObjectId, names, text_of},
     jinja::yaml,
@@ -13,7 +17,7 @@ use crate::{
 };
 
 /// YAML is written with plain words between these, which then become Jinja's braces.
-const OPEN: &str = "GspOpen0";
+pub const OPEN: &str = "GspOpen0";
 const CLOSE: &str = "0GspClose";
 const SHARED_BY_ALL: [&str; 4] = ["nodePort", "hostPort", "host", "loadBalancerIP"];
 
@@ -28,13 +32,13 @@ pub struct Converted {
     pub notes: Vec<String>,
 }
 
-fn id_of(object: &Json) -> ObjectId {
+pub fn id_of(object: &Json) -> ObjectId {
     let [version, kind, name] = [&object["apiVersion"], &object["kind"], &object["metadata"]["name"]].map(text_of);
     ObjectId::new(&version, &kind, &name)
 }
 
 /// Each map at any depth, with the key that it stands under.
-fn each_map(value: &mut Json, under: &str, visit: &mut impl FnMut(&str, &mut JsonMap)) {
+pub fn each_map(value: &mut Json, under: &str, visit: &mut impl FnMut(&str, &mut JsonMap)) {
     match value {
         Json::Array(items) => items.iter_mut().for_each(|item| each_map(item, under, visit)),
         Json::Object(fields) => {
@@ -45,7 +49,16 @@ fn each_map(value: &mut Json, under: &str, visit: &mut impl FnMut(&str, &mut Jso
     }
 }
 
-pub fn convert(release: &str, mut objects: Vec<Json>) -> anyhow::Result<Converted> {
+/// `kubectl get -o yaml` and some charts wrap objects in a List.
+fn unwrapped(document: Json) -> Vec<Json> {
+    match document["items"].as_array().filter(|_| text_of(&document["kind"]).ends_with("List")) {
+        Some(items) => items.iter().cloned().flat_map(unwrapped).collect(),
+        None => vec![document],
+    }
+}
+
+pub fn convert(release: &str, documents: Vec<Json>) -> anyhow::Result<Converted> {
+    let mut objects: Vec<_> = documents.into_iter().flat_map(unwrapped).collect();
     let is_manifest =
         |it: &Json| [&it["apiVersion"], &it["kind"], &it["metadata"]["name"]].iter().all(|it| it.is_string());
     ensure!(
@@ -55,12 +68,22 @@ pub fn convert(release: &str, mut objects: Vec<Json>) -> anyhow::Result<Converte
     let mut converted = Converted::default();
     objects.retain(|object| converted.takes(object));
     ensure!(!objects.is_empty(), "there is no manifest that a Site could have");
-    let mut renaming = Renaming::new(release, &objects);
+    let (mut renaming, mut passwords) = (Renaming::new(release, &objects), Passwords::default());
+    for object in &mut objects {
+        converted.tidy(&id_of(object), object);
+        if secrets::is_secret(object) {
+            secrets::decode(object);
+        }
+    }
+    passwords.replace(&mut objects, &mut converted);
     for mut object in objects {
         let id = id_of(&object);
-        converted.tidy(&id, &mut object);
         converted.add_parameters(id.name.trim_start_matches(release), &mut object);
         renaming.rename(&mut object, &mut Vec::new());
+        if secrets::is_secret(&object) {
+            passwords.hide_the_rest(&mut object, &id.to_string(), &mut converted);
+            renaming.left.retain(|path| !path.starts_with("stringData."));
+        }
         let mut note = |words: &str| converted.notes.push(format!("{id} {words}"));
         let selector = &object["spec"]["selector"];
         if renaming.renamed(&id.name).is_none() {
@@ -85,9 +108,6 @@ impl Converted {
                 (false, "is left out, since it is a Helm hook that no installation runs")
             }
             Some(_) => (true, "was a Helm hook, and is now an ordinary object; order it with gsp.io/depends-on"),
-            None if id.kind == "Secret" => {
-                (true, "is now readable by everyone who is signed in; put a `generated_secret` in place of each value")
-            }
             None => return true,
         };
         self.notes.push(format!("{id} {words}"));
@@ -139,10 +159,15 @@ impl Converted {
     }
 
     /// The first gets the plain name, and later ones that of their part too.
-    fn declare(&mut self, plain: &str, part: &str, parameter: Json) -> Json {
-        let of_part = canonical_name(&names::slug(&format!("{plain}-{part}")));
+    pub fn declare(&mut self, plain: &str, part: &str, parameter: Json) -> Json {
+        let identifier = |text: &str| {
+            let name = canonical_name(&names::slug(text));
+            let is_taken = ["site_name", "site_id", "project_name"].contains(&&*name);
+            if name.starts_with(char::is_alphabetic) && !is_taken { name } else { format!("value_{name}") }
+        };
+        let of_part = identifier(&format!("{plain}-{part}"));
         let numbered = format!("{of_part}_{}", self.parameters.len());
-        let name = [plain.to_owned(), of_part]
+        let name = [identifier(plain), of_part]
             .into_iter()
             .find(|name| !self.parameters.contains_key(name))
             .unwrap_or(numbered);
@@ -160,13 +185,23 @@ impl Converted {
                 as_jinja(&sections.map(written).join("\n"))
             }
             FORMS => {
-                let fields: Vec<_> = self.parameters.keys().map(|name| json!({"parameter": name})).collect();
+                let asked = self
+                    .parameters
+                    .iter()
+                    .filter(|(_, it)| it["label"].is_null() && (it["hidden"].is_null() || it["default"].is_null()));
+                let fields: Vec<_> = asked.map(|(name, _)| json!({"parameter": name})).collect();
                 format!("# What a Site may set.\n{}", written(json!({"create_site": fields})))
             }
             CASES => {
                 let named = |it: &Json| json!({"kind": it["kind"], "metadata": {"name": it["metadata"]["name"]}});
                 let contains: Vec<_> = self.objects.iter().map(named).collect();
-                let case = json!({"name": "the objects are named after the Site", "site": {"metadata": {"name": "demo"}}, "contains": contains});
+                let mut site = json!({"metadata": {"name": "demo"}});
+                for (name, _) in
+                    self.parameters.iter().filter(|(_, it)| it["label"].is_null() && it["default"].is_null())
+                {
+                    site["spec"]["parameters"][name] = "test".into();
+                }
+                let case = json!({"name": "the objects are named after the Site", "site": site, "contains": contains});
                 written(case).replace(&printed("site_name"), "demo")
             }
             _ => starter.to_owned(),

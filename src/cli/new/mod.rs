@@ -2,6 +2,7 @@
 
 mod conversion;
 mod renaming;
+mod secrets;
 
 use std::{
     fs,

@@ -11,13 +11,13 @@ use anyhow::{Context, anyhow, bail};
 use futures::{StreamExt, stream};
 use k8s_openapi::{api::authentication::v1::UserInfo, jiff::Timestamp};
 use kube::{
-    Api, Client, ResourceExt,
+    Api, ResourceExt,
     api::{ListParams, Patch, PatchParams},
 };
 use serde_json::json;
 
 use super::{
-    new_site::{NewSite, SHOWS_HIDDEN_VALUES, set_parameters},
+    new_site::{Creator, NewSite, set_parameters},
     output,
     selection::{confirm, for_each},
 };
@@ -29,7 +29,7 @@ use crate::{
 };
 
 pub struct Class<'a> {
-    pub client: &'a Client,
+    pub creator: &'a Creator,
     pub template: &'a str,
     pub package: &'a Package,
     pub prefix: &'a str,
@@ -41,9 +41,7 @@ pub struct Class<'a> {
 }
 
 enum Step {
-    Make {
-        shows_hidden_values: bool,
-    },
+    Make,
     /// The Site as it is, and as it should be.
     Change(Box<[Site; 2]>),
     Leave,
@@ -68,8 +66,8 @@ pub async fn run(class: &Class<'_>, file: &Path, dry_run: bool, for_git: bool) -
     let schema = class.package.example_schema();
     let (rows, mut faults) =
         sheet::read(&text, class.prefix, schema).map_err(|why| anyhow!("{}: {why}", file.display()))?;
-    let previewer = Previewer::for_schema(class.client.clone(), schema).await?;
-    let sites = Api::<Site>::default_namespaced(class.client.clone()).list(&ListParams::default()).await?;
+    let previewer = Previewer::for_schema(class.creator.client.clone(), schema).await?;
+    let sites = Api::<Site>::default_namespaced(class.creator.client.clone()).list(&ListParams::default()).await?;
     let sites: BTreeMap<_, _> = sites.into_iter().map(|site| (site.name_any(), site)).collect();
     eprintln!("Checking {} rows.", rows.len() + faults.len());
     let checks = rows
@@ -100,9 +98,6 @@ pub async fn run(class: &Class<'_>, file: &Path, dry_run: bool, for_git: bool) -
             );
         }
         _ => {}
-    }
-    if steps.iter().any(|(_, step)| matches!(step, Step::Make { shows_hidden_values: true })) {
-        eprintln!("note: {SHOWS_HIDDEN_VALUES}");
     }
     let restarts: Vec<_> = steps.iter().filter_map(|(_, step)| step.restart()).collect();
     if !restarts.is_empty() {
@@ -150,28 +145,17 @@ impl Class<'_> {
         let owner = owner
             .map_err(|_| vec!["the template needs the owner's user id; give it in a column `owner_id`".to_owned()])?;
         let values = self.values.clone().into_iter().chain(row.values.clone()).collect();
-        let mut new = NewSite::new(self.client, (self.template, self.package), &row.site, &owner, &values)?;
+        let mut new = NewSite::new(&self.creator.client, (self.template, self.package), &row.site, &owner, &values)?;
         let shown = new.site.spec.parameters().unwrap_or_default();
-        new.site.labels_mut().insert(names::GROUP_LABEL.into(), self.prefix.into());
-        new.site.annotations_mut().insert(names::ROSTER_VALUES.into(), json!(shown).to_string());
+        member::add_to_roster(&mut new.site, self.prefix, &shown.into());
         if let Some(stored) = stored.filter(|_| !for_git) {
             return self.change(previewer, stored, &new).await.map(|step| (new, step));
         }
-        let (mut faults, mut shows_hidden_values) = (new.faults(previewer, self.package).await, false);
-        if !for_git {
-            faults.extend(new.try_out(self.client).await.err());
-            shows_hidden_values =
-                new.shows_hidden_values(self.client).await.map_err(|error| vec![output::explained(&error)])?;
+        let mut faults = new.faults(previewer, self.package).await;
+        if !for_git && faults.is_empty() {
+            faults.extend(self.creator.create(&new, true).await.err().map(|error| output::explained(&error)));
         }
-        let parameters = &self.package.example_schema().parameters;
-        let passwords =
-            new.hidden.keys().filter(|name| shows_hidden_values && parameters.get(*name).is_some_and(|it| it.hidden));
-        faults.extend(
-            passwords.map(|name| {
-                format!("the whole project would see `{name}`, since you may not make Secrets; leave it out")
-            }),
-        );
-        if faults.is_empty() { Ok((new, Step::Make { shows_hidden_values })) } else { Err(faults) }
+        if faults.is_empty() { Ok((new, Step::Make)) } else { Err(faults) }
     }
 
     /// Only cells that have changed since the last run, so that what its owner has changed stays.
@@ -221,11 +205,9 @@ impl Class<'_> {
     async fn carry_out(&self, new: &NewSite, step: &Step, dry_run: bool) -> anyhow::Result<&'static str> {
         Ok(match step {
             Step::Leave => "is unchanged",
-            Step::Make { .. } if dry_run => "would be made",
+            Step::Make if dry_run => "would be made",
             Step::Change(_) if dry_run => "would be changed",
-            Step::Make { shows_hidden_values } => {
-                new.create(self.client, *shows_hidden_values).await.map(|_| "is made")?
-            }
+            Step::Make => self.creator.create(new, false).await.map(|()| "is made")?,
             Step::Change(both) => {
                 let [stored, changed] = &**both;
                 let patch = json!([
@@ -235,7 +217,7 @@ impl Class<'_> {
                     {"op": "replace", "path": "/spec", "value": changed.spec},
                 ]);
                 let (sites, patch) = (
-                    Api::<Site>::default_namespaced(self.client.clone()),
+                    Api::<Site>::default_namespaced(self.creator.client.clone()),
                     Patch::<()>::Json(serde_json::from_value(patch)?),
                 );
                 let patched = sites.patch(&stored.name_any(), &PatchParams::default(), &patch).await;

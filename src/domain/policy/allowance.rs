@@ -6,7 +6,7 @@ use kube::ResourceExt;
 
 use super::cover::has_template;
 use crate::{
-    api::{Detail, Estimate, GspPolicy, Quantity, Resources, Site},
+    api::{Detail, Estimate, GspPolicy, ObjectId, Quantity, Resources, Site},
     domain::quota::{self, Rank, resource_named},
 };
 
@@ -28,6 +28,8 @@ pub struct Applicant {
     pub wants: Holder,
     /// What it has been admitted for already.
     pub holds: Option<Resources>,
+    /// An object that may take more than it wants, by an unknown amount.
+    pub uncounted: Option<ObjectId>,
     /// Those that cover it.
     pub policies: Vec<Arc<GspPolicy>>,
 }
@@ -100,8 +102,9 @@ impl Applicant {
     }
 
     fn wants_more(&self, resource: &str) -> bool {
-        amount(&self.wants.takes, resource)
-            > self.holds.as_ref().map(|holds| amount(holds, resource)).unwrap_or_default()
+        (self.uncounted.is_some() && resource != SITES)
+            || amount(&self.wants.takes, resource)
+                > self.holds.as_ref().map(|holds| amount(holds, resource)).unwrap_or_default()
     }
 
     /// Only growth is judged, so a new or tightened policy leaves what runs alone.
@@ -136,6 +139,9 @@ impl Applicant {
     }
 
     fn shortages(&self, policy: &GspPolicy, others: &[Holder], is_judged: impl Fn(&str) -> bool) -> Vec<Detail> {
+        if let Some(object) = self.uncounted.clone().filter(|_| limits(policy).any(|(resource, _)| resource != SITES)) {
+            return vec![Detail::Uncounted { policy: policy.name_any(), object }];
+        }
         let shortage = |(resource, hard): (String, Quantity)| {
             let needed = amount(&self.wants.takes, &resource);
             let is_short = is_judged(&resource) && needed > free(policy, others, &resource, hard);

@@ -41,7 +41,7 @@ items:
           - spec: {running: false}
       # KubeVirt's own overhead, and an instance type's size, count once its pod exists.
       pods: >-
-        [spec.template.spec.?domain.orValue({})].map(domain, {'count': 1, 'template': {'spec': {'containers':
+        [spec.template.spec.?domain.orValue({})].map(domain, {'count': 1, 'atLeast': has(spec.instancetype), 'template': {'spec': {'containers':
           [{'resources': domain.?resources.orValue({})}]
           + (domain.?resources.?requests.?memory.hasValue() ? [] : [?domain.?memory.?guest].map(guest, {'resources': {'requests': {'memory': guest}}}))
           + (domain.?devices.?gpus.orValue([]) + domain.?devices.?hostDevices.orValue([]))

@@ -37,9 +37,11 @@ items:
         ready: status.jobsStatus.exists(job, job.ready > 0)
       stop:
         spec: {suspend: true}
-      # What it leaves to its runtime counts once its pods exist.
+      # Its runtime decides what it leaves out, and GPUs above all.
       pods: >-
         [{'count': spec.?trainer.?numNodes.orValue(1),
+          'atLeast': !spec.?trainer.?numNodes.hasValue()
+            || !spec.?trainer.?resourcesPerNode.?limits.orValue({}).exists(resource, resource.contains('/')),
           'template': {'spec': {'containers': [{'resources': spec.?trainer.?resourcesPerNode.orValue({})}]}}}]
 
   - apiVersion: gsp.io/v1alpha1

@@ -29,6 +29,7 @@ items:
               cluster.?autoscalerOptions.?resources.orValue({'limits': {'cpu': '500m', 'memory': '512Mi'}})}]}}}]
           + cluster.?workerGroupSpecs.orValue([]).filter(group, !group.?suspend.orValue(false)).map(group, {
             'template': group.template,
+            'atLeast': cluster.?enableInTreeAutoscaling.orValue(false) && !has(group.maxReplicas),
             'count': group.?numOfHosts.orValue(1) * math.least(
               math.greatest(group.?replicas.orValue(0), group.?minReplicas.orValue(0)), group.?maxReplicas.orValue(2147483647))})
         ).flatten()

@@ -35,6 +35,7 @@ items:
       pods: >-
         [?spec.?predictor, ?spec.?transformer, ?spec.?explainer].map(part, [{
           'count': math.greatest(part.?minReplicas.orValue(1), 1),
+          'atLeast': part.?maxReplicas.orValue(0) == 0,
           'template': {'spec': {'containers': part.?containers.orValue([])
             + part.filter(key, type(part[key]) == map && has(part[key].resources)).map(key, part[key])}}}]
           + [?part.?workerSpec].map(workers, {

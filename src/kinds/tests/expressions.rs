@@ -56,10 +56,13 @@ fn loops_and_growth_are_cut_off() {
         "spec.list.all(a, spec.list.all(b, spec.list.all(c, spec.list.all(d, true))))",
         "spec.list.all(a, spec.list.all(b, spec.list.all(c, a + b + c >= 0))) || true",
         &format!("size({doubled}) > 0"),
+        r"spec.list.all(a, !'x'.matches('^\\w{1,63}' + string(a)))",
+        r"spec.list.all(a, spec.list.all(b, !spec.text.matches('^\\w{1,63}$')))",
     ] {
         assert_eq!(truth(source, &object), Err("it costs too much to evaluate".into()), "{source}");
     }
     assert_eq!(truth("spec.list.all(a, spec.list.exists(b, a == b))", &object), Ok(true));
+    assert_eq!(truth("spec.list.all(a, string(a).matches('^[0-9]+$'))", &object), Ok(true));
 }
 
 #[test]

@@ -97,7 +97,7 @@ impl Page<'_> {
             Submission::of_change(self.reviewed, self.solution, site, &changes.values)?
         } else {
             changes.values.retain(|_, value| !value.is_null());
-            Submission::of_new(self.reviewed, self.solution, &name, &changes.values)?
+            Submission::of_new(self.reviewed, self.solution, &name, &self.reviewed.member.caller.user, &changes.values)?
         };
         // With the form's random part, which is stored nowhere, this tells nothing of a hidden value.
         if self.entries.first("once").is_some() {
@@ -124,7 +124,15 @@ impl Page<'_> {
             Some(Unsaved::Refused(problem)) => problem.status,
             Some(_) => StatusCode::CONFLICT,
         };
-        Ok((status, self.render(&edits, &self.reviewed.listings(schema).await?, unsaved.as_ref(), [estimate, yaml]))
+        Ok((
+            status,
+            self.render(
+                &edits,
+                &self.reviewed.listings(schema, self.stored).await?,
+                unsaved.as_ref(),
+                [estimate, yaml],
+            ),
+        )
             .into_response())
     }
 

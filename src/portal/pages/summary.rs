@@ -27,8 +27,10 @@ pub fn estimate(t: Locale, estimate: &Estimate, is_stopped: bool) -> Markup {
         Some(left) => shown(name, left),
         None => if is_known { t.say("No limit", "無上限") } else { "—" }.to_owned(),
     };
-    let never_fits =
-        estimate.waits_for.iter().any(|why| matches!(why, Detail::NeverFits { .. } | Detail::NeverAllowed { .. }));
+    let never_fits = estimate
+        .waits_for
+        .iter()
+        .any(|why| matches!(why, Detail::NeverFits { .. } | Detail::NeverAllowed { .. } | Detail::Uncounted { .. }));
     let waits = !estimate.waits_for.is_empty() || estimate.rows.values().any(is_over);
     html! {
         section #estimate .card aria-live="polite" {

@@ -119,6 +119,11 @@ impl Cluster {
         pods.filter(|pod| pod.stage != Stage::Failed).collect()
     }
 
+    /// Each `Membership::group` that has a pod which has not ended.
+    pub fn pod_groups(&self) -> HashSet<Topic> {
+        self.pods.groups()
+    }
+
     /// A number that changes when any pod does.
     pub fn pod_changes(&self) -> u64 {
         self.pods.changes.load(Ordering::Relaxed)

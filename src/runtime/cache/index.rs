@@ -14,6 +14,7 @@ use super::{
     lineage::Dependent,
     live::{Live, Seen},
     owners::{KindFeed, OwnerFeed},
+    users::Users,
 };
 use crate::{
     api::{Json, ObjectId, names},
@@ -48,6 +49,7 @@ struct Tables {
     versions: HashMap<Topic, u64>,
     labelled: HashMap<Topic, Arc<Live>>,
     by_site: HashMap<Topic, Vec<Topic>>,
+    users: Users,
     deleted: HashMap<Topic, (Instant, Arc<Live>)>,
     /// What was fetched about objects that Sites refer to. Any event on one drops it.
     facts: HashMap<Topic, Arc<Json>>,
@@ -64,6 +66,9 @@ impl Tables {
             None => self.versions.remove(&object),
         };
         let before = self.labelled.remove(&object);
+        if let Some(before) = &before {
+            self.users.remove(object, before.whose(), before.names_used());
+        }
         if let Some(site) = before.as_ref().map(|live| Topic::new((namespace, live.site.as_deref()))) {
             let objects = self.by_site.entry(site).or_default();
             objects.retain(|&other| other != object);
@@ -75,6 +80,7 @@ impl Tables {
         let changed = before != live || (live.is_none() && existed != version);
         if let Some(live) = live {
             self.by_site.entry(Topic::new((namespace, live.site.as_deref()))).or_default().push(object);
+            self.users.add(object, live.whose(), live.names_used());
             self.labelled.insert(object, live);
         }
         changed
@@ -244,6 +250,10 @@ impl Index {
         let tables = self.tables.lock();
         let objects = tables.by_site.get(&Topic::new((namespace, Some(site))));
         objects.into_iter().flatten().filter_map(|object| tables.labelled.get(object).cloned()).collect()
+    }
+
+    pub(super) fn is_used_by_other_than(&self, owner: Topic, name: Topic) -> bool {
+        self.tables.lock().users.has_other_than(owner, name)
     }
 
     pub fn facts(&self, object: Topic) -> Option<Arc<Json>> {

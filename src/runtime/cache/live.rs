@@ -10,11 +10,13 @@ use kube::{Resource, core::DynamicResourceScope, discovery::ApiResource};
 use serde::Deserialize;
 use serde_json::{json, value::RawValue};
 
+use super::users::Users;
 use crate::{
     api::{Cause, Health, Json, ObjectId, Quantity, names},
     domain::quota::Owner,
-    kinds::{self, Activity, Assessment, Rule},
-    runtime::{Kind, watch::version_number},
+    kinds::{self, Activity, Assessment, Published, Rule},
+    render::{objects_used_by, pods},
+    runtime::{Kind, Topic, watch::version_number},
 };
 
 /// Most objects on a watch are not ours, so the large parts stay unparsed. With `METADATA_ONLY` they are never sent.
@@ -195,7 +197,9 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
         let mut held = parsed(self.our_fields.as_deref());
         held.sort_all_objects();
         let fields = self.our_fields.as_ref().map(|_| names::digest(held.to_string()).into());
-        let (mut assessment, activity) = rule.read(&self.for_rule(kind, rule));
+        let ((namespace, name), object) = (self.place(), self.for_rule(kind, rule));
+        let (mut assessment, activity) = rule.read(&object);
+        let used = pods(&object).into_iter().flat_map(|(_, pod)| objects_used_by(&pod["spec"]));
         let suspend_field = rule.suspend_field();
         let is_suspended_by_us = self.stopped_at.is_some()
             || suspend_field.as_ref().is_some_and(|field| held.pointer(&field.replace('/', "/f:")).is_some());
@@ -216,7 +220,11 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
             size: (rule.health == kinds::HealthCheck::Claim).then(|| self.size()).flatten().map(Box::new),
             classes: matches!(rule.health, kinds::HealthCheck::Claim | kinds::HealthCheck::StatefulSet)
                 .then(|| self.classes()),
-            name: self.place().1.into(),
+            uses: used.map(|used| Users::name(namespace, &used)).collect(),
+            published: kinds::published(kind.group_kind(), name, &object["spec"]).into(),
+            revision: self.annotation(names::REVISION).and_then(|number| number.parse().ok()),
+            has_pod_additions: self.annotation(names::POD_ADDITIONS).is_some(),
+            name: name.into(),
             uid: self.metadata.uid.as_deref().unwrap_or_default().into(),
             site: self.label(names::SITE_LABEL).map(Into::into),
             site_uid: self.label(names::UUID_LABEL).map(Into::into),
@@ -237,6 +245,7 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
 }
 
 /// What ownership, drift and health need. A change to anything else wakes nobody.
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 #[derive(Clone, Debug, PartialEq)]
 pub struct Live {
     pub name: Box<str>,
@@ -263,9 +272,26 @@ pub struct Live {
     pub size: Option<Box<Quantity>>,
     /// The storage class of a claim, or of each of a StatefulSet's templates.
     pub classes: Option<Box<[Option<String>]>>,
+    /// The names that its pod templates refer to.
+    pub(super) uses: Box<[Topic]>,
+    pub published: Box<[Published]>,
+    /// Of a Secret: how many contents it has had.
+    pub revision: Option<i32>,
+    pub has_pod_additions: bool,
     pub kept: bool,
     pub deleting: bool,
     pub assessment: Assessment,
+}
+
+impl Live {
+    pub(super) fn whose(&self) -> Topic {
+        Topic::new(names::owner_hash(self.owner.as_deref()))
+    }
+
+    /// Another controller's object may have its Site's label, and does not say whose it is.
+    pub(super) fn names_used(&self) -> &[Topic] {
+        if self.fields.is_some() { &self.uses } else { &[] }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

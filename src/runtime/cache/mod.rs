@@ -7,6 +7,7 @@ mod live;
 mod owners;
 mod pod_summary;
 mod pods;
+mod users;
 mod view;
 mod warnings;
 
@@ -14,5 +15,5 @@ pub use cluster::Cluster;
 pub use index::{Index, Known};
 pub use live::{Live, Seen};
 pub use owners::OwnerObserver;
-pub use pod_summary::{PodSummary, Stage};
+pub use pod_summary::{Membership, PodSummary, Stage};
 pub use view::{View, unserved};

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
-use super::live::Seen;
+use super::{live::Seen, users::Users};
 use crate::{
-    api::{Json, ObjectId},
+    api::{Json, ObjectId, names},
     kinds::{QUEUE_LABEL, Trouble, condition, pod_trouble},
     render::{Demand, objects_used_by},
     runtime::Topic,
@@ -26,7 +26,29 @@ pub struct PodSummary {
     pub demand: Arc<Demand>,
     /// When it was given a node, and so came to hold what it asks for.
     pub placed_at: Option<Timestamp>,
-    uses: Box<[Topic]>,
+    pub(super) uses: Box<[Topic]>,
+    /// Nothing unless it has the labels of a Site's pod.
+    pub(super) membership: Option<Membership>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Membership {
+    /// Of the owner's hash.
+    pub(super) owner: Topic,
+    /// Of its namespace and the owner's hash, and of those and its Site's name.
+    pub(super) groups: [Topic; 2],
+}
+
+impl Membership {
+    /// With an empty `site`, all of the owner's pods in the project.
+    pub fn group(namespace: &str, owner_hash: &str, site: &str) -> Topic {
+        Topic::new((namespace, owner_hash, site))
+    }
+
+    fn of(pod: &Seen) -> Option<Self> {
+        let (owner, site) = (pod.label(names::OWNER_HASH_LABEL)?, pod.label(names::SITE_NAME_LABEL)?);
+        Some(Self { owner: Topic::new(owner), groups: ["", site].map(|site| Self::group(pod.place().0, owner, site)) })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,12 +88,15 @@ impl PodSummary {
             trouble: pod_trouble(status).filter(|_| !is_deleting),
             revision: pod.label("controller-revision-hash").map(Into::into),
             queue: pod.label(QUEUE_LABEL).filter(|_| stage == Stage::Preparing).map(Into::into),
-            uses: objects_used_by(spec).into_iter().map(Topic::new).collect(),
+            uses: objects_used_by(spec).iter().map(|used| Users::name(pod.place().0, used)).collect(),
+            membership: Membership::of(pod),
         })
     }
 
-    pub fn uses(&self, id: &ObjectId) -> bool {
-        self.stage != Stage::Failed && id.group().is_empty() && self.uses.contains(&Topic::new(id.to_string()))
+    pub fn uses(&self, namespace: &str, id: &ObjectId) -> bool {
+        self.stage != Stage::Failed
+            && id.group().is_empty()
+            && self.uses.contains(&Users::name(namespace, &id.to_string()))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The watch of pods. They carry no label of ours, so all are watched, and a summary of each is kept.
+//! The watch of pods. Not all carry a label of ours, so all are watched, and a summary of each is kept.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -21,7 +21,8 @@ use super::{
     lineage::{Dependent, Lineage},
     live::Seen,
     owners::{KindFeed, OwnerFeed},
-    pod_summary::{PodSummary, uncounted_from},
+    pod_summary::{PodSummary, Stage, uncounted_from},
+    users::Users,
 };
 use crate::{
     api::{Json, Key, ObjectId},
@@ -53,6 +54,7 @@ struct Tables {
     leaving: HashMap<Key, (Timestamp, Option<Owner>)>,
     /// Most pods take the same as many others, so their summaries share each amount.
     demands: HashSet<Arc<Demand>>,
+    users: Users,
 }
 
 impl Pods {
@@ -61,7 +63,7 @@ impl Pods {
         Topic::new(("pods of", namespace, kind, name))
     }
 
-    /// Notified only when their trouble does.
+    /// Notified only when their trouble does, or one comes that lacks its Site's labels.
     pub fn trouble_topic(workload: Topic) -> Topic {
         Topic::new(("trouble of", workload))
     }
@@ -76,6 +78,17 @@ impl Pods {
             .flatten()
             .cloned()
             .collect()
+    }
+
+    pub fn is_used_by_other_than(&self, owner: Topic, name: Topic) -> bool {
+        self.tables.lock().users.has_other_than(owner, name)
+    }
+
+    /// Each `Membership::group` that has a pod which has not ended.
+    pub fn groups(&self) -> HashSet<Topic> {
+        let tables = self.tables.lock();
+        let pods = tables.by_workload.values().flatten().filter(|pod| pod.stage != Stage::Failed);
+        pods.filter_map(|pod| pod.membership).flat_map(|membership| membership.groups).collect()
     }
 
     /// What the object itself owns, pods aside.
@@ -257,9 +270,19 @@ impl Tables {
             if pods.is_empty() {
                 self.by_workload.remove(&workload);
             }
-            let of_trouble =
-                before.as_ref().and_then(|it| it.trouble.as_ref()) != now.and_then(|it| it.trouble.as_ref());
+            if let Some((pod, membership)) = before.as_ref().and_then(|pod| pod.membership.map(|it| (pod, it))) {
+                self.users.remove(own_topic, membership.owner, &pod.uses);
+            }
+            let lacks_labels = |pod: &Arc<PodSummary>| pod.membership.is_none();
+            let of_trouble = before.as_ref().and_then(|it| it.trouble.as_ref())
+                != now.and_then(|it| it.trouble.as_ref())
+                || (now.is_some_and(lacks_labels) && !before.as_ref().is_some_and(lacks_labels));
             changes.extend((before.as_ref() != now).then_some(Change { workload, of_trouble }));
+        }
+        if let Some((pod, membership)) = summary.as_ref().and_then(|pod| pod.membership.map(|it| (pod, it)))
+            && pod.stage != Stage::Failed
+        {
+            self.users.add(own_topic, membership.owner, &pod.uses);
         }
         changes
     }

@@ -9,9 +9,10 @@ use super::{
     live::{Live, Seen},
     pod_summary::{PodSummary, Stage},
     pods::Pods,
+    users::Users,
 };
 use crate::{
-    api::{Cause, Detail, Entry, Fault, Json, Key, Message, ObjectId, Reason},
+    api::{Cause, Detail, Entry, Fault, Json, Key, Message, ObjectId, Reason, names},
     domain::{Blocked, Until, Wait},
     kinds::{Rule, Trouble},
     runtime::{
@@ -154,6 +155,22 @@ impl<'a> View<'a> {
         workloads.flat_map(|entry| self.running_pods(&entry.id)).collect()
     }
 
+    /// Those that lack the labels of a Site's pods. A change to any other wakes nobody.
+    pub fn unlabelled_pods(&self, id: &ObjectId) -> Vec<Arc<PodSummary>> {
+        let workload = Pods::topic(self.namespace(), &id.kind, &id.name);
+        self.subscribe(Pods::trouble_topic(workload));
+        let mut pods = self.cluster.pods.of(workload);
+        pods.retain(|pod| pod.membership.is_none() && pod.stage != Stage::Failed && !pod.is_deleting);
+        pods
+    }
+
+    /// Whether a workload or a pod of a Site with another owner refers to the name, given as `Kind/name`.
+    pub fn is_used_by_other_than(&self, owner: Option<&str>, name: &str) -> bool {
+        let (owner, name) = (Topic::new(names::owner_hash(owner)), Users::name(self.namespace(), name));
+        self.cluster.pods.is_used_by_other_than(owner, name)
+            || self.cluster.indexes().iter().any(|index| index.is_used_by_other_than(owner, name))
+    }
+
     /// An object with running pods that is named after this one, and whose kind may not be watched.
     pub fn untraced_below(&self, id: &ObjectId) -> Option<Detail> {
         self.subscribe(Cluster::refusal_topic());
@@ -245,6 +262,7 @@ fn without_contents(object: &Json) -> Json {
     let annotations =
         metadata["annotations"].as_object().into_iter().flatten().filter(|(key, _)| key.starts_with("gsp.io/"));
     let keys = object["data"].as_object().into_iter().flatten().map(|(key, _)| (key.clone(), Json::Null));
+    let spec = ["volumeName", "claimRef", "resources", "active", "selector", "ports"];
     serde_json::json!({
         "kind": object["kind"],
         "type": object["type"],
@@ -254,10 +272,11 @@ fn without_contents(object: &Json) -> Json {
             "resourceVersion": metadata["resourceVersion"],
             "deletionTimestamp": metadata["deletionTimestamp"],
             "labels": metadata["labels"],
+            "ownerReferences": metadata["ownerReferences"],
             "annotations": Json::Object(annotations.map(|(key, value)| (key.clone(), value.clone())).collect()),
         },
         "data": Json::Object(keys.collect()),
-        "spec": {"volumeName": object["spec"]["volumeName"], "claimRef": object["spec"]["claimRef"], "resources": object["spec"]["resources"], "active": object["spec"]["active"]},
+        "spec": spec.into_iter().filter_map(|key| Some((key, object["spec"].get(key)?.clone()))).collect::<Json>(),
         "status": {"phase": object["status"]["phase"], "conditions": object["status"]["conditions"]},
     })
 }

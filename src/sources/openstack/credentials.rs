@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::{
     api::Json,
-    sources::{Unlisted, cluster::OPENSTACK_CREDENTIALS},
+    sources::{Unlisted, offers::OPENSTACK_CREDENTIALS},
 };
 
 /// The keys are those of an `openrc` file, or of `clouds.yaml`. An address among them is never read.

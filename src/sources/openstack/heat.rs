@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{Cloud, session::HEAT};
 use crate::{
     api::{Health, Json, JsonMap, items_of},
-    sources::{Unlisted, cluster::OPENSTACK_CREDENTIALS, http::Answer},
+    sources::{Unlisted, http::Answer, offers::OPENSTACK_CREDENTIALS},
 };
 
 /// Heat checks a whole template against the other services before it answers. Its own limit is a minute.

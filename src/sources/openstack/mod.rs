@@ -21,8 +21,8 @@ use session::{Api, Session};
 
 use super::{
     Project, Unlisted,
-    cluster::OPENSTACK_CREDENTIALS,
     http::{Answer, Service},
+    offers::OPENSTACK_CREDENTIALS,
 };
 use crate::{
     api::{Json, OpenStack, PlatformSpec},

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::{
     api::{Json, OpenStack},
-    sources::{Unlisted, cluster::OPENSTACK_CREDENTIALS, http::Service},
+    sources::{Unlisted, http::Service, offers::OPENSTACK_CREDENTIALS},
 };
 
 /// Many reconciles may wait on one sign-in, and need not each wait for it to fail.

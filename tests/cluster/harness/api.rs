@@ -74,6 +74,7 @@ fn served(kind: &str) -> (&'static str, bool) {
         "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet" => ("apps/v1", true),
         "Job" | "CronJob" => ("batch/v1", true),
         "HorizontalPodAutoscaler" => ("autoscaling/v2", true),
+        "NetworkPolicy" | "Ingress" => ("networking.k8s.io/v1", true),
         "Lease" => ("coordination.k8s.io/v1", true),
         "Role" | "RoleBinding" => ("rbac.authorization.k8s.io/v1", true),
         "ClusterRole" => ("rbac.authorization.k8s.io/v1", false),
@@ -99,7 +100,7 @@ pub fn path(kind: &str, namespace: &str, name: &str) -> String {
     let (version, namespaced) = served(kind);
     let root = if version == "v1" { "/api" } else { "/apis" };
     let scope = if namespaced { format!("/namespaces/{namespace}") } else { String::new() };
-    let plural = format!("{}s", kind.to_lowercase()).replace("policys", "policies");
+    let plural = format!("{}s", kind.to_lowercase()).replace("policys", "policies").replace("ingresss", "ingresses");
     format!("{root}/{version}{scope}/{plural}/{name}").trim_end_matches('/').to_owned()
 }
 

@@ -159,7 +159,11 @@ impl Project {
 
     /// Runs a script as a user who may do no more than write Sites here. Their uid is their name, then `-id`.
     pub fn shell_as(&self, user: &str, script: &str) -> Outcome {
-        let role = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "gsp-member"});
+        self.shell_with_role(user, "gsp-member", script)
+    }
+
+    fn shell_with_role(&self, user: &str, role: &str, script: &str) -> Outcome {
+        let role = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": role});
         self.apply("RoleBinding", user, json!({"roleRef": role, "subjects": [{"kind": "User", "name": user}]}));
         eventually(|| {
             let answer = self.shell(&format!("kubectl auth can-i create sites --as {user}"));
@@ -171,6 +175,12 @@ impl Project {
     #[track_caller]
     pub fn as_member(&self, script: &str) -> String {
         self.shell_as("ada", script).ok()
+    }
+
+    /// As someone who may also write the Sites that have no owner, and nothing else.
+    #[track_caller]
+    pub fn as_project_admin(&self, script: &str) -> String {
+        self.shell_with_role("teacher", "gsp-project-admin", script).ok()
     }
 
     /// The template's form, as `gsp form` gives it with these arguments.
@@ -253,6 +263,17 @@ impl Project {
     #[expect(clippy::needless_pass_by_value, reason = "callers write the values in place")]
     pub fn site(&self, name: &str, parameters: Value) -> Value {
         self.site_with(name, json!({"parameters": parameters}))
+    }
+
+    #[track_caller]
+    #[expect(clippy::needless_pass_by_value, reason = "callers write the values in place")]
+    pub fn site_of(&self, owner: &str, name: &str, parameters: Value) -> Value {
+        self.site_with(name, json!({"owner": {"username": owner}, "parameters": parameters}))
+    }
+
+    /// Offers an object to the project's members.
+    pub fn offer_object(&self, kind: &str, name: &str) {
+        self.edit(kind, name, json!({"metadata": {"labels": {"gsp.io/selectable": "true"}}}));
     }
 
     /// Gives every Pending pod this status, as a kubelet would.

@@ -13,7 +13,7 @@ Replicas: 副本數
 Registry login: 映像檔倉庫登入資料
 Secrets to mount: 要掛載的密鑰
 Password file: 密碼檔
-An htpasswd file in a mounted Secret. Without one, any pod in the cluster may read the pages.: 已掛載密鑰中的 htpasswd 檔。未設定時，叢集中的任何 Pod 都能讀取網頁。
+An htpasswd file in a mounted Secret. Without one, whoever may open the Site reads the pages.: 已掛載密鑰中的 htpasswd 檔。未設定時，能開啟這個服務的人都能讀取網頁。
 More volumes: 其他磁碟區
 A volume mounted below /srv/www is served too.: 掛載在 /srv/www 之下的磁碟區也會一併提供。
 a relative path: 須為相對路徑

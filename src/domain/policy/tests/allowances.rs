@@ -16,6 +16,7 @@ fn applicant(name: &str, gpus: u32, specs: &[Json]) -> Applicant {
     Applicant {
         wants: holder(name, "notebook", gpus),
         holds: None,
+        uncounted: None,
         policies: specs.iter().map(|spec| policy("p", spec)).collect(),
     }
 }

@@ -35,6 +35,12 @@ pub fn chinese(detail: &Detail) -> String {
         Detail::NoSuchObject { kind, name, .. } => {
             format!("專案中沒有可選用的 {kind}「{name}」，請先建立或改選其他項目")
         }
+        Detail::NotOffered { kind, name, .. } => {
+            format!(
+                "專案中沒有您可選用的 {kind}「{name}」，請改選其他項目，或請專案管理員加上標籤 gsp.io/selectable=true"
+            )
+        }
+        Detail::SetsGpuVariable { variable } => format!("只有範本可以設定 {variable}，請透過規格選擇 GPU"),
         Detail::NoSuchKey { secret, key } => format!("密鑰 {secret} 缺少「{key}」這個鍵"),
         Detail::NotAPullSecret { secret } => format!("密鑰 {secret} 不是映像檔倉庫的登入資料"),
         Detail::PlatformLacks { field } => format!("平台尚未設定 {field}，請洽平台管理員"),
@@ -84,6 +90,9 @@ pub fn chinese(detail: &Detail) -> String {
         Detail::NeverAllowed { resource: name, needed, hard, .. } => {
             format!("{}需要 {needed}，但每人最多只能使用 {hard}，請選擇較小的規格", resource(name))
         }
+        Detail::Uncounted { object, .. } => {
+            format!("每人的用量有上限，但無法得知 {object} 最多會用多少；範本須註明其規格與副本數上限")
+        }
         Detail::OwnerShort { resource: name, needed, hard, others, .. } => {
             format!(
                 "{}每人同時最多 {hard}，這個服務需要 {needed}；其他服務釋出後即會啟動：{}",
@@ -112,6 +121,7 @@ pub fn chinese(detail: &Detail) -> String {
         Detail::Health(cause) => causes::chinese(cause),
         Detail::AlreadyExists { .. } => "已存在且不屬於這個服務，請刪除它或改用其他名稱".into(),
         Detail::AnothersClaim { claim } => format!("磁碟區 {claim} 已存在且不屬於這個服務，請改用其他名稱"),
+        Detail::NameInUse => "其他成員的工作負載仍在參照這個名稱，請改用其他名稱，或等它移除".into(),
         Detail::ClusterScoped => "屬於整個叢集，而服務只能在自己的專案中建立物件".into(),
         Detail::Immutable { fields } => format!("{} 建立後就不能變更，請改回原本的值", fields.join("、")),
         Detail::KindNotServed { kind, api_version } => format!("叢集沒有安裝 {api_version} 的 {kind}，請洽平台管理員"),

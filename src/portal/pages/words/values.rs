@@ -150,6 +150,12 @@ pub fn in_row(t: Locale, row: usize, fault: &RowFault) -> String {
                 "名稱只能包含英文字母、數字、_、- 與 .，且不能以數字開頭",
             )
             .into(),
+        RowFault::GpuVariable => t
+            .say(
+                "a name may not start with NVIDIA_; GPUs come with the size that you choose",
+                "名稱不能以 NVIDIA_ 開頭，GPU 由所選的規格決定",
+            )
+            .into(),
         RowFault::SecretKey { .. } => {
             t.say("give the key that the Secret has the value under", "請填入該值在密鑰中的鍵").into()
         }

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# jupyter-image.sh BASE IMAGE: pushes conda-forge's JupyterLab, on a base with /bin/busybox, as an image that starts as Jupyter's own do.
+# conda-image.sh GROUP BASE IMAGE [OPTION...]: pushes one of tools.sh's groups as an image, on a base with /bin/busybox.
+# The options are those of crane mutate.
 set -euo pipefail
-base=${1:?usage: $0 BASE IMAGE} image=$2
-prefix=$(realpath "$(dirname "$0")/../.local/jupyter-tools")
+base=${2:?usage: $0 GROUP BASE IMAGE [OPTION...]} image=$3
+prefix=$(realpath "$(dirname "$0")/../.local/$1-tools")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -12,10 +13,10 @@ for library in "$(dirname "$(ldd /bin/sh | grep -o '/\S*/libc\.so\S*')")"/lib{c,
 done
 install -d -m 1777 "$work/root/tmp"
 mkdir "$work/root/bin"
-ln -s busybox "$work/root/bin/sh"
+for program in sh grep sleep cat; do ln -s busybox "$work/root/bin/$program"; done
+ln -s "$prefix/bin/bash" "$work/root/bin/bash"
 install -D -m 644 /dev/stdin "$work/root/etc/passwd" <<<'jovyan:x:1000:100::/home/jovyan:/bin/sh'
 tar -C "$work/root" --owner=0 --group=0 --mode=a+rX -cf "$work/layer.tar" .
 # At the path that it was installed at, which conda has written into it.
 tar -C / --owner=0 --group=0 --mode=a+rX -rf "$work/layer.tar" "${prefix#/}"/{bin,lib,share,etc}
-crane mutate "$base" --append "$work/layer.tar" --tag "$image" --workdir /home/jovyan --env "PATH=$prefix/bin:/bin" --env HOME=/home/jovyan \
-  --entrypoint "$prefix/bin/jupyter-lab,--ip=0.0.0.0,--no-browser,--LabApp.extension_manager=readonly,--LabApp.news_url=None"
+crane mutate "$base" --append "$work/layer.tar" --tag "$image" --env "PATH=$prefix/bin:/bin" "${@:4}"

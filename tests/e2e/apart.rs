@@ -70,7 +70,7 @@ impl Admin {
     #[track_caller]
     fn finds(&self, from: &str, url: &str, outcome: &str) {
         let (project, pod) = from.split_once(' ').unwrap();
-        let request = format!("kubectl -n {project} exec {pod} -- busybox wget -T 5 -O - '{url}' 2>&1");
+        let request = format!("kubectl -n {project} exec {pod} -- busybox timeout 5 busybox wget -O - '{url}' 2>&1");
         self.wait(&format!("{request} && echo reached"), outcome);
     }
 
@@ -179,7 +179,7 @@ fn through_a_template(admin: &Admin) {
         admin.try_run(&format!("kubectl -n team-a get pod {site}")).failed();
     }
     admin.run("kubectl -n team-a label secret answers gsp.io/selectable=true");
-    admin.wait("kubectl -n team-a exec cheat -- sh -c 'echo $password'", "the-teachers");
+    admin.wait("kubectl -n team-a exec cheat -- busybox sh -c 'echo $password'", "the-teachers");
 }
 
 fn through_the_projects_own_site(admin: &Admin) {

@@ -21,11 +21,11 @@ for example in training ray-job; do
   cp -r "$ROOT/examples/$example/package" $example
   sed -i -E "s#(pytorch/pytorch:2.5|rayproject/ray:2.52.0-gpu)[a-z0-9.-]*#$REGISTRY/ml:e2e#" $example/forms.yaml
   # The node has two cores.
-  sed -i -E 's/limits: \{cpu: ("1"|500m),/requests: {cpu: 50m}\n                &/; s/^ {16}(limits: \{cpu: 500m)/            \1/' $example/site.yaml
+  sed -i 's/cpu: "1"/cpu: 600m/' $example/site.yaml
   gsp pack $example | kubectl apply -f -
   kubectl wait --for condition=Ready gsptemplate/$example
 done
-write() { kubectl -n team-a exec -i prepare -- sh -c "busybox mkdir -p /data/team-a/shared; busybox cat >/data/team-a/shared/$1"; }
+write() { kubectl -n team-a exec -i prepare -- busybox sh -c "busybox mkdir -p /data/team-a/shared; busybox cat >/data/team-a/shared/$1"; }
 write train.py <<END
 import torch, torch.distributed as dist
 dist.init_process_group("gloo")
@@ -80,7 +80,9 @@ fn a_members_training_and_ray_job_run_and_are_closed_to_others() {
     let head = ada.0.run("kubectl -n team-a get pods -l ray.io/node-type=head -o jsonpath='{.items[0].status.podIP}'");
     let ask_from = |pod: &str| {
         ada.0
-            .try_run(&format!("kubectl -n team-a exec {pod} -- busybox wget -T 5 -O - http://{head}:8265/api/jobs/"))
+            .try_run(&format!(
+                "kubectl -n team-a exec {pod} -- busybox timeout 5 busybox wget -O - http://{head}:8265/api/jobs/"
+            ))
             .stderr
     };
     assert_has(&ask_from("prepare"), "Connection refused");

@@ -48,7 +48,7 @@ pub fn with_portal() -> Member {
     let (mut values, secret) = (values(), json!([{"name": "GSP_OIDC_CLIENT_SECRET", "value": "for-tests"}]));
     values["portal"] = json!({"enabled": true, "oidc": {"issuerUrl": read("issuer").trim(), "clientId": "gsp", "caBundle": read("ca.crt")}});
     values["platform"]["portal"] = json!({"url": PORTAL, "appsDomain": "localhost"});
-    values["flavors"]["small"] = json!({"public": true, "resources": {"cpu": "1", "memory": "1Gi"}});
+    values["flavors"]["small"] = json!({"public": true, "resources": {"cpu": "600m", "memory": "1Gi"}});
     values["env"] = secret;
     Member::with(&values)
 }

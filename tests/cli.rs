@@ -228,7 +228,7 @@ items:
     data: {admin-password: aHVudGVyMjI=, keystore: /////w==}
     stringData: {username: admin, url: "postgres://admin:hunter22@store:5432/store", tls.key: "-----BEGIN PRIVATE KEY-----\nMIIB\n"}
 ---
-{apiVersion: v1, kind: ConfigMap, metadata: {name: store}, data: {app.ini: "user = admin\npassword = hunter22\n"}}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: store}, data: {app.ini: "user = admin\npassword = hunter22\n", run: "login hunter22 existingSecret=store"}}
 ---
 apiVersion: v1
 kind: Pod
@@ -238,10 +238,15 @@ spec:
     - name: main
       image: app
       env: [{name: CACHE_PASSWORD, value: sesame}, {name: ALLOW_EMPTY_PASSWORD, value: "no"}, {name: EXISTING_SECRET, value: store}]
+      args: [--requirepass, sesame]
+---
+{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: store}, spec: {podSelector: {matchLabels: {app: store}}, ingress: [{ports: [{port: 1}]}]}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: store-more}, stringData: {settings: "password: sesame\nhook: https://chat.example/x7Kq29LmPw4Zr\n"}}
 "#;
-    let values = ["admin_password=one", "cache_password=two", "tls_key=three", "keystore=Zm91cg=="];
+    let values = ["admin_password=one", "cache_password=two", "tls_key=three", "keystore=Zm91cg==", "settings=five"];
     let (objects, files) = converted(MANIFESTS, &values.map(|value| ["--set", value]).concat());
-    for secret in ["hunter22", "aHVudGVyMjI", "sesame", "MIIB", "/////w"] {
+    for secret in ["hunter22", "aHVudGVyMjI", "sesame", "MIIB", "/////w", "x7Kq29"] {
         assert!(!files.contains(secret), "{secret} in {files}");
     }
     assert_eq!(files.matches("label: generated_secret").count(), 2);
@@ -253,6 +258,9 @@ spec:
         ["one", "admin", "postgres://admin:one@store:5432/store", "three", "four"]
     );
     assert_eq!(objects[1]["data"]["app.ini"], "user = admin\npassword = one\n");
+    assert_eq!(objects[1]["data"]["run"], "login one existingSecret=ann");
+    assert_eq!(objects[2]["spec"]["containers"][0]["args"][1], "two");
+    assert_eq!(objects[3]["spec"]["ingress"], serde_json::json!([]));
     assert_eq!([0, 1, 2].map(|at| &objects[2]["spec"]["containers"][0]["env"][at]["value"]), ["two", "no", "ann"]);
 }
 

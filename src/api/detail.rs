@@ -138,7 +138,7 @@ pub enum Detail {
     )]
     NeverAllowed { policy: String, resource: String, needed: Quantity, hard: Quantity },
     #[error(
-        "GspPolicy/{policy} limits each owner, and the most that {object} may take is unknown; its template must state its size and its largest number of replicas"
+        "GspPolicy/{policy} limits each owner, and the most that {object} may take is unknown; its template must state its size and its most replicas, or a GspKind must count it"
     )]
     Uncounted { policy: String, object: ObjectId },
     #[error(

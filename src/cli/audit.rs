@@ -1,21 +1,22 @@
 //! `gsp audit`: what keeping members apart means for the Sites that are there. It only reads, so it can run before an
 //! upgrade.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, hash_map::Entry};
 
+use anyhow::ensure;
 use kube::{Api, ResourceExt, api::ListParams};
 
 use super::{catalog, connection::Connection, output};
 use crate::{
     api::{Detail, GspTemplate, Key, Message, ReachableFrom, Site},
-    member,
+    member::{self, rights},
     package::ContainerType,
     preview::Previewer,
     runtime::Store,
 };
 
 const TO_LABEL: &str = "Members' Sites use these objects. Offer each that is the whole project's, and run this again:";
-const REFUSED: &str = "These Sites run on, but cannot be changed or started again as they are:";
+const REFUSED: &str = "These Sites cannot be changed or started as they are. One that is running runs on:";
 const CLOSED: &str = "Only these pods, and the portal, may connect to these Sites:";
 const SHOWN: &str = "The whole project can read these hidden values. Change each in the portal:";
 
@@ -25,15 +26,19 @@ struct Report(HashMap<&'static str, BTreeMap<String, BTreeSet<String>>>);
 
 pub async fn run(connection: Connection) -> anyhow::Result<()> {
     let client = connection.client().await?;
+    let project = connection.namespace.as_deref().unwrap_or_default();
+    let may_look = rights::holds_any(&client, vec![rights::right("get", project, rights::SECRETS)]).await?;
+    ensure!(may_look, "an audit reads Secrets, which you may not; if you are a project's admin, name it with -n");
     let sites = Store::of_sites(&client).list(connection.namespace.as_deref(), "").await?;
     let templates = Api::<GspTemplate>::all(client.clone()).list(&ListParams::default()).await?;
     let reach: HashMap<_, _> = templates.iter().map(|it| (it.name_any(), it.spec.reachable_from)).collect();
     let (previewer, mut packages, mut report) =
         (Previewer::new(client.clone()).await?, HashMap::new(), Report::default());
     for site in &sites {
-        let (template, Some(version)) = (&site.spec.template_ref.name, site.running_version()) else { continue };
-        if !packages.contains_key(&(template, version)) {
-            packages.insert((template, version), catalog::package(&client, template, Some(version)).await);
+        let (template, version) =
+            (&site.spec.template_ref.name, site.running_version().or(site.spec.template_ref.version.as_deref()));
+        if let Entry::Vacant(entry) = packages.entry((template, version)) {
+            entry.insert(catalog::package(&client, template, version).await);
         }
         let package = match &packages[&(template, version)] {
             Ok(package) => package,
@@ -46,6 +51,9 @@ pub async fn run(connection: Connection) -> anyhow::Result<()> {
             .reachable_from(reach.get(template).copied().flatten())
             .filter(|_| package.metadata.container_type == ContainerType::Docker)
         {
+            Some(ReachableFrom::Owner) if site.spec.owner.is_none() => {
+                report.add(CLOSED, "those that use it, and the project's that are no Site's".into(), site);
+            }
             Some(ReachableFrom::Owner) => report.add(CLOSED, "those of the Site's owner".into(), site),
             Some(ReachableFrom::Project) => report.add(CLOSED, "those of the Site's project".into(), site),
             Some(ReachableFrom::Cluster) | None => {}

@@ -119,8 +119,8 @@ impl Creator {
         let portal = self.portal.get_or_try_init(|| PortalClient::find(&self.config)).await.with_context(|| {
             let names: Vec<_> = new.hidden.keys().map(|name| format!("`{name}`")).collect();
             format!(
-                "the whole project would read {} in the Site, since you may not make a Secret. Leave it out, or ask \
-                 an admin to run this with --owner. The portal cannot keep it for you",
+                "the whole project would read {} in the Site; leave it out, or have someone who may make Secrets run \
+                 this with --owner. The portal cannot keep it",
                 names.join(" and ")
             )
         })?;

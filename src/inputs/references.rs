@@ -34,17 +34,17 @@ pub async fn check(
         Some(Source::PullSecrets) => (SECRET.1.to_owned(), selectable(request, SECRET, name, Purpose::Pull).await?),
         _ => (SECRET.1.to_owned(), selectable(request, SECRET, name, Purpose::Other).await?),
     };
-    let Some(object) = found else {
+    let Ok(object) = &found else {
         let hint = if suggest { nearest(request, parameter, name).await } else { None };
-        let absent = not_found(request, &kind, name, hint);
+        let absent = not_found(request, &kind, name, found.err().flatten().as_deref(), hint);
         return Err(if lacks_kind { absent.retried() } else { absent }.into());
     };
-    if parameter.source() == Some(Source::PullSecrets) && !is_pull_secret(&object) {
+    if parameter.source() == Some(Source::PullSecrets) && !is_pull_secret(object) {
         return Err(Fault::new(Reason::ReferenceNotFound, Detail::NotAPullSecret { secret: name.into() }).into());
     }
     let variables = items_of(value).iter().filter(|item| item["secret"] == name);
     let mut keys = variables.filter_map(|variable| variable["value"].as_str()?.strip_prefix("secret."));
-    Ok(keys.try_for_each(|key| has_key(&object, name, key))?)
+    Ok(keys.try_for_each(|key| has_key(object, name, key))?)
 }
 
 pub async fn nearest(request: &Request<'_>, parameter: &Parameter, name: &str) -> Option<String> {
@@ -58,24 +58,36 @@ pub fn has_key(secret: &Json, name: &str, key: &str) -> Result<(), Fault> {
     })
 }
 
+/// The object, or else the one of that name that may not be used.
+type Lookup = Result<Arc<Json>, Option<Arc<Json>>>;
+
 async fn selectable(
     request: &Request<'_>,
     group_kind: (&str, &str),
     name: &str,
     purpose: Purpose,
-) -> Result<Option<Arc<Json>>, Blocked> {
-    let may_be_chosen = names::is_object_name(name) && !names::is_values_secret(name);
-    match if may_be_chosen { request.view.facts(group_kind, name).await? } else { None } {
-        Some(object) if request.may_use(&object, purpose).await? => Ok(Some(object)),
-        _ => Ok(None),
+) -> Result<Lookup, Blocked> {
+    match if names::is_object_name(name) { request.view.facts(group_kind, name).await? } else { None } {
+        Some(object) if !names::is_values_secret(name) && request.may_use(&object, purpose).await? => Ok(Ok(object)),
+        refused => Ok(Err(refused)),
     }
 }
 
-pub fn not_found(request: &Request<'_>, kind: &str, name: &str, hint: Option<String>) -> Fault {
+/// `refused` is the object of that name, if there is one. An admin is never told to offer what may be another member's.
+pub fn not_found(request: &Request<'_>, kind: &str, name: &str, refused: Option<&Json>, hint: Option<String>) -> Fault {
+    let is_anothers = refused.is_some_and(|object| {
+        let metadata = &object["metadata"];
+        let is_made_by_a_controller = items_of(&metadata["ownerReferences"]).iter().any(|it| it["kind"] != "Site");
+        metadata["annotations"][names::OWNER].is_string() || is_made_by_a_controller
+    });
+    refusal(request, kind, name, hint, !is_anothers)
+}
+
+pub fn refusal(request: &Request<'_>, kind: &str, name: &str, hint: Option<String>, may_be_offered: bool) -> Fault {
     let (kind, name, namespace) = (kind.to_owned(), name.to_owned(), request.view.namespace().to_owned());
     let detail = match request.owner() {
-        Some(_) => Detail::NotOffered { kind, name, namespace, hint },
-        None => Detail::NoSuchObject { kind, name, namespace, hint },
+        Some(_) if may_be_offered => Detail::NotOffered { kind, name, namespace, hint },
+        _ => Detail::NoSuchObject { kind, name, namespace, hint },
     };
     Fault::new(Reason::ReferenceNotFound, detail)
 }
@@ -85,15 +97,17 @@ async fn native_resource(
     kinds: &[String],
     name: &str,
     lacks_kind: &mut bool,
-) -> Result<Option<Arc<Json>>, Blocked> {
+) -> Result<Lookup, Blocked> {
+    let mut refused = None;
     for kind in kinds {
         let kind = request.view.kind_named(kind_and_group(kind)).await?;
         *lacks_kind |= kind.is_none();
-        if let Some(kind) = kind.filter(|kind| kind.namespaced)
-            && let Some(object) = selectable(request, kind.group_kind(), name, Purpose::Other).await?
-        {
-            return Ok(Some(object));
+        if let Some(kind) = kind.filter(|kind| kind.namespaced) {
+            match selectable(request, kind.group_kind(), name, Purpose::Other).await? {
+                Ok(object) => return Ok(Ok(object)),
+                Err(object) => refused = refused.or(object),
+            }
         }
     }
-    Ok(None)
+    Ok(Err(refused))
 }

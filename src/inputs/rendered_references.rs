@@ -52,7 +52,7 @@ pub async fn check_references(
         match if names::is_object_name(name) { request.view.facts(*group_kind, name).await? } else { None } {
             Some(object) if request.may_use(&object, *purpose).await? && name != names::PROJECT_CLAIM => {}
             None if *purpose == Purpose::Pull => {}
-            object => refused.push((reference, object.is_some())),
+            object => refused.push((reference, object)),
         }
     }
     if refused.is_empty() {
@@ -62,11 +62,12 @@ pub async fn check_references(
     // Another controller may make an object for the Site, under a name that the author has built from the Site's.
     let (named_after_site, rules) = (fixed(Varying::OnlyValues).await?, request.view.cluster.rules());
     let has_custom_kind = objects.iter().any(|object| !rules.get(object.id.group_kind()).is_native());
-    refused.retain(|(reference, exists)| {
+    refused.retain(|(reference, object)| {
         let may_be_its_own =
-            reference.group_kind.1 == "Service" || (!exists && (has_custom_kind || reference.is_optional));
+            reference.group_kind.1 == "Service" || (object.is_none() && (has_custom_kind || reference.is_optional));
         !(may_be_its_own && named_after_site.contains(reference))
     });
-    let faults = refused.iter().map(|(it, _)| not_found(request, it.group_kind.1, &it.name, None));
+    let faults =
+        refused.iter().map(|(it, object)| not_found(request, it.group_kind.1, &it.name, object.as_deref(), None));
     Ok(Fault::any(faults.flat_map(Fault::into_problems))?)
 }

@@ -66,7 +66,7 @@ async fn read_key(request: &Request<'_>, SecretKeyRef { name, key }: &SecretKeyR
     let secret = if names::is_object_name(name) { request.view.contents(SECRET, name).await? } else { None };
     let secret = match secret {
         Some(secret) if request.may_use(&secret, Purpose::Other).await? => secret,
-        _ => return Err(not_found(request, "Secret", name, None).into()),
+        refused => return Err(not_found(request, "Secret", name, refused.as_ref(), None).into()),
     };
     has_key(&secret, name, key)?;
     text_at(&secret, key).map(Json::from).ok_or_else(|| {

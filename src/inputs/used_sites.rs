@@ -19,9 +19,12 @@ pub async fn outputs(
     name: &str,
     is_new: bool,
 ) -> Result<JsonMap, Blocked> {
-    let Some(used) = look_up(request, name).await?.filter(|used| is_usable(used, parameter, request.owner())) else {
+    let found = look_up(request, name).await?;
+    let Some(used) = found.clone().filter(|used| is_usable(used, parameter, request.owner())) else {
+        let is_the_projects =
+            found.is_some_and(|it| it.spec.owner.is_none() && parameter.listed.contains(&it.spec.template_ref.name));
         let hint = references::nearest(request, parameter, name).await;
-        return Err(references::not_found(request, "Site", name, hint).into());
+        return Err(references::refusal(request, "Site", name, hint, is_the_projects).into());
     };
     if let Some(cycle) = cycle_through(request, used.clone()).await? {
         return Err(Fault::new(Reason::InvalidParameters, Detail::SitesInCycle { cycle }).into());

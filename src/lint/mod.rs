@@ -10,6 +10,7 @@ mod samples;
 mod schemas;
 mod settings;
 
+pub(crate) use objects::admits_everyone;
 pub use samples::{made_up_outputs, offline_value, sample};
 pub use settings::{mismatches_of_ours, read_settings};
 
@@ -79,6 +80,7 @@ fn trials(package: &Package, rules: Option<&Rules>, schemas: &mut Schemas) -> Ve
             objects::against_schemas(input, &rendered, &most, schemas),
             objects::withheld_outputs(input, &mut rendered),
             objects::kept_quotes(input, &rendered),
+            objects::open_policies(input, &rendered),
             passwords::constants(package, &rendered, &most),
             named_by_position(input, &rendered),
             chosen_project_paths(input, &rendered),

@@ -1,10 +1,12 @@
 //! What the API server would refuse in a render, and what the operator would hold back.
 
+use serde_json::json;
+
 use super::{samples::Samples, schemas::Schemas};
 use crate::{
     api::{Diagnostic, Json, items_of},
     package::SITE,
-    render::{Input, Places, Rendered, withhold_offline},
+    render::{Input, Manifest, Places, Rendered, withhold_offline},
 };
 
 pub fn against_schemas(
@@ -23,6 +25,33 @@ pub fn against_schemas(
         }
     }
     findings
+}
+
+/// Whether a rule of a NetworkPolicy's `ingress` admits the pods of every project.
+pub fn admits_everyone(rule: &Json) -> bool {
+    let is_all = |selector: &Json| {
+        selector
+            .as_object()
+            .is_some_and(|it| it.values().all(|part| part.is_null() || *part == json!({}) || *part == json!([])))
+    };
+    let is_anyone = |peer: &Json| {
+        peer["ipBlock"]["cidr"] == "0.0.0.0/0"
+            || (is_all(&peer["namespaceSelector"]) && (peer["podSelector"].is_null() || is_all(&peer["podSelector"])))
+    };
+    items_of(&rule["from"]).is_empty() || items_of(&rule["from"]).iter().any(is_anyone)
+}
+
+pub fn open_policies(input: &Input, rendered: &Rendered) -> Vec<Diagnostic> {
+    let is_open = |object: &&Manifest| {
+        object.id.kind == "NetworkPolicy" && items_of(&object.body["spec"]["ingress"]).iter().any(admits_everyone)
+    };
+    let cure = "this NetworkPolicy opens each member's Site to every project; remove the rule, and set `reachableFrom` in gsptemplate.yaml";
+    rendered
+        .objects
+        .iter()
+        .filter(is_open)
+        .map(|object| input.source_map().place(object.offset).warning(cure))
+        .collect()
 }
 
 pub fn withheld_outputs(input: &Input, rendered: &mut Rendered) -> Vec<Diagnostic> {

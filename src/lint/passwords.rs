@@ -13,7 +13,11 @@ use crate::{
     render::Rendered,
 };
 
-const NAME: &str = r"(?:password|passwd|passphrase|(?:^|[-_.])(?:pass|pwd|salt)|requirepass|secret|token|erlang[-_]?cookie|(?:secret|api|access|encryption|signing|master|app)[-_.]?key(?:[-_]base)?)";
+const NAME: &str = concat!(
+    r"(?:password|passwd|passphrase|(?:(?-u:\b)|_)(?:pass|pwd|salt)|requirepass|masterauth|cli_auth|secret|token|erlang[-_]?cookie",
+    r"|(?:secret|api|auth|access|encryption|signing|master|app)[-_.]?key(?:[-_]base)?)"
+);
+const VALUE: &str = r#"(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`,;&-][^\s"'`,;&]*))"#;
 
 /// Whether a variable or a Secret's key of this name holds a password.
 pub fn names_a_password(name: &str) -> bool {
@@ -24,19 +28,35 @@ pub fn names_a_password(name: &str) -> bool {
 /// Not a switch, a file, or a reference to a variable.
 pub fn may_be_a_password(value: &str) -> bool {
     let is_switch = ["", "true", "false", "yes", "no", "on", "off", "null", "0", "1"].contains(&&*value.to_lowercase());
-    !is_switch && !value.starts_with(['/', '$', '{', '%', '<']) && !value.contains('\n') && !value.contains("://")
+    !is_switch
+        && !value.starts_with(['/', '$', '{', '%', '<', '|', '>'])
+        && !value.starts_with("--")
+        && !value.contains('\n')
+        && !value.contains("://")
 }
 
 /// The passwords inside a URL, a command line or a file of settings, in order.
 pub fn passwords_in(text: &str) -> Vec<Range<usize>> {
     static PATTERN: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let setting = format!(r#"(?:{NAME}["']?(?:[ \t]*=[ \t]*|:[ \t]+|": ?)|requirepass[ \t]+)["']?([^\s"'`,;&]+)"#);
-        Regex::new(&format!(r"(?im)://[^\s:/@]*:([^\s/@]+)@|{setting}")).ok()
+        let forms = [
+            r"://[^\s:/@]*:([^\s/@]+)@".to_owned(),
+            format!(r"{NAME}[ \t]*=[ \t]*{VALUE}"),
+            format!(r"^[ \t-]*[\w.-]*?{NAME}:[ \t]+{VALUE}[ \t\r]*$"),
+            format!(r#"{NAME}": ?"([^"\n]+)""#),
+            format!(r"(?:^[ \t]*(?:requirepass|masterauth)|--[\w-]*?{NAME})[ \t]+{VALUE}"),
+            r"(?:password|identified by)[ \t]+'([^'\n]+)'".to_owned(),
+        ];
+        Regex::new(&format!("(?im){}", forms.join("|"))).ok()
     });
     let found = PATTERN.iter().flat_map(|pattern| pattern.captures_iter(text));
-    let found = found.filter_map(|groups| groups.get_group(1).or(groups.get_group(2))).map(|span| span.range());
+    let found = found.filter_map(|groups| groups.iter().skip(1).flatten().next()).map(|span| span.range());
     // A call or an index is a program that fetches the password.
     found.filter(|at| may_be_a_password(&text[at.clone()]) && !text[at.clone()].contains(['(', '['])).collect()
+}
+
+/// Whether the next argument is a password.
+pub fn is_password_flag(argument: &Json) -> bool {
+    argument.as_str().is_some_and(|flag| flag.starts_with("--") && names_a_password(flag))
 }
 
 /// A Secret's values by their keys. One that is not text stays as it is encoded.
@@ -68,7 +88,13 @@ fn add_passwords(name: &str, value: &Json, found: &mut Vec<String>) {
                 );
             }
         }
-        _ => items_of(value).iter().for_each(|item| add_passwords(name, item, found)),
+        _ => {
+            let mut follows_flag = false;
+            for item in items_of(value) {
+                add_passwords(if follows_flag { "password" } else { name }, item, found);
+                follows_flag = is_password_flag(item);
+            }
+        }
     }
 }
 
@@ -132,7 +158,11 @@ mod tests {
             ("--password=one --user=app", &["one"]),
             ("user = app\r\npassword = \"one\"\r\napi_key: two\r\n", &["one", "two"]),
             (r#"{"password":"one"}"#, &["one"]),
-            ("requirepass one", &["one"]),
+            ("requirepass one\nmasterauth two", &["one", "two"]),
+            ("run --password one --token --verbose", &["one"]),
+            ("CREATE USER a PASSWORD 'one';", &["one"]),
+            ("  password: \"my pass; phrase\"\n  auth_key: two", &["my pass; phrase", "two"]),
+            ("echo Missing password: please set one", &[]),
             ("password=$(PASSWORD) token: /run/token secret = os.environ['A'] http://db:80/a@b", &[]),
         ] {
             assert_eq!(passwords_in(text).into_iter().map(|range| &text[range]).collect::<Vec<_>>(), expected);

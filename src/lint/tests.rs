@@ -92,3 +92,20 @@ fn a_constant_password_is_pointed_out_wherever_it_stands() {
         assert_eq!(findings(parameters, &secret("stringData: {user: admin, password: \"{{ x }}\"}")), []);
     }
 }
+
+#[test]
+fn a_policy_that_admits_every_project_is_pointed_out() {
+    let policy = |rule: &str| {
+        let spec = format!("spec: {{podSelector: {{}}, ingress: [{rule}]}}");
+        findings(
+            "",
+            &format!(
+                "image: a\n- {{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {{name: n}}, {spec} }}"
+            ),
+        )
+    };
+    for rule in ["{}", "{ports: [{port: 1}]}", "{from: [{namespaceSelector: {} }]}"] {
+        assert_found(&policy(rule), Severity::Warning, "to every project");
+    }
+    assert_eq!(policy("{from: [{podSelector: {matchLabels: {app: a} } }]}"), []);
+}

@@ -248,7 +248,13 @@ impl<'a> Submission<'a> {
             json!({"op": "test", "path": "/metadata/generation", "value": site.metadata.generation}),
             json!({"op": "replace", "path": "/spec", "value": site.spec}),
         ];
-        let patch = steps.into_iter().chain(marks.map(|_| mark)).collect();
+        // kubectl's copy of the Site would go on showing the hidden values that it had.
+        let had_hidden = self.stored.is_some_and(|stored| !member::hidden_in_spec(stored, &self.schema).is_empty());
+        let has_copy = site.annotations().contains_key("kubectl.kubernetes.io/last-applied-configuration");
+        let copy =
+            json!({"op": "remove", "path": "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration"});
+        let patch =
+            steps.into_iter().chain(marks.map(|_| mark)).chain((had_hidden && has_copy).then_some(copy)).collect();
         let patch = Patch::<()>::Json(serde_json::from_value(patch).map_err(kube::Error::SerdeError)?);
         match sites.patch(&site.name_any(), &PatchParams { dry_run, ..PatchParams::default() }, &patch).await {
             Err(kube::Error::Api(status))

@@ -29,6 +29,16 @@ fn a_members_hidden_value_goes_through_the_portal_or_nowhere() {
     assert!(!project.ready("hw").to_string().contains("hunter22"));
     assert_eq!(project.get("Secret", "hw")["data"]["password"], "aHVudGVyMjI=");
 
+    let by_hand = json!({"apiVersion": "gsp.io/v1alpha1", "kind": "Site", "metadata": {"name": "old"},
+        "spec": {"templateRef": {"name": project.name}, "owner": {"username": ada.name}, "parameters": {"password": "hunter22"}}});
+    project.shell_with_token(&ada.token, &format!("kubectl apply -f - <<'END'\n{by_hand}\nEND")).ok();
+    assert_has(
+        &project.shell(&format!("gsp audit -n {}", project.name)).ok(),
+        &format!("password  # {}/old", project.name),
+    );
+    ada.call("PATCH", "/sites/old", &json!({"parameters": {"note": "b"}})).is(200);
+    assert!(!project.get("Site", "old").to_string().contains("hunter22"));
+
     let roster =
         |note| format!("gsp create {} cs --from - <<'END'\nowner,password,note\nbo,hunter22,{note}\nEND", project.name);
     assert_has(&project.shell_with_token(&ada.token, &roster("b")).failed(), "may not act-as");

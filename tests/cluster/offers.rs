@@ -28,15 +28,15 @@ fn a_name_is_refused_however_it_gets_there_and_forms_offer_what_is_accepted() {
     // As another controller makes one for an object of her Site.
     let parent = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "hers", "uid": uid(&project.get("Deployment", "hers"))});
     project.apply("Secret", "made-for-her", json!({"metadata": {"ownerReferences": [parent]}}));
-    for secret in ["answers", "hers-own", "made-for-her", "not-there-yet"] {
+    for (secret, may_be_offered) in
+        [("answers", true), ("hers-own", false), ("made-for-her", false), ("not-there-yet", true)]
+    {
         for values in [json!({"login": secret}), mounting(secret)] {
             project.site_of("bob", "his", values);
-            project.expect(
-                "his",
-                "ReferenceNotFound",
-                false,
-                &format!("label --overwrite secret {secret} gsp.io/selectable=true"),
-            );
+            let site =
+                project.expect("his", "ReferenceNotFound", false, &format!("no Secret {secret:?} that may be chosen"));
+            let command = format!("label --overwrite secret {secret} gsp.io/selectable=true");
+            assert_eq!(condition(&site, "Ready").to_string().contains(&command), may_be_offered, "{site}");
         }
     }
     assert_eq!(project.find("Deployment", "his"), None);

@@ -172,10 +172,7 @@ fn through_the_network(admin: &Admin) {
 fn through_a_template(admin: &Admin) {
     for (site, secret) in [("thief", "hw-login"), ("cheat", "answers")] {
         admin.by("bob", &format!("gsp create server {site} --set login={secret} --no-wait")).ok();
-        admin.wait(
-            &format!("gsp status {site} -n team-a"),
-            &format!("label --overwrite secret {secret} gsp.io/selectable=true"),
-        );
+        admin.wait(&format!("gsp status {site} -n team-a"), &format!("no Secret {secret:?} that may be chosen"));
         admin.try_run(&format!("kubectl -n team-a get pod {site}")).failed();
     }
     admin.run("kubectl -n team-a label secret answers gsp.io/selectable=true");

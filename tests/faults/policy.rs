@@ -37,7 +37,9 @@ impl Class {
     fn new() -> Self {
         let project = Project::alone();
         let (kind, site) = (own_kind(&project), "{{ site_name }}");
-        define(&project, &kind, "Namespaced");
+        let definition = define(&project, &kind, "Namespaced");
+        // Without a rule, it might run any pods.
+        project.apply("GspKind", &definition, json!({"spec": {}}));
         grant(&project, &kind);
         let resources = [
             job(site, "completions: 0,", ""),

@@ -100,6 +100,7 @@ fn every_fault_is_shown_at_once_beside_its_field_in_a_members_words() {
         }
     };
     project.apply("Secret", "keyless", json!({"stringData": {"other": "x"}}));
+    project.offer_object("Secret", "keyless");
     project.apply("Service", "clash", json!({"spec": {"ports": [{"port": 80}]}}));
     ada.call("POST", "/sites", &json!({"name": "orders", "solution": "postgres", "parameters": {"storage_gib": 25}}))
         .is(201);
@@ -170,7 +171,7 @@ fn the_estimate_is_the_operators_verdict() {
     let ada = project.person("ada", "gsp-member");
     ada.wait_for(&project.name, "1");
     let (browser, home) = signed_in(&ada);
-    project.site("running", json!({"n": 3, "script": "a.py"}));
+    project.site_of(&ada.name, "running", json!({"n": 3, "script": "a.py"}));
     project.wait("ResourceQuota", "q", |quota| quota["status"]["used"]["limits.cpu"] == "3");
 
     browser.open(&format!("{home}/sites/running/edit"));

@@ -23,7 +23,7 @@ fn the_headline_is_the_truth_in_both_languages() {
         assert_has(&status, next);
     };
     let edit = |spec: Value| project.edit("Site", "a", json!({"spec": spec}));
-    project.site("a", json!({"gpus": 8}));
+    project.site_of(&ada.name, "a", json!({"gpus": 8}));
     browser.open(&format!("{home}/sites/a"));
     says("It asks for more than is ever allowed", "Change its size", "kubectl edit site a");
 

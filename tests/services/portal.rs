@@ -112,7 +112,8 @@ fn a_member_makes_a_site_from_the_form_sees_it_go_ready_stops_it_and_deletes_it(
 
     browser.open(&home);
     browser.expect("#live", "thesis");
-    project.shell("kubectl apply -f examples/postgres/site.yaml -f examples/web-server/site.yaml").ok();
+    let hers = format!("sed 's/^spec:/&\\n  owner: {{username: \"{}\"}}/' examples/postgres/site.yaml", ada.name);
+    project.shell(&format!("{hers} | kubectl apply -f - -f examples/web-server/site.yaml")).ok();
     browser.open(&format!("{home}?whose=all"));
     browser.expect_while("tr:has(#site-orders)", "1/1", || project.run_pods());
     look_every_way(&browser, "sites");
@@ -173,9 +174,9 @@ fn saving_a_form_that_was_not_touched_changes_no_value() {
     project.publish_spec(&json!({"files": files}));
     let values = json!({"switch": false, "lines": "\none\r\ntwo\n", "lone": "a\rb", "empty": "", "number": 0.5, "data": {"a": [1, "<b>"]},
         "odd": [" p ", "", "q,r"], "none": [], "ticked": ["c", "a"], "unseen": []});
-    project.site("a", values.clone());
-    project.ready("a");
     let ada = project.person("ada", "gsp-member");
+    project.site_of(&ada.name, "a", values.clone());
+    project.ready("a");
     ada.wait_for(&project.name, "1");
     browser.open(&format!("{}/projects/{}/sites/a/edit", *PORTAL, project.name));
     browser.type_in("#token", &format!("{}{ENTER}", ada.token));

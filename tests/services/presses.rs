@@ -63,7 +63,7 @@ fn saving_stopping_or_deleting_a_running_training_asks_first() {
         annotated("Job", "{{ site_name }}", "gsp.io/recreate: 'true'", &job_spec("", "args: [\"{{ note }}\"]"));
     let (project, ada) = published(&training);
     let (browser, home) = signed_in(&ada);
-    project.site("a", json!({}));
+    project.site_of(&ada.name, "a", json!({}));
     browser.open(&format!("{home}/sites/a"));
     browser.expect_while("#progress", "Its work is running.", || project.run_pods());
     let first = uid(&project.get("Job", "a")).to_owned();

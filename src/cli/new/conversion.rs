@@ -12,13 +12,14 @@ use crate::{
     api::{Json, JsonMap, ObjectId, names, text_of},
     jinja::yaml,
     kinds,
+    lint::admits_everyone,
     package::{FORMS, METADATA, SITE},
     params::canonical_name,
 };
 
 /// YAML is written with plain words between these, which then become Jinja's braces.
 pub const OPEN: &str = "GspOpen0";
-const CLOSE: &str = "0GspClose";
+pub const CLOSE: &str = "0GspClose";
 const SHARED_BY_ALL: [&str; 4] = ["nodePort", "hostPort", "host", "loadBalancerIP"];
 
 pub fn printed(name: &str) -> String {
@@ -68,13 +69,14 @@ pub fn convert(release: &str, documents: Vec<Json>) -> anyhow::Result<Converted>
     let mut converted = Converted::default();
     objects.retain(|object| converted.takes(object));
     ensure!(!objects.is_empty(), "there is no manifest that a Site could have");
-    let (mut renaming, mut passwords) = (Renaming::new(release, &objects), Passwords::default());
+    let mut renaming = Renaming::new(release, &objects);
     for object in &mut objects {
         converted.tidy(&id_of(object), object);
         if secrets::is_secret(object) {
             secrets::decode(object);
         }
     }
+    let mut passwords = Passwords::new(&mut objects);
     passwords.replace(&mut objects, &mut converted);
     for mut object in objects {
         let id = id_of(&object);
@@ -114,17 +116,26 @@ impl Converted {
         takes
     }
 
-    /// Drops what only Helm or a server would have set.
+    /// Drops what only Helm or a server would have set, and what would open each Site to all.
     fn tidy(&mut self, id: &ObjectId, object: &mut Json) {
+        if let Some(rules) =
+            object.pointer_mut("/spec/ingress").and_then(Json::as_array_mut).filter(|_| id.kind == "NetworkPolicy")
+            && rules.iter().any(admits_everyone)
+        {
+            rules.retain(|rule| !admits_everyone(rule));
+            self.notes.push(format!(
+                "{id} no longer admits every project; `reachableFrom` in gsptemplate.yaml says who may connect"
+            ));
+        }
         let namespace = object["metadata"]["namespace"].clone();
         each_map(object, "", &mut |under, fields| {
             fields.retain(|key, value| match under {
                 "" => key != "status",
                 "metadata" => ["name", "labels", "annotations"].contains(&key.as_str()),
                 "labels" => *value != "Helm",
-                "annotations" => {
-                    !["helm.sh/", "meta.helm.sh/", "kubectl.kubernetes.io/last"].iter().any(|it| key.starts_with(it))
-                }
+                "annotations" => !["checksum/", "helm.sh/", "meta.helm.sh/", "kubectl.kubernetes.io/last"]
+                    .iter()
+                    .any(|it| key.starts_with(it)),
                 "spec" => !key.starts_with("clusterIP") || *value == "None",
                 _ => true,
             });

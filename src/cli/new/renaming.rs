@@ -47,11 +47,14 @@ fn may_be_of_a_host(setting: &str) -> bool {
         || words.ends_with(&["service".into(), "name".into()])
 }
 
-/// As after `--host=`, `-h ` or `server: `.
-fn follows_a_host_setting(before: &str) -> bool {
-    let name = before.trim_end_matches(['=', ':', ' ', '"', '\'']);
-    let last = name.rsplit(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
-    name.len() < before.len() && (name.ends_with(" -h") || names_a_host(&last.to_lowercase()))
+/// The last word of the setting whose value comes next, as after `--host=`, `-h ` or `server: `.
+fn setting_before(text: &str) -> Option<String> {
+    let name = text.trim_end_matches(['=', ':', ' ', '"', '\'']);
+    name.rsplit(|c: char| !c.is_ascii_alphanumeric()).next().filter(|_| name.len() < text.len()).map(str::to_lowercase)
+}
+
+fn follows_a_host_setting(text: &str) -> bool {
+    text.ends_with(" -h ") || setting_before(text).is_some_and(|word| names_a_host(&word))
 }
 
 impl<'a> Renaming<'a> {
@@ -114,7 +117,9 @@ impl<'a> Renaming<'a> {
             let is_elsewhere =
                 past_namespace.is_some_and(|it| !self.namespaces.contains(&after[1..after.len() - it.len()]));
             let is_user = after.split(['/', ' ', '\n', ',']).next().is_some_and(|rest| rest.contains('@'));
-            let is_ours = self.is_pod(word) || (is_host && self.services.contains(word));
+            let is_secret =
+                self.objects.contains(word) && setting_before(&out).is_some_and(|it| it.ends_with("secret"));
+            let is_ours = is_secret || self.is_pod(word) || (is_host && self.services.contains(word));
             let renamed = self.renamed(word).filter(|_| is_ours && !is_elsewhere && !is_user);
             out.push_str(renamed.as_deref().unwrap_or(word));
             rest = past_namespace.filter(|_| renamed.is_some()).unwrap_or(after);

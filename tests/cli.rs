@@ -225,7 +225,7 @@ items:
   - apiVersion: v1
     kind: Secret
     metadata: {name: store, annotations: {helm.sh/hook: pre-install}}
-    data: {admin-password: aHVudGVyMjI=, keystore: /////w==}
+    data: {admin-password: aHVudGVyMjI=, signing-key: /////w==}
     stringData: {username: admin, url: "postgres://admin:hunter22@store:5432/store", tls.key: "-----BEGIN PRIVATE KEY-----\nMIIB\n"}
 ---
 {apiVersion: v1, kind: ConfigMap, metadata: {name: store}, data: {app.ini: "user = admin\npassword = hunter22\n", run: "login hunter22 existingSecret=store"}}
@@ -244,7 +244,7 @@ spec:
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: store-more}, stringData: {settings: "password: sesame\nhook: https://chat.example/x7Kq29LmPw4Zr\n"}}
 "#;
-    let values = ["admin_password=one", "cache_password=two", "tls_key=three", "keystore=Zm91cg==", "settings=five"];
+    let values = ["admin_password=one", "cache_password=two", "tls_key=three", "signing_key=Zm91cg==", "settings=five"];
     let (objects, files) = converted(MANIFESTS, &values.map(|value| ["--set", value]).concat());
     for secret in ["hunter22", "aHVudGVyMjI", "sesame", "MIIB", "/////w", "x7Kq29"] {
         assert!(!files.contains(secret), "{secret} in {files}");
@@ -254,7 +254,7 @@ spec:
         String::from_utf8(BASE64_STANDARD.decode(objects[0]["data"][key].as_str().unwrap()).unwrap()).unwrap()
     };
     assert_eq!(
-        ["admin-password", "username", "url", "tls.key", "keystore"].map(decoded),
+        ["admin-password", "username", "url", "tls.key", "signing-key"].map(decoded),
         ["one", "admin", "postgres://admin:one@store:5432/store", "three", "four"]
     );
     assert_eq!(objects[1]["data"]["app.ini"], "user = admin\npassword = one\n");
@@ -271,7 +271,7 @@ fn a_converted_chart_calls_its_own_sites_hosts() {
 ---
 {apiVersion: v1, kind: Service, metadata: {name: store-peers}, spec: {selector: {app: store}, ports: [{port: 1}]}}
 ---
-{apiVersion: v1, kind: Secret, metadata: {name: store}, stringData: {host: store}}
+{apiVersion: v1, kind: Secret, metadata: {name: store}, stringData: {host: store, secret-key: sixteen-letters1}}
 ---
 apiVersion: apps/v1
 kind: StatefulSet
@@ -289,6 +289,7 @@ spec:
 "#;
     let (objects, _) = converted(MANIFESTS, &["--set", "project_name=lab"]);
     assert_eq!(objects[2]["data"]["host"], BASE64_STANDARD.encode("ann"));
+    assert_eq!(objects[2]["data"]["secret-key"], BASE64_STANDARD.encode("generated-by-the"));
     let container = &objects[3]["spec"]["template"]["spec"]["containers"][0];
     assert_eq!(
         container["args"],

@@ -168,7 +168,8 @@ impl Given {
                 }
                 _ => None,
             });
-            accepted.take(parameter, &value.unwrap_or_else(|| offline_value(automatic, identity, index).into()));
+            accepted
+                .take(parameter, &value.unwrap_or_else(|| offline_value(parameter, automatic, identity, index).into()));
             if let (Automatic::ProjectVolume, Some(platform)) = (automatic, &self.platform) {
                 accepted.faults.extend(project_volume(&platform.spec, &identity.project_name).err().map(Message::from));
             }

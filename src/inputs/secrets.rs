@@ -14,7 +14,7 @@ use crate::{
     api::{Detail, Fault, Json, JsonMap, Mask, Message, ObjectId, Reason, SecretKeyRef, names},
     domain::Blocked,
     kinds,
-    params::{Identity, Parameter, Rule, canonical_name},
+    params::{Identity, Parameter, canonical_name},
     render::{
         Manifest,
         references::{Purpose, SECRET},
@@ -161,18 +161,9 @@ impl Generated {
 /// Letters and digits, which are safe in a URL, a shell and SQL, within the parameter's bounds on length.
 /// A preview's is always the same, so that it is no difference.
 fn generate(parameter: &Parameter, is_preview: bool) -> String {
-    let fits = |length: &u8| {
-        let is_length = |rule: &Rule| matches!(rule, Rule::Length { .. });
-        let sample = Json::from("x".repeat(usize::from(*length)));
-        parameter
-            .constraints
-            .iter()
-            .filter(|constraint| is_length(&constraint.rule))
-            .all(|constraint| constraint.check(&sample).is_ok())
-    };
-    let length = (GENERATED_LENGTH..=u8::MAX).chain((1..GENERATED_LENGTH).rev()).find(fits).unwrap_or(GENERATED_LENGTH);
+    let length = parameter.nearest_length(GENERATED_LENGTH);
     if is_preview {
-        return "Zq7".chars().cycle().take(usize::from(length)).collect();
+        return "Zq7".chars().cycle().take(length).collect();
     }
-    Alphanumeric.sample_string(&mut rand::rng(), usize::from(length))
+    Alphanumeric.sample_string(&mut rand::rng(), length)
 }

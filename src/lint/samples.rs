@@ -59,7 +59,7 @@ pub fn values(schema: &Schema, fill: Fill) -> Samples {
         let wanted = fill == Fill::Everything && parameter.offered;
         let value = match parameter.automatic() {
             Some(_) if parameter.retired && fill == Fill::Required => continue,
-            Some(automatic) => offline_value(automatic, &Identity::example(), index).into(),
+            Some(automatic) => offline_value(parameter, automatic, &Identity::example(), index).into(),
             None if wanted && parameter.type_ == Type::Boolean => true.into(),
             None if parameter.default.as_ref().is_some_and(|default| !wanted || *default != json!([])) => continue,
             None if parameter.defaults_to_site_name => continue,
@@ -87,14 +87,14 @@ pub fn flavors(schema: &Schema, values: &JsonMap) -> Flavors {
 }
 
 /// A stand-in for what only the operator can know. `index` keeps two ports apart.
-pub fn offline_value(automatic: Automatic, identity: &Identity, index: usize) -> String {
+pub fn offline_value(parameter: &Parameter, automatic: Automatic, identity: &Identity, index: usize) -> String {
     identity.fill(automatic).unwrap_or_else(|| match automatic {
         Automatic::Port => (50000 + index).to_string(),
         Automatic::PublicIp => "192.0.2.1".into(),
         Automatic::Url => format!("https://{}.apps.example.net", identity.host_label()),
         Automatic::OwnerName => "user".into(),
         Automatic::OwnerId => "1000".into(),
-        _ => "generated-by-the-operator".into(),
+        _ => "generated-by-the-operator".chars().cycle().take(parameter.nearest_length(25)).collect(),
     })
 }
 

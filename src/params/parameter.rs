@@ -71,6 +71,15 @@ impl Parameter {
         }
     }
 
+    /// The length that its constraints allow, nearest to `usual`.
+    pub fn nearest_length(&self, usual: u8) -> usize {
+        let fits = |length: &u8| {
+            let sample = Json::from("x".repeat(usize::from(*length)));
+            self.constraints.iter().all(|it| !matches!(it.rule, Rule::Length { .. }) || it.check(&sample).is_ok())
+        };
+        (usual..=u8::MAX).chain((1..usual).rev()).find(fits).unwrap_or(usual).into()
+    }
+
     /// Whether a member may type any text at all.
     pub fn is_free_text(&self) -> bool {
         let restricts = |constraint: &Constraint| !matches!(constraint.rule, Rule::Length { .. });

@@ -74,7 +74,7 @@ impl Passwords {
         let printed = self.printed.entry(password.to_owned()).or_insert_with(|| {
             let mut parameter = json!({"label": "generated_secret", "reveal": true});
             // A program may need a key of just that length.
-            if (16..=256).contains(&password.len()) {
+            if (16..=255).contains(&password.len()) {
                 parameter["constraints"] = json!([{"length": {"min": password.len(), "max": password.len()}}]);
             }
             text_of(&converted.declare(name, "", parameter))
@@ -87,6 +87,10 @@ impl Passwords {
         for object in objects.iter_mut() {
             let is_secret = is_secret(object);
             each_map(object, "", &mut |under, fields| {
+                // What is left there is not text, and so cannot be generated.
+                if is_secret && under == "data" {
+                    return;
+                }
                 let variable = fields.get("name").filter(|_| under == "env").map(text_of);
                 for (key, value) in fields {
                     let name = variable.as_ref().filter(|_| key == "value").unwrap_or(key);

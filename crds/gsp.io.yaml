@@ -765,7 +765,7 @@ spec:
                 - after
                 type: object
               maxRunTime:
-                description: A Site is stopped this long after it was admitted to run, as in 8h or 1h30m.
+                description: A Site is stopped this long after one of its pods first ran, as in 8h or 1h30m.
                 maxLength: 19
                 minLength: 2
                 nullable: true
@@ -949,6 +949,12 @@ spec:
     - jsonPath: .status.sites.updated
       name: Updated
       type: integer
+    - jsonPath: .status.sites.deferred
+      name: Deferred
+      type: integer
+    - jsonPath: .status.sites.heldBack
+      name: Held-Back
+      type: integer
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -1042,6 +1048,11 @@ spec:
                     minLength: 1
                     nullable: true
                     type: string
+                  restartOwnedSites:
+                    description: |-
+                      If true, a rollout also replaces the running pods of Sites that have an owner. Otherwise such a Site takes the
+                      version when it is next started or restarted.
+                    type: boolean
                   strategy:
                     default: Progressive
                     description: |-
@@ -1147,8 +1158,20 @@ spec:
                   total: 0
                   ready: 0
                   updated: 0
+                  deferred: 0
+                  heldBack: 0
                 description: How many Sites run the template.
                 properties:
+                  deferred:
+                    default: 0
+                    description: Those that wait, as they should, for a start, a restart or the end of their work.
+                    format: int32
+                    type: integer
+                  heldBack:
+                    default: 0
+                    description: Those that the last accepted version does not fit.
+                    format: int32
+                    type: integer
                   ready:
                     description: Those that are Ready.
                     format: int32
@@ -1567,6 +1590,9 @@ spec:
               clocks:
                 description: The operator's own notes, from which it works these times out.
                 properties:
+                  awaitsPod:
+                    description: True from when it is admitted until one of its pods first runs. Its run time does not count meanwhile.
+                    type: boolean
                   dryRunLimit:
                     description: The same among policies that are dry runs.
                     nullable: true
@@ -1598,7 +1624,7 @@ spec:
                     nullable: true
                     properties:
                       by:
-                        description: Schedule, MaxRunTime or Idle.
+                        description: Request, Schedule, MaxRunTime or Idle.
                         enum:
                         - Request
                         - StopAt
@@ -1641,7 +1667,7 @@ spec:
                     - since
                     type: object
                   saved:
-                    description: A digest of the copy of these notes that a backup takes along.
+                    description: A digest of the copy that a backup takes along, of these notes and of the work that has ended.
                     maxLength: 64
                     nullable: true
                     type: string
@@ -1663,6 +1689,11 @@ spec:
                     type: object
                   startRequestedAt:
                     description: The last time in the annotation gsp.io/start-requested-at that has been acted on.
+                    maxLength: 64
+                    nullable: true
+                    type: string
+                  stopRequestedAt:
+                    description: The same for gsp.io/stop-requested-at.
                     maxLength: 64
                     nullable: true
                     type: string
@@ -1827,6 +1858,47 @@ spec:
               holdsHiddenValues:
                 description: True while the Site's objects may hold a hidden value, so that events do not show their old text.
                 type: boolean
+              lastIncident:
+                description: The last time that a container failed or a pod was evicted, since the Site was last started or changed.
+                nullable: true
+                properties:
+                  at:
+                    description: When it happened.
+                    format: date-time
+                    type: string
+                  cause:
+                    description: |-
+                      `Exited`, `OutOfMemory` or `Evicted`, by the pod's own doing. `NodePressure`, `Drained`, `Preempted`, `NodeLost`
+                      or `PodRemoved`, by the cluster's.
+                    enum:
+                    - Exited
+                    - OutOfMemory
+                    - Evicted
+                    - PodRemoved
+                    - NodePressure
+                    - NodeLost
+                    - Preempted
+                    - Drained
+                    type: string
+                  container:
+                    description: The container whose log is saved.
+                    maxLength: 63
+                    type: string
+                  count:
+                    description: How many times in a row this has been the cause.
+                    format: int32
+                    type: integer
+                  pod:
+                    description: The pod. Empty if no operator saw it go.
+                    maxLength: 253
+                    type: string
+                required:
+                - at
+                - cause
+                - container
+                - count
+                - pod
+                type: object
               movedAtGeneration:
                 description: Set from a rollout's move until the Site is Ready again or its spec changes. The rollout waits meanwhile.
                 format: int64
@@ -1873,6 +1945,7 @@ spec:
                 - Queueing
                 - Initializing
                 - Ready
+                - Running
                 - Updating
                 - Completed
                 - Stopped
@@ -1896,6 +1969,11 @@ spec:
                     apiVersion:
                       description: The object's API group and version.
                       maxLength: 317
+                      type: string
+                    asked:
+                      description: For work, a digest of the version and the values that asked for it. No other change runs it again.
+                      maxLength: 64
+                      nullable: true
                       type: string
                     cause:
                       description: Why it is not healthy, as the Ready condition says.
@@ -1925,6 +2003,9 @@ spec:
                       - Unhealthy
                       - Missing
                       type: string
+                    interrupted:
+                      description: For work, true if the cluster has taken a pod from this run. If the run then fails, it is run again.
+                      type: boolean
                     kind:
                       description: The object's kind.
                       maxLength: 63
@@ -2156,6 +2237,12 @@ spec:
                 maxLength: 128
                 nullable: true
                 type: string
+              uses:
+                description: The Sites of its project whose outputs it runs on.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
             type: object
             default:
               observedGeneration: -1

@@ -22,7 +22,13 @@ if ! alive apiserver; then
   hack/control-plane.sh start "$DIR"
 fi
 ADMISSION=${ADMISSION:-warn} hack/operator.sh start "$DIR" "$gsp"
-hack/portal.sh start "$DIR" "$gsp" private
+kubectl apply -f - >/dev/null <<END
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: demo}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: demo},
+ roleRef: {kind: ClusterRole, name: gsp-project-admin}, subjects: [{kind: ServiceAccount, name: demo, namespace: default}]}
+END
+GSP_LINK_TOKEN=$(kubectl create token demo --duration 720h) hack/portal.sh start "$DIR" "$gsp" private
 alive simulator || spawn simulator hack/simulate-node.sh
 echo "This cluster has no node: a simulator marks pods Running and Ready, and no container really runs."
 
@@ -40,7 +46,7 @@ ln -sf "$gsp" "$(command -v kubectl)" "$DIR/bin/"
 printf 'export KUBECONFIG=%q KUBECACHEDIR=%q PATH=%q:"$PATH"\n' "$KUBECONFIG" "$KUBECACHEDIR" "$DIR/bin" >"$DIR/env"
 cat <<END
 
-The portal is running, and this private link signs you in:
+The portal is running, and this private link signs you in as a project admin:
 
   $(grep '^http' "$DIR/portal.log")&back=/projects/default
 

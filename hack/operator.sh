@@ -27,11 +27,11 @@ case $1 in
     halt "$name"
     address=127.0.0.1:$(free_port)
     [ -z "${ADMISSION:-}" ] || { webhook=127.0.0.1:$(free_port) && set -- "$@" --admission-listen "$webhook"; }
+    echo "$address" >"$DIR/$name.address"
     # As the chart sets it.
     MALLOC_ARENA_MAX=1 spawn "$name" "$3" operator --kubeconfig "${OPERATOR_KUBECONFIG:-$DIR/operator.kubeconfig}" --namespace gsp-system --listen "$address" "${@:4}"
     await "$name" answers "$address/readyz"
     [ -z "${ADMISSION:-}" ] || call_webhook "https://$webhook/$ADMISSION"
-    echo "$address" >"$DIR/$name.address"
     ;;
   stop) halt "$name" ;;
   kill) SIGNAL=KILL halt "$name" ;;

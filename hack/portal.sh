@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # portal.sh start DIR GSP [private] | stop DIR: the portal for the cluster in DIR, whose address goes to DIR/portal.address.
-# It has just the chart's rights. A private one runs as the admin instead, and its log has the link that signs in.
+# It has just the chart's rights. The log of a private one has a link that signs in with the token in GSP_LINK_TOKEN.
 set -euo pipefail
 # shellcheck source=hack/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -10,15 +10,13 @@ halt portal
 if [ "$1" = stop ]; then exit 0; fi
 
 address=127.0.0.1:$(free_port)
-options=(--listen "$address")
-if [ "${4:-}" != private ]; then
-  account=system:serviceaccount:gsp-system:gsp-portal
-  helm template gsp "$ROOT/charts/gsp-operator" --namespace gsp-system --kube-version 1.31.0 --set portal.enabled=true,portal.replicas=0 \
-    --show-only templates/portal.yaml | kubectl apply --server-side -f - >/dev/null
-  await apiserver kubectl auth can-i list secrets --as $account
-  sed "s/user: {client/user: {as: '$account', client/; s/user: admin}/user: admin, namespace: gsp-system}/" "$KUBECONFIG" >"$DIR/portal.kubeconfig"
-  options+=(--kubeconfig "$DIR/portal.kubeconfig" --host portal.example.com --cookie-secret gsp-portal-cookies)
-fi
+account=system:serviceaccount:gsp-system:gsp-portal
+helm template gsp "$ROOT/charts/gsp-operator" --namespace gsp-system --kube-version 1.31.0 --set portal.enabled=true,portal.replicas=0 \
+  --show-only templates/portal.yaml | kubectl apply --server-side -f - >/dev/null
+await apiserver kubectl auth can-i list secrets --as $account
+sed "s/user: {client/user: {as: '$account', client/; s/user: admin}/user: admin, namespace: gsp-system}/" "$KUBECONFIG" >"$DIR/portal.kubeconfig"
+options=(--listen "$address" --kubeconfig "$DIR/portal.kubeconfig" --cookie-secret gsp-portal-cookies)
+[ "${4:-}" = private ] || options+=(--host portal.example.com)
 : >"$DIR/portal.log"
 spawn portal "$3" portal "${options[@]}"
 await portal answers "$address/readyz"

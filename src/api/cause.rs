@@ -63,9 +63,16 @@ pub enum Cause {
 
     #[error("pod {0}: {1}")]
     InPod(Box<str>, Box<Self>),
-    /// In the scheduler's words.
+    /// No node has room. This and the next two are in the scheduler's words.
     #[error("{0}")]
     Unschedulable(String),
+    /// No node would take it at any size: they are cordoned, tainted or of another sort.
+    #[error("{0}")]
+    NoEligibleNode(String),
+    #[error("{0}")]
+    AwaitsVolume(String),
+    #[error("it was interrupted, and runs again")]
+    Interrupted,
     #[error("{0}")]
     Container(Box<ContainerTrouble>),
 }
@@ -109,6 +116,12 @@ impl std::fmt::Display for ContainerTrouble {
 impl Cause {
     pub fn and(self, more: Self) -> Self {
         Self::Both(self.into(), more.into())
+    }
+
+    pub fn is_unscheduled(&self) -> bool {
+        let is_it =
+            |part: &&Self| matches!(part, Self::Unschedulable(_) | Self::NoEligibleNode(_) | Self::AwaitsVolume(_));
+        self.parts().iter().any(is_it)
     }
 
     /// The causes that it is made of, in the order of its words.

@@ -3,7 +3,7 @@
 use k8s_openapi::jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Diagnostic, ObjectId, Quantity, RowFault, StopCause, Unmet, names};
+use super::{Cause, Diagnostic, Incident, ObjectId, Quantity, RowFault, StopCause, Unmet, names};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[serde(tag = "type", content = "facts", rename_all_fields = "camelCase")]
@@ -74,6 +74,12 @@ pub enum Detail {
     #[error("{field} cannot be read as a time; write it as in 2027-01-31T18:00:00Z")]
     InvalidTime { field: String },
 
+    #[error("cannot be changed, because {}; {}", if *is_kept { "the kept data of this name was made with it" } else { "the Site has run with it" },
+        was.as_ref().map_or("leave it out".to_owned(), |was| format!("it is {was:?}")))]
+    Unchangeable { was: Option<String>, is_kept: bool },
+    #[error("{kind}/{name} is made and removed with a Site, so it cannot be chosen")]
+    InternalObject { kind: String, name: String },
+
     // Templates and versions.
     #[error(
         "version {version} is older than {minimum}, the oldest that a Site may start on; unpin the Site, or restart it"
@@ -127,6 +133,10 @@ pub enum Detail {
     CloudShort { resource: String, more: i64, free: i64, hard: i64 },
     #[error("older Sites in its zone are waiting for {}; this one starts in its turn", resources.join(", "))]
     BehindOlderStacks { resources: Vec<String> },
+    #[error(
+        "the Site needs {needed} of {resource}, and ResourceQuota/{quota} has {free} free; the cluster would refuse it"
+    )]
+    QuotaRefuses { resource: String, needed: Quantity, quota: String, free: Quantity },
     #[error("the project holds all {allowed} ports that it may; the Site starts when one is freed")]
     ProjectPortsUsed { allowed: i32 },
     #[error("every port from {first} to {last} is in use; the Site starts when one is freed")]
@@ -166,9 +176,11 @@ pub enum Detail {
     // A Site's objects.
     #[error("{0}")]
     Health(Cause),
-    #[error(
-        "it stays as the last release made it, though the template now renders otherwise; `gsp restart` takes that"
-    )]
+    #[error("{0}")]
+    Incident(Incident),
+    #[error("waits for pod {pod} of its last run to end")]
+    WaitsForOldPod { pod: String },
+    #[error("it stays as it began, though it would now be rendered otherwise; `gsp restart` takes that")]
     KeepsOldRender,
     #[error("its storage keeps its class, since that cannot change to {wanted:?}")]
     ClassNotChanged { wanted: String },
@@ -262,9 +274,11 @@ impl Detail {
             Self::Value { shown: None, .. }
                 | Self::AlreadyExists { .. }
                 | Self::ChoosesProjectPath
+                | Self::Unchangeable { .. }
                 | Self::ClusterScoped
                 | Self::CannotStop { .. }
                 | Self::WaitsFor { .. }
+                | Self::WaitsForOldPod { .. }
                 | Self::Contested { .. }
                 | Self::Predicate(_)
         )

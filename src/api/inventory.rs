@@ -40,6 +40,13 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 64))]
     pub work: Option<String>,
+    /// For work, a digest of the version and the values that asked for it. No other change runs it again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 64))]
+    pub asked: Option<String>,
+    /// For work, true if the cluster has taken a pod from this run. If the run then fails, it is run again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interrupted: bool,
     /// For a Secret that a workload uses, how many contents it has had.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub revision: Option<i32>,
@@ -56,6 +63,11 @@ pub struct Progress {
 }
 
 impl Entry {
+    /// Whether it is work that has completed, or failed for good.
+    pub fn has_ended(&self) -> bool {
+        self.work.is_some() && matches!(self.health, Health::Completed | Health::Unhealthy)
+    }
+
     pub fn missing(id: ObjectId) -> Self {
         Self {
             id,
@@ -67,6 +79,8 @@ impl Entry {
             first: false,
             fields: None,
             work: None,
+            asked: None,
+            interrupted: false,
             revision: None,
         }
     }

@@ -34,6 +34,9 @@ pub const POD_ADDITIONS: &str = "gsp.io/pod-additions";
 /// On a Site: times, each of which acts only if it is later than the last one that did.
 pub const RESTART_REQUESTED_AT: &str = "gsp.io/restart-requested-at";
 pub const START_REQUESTED_AT: &str = "gsp.io/start-requested-at";
+pub const STOP_REQUESTED_AT: &str = "gsp.io/stop-requested-at";
+/// On a kept claim: the values that its Site last ran with, without the hidden ones.
+pub const SETTINGS: &str = "gsp.io/settings";
 /// On a workload: the last restart that has acted on it.
 pub const RESTARTED_AT: &str = "gsp.io/restarted-at";
 
@@ -145,6 +148,17 @@ pub fn stack_record(site: &str) -> String {
 /// No Site's name has a dot, so none can make an object that is named after itself and has this name.
 pub fn clocks_record(site: &str) -> String {
     format!("{site}.gsp-clocks")
+}
+
+/// The Secret with the end of a failed container's log. Its one key is the pod's name.
+pub fn saved_log(site: &str) -> String {
+    format!("{site}.gsp-log")
+}
+
+/// Whether the operator or the portal keeps the object for a Site, and changes it as it likes.
+pub fn is_internal(name: &str) -> bool {
+    let is_generated = name.split('.').next().is_some_and(|name| name.ends_with(&generated_secret("")));
+    is_generated || is_values_secret(name) || name.ends_with(&stack_record("")) || name.contains(".gsp-")
 }
 
 #[cfg(test)]

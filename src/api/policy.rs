@@ -44,7 +44,7 @@ pub struct PolicySpec {
     /// What one owner may run at once in one project. Sites that have no owner share one allowance.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub per_owner: Option<PerOwner>,
-    /// A Site is stopped this long after it was admitted to run, as in 8h or 1h30m.
+    /// A Site is stopped this long after one of its pods first ran, as in 8h or 1h30m.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_run_time: Option<Period>,
     /// A Site is stopped once all of its signals have stayed below their marks for a time.

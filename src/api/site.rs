@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{
-    Clocks, Condition, Detail, Exposure, Fault, Health, Json, JsonMap, ReachableFrom, Reason, Schedule, Share,
-    SiteStatus, Timing, any_map, limits, names,
+    Clocks, Condition, Detail, Entry, Exposure, Fault, Health, Incident, Json, JsonMap, Phase, ReachableFrom, Reason,
+    Schedule, Share, SiteStatus, Timing, any_map, limits, names,
 };
 
 /// The template to run, and the values of its form.
@@ -155,25 +155,58 @@ impl Site {
         spec.parameters_size() + rest.to_string().len()
     }
 
-    /// Whether its spec, its schedule or a policy stops it, and no start is on its way.
+    /// Whether its spec, a request, its schedule or a policy stops it, and no start is on its way.
     pub fn is_stopped(&self, now: Timestamp) -> bool {
         let clocks = &self.timing().clocks;
-        self.spec.is_stopped(now) || (clocks.hold.is_some() && self.new_start_request(clocks).is_none())
+        let is_held = match (self.new_start_request(clocks), self.new_stop_request(clocks)) {
+            (None, None) => clocks.hold.is_some(),
+            (start, stop) => stop >= start,
+        };
+        self.spec.is_stopped(now) || is_held
     }
 
-    /// Whether its status describes its last change. A start request changes no generation.
+    /// Whether its status describes its last change. A request to start or stop changes no generation.
     pub fn is_status_current(&self, now: Timestamp) -> bool {
-        let is_starting = self.timing().clocks.hold.is_some() && !self.is_stopped(now);
-        self.status.as_ref().map(|status| status.observed_generation) == self.metadata.generation && !is_starting
+        let is_turning = !self.spec.is_stopped(now) && self.timing().clocks.hold.is_some() != self.is_stopped(now);
+        self.status.as_ref().map(|status| status.observed_generation) == self.metadata.generation && !is_turning
+    }
+
+    fn annotation(&self, key: &str) -> Option<&str> {
+        self.metadata.annotations.as_ref()?.get(key).map(String::as_str)
     }
 
     pub fn start_requested_at(&self) -> Option<&str> {
-        self.metadata.annotations.as_ref()?.get(names::START_REQUESTED_AT).map(String::as_str)
+        self.annotation(names::START_REQUESTED_AT)
+    }
+
+    pub fn stop_requested_at(&self) -> Option<&str> {
+        self.annotation(names::STOP_REQUESTED_AT)
     }
 
     pub fn new_start_request(&self, clocks: &Clocks) -> Option<Timestamp> {
-        let handled = clocks.start_requested_at.as_deref().and_then(read_time);
-        self.start_requested_at().and_then(read_time).filter(|&requested| Some(requested) > handled)
+        if_later(self.start_requested_at(), clocks.start_requested_at.as_deref())
+    }
+
+    pub fn new_stop_request(&self, clocks: &Clocks) -> Option<Timestamp> {
+        if_later(self.stop_requested_at(), clocks.stop_requested_at.as_deref())
+    }
+
+    /// Whether it has a schedule that starts it.
+    pub fn starts_by_itself(&self) -> bool {
+        self.spec.schedule.as_ref().is_some_and(|schedule| schedule.start.is_some())
+    }
+
+    pub fn phase(&self) -> Option<Phase> {
+        self.status.as_ref()?.phase
+    }
+
+    pub fn last_incident(&self) -> Option<&Incident> {
+        self.status.as_ref()?.last_incident.as_ref()
+    }
+
+    /// Whether it runs on the outputs of the other, a Site of its project.
+    pub fn uses(&self, other: &Self) -> bool {
+        self.status.iter().flat_map(|status| &status.uses).any(|name| Some(name) == other.metadata.name.as_ref())
     }
 
     pub fn has_finalizer(&self, finalizer: &str) -> bool {
@@ -181,7 +214,7 @@ impl Site {
     }
 
     pub fn restart_requested_at(&self) -> Option<&str> {
-        self.metadata.annotations.as_ref()?.get(names::RESTART_REQUESTED_AT).map(String::as_str)
+        self.annotation(names::RESTART_REQUESTED_AT)
     }
 
     /// The API server lets through times that cannot be read, and that would then be ignored.
@@ -192,6 +225,7 @@ impl Site {
             ("spec.stopAt", stop_at),
             (names::RESTART_REQUESTED_AT, self.restart_requested_at()),
             (names::START_REQUESTED_AT, self.start_requested_at()),
+            (names::STOP_REQUESTED_AT, self.stop_requested_at()),
         ];
         let unreadable = times.into_iter().filter(|(_, time)| time.is_some_and(|time| read_time(time).is_none()));
         let faults = unreadable
@@ -217,6 +251,10 @@ impl Site {
         entries.any(|entry| entry.work.is_some() && matches!(entry.health, Health::Progressing | Health::Healthy))
     }
 
+    pub fn has_ended_work(&self) -> bool {
+        self.status.iter().flat_map(|status| &status.resources).any(Entry::has_ended)
+    }
+
     pub fn running_version(&self) -> Option<&str> {
         self.status.as_ref()?.template_version.as_deref()
     }
@@ -234,6 +272,10 @@ impl Site {
 /// The status has room for no longer text.
 fn read_time(text: &str) -> Option<Timestamp> {
     text.parse().ok().filter(|_| text.len() <= 64)
+}
+
+fn if_later(requested: Option<&str>, handled: Option<&str>) -> Option<Timestamp> {
+    requested.and_then(read_time).filter(|&requested| Some(requested) > handled.and_then(read_time))
 }
 
 impl SiteSpec {

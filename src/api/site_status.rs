@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Condition, Detail, Entry, Exposure, Health, Json, JsonMap, Message, ObjectId, ReachableFrom, Reason, Resources,
-    StackStatus, Timing, any_map,
+    Condition, Detail, Entry, Exposure, Health, Incident, Json, JsonMap, Message, ObjectId, ReachableFrom, Reason,
+    Resources, StackStatus, Timing, any_map,
 };
 
 /// What the operator last saw and did.
@@ -42,6 +42,13 @@ pub struct SiteStatus {
     /// Set from a rollout's move until the Site is Ready again or its spec changes. The rollout waits meanwhile.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub moved_at_generation: Option<i64>,
+    /// The last time that a container failed or a pod was evicted, since the Site was last started or changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_incident: Option<Incident>,
+    /// The Sites of its project whose outputs it runs on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(extend("x-kubernetes-list-type" = "atomic"))]
+    pub uses: Vec<String>,
     /// True from when the Site is stopped until it has been started.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub stopped: bool,
@@ -112,6 +119,7 @@ pub enum Phase {
     Queueing,
     Initializing,
     Ready,
+    Running,
     Updating,
     Completed,
     Stopped,

@@ -7,7 +7,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Condition;
+use super::{Condition, Site};
 
 /// A package's text files, by their path within it.
 pub type Files = BTreeMap<String, String>;
@@ -27,6 +27,8 @@ pub type Files = BTreeMap<String, String>;
     printcolumn(name = "Sites", type_ = "integer", json_path = ".status.sites.total"),
     printcolumn(name = "Ready-Sites", type_ = "integer", json_path = ".status.sites.ready"),
     printcolumn(name = "Updated", type_ = "integer", json_path = ".status.sites.updated"),
+    printcolumn(name = "Deferred", type_ = "integer", json_path = ".status.sites.deferred"),
+    printcolumn(name = "Held-Back", type_ = "integer", json_path = ".status.sites.heldBack"),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
     printcolumn(name = "Message", type_ = "string", json_path = ".status.conditions[?(@.type=='Ready')].message", priority = 1),
     validation = kube::core::Rule::new("self.metadata.name.size() <= 63").message("a GspTemplate's name is at most 63 characters")
@@ -71,6 +73,10 @@ pub struct Rollout {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 128))]
     pub min_version: Option<String>,
+    /// If true, a rollout also replaces the running pods of Sites that have an owner. Otherwise such a Site takes the
+    /// version when it is next started or restarted.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub restart_owned_sites: bool,
 }
 
 fn count_or_percentage(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
@@ -79,11 +85,21 @@ fn count_or_percentage(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
 
 impl Default for Rollout {
     fn default() -> Self {
-        Self { strategy: Strategy::Progressive, max_unavailable: IntOrString::String("25%".into()), min_version: None }
+        Self {
+            strategy: Strategy::Progressive,
+            max_unavailable: IntOrString::String("25%".into()),
+            min_version: None,
+            restart_owned_sites: false,
+        }
     }
 }
 
 impl Rollout {
+    /// Whether it leaves the Site's running pods alone.
+    pub fn spares(&self, site: &Site) -> bool {
+        site.spec.owner.is_some() && !self.restart_owned_sites
+    }
+
     pub fn batch_size(&self, sites: usize) -> usize {
         let size = match &self.max_unavailable {
             IntOrString::Int(count) => usize::try_from(*count).ok(),
@@ -147,6 +163,12 @@ pub struct SiteCounts {
     pub ready: i32,
     /// Those on the last accepted version.
     pub updated: i32,
+    /// Those that wait, as they should, for a start, a restart or the end of their work.
+    #[serde(default)]
+    pub deferred: i32,
+    /// Those that the last accepted version does not fit.
+    #[serde(default, rename = "heldBack")]
+    pub held_back: i32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -89,6 +89,13 @@ pub struct Clocks {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 64))]
     pub start_requested_at: Option<String>,
+    /// The same for gsp.io/stop-requested-at.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 64))]
+    pub stop_requested_at: Option<String>,
+    /// True from when it is admitted until one of its pods first runs. Its run time does not count meanwhile.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_pod: bool,
     /// How far its schedule has been followed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub schedule: Option<Followed>,
@@ -105,10 +112,17 @@ pub struct Clocks {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub warned_of: Option<Time>,
-    /// A digest of the copy of these notes that a backup takes along.
+    /// A digest of the copy that a backup takes along, of these notes and of the work that has ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 64))]
     pub saved: Option<String>,
+}
+
+impl Timing {
+    /// Whether it runs, and its member has been warned of its next stop.
+    pub fn stops_soon(&self) -> bool {
+        self.start_time.is_some() && self.next_stop_time.is_some() && self.next_stop_time == self.clocks.warned_of
+    }
 }
 
 impl Clocks {
@@ -129,7 +143,7 @@ pub struct Followed {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Hold {
-    /// Schedule, MaxRunTime or Idle.
+    /// Request, Schedule, MaxRunTime or Idle.
     pub by: StopCause,
     /// The GspPolicy, for the last two.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -4,11 +4,11 @@ use serde_json::json;
 
 use super::{parent::Parent, step::Step};
 use crate::{
-    api::{Detail, Json, Message, ObjectId, Quantity, names},
+    api::{Detail, Json, JsonMap, Message, ObjectId, Quantity, names},
     domain::Blocked,
     kinds,
     render::{claims_of, references::CLAIM},
-    runtime::{Known, Live, View},
+    runtime::{Known, Live, Seen, Topic, View},
 };
 
 /// Kubernetes refuses to shrink a claim, so one that was kept or grown asks for what it has.
@@ -73,4 +73,29 @@ pub async fn tend_claims(view: View<'_>, parent: &Parent, steps: &[Step]) -> Res
         }
     }
     Ok(notes)
+}
+
+/// Notes the parent's values on the claims that will outlive it, for whoever reuses them.
+pub async fn note_settings(view: View<'_>, parent: &Parent, values: &JsonMap) {
+    let Ok(Some(index)) = view.index(CLAIM).await else { return };
+    let is_its = |live: &Live| {
+        live.template.as_deref() == Some(&parent.template) && live.owner.as_deref() == parent.owner.as_deref()
+    };
+    for claim in index
+        .labelled_for(view.namespace(), &parent.name)
+        .iter()
+        .filter(|live| live.kept && !live.deleting && is_its(live))
+    {
+        let text = json!(values).to_string();
+        if claim.settings == Some(Topic::new(text.as_str())) || (claim.settings.is_none() && values.is_empty()) {
+            continue;
+        }
+        let note = json!({"metadata": {"uid": claim.uid, "annotations": {names::SETTINGS: text}}});
+        match view.target(&index.kind, &claim.name).merged::<Seen>(&note).await {
+            Ok(seen) => drop(index.record(&seen)),
+            Err(error) => {
+                tracing::warn!(claim = &*claim.name, code = error.code(), "cannot note the settings on a claim");
+            }
+        }
+    }
 }

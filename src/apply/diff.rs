@@ -6,6 +6,7 @@ use super::{
     kueue::{Queued, queued},
     order,
     parent::Parent,
+    renames::find_displaced,
     secret_revisions::number_secrets,
     step::{Change, Occasion, Step, Wanted},
     work_digest::WorkDigest,
@@ -24,7 +25,7 @@ pub async fn diff(
     inventory: &Inventory,
     mut wanted: Vec<Wanted>,
     secrets: &Mask,
-    occasion: Occasion,
+    occasion: Occasion<'_>,
 ) -> Result<Vec<Step>, Blocked> {
     number_secrets(view, parent, inventory, &mut wanted, occasion).await?;
     let (mut steps, mut blocks) = (Vec::new(), Vec::new());
@@ -39,7 +40,9 @@ pub async fn diff(
             }
         }
     }
-    Blocked::any(blocks).map(|()| steps)
+    Blocked::any(blocks)?;
+    find_displaced(view, inventory, &mut steps).await?;
+    Ok(steps)
 }
 
 impl Step {
@@ -49,7 +52,7 @@ impl Step {
         recorded: Option<&Entry>,
         Wanted { id, mut body, depends_on, mut ignored, as_operator, additions }: Wanted,
         secrets: &Mask,
-        Occasion { start, has_same_values, .. }: Occasion,
+        Occasion { start, has_same_values, asked, .. }: Occasion<'_>,
     ) -> Result<Self, Blocked> {
         let kind = view.served(&id).await?;
         if !kind.namespaced {
@@ -107,10 +110,13 @@ impl Step {
             }
         }
         let note = live.as_ref().and_then(|live| keep_class(&mut body, live).or(keep_size(&mut body, live)));
-        let note = note.or(keeps_old_render.then_some(Detail::KeepsOldRender)).map(Box::new);
+
         let mut step = Self {
+            asked: asked.filter(|_| work.is_some()).map(str::to_owned),
+            is_interrupted: recorded.as_ref().is_some_and(|entry| entry.interrupted),
+            displaces: Vec::new(),
             id,
-            note,
+            note: note.map(Box::new),
             change: None,
             body,
             depends_on,
@@ -131,11 +137,30 @@ impl Step {
             keeps_old_render,
             start,
         };
+        step.keep_unless_asked(view, recorded.as_ref());
         let ended = recorded.as_ref().and_then(|entry| step.ending(entry, last.as_deref()));
         step.ended = ended.filter(|&health| !(step.retries_failed() && health == Health::Unhealthy));
         step.decide(parent, recorded.as_ref())?;
         step.check_names_are_free(view, parent)?;
         Ok(step)
+    }
+
+    /// An edit to the platform, or a Secret that is rotated, neither ends a run nor repeats one.
+    fn keep_unless_asked(&mut self, view: View, recorded: Option<&Entry>) {
+        let is_unasked = |entry: &&Entry| entry.work.is_some() && entry.asked.is_some() && entry.asked == self.asked;
+        let Some(entry) = recorded.filter(is_unasked).filter(|_| !self.has_same_spec) else { return };
+        let has_begun = match self.live.as_ref().map_or(entry.health, |live| live.assessment.health) {
+            Health::Completed => true,
+            Health::Unhealthy => !self.retries_failed(),
+            _ => {
+                self.live.is_some()
+                    && view.running_pods(&self.id).iter().any(|pod| pod.has_begun && pod.trouble.is_none())
+            }
+        };
+        if has_begun {
+            self.work.clone_from(&entry.work);
+            (self.has_same_spec, self.keeps_old_render) = (true, self.live.is_some());
+        }
     }
 
     /// A pod gets whatever comes to have the name that it refers to.

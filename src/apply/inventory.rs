@@ -28,7 +28,10 @@ impl Inventory {
                 continue;
             }
             // It was made, or made again, after its entry was stored. A stop would pass it by.
-            let is_unrecorded = |entry: &&mut Entry| claim == Claim::Own && entry.uid.as_deref() != Some(&live.uid);
+            let is_unrecorded = |entry: &&mut Entry| {
+                (claim == Claim::Own || (entry.uid.is_none() && entry.has_ended()))
+                    && entry.uid.as_deref() != Some(&live.uid)
+            };
             if let Some(entry) = entries.get_mut(&id).filter(is_unrecorded) {
                 (entry.uid, entry.fields) = (Some(live.uid.to_string()), None);
             }
@@ -94,6 +97,10 @@ impl Inventory {
         self.entries.extend(before);
         self.entries.values_mut().for_each(|entry| entry.first = Some(&entry.id) == first);
         must_store
+    }
+
+    pub fn set_interrupted(&mut self, id: &ObjectId, interrupted: bool) {
+        self.entries.entry(id.clone()).and_modify(|entry| entry.interrupted = interrupted);
     }
 
     pub fn entries(&self) -> Vec<Entry> {

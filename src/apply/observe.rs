@@ -1,5 +1,7 @@
 //! The health of a parent's objects, from the watches alone.
 
+use std::sync::Arc;
+
 use k8s_openapi::jiff::Timestamp;
 
 use super::{
@@ -10,7 +12,7 @@ use crate::{
     api::{Cause, Detail, Entry, Health, Message, ObjectId},
     domain::{Blocked, Observation, deadline},
     kinds::Assessment,
-    runtime::{Known, Live, Stage, View},
+    runtime::{Known, Live, PodSummary, Stage, View},
 };
 
 pub async fn observe(view: View<'_>, inventory: &mut Inventory, now: Timestamp) -> Vec<Observation> {
@@ -23,6 +25,16 @@ pub async fn observe(view: View<'_>, inventory: &mut Inventory, now: Timestamp) 
         {
             assessment.health = Health::Unhealthy;
             assessment.cause = Cause::NoProgress(assessment.cause.into());
+        }
+        let (is_overdue, mut recheck_at) =
+            (matches!(assessment.cause, Cause::PastDeadline(_) | Cause::NoProgress(_)), None);
+        if is_overdue && let Some(until) = excused_until(view, &entry.id, now) {
+            (assessment.health, recheck_at) = (Health::Progressing, until);
+            if let Cause::PastDeadline(cause) | Cause::NoProgress(cause) = assessment.cause {
+                assessment.cause = *cause;
+            }
+        } else if assessment.health == Health::Missing && view.rule(&entry.id).may_run_pods() {
+            recheck_at = view.running_pods(&entry.id).iter().filter_map(|pod| pod.gone_by).filter(|&at| at > now).min();
         }
         if entry.changed_at.is_some() && assessment.health == Health::Healthy {
             let are_pods_ready =
@@ -39,10 +51,29 @@ pub async fn observe(view: View<'_>, inventory: &mut Inventory, now: Timestamp) 
         } else if matches!(entry.health, Health::Healthy | Health::Completed) {
             observations.extend(of_pods_below(view, entry));
         } else {
-            observations.push(of_trouble(view, entry, assessment));
+            let observed = of_trouble(view, entry, assessment);
+            // A version whose pods find no node must still halt its rollout.
+            let is_failing = observed.is_failing || (is_overdue && recheck_at.is_none());
+            observations.push(Observation { is_failing, recheck_at, ..observed });
         }
     }
     observations
+}
+
+/// Waiting for a node is no failure, however long, and a pod that has got one at last has its time to start. With
+/// nothing, the workload is overdue. Otherwise this has the end of that time, if it has begun.
+#[expect(clippy::option_option, reason = "an excuse may have no end")]
+fn excused_until(view: View, id: &ObjectId, now: Timestamp) -> Option<Option<Timestamp>> {
+    let pods = view.running_pods(id);
+    let excuse = |pod: &Arc<PodSummary>| match &pod.trouble {
+        Some(trouble) => trouble.cause.is_unscheduled().then_some(None),
+        None => {
+            pod.placed_at?.checked_add(deadline::DEADLINE).ok().filter(|&end| pod.has_waited && end > now).map(Some)
+        }
+    };
+    let excuses: Option<Vec<_>> =
+        pods.iter().filter(|pod| pod.stage != Stage::Ready && !pod.is_deleting).map(excuse).collect();
+    excuses.filter(|all| !all.is_empty()).map(|all| all.into_iter().flatten().min())
 }
 
 fn of_trouble(view: View, entry: &Entry, assessment: Assessment) -> Observation {
@@ -111,6 +142,13 @@ async fn held_by_kueue(view: View<'_>, id: &ObjectId, live: &Live) -> Option<Det
     Some(Detail::HeldByKueue { queue: queue.into(), why })
 }
 
+/// Whether it has failed, and should have a failed pod to show for it.
+pub async fn has_failed_by_its_pods(view: View<'_>, entry: &Entry) -> bool {
+    let Ok(Some(index)) = view.index(entry.id.group_kind()).await else { return false };
+    matches!(view.known(&index, &entry.id.name), Known::Labelled(live)
+        if live.assessment.leaves_failed_pod && !live.deleting && entry.uid.as_deref() == Some(&live.uid))
+}
+
 pub async fn assess(view: View<'_>, entry: &Entry) -> Assessment {
     look(view, entry).await.0
 }
@@ -153,6 +191,9 @@ fn judge(view: View, entry: &Entry, known: &Known) -> Assessment {
         Known::Deleted(_) if entry.health == Health::Missing => Assessment::new(Health::Missing, Cause::Missing),
         Known::Labelled(live) | Known::Deleted(live) if entry.uid.as_deref() != Some(&live.uid) => {
             Assessment::new(Health::Missing, Cause::Missing)
+        }
+        Known::Labelled(live) | Known::Deleted(live) if entry.interrupted && live.assessment.has_failed() => {
+            Assessment::new(Health::Progressing, Cause::Interrupted)
         }
         Known::Labelled(live) | Known::Deleted(live) if live.assessment.has_ended => live.assessment.clone(),
         // A custom kind may take its end back, and so may a corrected rule.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::step::Done;
+use k8s_openapi::jiff::Timestamp;
+
+use super::step::{Change, Done, Step};
 use crate::{
     api::{Fault, ObjectId},
     runtime::{Kind, PodSummary, View},
@@ -37,4 +39,16 @@ pub(super) async fn delete_leftovers(view: View<'_>, id: &ObjectId, done: &mut V
         }
     }
     delete_pods(view, &own_pods, "Stopped", done).await
+}
+
+impl Step {
+    /// A pod of an earlier object of this name. Beside the new ones it would take as much again, and write the same files.
+    pub(super) fn old_pod(&self, view: View) -> Option<String> {
+        let is_new =
+            self.change == Some(Change::Create) || (self.change == Some(Change::Restore) && self.work.is_some());
+        let pods = if is_new && self.rule.may_run_pods() { view.running_pods(&self.id) } else { Vec::new() };
+        // One on a lost node never goes. A server's that is not being deleted has been orphaned, and is taken back.
+        let lingers = |pod: &&Arc<PodSummary>| pod.gone_by.map_or(self.work.is_some(), |end| end > Timestamp::now());
+        pods.iter().find(lingers).map(|pod| pod.name.to_string())
+    }
 }

@@ -24,7 +24,7 @@ pub(super) async fn number_secrets(
     parent: &Parent,
     inventory: &Inventory,
     wanted: &mut [Wanted],
-    occasion: Occasion,
+    occasion: Occasion<'_>,
 ) -> Result<(), Blocked> {
     let used: HashSet<_> = wanted
         .iter_mut()

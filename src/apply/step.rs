@@ -58,6 +58,12 @@ pub struct Step {
     /// If it is work that runs to an end, a digest of what it runs.
     pub(super) work: Option<String>,
     pub(super) migrated_work: Option<String>,
+    /// For work, a digest of what has asked for it.
+    pub(super) asked: Option<String>,
+    /// It is work from which the cluster has taken a pod.
+    pub(super) is_interrupted: bool,
+    /// The objects that are no longer wanted, and hold what only one may: a node port, say.
+    pub(super) displaces: Vec<(ObjectId, Box<str>)>,
     /// Kueue's, if the object was stopped through it.
     pub(super) workload: Option<Workload>,
     pub(super) kind: Arc<Kind>,
@@ -67,7 +73,7 @@ pub struct Step {
     pub(super) ended: Option<Health>,
     /// It is work, or of a custom kind, and its own spec is rendered as it last was.
     pub(super) has_same_spec: bool,
-    /// It is work that the first release made, and only a corrected render would change it.
+    /// It is work that has begun, and would now be rendered otherwise though nobody has asked for a change.
     pub(super) keeps_old_render: bool,
     pub(super) start: Option<Start>,
     pub(super) note: Option<Box<Detail>>,
@@ -75,11 +81,13 @@ pub struct Step {
 
 /// What has happened to the Site since its objects were last applied.
 #[derive(Clone, Copy, Default)]
-pub struct Occasion {
+pub struct Occasion<'a> {
     pub start: Option<Start>,
     /// Whether it has not been restarted, and has the same version and values as far as its status shows.
     pub has_same_values: bool,
     pub is_restart: bool,
+    /// A digest of its version, the values in its spec and its last restart.
+    pub asked: Option<&'a str>,
 }
 
 /// How a stopped Site is being started.
@@ -116,15 +124,14 @@ impl Step {
 
     /// What the member should know of the object, though nothing is wrong.
     pub fn note(&self) -> Option<Message> {
-        let holds = |note: &&Detail| **note != Detail::KeepsOldRender || self.keeps_old_render;
-        self.note.as_deref().filter(holds).map(|note| Message::of_object(&self.id, note.clone()))
+        let note = self.note.as_deref().cloned().or(self.keeps_old_render.then_some(Detail::KeepsOldRender));
+        note.map(|note| Message::of_object(&self.id, note))
     }
 
-    /// Whether it is work that is under way, and that this change would begin afresh.
-    pub fn interrupts_work(&self) -> bool {
-        let is_changed =
-            self.change == Some(Change::Replace) || (self.change == Some(Change::Update) && !self.has_same_spec);
-        is_changed && self.work.is_some() && self.live.as_ref().is_some_and(|live| !live.assessment.has_ended)
+    /// Whether it is work that this change would begin afresh.
+    pub fn runs_afresh(&self) -> bool {
+        let is_changed = self.change == Some(Change::Update) && !self.has_same_spec;
+        self.work.is_some() && (is_changed || matches!(self.change, Some(Change::Create | Change::Replace)))
     }
 
     pub fn is_kept(&self) -> bool {
@@ -171,8 +178,10 @@ impl Step {
         let removes_itself = self.rule.removes_itself(&self.body);
         match last.filter(|_| entry.health != Health::Completed).map_or(entry.health, |last| last.assessment.health) {
             Health::Completed => Some(Health::Completed),
-            // Without a time to live, someone deleted a failed Job in order to try again.
-            Health::Unhealthy if removes_itself || !self.rule.is_native() => Some(Health::Unhealthy),
+            // Without a time to live, someone deleted a failed Job in order to try again, unless a restore left it out.
+            Health::Unhealthy if removes_itself || !self.rule.is_native() || entry.uid.is_none() => {
+                Some(Health::Unhealthy)
+            }
             // It ended and was removed while nobody watched, unless a stop removed it.
             Health::Progressing | Health::Healthy if removes_itself && last.is_none() && self.start.is_none() => {
                 Some(Health::Completed)
@@ -187,7 +196,7 @@ impl Step {
     }
 
     pub(super) fn retries_failed(&self) -> bool {
-        self.start == Some(Start::ByMember)
+        self.start == Some(Start::ByMember) || self.is_interrupted
     }
 
     fn must_run_again(&self, live: &Live) -> bool {
@@ -214,7 +223,8 @@ impl Step {
         self.change = match &self.live {
             None if self.ended.is_some() => None,
             None if recorded.is_some_and(|entry| {
-                let is_retried = self.retries_failed() && self.work.is_some() && entry.health == Health::Unhealthy;
+                let is_retried = self.is_interrupted
+                    || (self.retries_failed() && self.work.is_some() && entry.health == Health::Unhealthy);
                 entry.uid.is_some() && entry.work == self.work && entry.health != Health::Missing && !is_retried
             }) =>
             {

@@ -39,7 +39,7 @@ pub async fn dry_run(view: View<'_>, steps: &[Step], first: usize, thorough: boo
     for step in steps.iter().skip(first).filter(|step| step.change.is_some() && is_news(step)) {
         match step.rehearse(view).await {
             Ok(()) => {}
-            Err(error) if error.is_stale() => {}
+            Err(error) if error.is_stale() || (!step.displaces.is_empty() && error.may_be_taken()) => {}
             // A dry run does not see the objects that would be made before it.
             Err(error) if creates("ServiceAccount") && error.lacks_service_account() => {}
             Err(error) if creates("Role") && step.id.kind == "RoleBinding" && error.code() == Some(404) => {}
@@ -71,6 +71,9 @@ impl Writer<'_> {
             if step.change.is_none() && !step.rule.is_native() && (step.live.is_some() || step.ended.is_some()) {
                 entry.work.clone_from(&step.work);
             }
+            if step.change.is_none() && step.asked.is_some() && entry.work == step.work {
+                entry.asked.clone_from(&step.asked);
+            }
             // Before it may have to wait for another object: the start that asks for this is not remembered.
             if step.work.is_some() && matches!(step.change, Some(Change::Create | Change::Replace)) {
                 self.clear_for_new_run(step, entry).await?;
@@ -90,7 +93,10 @@ impl Writer<'_> {
                 }
                 _ => match self.carry_out(step, entry).await {
                     Err(fault) if is_repair => problems.extend(fault.into_problems()),
-                    outcome => outcome?,
+                    outcome => {
+                        let waits = outcome?.map(|pod| Detail::WaitsForOldPod { pod });
+                        postponed.messages.extend(waits.map(|waits| Message::of_object(&step.id, waits)));
+                    }
                 },
             }
             if !step.is_ready() || entry.changed_at.is_some() {
@@ -109,7 +115,8 @@ impl Writer<'_> {
             step.live = self.view.fetch(&step.index, &step.id).await?;
             step.change = step.live.is_none().then_some(Change::Create);
         }
-        (entry.work, entry.health, step.has_same_spec) = (None, Health::Missing, false);
+        (entry.work, entry.health, entry.interrupted) = (None, Health::Missing, false);
+        (step.has_same_spec, step.is_interrupted) = (false, false);
         Ok(())
     }
 
@@ -117,8 +124,8 @@ impl Writer<'_> {
         step.index.object_topic(self.view.namespace(), &step.id.name)
     }
 
-    /// Each refusal that has a cure gets it once.
-    async fn carry_out(&mut self, step: &mut Step, entry: &mut Entry) -> Result<(), Fault> {
+    /// Each refusal that has a cure gets it once. Returns a pod that must go first.
+    async fn carry_out(&mut self, step: &mut Step, entry: &mut Entry) -> Result<Option<String>, Fault> {
         let (mut looks, mut cured) = (0, false);
         // Their controllers have no one way to be asked for new pods, but each replaces a pod that is deleted.
         let is_restarted = !step.rule.is_native()
@@ -131,11 +138,16 @@ impl Writer<'_> {
         }
         let old_pods = if is_restarted { self.view.running_pods(&step.id) } else { Vec::new() };
         while let Some(change) = step.change {
+            if let Some(pod) = step.old_pod(self.view) {
+                return self.clear_for_new_run(step, entry).await.map(|()| Some(pod));
+            }
             let error = match self.attempt(step, change, entry).await {
                 Ok(()) => break,
                 Err(error) => error,
             };
-            if error.is_stale() {
+            if !step.displaces.is_empty() && error.may_be_taken() {
+                self.done.extend(step.make_way(self.view).await?.iter().map(|id| Done::new("Pruned", id)));
+            } else if error.is_stale() {
                 looks += 1;
                 if looks > 3 {
                     return Err(Fault::transient(Reason::ApplyFailed, error.detail()).about(&step.id));
@@ -151,7 +163,7 @@ impl Writer<'_> {
                 step.change = Some(Change::Create);
             }
         }
-        delete_pods(self.view, &old_pods, "Replaced", self.done).await
+        delete_pods(self.view, &old_pods, "Replaced", self.done).await.map(|()| None)
     }
 
     async fn attempt(&mut self, step: &mut Step, change: Change, entry: &mut Entry) -> Result<(), RequestError> {
@@ -175,6 +187,7 @@ impl Writer<'_> {
         entry.health = live.assessment.health;
         step.keeps_old_render &= change == Change::Start;
         entry.work.clone_from(&step.work);
+        entry.asked.clone_from(&step.asked);
         (step.live, step.change) = (Some(live), None);
 
         let after = || serde_json::from_str(answer.get()).unwrap_or_default();

@@ -10,13 +10,14 @@ use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
 
 use crate::{
-    api::{Detail, Entry, Key, Phase, Resources, Site},
+    api::{Detail, Entry, Key, Phase, Resources, Site, names},
     domain::{
         Blocked, Until, Wait,
         policy::allowance::{Applicant, Holder, held_by},
+        quota::Rank,
     },
     render::Demand,
-    runtime::{ProjectLocks, Store, Subscriptions, Topic, View},
+    runtime::{Membership, ProjectLocks, Store, Subscriptions, Topic, View},
 };
 
 #[derive(Default)]
@@ -162,8 +163,12 @@ impl Allowances {
                 .map(|(key, claim)| (key.name.clone(), claim.clone()))
                 .collect()
         };
-        let pods_of =
-            |objects: &[Entry]| view.running_pods_of(objects).iter().map(|pod| &*pod.demand).sum::<Demand>().totals();
+        let mut counted = HashSet::new();
+        let mut pods_of = |objects: &[Entry]| {
+            let pods = view.running_pods_of(objects);
+            counted.extend(pods.iter().map(|pod| pod.uid.clone()));
+            pods.iter().map(|pod| &*pod.demand).sum::<Demand>().totals()
+        };
         let mut holders = Vec::new();
         for other in sites.within(view.namespace()).iter().filter(|other| other.owner_name() == site.owner_name()) {
             let name = Key::of(&**other).name;
@@ -182,6 +187,20 @@ impl Allowances {
             Holder { takes: pods_of(&objects), ..holder }
         });
         holders.extend(departed.filter(|holder| !holder.takes.is_empty()));
+        holders.extend(strays(view, site, &counted));
         holders
     }
+}
+
+/// The owner's pods that no Site accounts for, as those of one that was deleted before this operator started.
+fn strays(view: View, site: &Site, counted: &HashSet<Box<str>>) -> Option<Holder> {
+    let [owners, own] = ["", &view.site.name]
+        .map(|name| Membership::group(view.namespace(), &names::owner_hash(site.owner_name()), name));
+    view.subscribe(owners);
+    let mut pods = view.cluster.labelled_pods(|[group, _]| group == owners);
+    // A restored Site is about to take its own back.
+    pods.retain(|pod| !counted.contains(&pod.uid) && (pod.is_deleting || pod.groups() != Some([owners, own])));
+    let takes = pods.iter().map(|pod| &*pod.demand).sum::<Demand>().totals();
+    let rank = Rank { site: format!("pod {} (its Site has gone)", pods.first()?.name).into(), ..Rank::of(site) };
+    Some(Holder { rank, template: None, takes })
 }

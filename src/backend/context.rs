@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    allowances::Allowances, isolation::Isolation, pod_defaults::DefaultsCache, policies::Policies, quota::Quota,
+    SavedLogs, allowances::Allowances, isolation::Isolation, pod_defaults::DefaultsCache, policies::Policies,
+    quota::Quota,
 };
 use crate::{
     api::{Site, names},
@@ -24,6 +25,7 @@ pub struct Context {
     pub isolation: Isolation,
     pub defaults: DefaultsCache,
     pub repairs: RepairBackoff,
+    pub saved_logs: SavedLogs,
     pub term: Arc<Term>,
 }
 

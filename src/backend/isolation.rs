@@ -1,11 +1,16 @@
 //! Keeps a Site's NetworkPolicies as they should be, and its pods labelled for them. It goes by the status and the live
 //! objects, so it also closes a Site that is paused or whose values are refused.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use k8s_openapi::api::networking::v1::NetworkPolicy;
 use kube::{Client, ResourceExt};
 use serde_json::json;
+use tokio::sync::watch::Sender;
 
 use super::{context::Context, kind_controllers::KindControllers, run::Run};
 use crate::{
@@ -15,7 +20,7 @@ use crate::{
     kinds,
     params::Source,
     render::pod_labels,
-    runtime::{Kind, Known, Membership, ProjectLocks, Store, Subscriptions, Topic, View},
+    runtime::{Kind, Known, Membership, ProjectLocks, Store, Subscriptions, Topic, View, WatchState},
 };
 
 const SWEEP: Duration = Duration::from_secs(5);
@@ -58,8 +63,8 @@ impl Isolation {
         self.policies.watch(wake).await;
     }
 
-    pub async fn synced(&self) {
-        self.policies.synced().await;
+    pub fn state(&self) -> &Sender<WatchState> {
+        &self.policies.state
     }
 
     /// Comes before the first write of anything that runs pods. `objects` are those that the Site has, or is about to.
@@ -142,7 +147,8 @@ impl Isolation {
         loop {
             tokio::time::sleep(SWEEP).await;
             let left = self.policies.all(is_left);
-            let with_pods = if left.is_empty() { continue } else { context.cluster.pod_groups() };
+            let pods = if left.is_empty() { continue } else { context.cluster.labelled_pods(|_| true) };
+            let with_pods: HashSet<_> = pods.iter().filter_map(|pod| pod.groups()).flatten().collect();
             for policy in left {
                 let [owner, site] = [names::OWNER_HASH_LABEL, names::ISOLATES_LABEL].map(|key| label(&policy, key));
                 let group = Membership::group(&policy.namespace().unwrap_or_default(), owner, site);
@@ -158,7 +164,7 @@ impl Isolation {
 }
 
 /// Those that it was last applied with.
-fn used_sites(run: &Run) -> Vec<Arc<Site>> {
+pub(super) fn used_sites(run: &Run) -> Vec<Arc<Site>> {
     let (catalog, template) = (&run.context.catalog, &run.site.spec.template_ref.name);
     let package = run.status.template_version.as_ref().and_then(|version| catalog.package(template, version).ok());
     let parameters = package.iter().flat_map(|package| package.example_schema().parameters.values());

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use kube::ResourceExt;
+
 use super::{
     allowances::Admission,
     interface::{Backend, Candidate, Findings},
-    last_applied,
+    isolation, last_applied,
     limits::Asking,
     objects::{self, Objects},
     quota::Reservation,
@@ -115,6 +117,14 @@ impl Backend for Kubernetes {
         if let Some(left) = entries.iter().filter_map(|entry| deadline::next_look(entry, run.now)).min() {
             run.revisit_after(left);
         }
+        if let Some(at) = observations.iter().filter_map(|observed| observed.recheck_at).min() {
+            run.revisit_at(at);
+        }
+        let used = isolation::used_sites(run);
+        run.status.record(Fact::Uses(used.iter().map(|site| site.name_any()).collect()));
+        if run.status.template_version.is_some() && !run.restored && matches!(run.intent, Intent::Run | Intent::Stop) {
+            apply::note_settings(run.view, &run.parent, &run.status.parameters).await;
+        }
         if run.intent != Intent::Delete
             && run.inventory.has_workloads(run.view)
             && let Err(Blocked::Failed(fault)) = run.context.isolation.enforce(run, &entries).await
@@ -162,9 +172,7 @@ fn reserve(run: &Run, objects: &Objects) -> Result<Reservation, Blocked> {
         running: running(run, objects),
         is_optional: objects.candidate.is_optional,
     };
-    if is_limited && request.running == Running::Otherwise && !request.demand.is_empty() {
-        run.view.check_pods_are_watched()?;
-    }
+
     Ok(run.context.quota.reserve(run.view.site, &request)?)
 }
 

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{allowances::Admission, run::Run, saved_clocks};
+use super::{allowances::Admission, run::Run, saved_state};
 use crate::{
-    api::{Fault, ObjectId, Resources},
+    api::{Entry, Fault, Health, ObjectId, Resources},
     domain::{
         Blocked, Fact, Intent, Observation, Outcome, Until,
         policy::{
@@ -86,13 +86,31 @@ impl Run<'_> {
         }
     }
 
+    /// Whether it is meant to have pods, and none has begun: as while it waits for a node, or for its image.
+    fn awaits_pod(&self, is_timed: bool) -> bool {
+        let (view, entries) = (self.view, &self.status.resources);
+        // Only a clock is worth a reconcile for each change to a pod.
+        let pods =
+            if is_timed { view.running_pods_of(entries) } else { view.cluster.running_pods(view.namespace(), entries) };
+        let lacks_pods = |entry: &Entry| {
+            matches!(entry.health, Health::Progressing | Health::Missing) && view.rule(&entry.id).may_run_pods()
+        };
+        (!pods.is_empty() || entries.iter().any(lacks_pods)) && !pods.iter().any(|pod| pod.has_begun)
+    }
+
     /// Once the Site's objects have been observed: starts or ends its run, and works out what comes next.
     pub async fn wind_clocks(&mut self, outcome: &Outcome, observations: &[Observation]) {
-        let (before, is_running) = (self.status.timing.clone(), self.is_running(outcome, observations));
+        let (mut before, is_running) = (self.status.timing.clone(), self.is_running(outcome, observations));
+        let mut policies = self.covers.iter().map(|cover| &cover.policy.spec);
+        let is_timed = policies.clone().any(|policy| policy.max_run_time.is_some() || policy.idle.is_some());
+        let has_limit =
+            policies.any(|policy| !policy.dry_run && (policy.max_run_time.is_some() || policy.idle.is_some()));
+        before.clocks.awaits_pod =
+            (before.start_time.is_none() || before.clocks.awaits_pod) && self.awaits_pod(is_timed);
         let was_overdue = before.clocks.run_limit.as_ref().is_some_and(|limit| limit.deadline.0 <= self.now);
-        let Forecast { mut timing, notes, revisit } = forecast(self.site, before, is_running, &self.covers, self.now);
+        let Forecast { timing, notes, revisit } = forecast(self.site, before, is_running, &self.covers, self.now);
         if let Some(at) = revisit {
-            self.revisit_after(Duration::try_from(at.duration_since(self.now)).unwrap_or_default());
+            self.revisit_at(at);
         }
         // A start that came during the stop has waited for this.
         if was_overdue && timing.start_time.is_none() {
@@ -112,19 +130,28 @@ impl Run<'_> {
         if outcome.waits_until() != Some(Until::OwnerHasRoom) {
             self.context.allowances.stop_waiting(self.view);
         }
-        let mut policies = self.covers.iter().map(|cover| &cover.policy.spec);
-        let has_clocks = self.site.spec.schedule.is_some()
-            || timing.clocks.saved.is_some()
-            || policies.any(|policy| !policy.dry_run && (policy.max_run_time.is_some() || policy.idle.is_some()));
-        if has_clocks && self.intent != Intent::Delete {
-            match saved_clocks::save(self.view, &self.parent, &timing).await {
-                Ok(digest) => timing.clocks.saved = digest,
-                Err(fault) => {
-                    fault.messages().for_each(|message| self.status.record(Fact::Note(message.clone())));
-                    self.revisit_after(LONGEST_RETRY);
-                }
+        let has_clocks = has_limit || self.site.spec.schedule.is_some() || timing.clocks.hold.is_some();
+        self.status.record(Fact::Timing(timing));
+        self.save_state(has_clocks).await;
+    }
+
+    async fn save_state(&mut self, has_clocks: bool) {
+        let is_saved = self.was_saved || self.status.timing.clocks.saved.is_some();
+        if self.intent == Intent::Delete
+            || !(has_clocks || is_saved || self.status.resources.iter().any(Entry::has_ended))
+        {
+            return;
+        }
+        match saved_state::save(self).await {
+            Ok(digest) => {
+                let mut timing = self.status.timing.clone();
+                timing.clocks.saved = digest;
+                self.status.record(Fact::Timing(timing));
+            }
+            Err(fault) => {
+                fault.messages().for_each(|message| self.status.record(Fact::Note(message.clone())));
+                self.revisit_after(LONGEST_RETRY);
             }
         }
-        self.status.record(Fact::Timing(timing));
     }
 }

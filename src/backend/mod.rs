@@ -3,6 +3,7 @@
 mod allowances;
 mod context;
 pub mod heat;
+mod incidents;
 mod interface;
 mod isolation;
 mod kind_controllers;
@@ -14,7 +15,9 @@ mod pod_defaults;
 mod policies;
 mod quota;
 mod run;
-mod saved_clocks;
+mod saved_logs;
+mod saved_state;
+mod surge;
 
 pub use allowances::Allowances;
 pub use context::Context;
@@ -26,3 +29,4 @@ pub use pod_defaults::DefaultsCache;
 pub use policies::{Policies, QuietKey};
 pub use quota::Quota;
 pub use run::Run;
+pub use saved_logs::SavedLogs;

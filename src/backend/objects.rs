@@ -1,10 +1,11 @@
 //! A Site's objects in its namespace. Every backend has some: a stack's record and generated values live there too.
 
 use kube::ResourceExt;
+use serde_json::json;
 
-use super::{interface::Candidate, run::Run};
+use super::{interface::Candidate, run::Run, surge::forbid_surge};
 use crate::{
-    api::{Detail, Fault, Json, Mask, ObjectId, Site},
+    api::{Detail, Fault, Json, Mask, ObjectId, Site, names},
     apply::{self, Change, Occasion, Start, Step, Writer},
     domain::{AppliedRecord, Blocked, Fact, Postponed, Until, Wait, work},
     inputs::Plan,
@@ -23,11 +24,19 @@ impl Objects {
     /// `site` is the run's own, or that with other values.
     pub async fn diff(run: &Run<'_>, site: &Site, candidate: Candidate, hidden: &mut Mask) -> Result<Self, Blocked> {
         let mut plan = run.plan(site, &candidate.package, hidden).await?;
-        let wanted = std::mem::take(&mut plan.objects);
+        let mut wanted = std::mem::take(&mut plan.objects);
+        forbid_surge(run, &mut wanted);
+        let asked = json!([
+            candidate.package.metadata.version,
+            run.restart.at,
+            site.spec.parameters().ok(),
+            site.spec.parameters_from
+        ]);
+        let asked = names::digest(asked.to_string());
         let start = if run.status.timing.clocks.woken_by_schedule { Start::BySchedule } else { Start::ByMember };
         let start = run.status.stopped.then_some(start);
         let has_same_values = !candidate.is_move && !run.restart.is_new && plan.parameters == run.status.parameters;
-        let occasion = Occasion { start, has_same_values, is_restart: run.restart.is_new };
+        let occasion = Occasion { start, has_same_values, is_restart: run.restart.is_new, asked: Some(&asked) };
         let steps = apply::diff(run.view, &run.parent, &run.inventory, wanted, &plan.from_secrets, occasion).await?;
         Ok(Self { candidate, plan, steps })
     }
@@ -139,7 +148,7 @@ pub async fn write(run: &mut Run<'_>, steps: &mut [Step], record: &AppliedRecord
     let mut writer = Writer {
         view: run.view,
         parent: &run.parent,
-        applied_record: &serde_json::json!(record).to_string(),
+        applied_record: &json!(record).to_string(),
         backoff: &run.context.repairs,
         redact: run.status.holds_hidden_values,
         done: &mut run.done,

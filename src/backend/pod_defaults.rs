@@ -2,17 +2,17 @@
 
 use k8s_openapi::api::{core::v1::LimitRange, node::v1::RuntimeClass};
 use kube::Client;
+use tokio::sync::watch::Sender;
 
 use crate::{
     api::Key,
     render::PodDefaults,
-    runtime::{Store, Subscriptions, Topic, View},
+    runtime::{Store, Subscriptions, Topic, View, WatchState},
 };
 
 pub struct DefaultsCache {
     limit_ranges: Store<LimitRange>,
     runtime_classes: Store<RuntimeClass>,
-    prober: Client,
 }
 
 fn topic(namespace: &str) -> Topic {
@@ -20,20 +20,20 @@ fn topic(namespace: &str) -> Topic {
 }
 
 impl DefaultsCache {
-    pub fn new(client: &Client, prober: Client) -> Self {
-        Self { limit_ranges: Store::new(client), runtime_classes: Store::new(client), prober }
+    pub fn new(client: &Client) -> Self {
+        Self { limit_ranges: Store::new(client), runtime_classes: Store::new(client) }
     }
 
     pub async fn watch(&self, subscriptions: &Subscriptions) {
         let notify = |changed: Key| subscriptions.notify(topic(&changed.namespace));
         tokio::select! {
-            () = self.limit_ranges.watch_if_allowed(self.prober.clone(), |range, _| notify(Key::of(range))) => {}
-            () = self.runtime_classes.watch_if_allowed(self.prober.clone(), |class, _| notify(Key::of(class))) => {}
+            () = self.limit_ranges.watch( |range, _| notify(Key::of(range))) => {}
+            () = self.runtime_classes.watch( |class, _| notify(Key::of(class))) => {}
         }
     }
 
-    pub async fn synced(&self) {
-        tokio::join!(self.limit_ranges.synced(), self.runtime_classes.synced());
+    pub fn states(&self) -> [&Sender<WatchState>; 2] {
+        [&self.limit_ranges.state, &self.runtime_classes.state]
     }
 
     pub fn of(&self, view: View) -> PodDefaults {

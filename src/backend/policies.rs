@@ -5,11 +5,12 @@ use std::{collections::HashMap, sync::Arc};
 use k8s_openapi::api::core::v1::Namespace;
 use kube::{Client, ResourceExt};
 use parking_lot::Mutex;
+use tokio::sync::watch::Sender;
 
 use crate::{
     api::{GspPolicy, Key, Site},
     domain::policy::{Cover, covers, idle::Quiet},
-    runtime::Store,
+    runtime::{Store, WatchState},
 };
 
 pub struct Policies {
@@ -35,8 +36,8 @@ impl Policies {
     }
 
     /// Calls `changed` with a test for the Sites whose policies may have changed.
-    pub async fn watch(&self, prober: Client, changed: impl Fn(&dyn Fn(&Site) -> bool)) {
-        let policies = self.store.watch_if_allowed(prober, |policy, before| {
+    pub async fn watch(&self, changed: impl Fn(&dyn Fn(&Site) -> bool)) {
+        let policies = self.store.watch(|policy, before| {
             if before.is_none_or(|before| (before.uid(), &before.spec) != (policy.uid(), &policy.spec)) {
                 changed(&|site| before.into_iter().chain([policy]).any(|policy| self.is_covered(site, policy)));
             }
@@ -55,8 +56,8 @@ impl Policies {
         }
     }
 
-    pub async fn synced(&self) {
-        tokio::join!(self.store.synced(), self.namespaces.synced());
+    pub fn states(&self) -> [&Sender<WatchState>; 2] {
+        [&self.store.state, &self.namespaces.state]
     }
 
     /// False while a policy may select the Site's namespace, and the watch has yet to bring that.

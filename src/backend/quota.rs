@@ -8,6 +8,7 @@ use std::{
 use k8s_openapi::api::core::v1::ResourceQuota;
 use kube::Client;
 use parking_lot::Mutex;
+use tokio::sync::watch::Sender;
 
 use crate::{
     api::{Detail, Key, ObjectId, Site},
@@ -15,7 +16,7 @@ use crate::{
         Until, Wait,
         quota::{Answer, Ending, Ledger, Limits, Node, Rank, Request},
     },
-    runtime::{OwnerObserver, Store},
+    runtime::{OwnerObserver, Store, WatchState},
 };
 
 pub struct Quota {
@@ -54,8 +55,8 @@ impl Quota {
         self.quotas.watch(changed).await;
     }
 
-    pub async fn synced(&self) {
-        self.quotas.synced().await;
+    pub fn state(&self) -> &Sender<WatchState> {
+        &self.quotas.state
     }
 
     fn with_ledger<T>(&self, namespace: &str, work: impl FnOnce(&mut Ledger) -> T) -> T {

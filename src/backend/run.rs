@@ -1,22 +1,22 @@
 //! What one reconcile of one Site has learnt and done so far. It is published however the reconcile ends.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::{context::Context, quota::Turn, saved_clocks};
+use super::{context::Context, quota::Turn, saved_state};
 use crate::{
-    api::{Fault, Key, Mask, Resources, Site},
+    api::{Entry, Fault, Key, Mask, Resources, Site},
     apply::{self, Done, Inventory, Parent},
     domain::{
-        AppliedRecord, Blocked, Fact, Intent, Outcome, Until, WorkingStatus,
+        AppliedRecord, Blocked, Fact, Intent, Outcome, SavedState, Until, WorkingStatus,
         policy::{Advanced, Cover, advance},
         quota::{Ending, Rank},
         work::{self, Restart, Work},
     },
     inputs::{self, Plan, Request, World},
     package::Package,
-    runtime::{Stage, View},
+    runtime::{PodSummary, Stage, View},
 };
 
 pub struct Run<'a> {
@@ -43,28 +43,38 @@ pub struct Run<'a> {
     pub schedule_fault: Option<Fault>,
     /// What this reconcile has taken from its owner's allowance.
     pub(super) admitted_for: Option<Resources>,
+    /// Whether it has found a saved state, which it must now take over.
+    pub(super) was_saved: bool,
 }
 
 impl<'a> Run<'a> {
-    /// Fails if a Site that may have come back from a backup cannot read its clocks.
+    /// Fails if a Site that may have come back from a backup cannot read its saved state.
     pub async fn start(
         context: &'a Context,
         site: &'a Site,
         key: &'a Key,
         account: Option<&'a str>,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, Blocked> {
         let (view, parent) = (View { account, ..View::new(&context.cluster, key) }, inputs::parent_of(site));
         view.subscribe(World::platform_topic());
-        let saved = if site.ready_condition().is_none() { saved_clocks::load(view, site).await? } else { None };
+        let is_new = site.status.as_ref().is_none_or(|status| status.observed_generation < 1);
+        let saved = if is_new { saved_state::load(view, site).await? } else { None };
+        let was_saved = saved.is_some();
+        let SavedState { timing, applied, ended, outputs, exposed } =
+            saved.unwrap_or_else(|| SavedState { timing: site.timing().clone(), ..SavedState::default() });
         let (now, mut status, covers) = (Timestamp::now(), WorkingStatus::of(site), context.policies.covering(site));
-        let Advanced { timing, intent, is_start, fault: schedule_fault } =
-            advance(site, saved.unwrap_or_else(|| site.timing().clone()), &covers, now);
+        let Advanced { timing, intent, is_start, fault: schedule_fault } = advance(site, timing, &covers, now);
+        if was_saved && status.resources.is_empty() {
+            status.record(Fact::Resources(ended));
+            status.record(Fact::Outputs(outputs));
+            status.record(Fact::Exposed(exposed));
+        }
         let rank = if is_start { Rank::with(site, &timing) } else { Rank::of(site) };
         status.record(Fact::Timing(timing));
         status.record(Fact::WritesAs(account.map(str::to_owned)));
         status.record(Fact::ReachableFrom(context.catalog.reachable_from(site)));
         let inventory = Inventory::recover(&status.resources, &parent, view);
-        let record = AppliedRecord::latest(inventory.applied_records());
+        let record = applied.or_else(|| AppliedRecord::latest(inventory.applied_records()));
         let handled = status.restarted_at.iter().chain(record.iter().flat_map(|record| &record.restarted_at));
         let requested = site.restart_requested_at();
         let traced = requested
@@ -92,6 +102,7 @@ impl<'a> Run<'a> {
             is_start,
             schedule_fault,
             admitted_for: None,
+            was_saved,
         })
     }
 
@@ -139,6 +150,24 @@ impl<'a> Run<'a> {
             });
         }
         all
+    }
+
+    /// Whether someone may be at work in it. The pods below a custom kind may not be known yet.
+    pub fn may_be_in_use(&self) -> bool {
+        let is_custom = |entry: &Entry| {
+            let rule = self.view.rule(&entry.id);
+            !rule.is_native() && rule.may_run_pods()
+        };
+        let (entries, is_up) =
+            (&self.inventory.entries(), |pod: &Arc<PodSummary>| matches!(pod.stage, Stage::Running | Stage::Ready));
+        self.status.stack.is_some()
+            || self.restored
+            || entries.iter().any(is_custom)
+            || self.view.running_pods_of(entries).iter().any(is_up)
+    }
+
+    pub fn revisit_at(&mut self, at: Timestamp) {
+        self.revisit_after(Duration::try_from(at.duration_since(self.now)).unwrap_or_default());
     }
 
     /// For what must not be lost if the operator is killed at the next write.

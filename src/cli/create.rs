@@ -14,6 +14,7 @@ use super::{
     catalog::{self, Locale},
     connection::Connection,
     form::note_unlisted,
+    kept,
     new_site::{Creator, NewSite},
     output, prompt,
     render::assignment,
@@ -23,12 +24,13 @@ use super::{
 use crate::{
     api::{Detail, JsonMap, Site, names},
     member,
-    params::{Language, Schema},
+    params::{Language, Parameter, Schema, canonical_name},
     preview::Previewer,
     sources::Project,
 };
 
 #[derive(clap::Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
 pub struct Arguments {
     /// The name of a template
     template: String,
@@ -37,6 +39,9 @@ pub struct Arguments {
     /// A parameter's value, with JSON for a list or a map. A roster's own cells come before it
     #[arg(long = "set", value_name = "NAME=VALUE", value_parser = assignment)]
     assignments: Vec<(String, String)>,
+    /// Start from the settings that the kept data of this name had
+    #[arg(long, conflicts_with = "roster")]
+    reuse: bool,
     /// Whose Site it is, which needs act-as [default: yours]
     #[arg(long, value_name = "USERNAME")]
     owner: Option<String>,
@@ -103,6 +108,18 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     ensure!(!matches!(sites.get_metadata_opt(name).await, Ok(Some(_))), "the Site {name} already exists");
     let schema =
         package.schema(&catalog::identity(&client, name)).map_err(|faults| anyhow!(catalog::lines(&faults)))?;
+    if arguments.reuse {
+        let mut settings =
+            kept::settings(&arguments.connection.config().await?, name, template, owner.username.as_deref()).await?;
+        let is_given = |name: &str| values.keys().any(|given| canonical_name(given) == name);
+        settings.retain(|name, value| {
+            let is_default = |it: &Parameter| {
+                it.default.as_ref().and_then(|default| it.accept(default).ok()).as_ref() == Some(value)
+            };
+            !is_given(name) && schema.parameters.get(name).is_some_and(|it| it.offered && !is_default(it))
+        });
+        values.extend(settings);
+    }
     if std::io::stdin().is_terminal() && std::io::stderr().is_terminal() {
         let project = catalog::project(&client, owner.username.clone()).await?;
         ask_for_the_rest(&project, &schema, &arguments.locale.of(&package), &mut values).await?;

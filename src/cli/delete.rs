@@ -3,8 +3,11 @@
 use futures::{StreamExt, stream};
 use kube::ResourceExt;
 
-use super::selection::{Selection, confirm, for_each, warn_of_work};
-use crate::member::{ColumnReader, deletion};
+use super::selection::{Selection, confirm, for_each_site, warn_of_work};
+use crate::{
+    member::{ColumnReader, deletion},
+    runtime::Store,
+};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,6 +32,18 @@ pub async fn run(Arguments { selection }: Arguments) -> anyhow::Result<()> {
     eprintln!(
         "The project's own volumes stay. The address, the settings and all other files go. See what is left with: gsp kept"
     );
+    let mut others = Store::of_sites(&client).list(Some(client.default_namespace()), "").await?;
+    others.retain(|other| sites.iter().all(|site| site.uid() != other.uid()));
+    for site in &sites {
+        let dependents = deletion::dependents(site, &others);
+        if !dependents.is_empty() {
+            eprintln!(
+                "warning: these use the Site {}, and will stop working: {}",
+                site.name_any(),
+                dependents.join(", ")
+            );
+        }
+    }
     warn_of_work(&sites);
     let what = if let [only] = &sites[..] {
         format!("the Site {}", only.name_any())
@@ -36,7 +51,7 @@ pub async fn run(Arguments { selection }: Arguments) -> anyhow::Result<()> {
         format!("{} Sites", sites.len())
     };
     confirm(&format!("Delete {what}?"), selection.yes)?;
-    for_each(&sites, ResourceExt::name_any, |site| async {
+    for_each_site(&sites, |site| async {
         deletion::delete(&client, site).await?;
         Ok(format!("Site {} is deleted", site.name_any()))
     })

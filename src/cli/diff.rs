@@ -158,7 +158,8 @@ fn waits(site: &Site, template: &GspTemplate, previewer: &Previewer) -> Option<&
     let work = Vec::from_iter(
         site.has_unfinished_work().then_some(Work { health: Health::Progressing, has_running_pod: true }),
     );
-    match awaits(site, status, &work, &previewer.rules(), strategy, strategy == Strategy::OnRestart) {
+    let is_spared = template.spec.rollout.spares(site) && site.timing().start_time.is_some();
+    match awaits(site, status, &work, &previewer.rules(), strategy, strategy == Strategy::OnRestart, is_spared) {
         _ if site.spec.paused => Some("once it is no longer paused"),
         Some(Awaits::Restart) => Some("when it is restarted"),
         Some(Awaits::EndOfWork) => Some("once its running work has ended"),

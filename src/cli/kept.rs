@@ -12,7 +12,7 @@ use super::{
     through_portal::PortalClient,
 };
 use crate::{
-    api::names,
+    api::{JsonMap, names},
     member::{
         self,
         kept::{self, Kept, KeptList, Unremoved},
@@ -85,6 +85,17 @@ pub async fn run(Arguments { command, all_namespaces, output, connection }: Argu
 
 fn objects(kept: &Kept, separator: &str) -> String {
     kept.objects.iter().map(|object| format!("{}/{}", object.kind, object.name)).collect::<Vec<_>>().join(separator)
+}
+
+pub async fn settings(config: &Config, site: &str, template: &str, owner: Option<&str>) -> anyhow::Result<JsonMap> {
+    let mut all = list(config).await?.0.into_iter();
+    let kept = all.find(|kept| kept.site == site && kept.solution == template && kept.owner.as_deref() == owner);
+    let kept = kept
+        .with_context(|| format!("no deleted Site {site:?} of this template and owner has left data; see: gsp kept"))?;
+    if kept.settings.is_empty() {
+        eprintln!("warning: the settings that it had are not known; give them with --set");
+    }
+    Ok(kept.settings)
 }
 
 /// With whether the caller's own rights were enough.

@@ -38,6 +38,9 @@ pub async fn run(Arguments { name, wanted, connection }: Arguments) -> anyhow::R
         Err(error) if through_portal::is_forbidden(&error) => ask_portal(&config, &name, wanted.clone()).await?,
         found => found?,
     };
+    if container.saved {
+        eprintln!("Pod {} has gone. This is as much of its log as could be saved.", container.pod);
+    }
     if count > 1 && (wanted.pod.is_none() || wanted.container.is_none()) {
         eprintln!(
             "This is {}/{}, of {count} containers; choose with --pod and --container.",

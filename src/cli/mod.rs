@@ -1,6 +1,7 @@
 //! The command line.
 
 mod audit;
+mod backup;
 mod catalog;
 mod chart_setup;
 mod connection;
@@ -24,6 +25,7 @@ mod pack;
 mod portal;
 mod prompt;
 mod render;
+mod restore;
 mod reveal;
 pub(crate) mod roster;
 mod rules;
@@ -38,7 +40,7 @@ use std::{io::Write, process::ExitCode};
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::api::{self, State, limits};
+use crate::api::{self, limits};
 
 /// Turns GSP packages and Sites into running objects on Kubernetes.
 #[derive(Parser)]
@@ -75,7 +77,7 @@ enum Command {
     /// Print one of a Site's hidden values, such as its generated password
     Reveal(reveal::Arguments),
     /// Take a Site to no pods, keeping its data and ports
-    Stop(selection::Selection),
+    Stop(state::Stop),
     /// Start a stopped Site again, or keep an idle one awake
     Start(selection::Selection),
     /// Replace a Site's pods, run its Jobs again, and take a version that it waits for
@@ -90,6 +92,10 @@ enum Command {
     Diff(diff::Arguments),
     /// List the objects to offer to members, the Sites that are closed, and hidden values that show; all projects unless -n
     Audit(connection::Connection),
+    /// Save the platform and every project's Sites, Secrets and claims to a file, but not the data in volumes
+    Backup(backup::Arguments),
+    /// Put a backup into a cluster whose operator is stopped; no finished work runs again
+    Restore(restore::Arguments),
     /// Print a script that completes gsp's arguments
     Completions { shell: clap_complete::Shell },
     /// Print the custom resource definitions
@@ -143,14 +149,16 @@ impl Command {
             Self::Open(arguments) => block_on(open::run(arguments)),
             Self::Logs(arguments) => block_on(logs::run(arguments)),
             Self::Reveal(arguments) => block_on(reveal::run(arguments)),
-            Self::Stop(arguments) => block_on(state::run(arguments, State::Stopped)),
-            Self::Start(arguments) => block_on(state::run(arguments, State::Running)),
+            Self::Stop(arguments) => block_on(state::stop(arguments)),
+            Self::Start(arguments) => block_on(state::start(arguments)),
             Self::Restart(arguments) => block_on(state::restart(arguments)),
             Self::Delete(arguments) => block_on(delete::run(arguments)),
             Self::Kept(arguments) => block_on(kept::run(arguments)),
             Self::Usage(arguments) => block_on(usage::run(arguments)),
             Self::Diff(arguments) => block_on(diff::run(arguments)),
             Self::Audit(connection) => block_on(audit::run(connection)),
+            Self::Backup(arguments) => block_on(backup::run(arguments)),
+            Self::Restore(arguments) => block_on(restore::run(arguments)),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "gsp", &mut script);

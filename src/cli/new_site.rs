@@ -58,7 +58,15 @@ impl NewSite {
     /// What the operator would hold against it, as far as the caller may look.
     pub async fn faults(&self, previewer: &Previewer, package: &Package) -> Vec<String> {
         match Box::pin(previewer.check(&self.with_hidden_values(), None, package, Vec::new())).await {
-            Ok(checked) => checked.faults.iter().map(ToString::to_string).collect(),
+            Ok(checked) => {
+                for why in &checked.unchecked {
+                    eprintln!(
+                        "warning: not everything could be checked: {}",
+                        super::output::printable(&why.to_string())
+                    );
+                }
+                checked.faults.iter().map(ToString::to_string).collect()
+            }
             Err(fault) => vec![fault.to_string()],
         }
     }

@@ -7,7 +7,7 @@ use futures::{StreamExt, stream};
 use kube::{Api, Client, ResourceExt, api::ListParams};
 
 use super::{connection::Connection, output, status::site_named};
-use crate::api::Site;
+use crate::{api::Site, member};
 
 #[derive(clap::Args)]
 pub struct Selection {
@@ -57,6 +57,22 @@ pub fn warn_of_work(sites: &[Site]) -> bool {
     !working.is_empty()
 }
 
+/// Those that wait come first, so that none starts on the quota that another frees.
+pub async fn for_each_site<'a, F: Future<Output = anyhow::Result<String>>>(
+    sites: &'a [Site],
+    act: impl Fn(&'a Site) -> F,
+) -> anyhow::Result<()> {
+    if let [only] = sites {
+        return output::line(act(only).await?);
+    }
+    let mut failed = 0;
+    for turn in member::waiting_first(sites) {
+        failed += count_failures(&turn, |site| site.name_any(), |site| act(site)).await;
+    }
+    ensure!(failed == 0, "{failed} of {} failed", sites.len());
+    Ok(())
+}
+
 /// Prints each one's line in order, and goes on past a failure.
 pub async fn for_each<'a, T, F: Future<Output = anyhow::Result<String>>>(
     items: &'a [T],
@@ -66,6 +82,16 @@ pub async fn for_each<'a, T, F: Future<Output = anyhow::Result<String>>>(
     if let [only] = items {
         return output::line(act(only).await?);
     }
+    let failed = count_failures(items, name, act).await;
+    ensure!(failed == 0, "{failed} of {} failed", items.len());
+    Ok(())
+}
+
+async fn count_failures<'a, T, F: Future<Output = anyhow::Result<String>>>(
+    items: &'a [T],
+    name: impl Fn(&T) -> String,
+    act: impl Fn(&'a T) -> F,
+) -> usize {
     let (mut outcomes, mut failed) = (stream::iter(items).map(act).buffered(8).zip(stream::iter(items)), 0);
     while let Some((outcome, item)) = outcomes.next().await {
         match outcome {
@@ -77,6 +103,5 @@ pub async fn for_each<'a, T, F: Future<Output = anyhow::Result<String>>>(
             }
         }
     }
-    ensure!(failed == 0, "{failed} of {} failed", items.len());
-    Ok(())
+    failed
 }

@@ -3,20 +3,38 @@
 use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 
-use super::selection::{Selection, confirm, for_each, warn_of_work};
+use super::selection::{Selection, confirm, for_each_site, warn_of_work};
 use crate::{
     api::{Json, Site, State},
     member,
 };
 
-pub async fn run(selection: Selection, state: State) -> anyhow::Result<()> {
-    let doing = |site: &Site| match state {
-        State::Stopped => Some("stopping"),
-        State::Running => {
-            (site.timing().start_time.is_none() || site.is_stopped(Timestamp::now())).then_some("starting")
-        }
+#[derive(clap::Args)]
+pub struct Stop {
+    /// Keep a scheduled Site stopped past its next scheduled start, until gsp start
+    #[arg(long)]
+    hold: bool,
+    #[command(flatten)]
+    selection: Selection,
+}
+
+pub async fn stop(Stop { hold, selection }: Stop) -> anyhow::Result<()> {
+    let doing = |site: &Site| {
+        Some(if site.starts_by_itself() && !hold { "stopping until its next scheduled start" } else { "stopping" })
     };
-    change(&selection, state == State::Stopped, doing, |site| member::state_change(site, state)).await
+    change(
+        &selection,
+        true,
+        doing,
+        |site| if hold { member::hold() } else { member::state_change(site, State::Stopped) },
+    )
+    .await
+}
+
+pub async fn start(selection: Selection) -> anyhow::Result<()> {
+    let doing =
+        |site: &Site| (site.timing().start_time.is_none() || site.is_stopped(Timestamp::now())).then_some("starting");
+    change(&selection, false, doing, |site| member::state_change(site, State::Running)).await
 }
 
 pub async fn restart(selection: Selection) -> anyhow::Result<()> {
@@ -34,7 +52,7 @@ async fn change(
     if ends_work && warn_of_work(&sites) && selection.selector.is_some() {
         confirm("Go on?", selection.yes)?;
     }
-    for_each(&sites, ResourceExt::name_any, |site| async {
+    for_each_site(&sites, |site| async {
         member::patch(&client, site, patch(site)).await?;
         let name = site.name_any();
         let when = if site.spec.paused { " once it is no longer paused" } else { "" };

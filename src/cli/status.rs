@@ -10,7 +10,7 @@ use super::{
     output::{self, Format},
 };
 use crate::{
-    api::{Entry, Estimate, Site, Timing, text_of},
+    api::{Entry, Estimate, Schedule, Site, Timing, text_of},
     member::headline::{Headline, Remedy},
 };
 
@@ -53,7 +53,11 @@ pub fn distance(Time(time): &Time) -> String {
 
 /// An idle stop waits for the next reading, and so may be a little late.
 pub fn time_left(time: &Time) -> String {
-    if time.0 > Timestamp::now() { format!("in {}", distance(time)) } else { "now".to_owned() }
+    match time.0.duration_since(Timestamp::now()).as_mins() {
+        _ if time.0 <= Timestamp::now() => "now".to_owned(),
+        ..120 => format!("in {}", distance(time)),
+        minutes => format!("in {}h{:02}m", minutes / 60, minutes % 60),
+    }
 }
 
 fn when(time: &Time) -> String {
@@ -99,8 +103,10 @@ pub fn show(site: &Site, format: Format) -> anyhow::Result<()> {
     ];
     let headline = Headline::of(site, Timestamp::now());
     facts.insert(0, ("Now".to_owned(), headline.to_string()));
-    facts
-        .splice(1..1, headline.remedies().iter().map(|&remedy| ("Next".to_owned(), command(remedy, &site.name_any()))));
+    facts.splice(
+        1..1,
+        headline.remedies(site).iter().map(|&remedy| ("Next".to_owned(), command(remedy, &site.name_any()))),
+    );
     let update = |version| {
         ("Update".to_owned(), format!("version {version} waits; to take it now: gsp restart {}", site.name_any()))
     };
@@ -114,6 +120,11 @@ pub fn show(site: &Site, format: Format) -> anyhow::Result<()> {
         status.revealable.iter().map(|name| ("Hidden".to_owned(), format!("gsp reveal {} {name}", site.name_any()))),
     );
     let Timing { start_time, next_stop_time, next_stop_by, next_start_time, stopped_by, .. } = &status.timing;
+    if let Some(Schedule { start, stop, time_zone }) = &site.spec.schedule {
+        let parts = [("start", start), ("stop", stop), ("in", time_zone)].into_iter();
+        let parts: Vec<_> = parts.filter_map(|(name, text)| Some(format!("{name} {}", text.as_ref()?))).collect();
+        facts.push(("Schedule".to_owned(), parts.join(", ")));
+    }
     let next_stop = next_stop_time.as_ref().zip(*next_stop_by).map(|(at, cause)| format!("{}, {cause}", when(at)));
     let times = [
         ("Started", start_time.as_ref().map(when)),

@@ -9,7 +9,7 @@ use k8s_openapi::{
 use kube::{Api, Client, Resource, ResourceExt, api::PostParams};
 
 use crate::{
-    api::{Condition, Detail, Key, Mask, Message, Site, SiteStatus, StopCause, names},
+    api::{Condition, Detail, Key, Mask, Message, Site, SiteStatus, names},
     apply::Done,
     runtime::timed,
 };
@@ -51,22 +51,24 @@ pub async fn announce(
     }
 }
 
-/// Warns of a stop that is near, and tells of one that a schedule or a policy has made, or would have.
+/// Warns of a stop that is near, and tells of an incident, and of a stop that a schedule or a policy has made.
 pub async fn stops(client: &Client, site: &Site, before: &SiteStatus, after: &SiteStatus, notes: &[Message]) {
     let (earlier, timing) = (&before.timing, &after.timing);
-    // The last release's CRD drops these fields, so that the warning would always be news.
-    let is_kept = earlier.start_time.is_some() || timing.next_stop_by != Some(StopCause::StopAt);
+
     if let Some((at, cause)) = timing.clocks.warned_of.as_ref().zip(timing.next_stop_by)
         && earlier.clocks.warned_of.as_ref() != Some(at)
-        && is_kept
     {
         publish(client, site, "Warning", "StopsSoon", &Detail::StopsSoon { at: at.0, cause }.to_string()).await;
     }
     let said = Condition::ready_among(&before.conditions).map_or("", |ready| &ready.message);
     for note in notes.iter().filter(|note| !said.contains(&note.to_string())) {
-        let reason = match note.detail {
+        let reason = match &note.detail {
             Detail::StoppedBy { cause, .. } => format!("{cause:?}"),
             Detail::WouldStop { .. } | Detail::WouldWait(_) => "DryRun".to_owned(),
+            Detail::Incident(incident) if before.last_incident.as_ref() != Some(incident) => {
+                publish(client, site, "Warning", &format!("{:?}", incident.cause), &note.to_string()).await;
+                continue;
+            }
             _ => continue,
         };
         publish(client, site, "Normal", &reason, &note.to_string()).await;

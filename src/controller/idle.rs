@@ -1,7 +1,7 @@
 //! Reads the whole cluster's use of CPU and GPUs now and then, and wakes the Sites that have come near an idle stop.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
     sync::Arc,
     time::Duration,
 };
@@ -36,8 +36,9 @@ struct Watched {
     covers: Vec<Cover>,
     /// A pod that is still pulling its image, or running its init containers, gives no sign either way.
     is_up: bool,
-    /// Each with the GPUs that it holds.
-    pods: Vec<(Key, usize)>,
+    /// Whether a running Site uses it, as an app does its database.
+    is_used: bool,
+    pods: Vec<(Key, PodUse)>,
 }
 
 pub async fn watch(controller: &Controller) {
@@ -60,23 +61,39 @@ pub async fn watch(controller: &Controller) {
 }
 
 fn watched(context: &Context) -> Vec<Watched> {
-    let estimate = context.world.estimator();
+    let (estimate, running) = (context.world.estimator(), context.sites.all(|site| site.timing().start_time.is_some()));
+    let chosen_by = |site: &Arc<Site>| {
+        let names = site.status.iter().flat_map(|status| &status.uses);
+        names.map(|name| Key::new(&Key::of(&**site).namespace, name)).collect::<Vec<_>>()
+    };
+    let used: HashSet<_> = running.iter().flat_map(chosen_by).collect();
     let of_site = |site: Arc<Site>| {
         let (status, namespace) = (site.status.as_ref()?, site.metadata.namespace.as_deref()?);
         let mut covers = context.policies.covering(&site);
         covers.retain(|cover| cover.policy.spec.idle.is_some());
         let mut pods = context.cluster.running_pods(namespace, &status.resources);
-        // One that waits for a node holds nothing, and must not keep the others running.
-        pods.retain(|pod| pod.placed_at.is_some());
-        let is_up = pods.iter().all(|pod| matches!(pod.stage, Stage::Running | Stage::Ready));
-        let with_gpus = |pod: &Arc<PodSummary>| {
+        let is_stuck = |pod: &PodSummary| pod.placed_at.is_none() || context.cluster.is_stuck(pod);
+        // A server that has lost its node and finds no other only takes up quota. Work, or a new Site, is waiting.
+        let is_stranded = pods.iter().all(|pod| pod.placed_at.is_none() && pod.trouble.is_some())
+            && !(status.timing.clocks.awaits_pod || site.has_unfinished_work());
+        pods.retain(|pod| pod.placed_at.is_some() || is_stranded);
+        let is_up = pods.iter().all(|pod| matches!(pod.stage, Stage::Running | Stage::Ready) || is_stuck(pod));
+        let held = |pod: &Arc<PodSummary>| {
             let gpus = Quantity::parse(&estimate(std::slice::from_ref(pod)).gpu).unwrap_or_default();
-            (Key::new(namespace, &pod.name), gpus.rounded_up().try_into().unwrap_or(usize::MAX))
+            let gpus_held = gpus.rounded_up().try_into().unwrap_or(usize::MAX);
+            (Key::new(namespace, &pod.name), PodUse { gpus_held, is_stuck: is_stuck(pod), ..PodUse::default() })
         };
         let is_watched = !covers.is_empty() && (!pods.is_empty() || status.stack.is_some());
-        is_watched.then(|| Watched { covers, is_up, pods: pods.iter().map(with_gpus).collect(), site: site.clone() })
+        let is_used = used.contains(&Key::of(&*site));
+        is_watched.then(|| Watched {
+            covers,
+            is_up,
+            is_used,
+            pods: pods.iter().map(held).collect(),
+            site: site.clone(),
+        })
     };
-    context.sites.all(|site| site.timing().start_time.is_some()).into_iter().filter_map(of_site).collect()
+    running.into_iter().filter_map(of_site).collect()
 }
 
 async fn read_if<T: Default, E>(is_needed: bool, read: impl Future<Output = Result<T, E>>) -> Result<T, E> {
@@ -87,8 +104,9 @@ async fn poll(controller: &Controller, gpu_window: Duration) -> Unreadable {
     let (context, platform) = (&controller.context, controller.context.world.platform());
     let watched = watched(context);
     let asks_of_gpus = |policy: &GspPolicy| policy.spec.idle.as_ref().is_some_and(|idle| idle.gpu_percent.is_some());
-    let needs_gpus =
-        |it: &Watched| it.pods.iter().any(|(_, gpus)| *gpus > 0) && it.covers.iter().any(|it| asks_of_gpus(&it.policy));
+    let needs_gpus = |it: &Watched| {
+        it.pods.iter().any(|(_, pod)| pod.gpus_held > 0) && it.covers.iter().any(|it| asks_of_gpus(&it.policy))
+    };
     let client = &context.cluster.client;
     let (cpu, gpus, visits) = tokio::join!(
         read_if(watched.iter().any(|it| !it.pods.is_empty()), activity::cpu(client)),
@@ -98,17 +116,19 @@ async fn poll(controller: &Controller, gpu_window: Duration) -> Unreadable {
 
     let (now, mut quiet, mut woken) = (Timestamp::now(), HashMap::new(), Vec::new());
     let mut unknown = BTreeMap::<_, usize>::new();
-    for Watched { site, covers, is_up, pods } in &watched {
-        let use_of = |(pod, gpus_held): &(Key, usize)| PodUse {
+    for Watched { site, covers, is_up, is_used, pods } in &watched {
+        let use_of = |(pod, held): &(Key, PodUse)| PodUse {
             cpu: cpu.as_ref().ok().filter(|_| *is_up).and_then(|all| all.get(pod).copied()),
-            gpus_held: *gpus_held,
+
             gpu_percents: gpus.as_ref().ok().and_then(|all| all.get(pod).cloned()).unwrap_or_default(),
+            ..held.clone()
         };
         let pods: Vec<_> = pods.iter().map(use_of).collect();
         let visited = visits.as_ref().ok().and_then(|all| all.get(site.metadata.uid.as_ref()?).copied());
         for before in covers {
             let Some(marks) = &before.policy.spec.idle else { continue };
             let reading = match idle::read(marks, &pods, now) {
+                _ if *is_used => Reading::Busy,
                 Reading::Quiet(_) if visits.is_err() && site.exposed().is_some() => {
                     Reading::Unknown(vec![Signal::Traffic])
                 }

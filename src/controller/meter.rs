@@ -5,21 +5,21 @@ use std::{collections::HashMap, sync::atomic::Ordering, time::Duration};
 use futures::{StreamExt, stream};
 use k8s_openapi::jiff::Timestamp;
 use kube::{
-    Api, Client, ResourceExt,
+    Api, ResourceExt,
     api::{DeleteParams, ListParams, Patch, PatchParams},
 };
 use tokio::time::{Instant, sleep};
 
 use super::state::Controller;
 use crate::{
-    api::{GspUsage, Key, Site, names},
+    api::{GspUsage, Key, Site, SiteStatus, names},
     backend::Context,
     domain::{
         deadline::stored,
         usage::{Book, Holding, expired_pages, open_pages, rates},
     },
     metrics::METRICS,
-    runtime::{LONGEST_RETRY, timed, until_allowed},
+    runtime::{LONGEST_RETRY, Membership, timed},
 };
 
 /// A burst of changes is written once in this time, and times in the record are this exact.
@@ -27,17 +27,18 @@ const TICK: Duration = Duration::from_secs(2);
 const BETWEEN_SWEEPS: Duration = Duration::from_hours(24);
 const WRITES_AT_ONCE: usize = 4;
 
-pub async fn keep_record(controller: &Controller, prober: Client) {
+pub async fn keep_record(controller: &Controller) {
     let context = &controller.context;
     let pages = Api::<GspUsage>::all(context.cluster.client.clone());
     // Before any reconcile has stopped a Site whose time ran out in the outage.
-    let (began, held, mut unwatched) = (stored(Timestamp::now()).0, holdings(context), admitted(context));
-    until_allowed::<GspUsage>(prober, || ()).await;
+    let (began, held, mut unwatched) =
+        (stored(Timestamp::now()).0, holdings(context, &Book::default()), admitted(context));
+
     let mut book = open_book(&pages).await;
     let checkpoint = context.term.checkpoint.lock().or(book.last_entry());
     let_watches_start(controller).await;
     let first: HashMap<_, _> =
-        held.into_iter().chain(holdings(context).into_iter().filter(|(_, it)| it.since <= began)).collect();
+        held.into_iter().chain(holdings(context, &book).into_iter().filter(|(_, it)| it.since <= began)).collect();
     let known_until = checkpoint.map_or(began, |known| known.min(began));
     unwatched.retain(|site, _| !first.contains_key(site));
     book.doubt(unwatched, known_until, began);
@@ -48,7 +49,7 @@ pub async fn keep_record(controller: &Controller, prober: Client) {
         let now = stored(Timestamp::now()).0;
         let changes = Some((context.cluster.pod_changes(), controller.site_changes.load(Ordering::Relaxed)));
         if std::mem::replace(&mut seen, changes) != changes {
-            let holdings = holdings(context);
+            let holdings = holdings(context, &book);
             counting.set_rates(holdings.iter().map(|(site, it)| {
                 (
                     [site.namespace.to_string(), it.owner.clone().unwrap_or_default(), it.template.clone()],
@@ -91,22 +92,32 @@ async fn let_watches_start(controller: &Controller) {
     sleep(TICK).await;
 }
 
-fn holdings(context: &Context) -> HashMap<Key, Holding> {
-    let estimate = context.world.estimator();
-    let of_site = |site: &Site| {
-        let (key, status) = (Key::of(site), site.status.as_ref()?);
-        let (holds, since) = if status.stack.is_some() {
+/// A Site that has gone holds what its pods still do. Its open span in the book says whose it was.
+fn holdings(context: &Context, book: &Book) -> HashMap<Key, Holding> {
+    let (estimate, mut labelled) = (context.world.estimator(), HashMap::<_, Vec<_>>::new());
+    for pod in context.cluster.labelled_pods(|_| true) {
+        labelled.entry(pod.groups().map(|[_, site]| site)).or_default().push(pod);
+    }
+    let holding = |key: &Key, owner: Option<&str>, template: &str, status: Option<&SiteStatus>| {
+        let (holds, since) = if let Some(status) = status.filter(|status| status.stack.is_some()) {
             (status.estimate.clone()?, status.timing.start_time.as_ref()?.0)
         } else {
-            let mut pods = context.cluster.running_pods(&key.namespace, &status.resources);
+            let mut pods = context.cluster.running_pods(&key.namespace, status.map_or(&[], |status| &status.resources));
+            let group = Membership::group(&key.namespace, &names::owner_hash(owner), &key.name);
+            let strays =
+                labelled.get(&Some(group)).into_iter().flatten().filter(|pod| !pods.iter().any(|it| it.uid == pod.uid));
+            pods.extend(strays.cloned().collect::<Vec<_>>());
             pods.retain(|pod| pod.placed_at.is_some());
-            let since = pods.iter().filter_map(|pod| pod.placed_at).max()?;
-            (estimate(&pods), since)
+            (estimate(&pods), pods.iter().filter_map(|pod| pod.placed_at).max()?)
         };
-        let (owner, template) = (site.owner_name().map(str::to_owned), site.spec.template_ref.name.clone());
-        rates(&holds).iter().any(|&rate| rate > 0.0).then_some((key, Holding { owner, template, holds, since }))
+        let (owner, template) = (owner.map(str::to_owned), template.to_owned());
+        rates(&holds).iter().any(|&rate| rate > 0.0).then(|| (key.clone(), Holding { owner, template, holds, since }))
     };
-    context.sites.all(|_| true).iter().filter_map(|site| of_site(site)).collect()
+    let departed = book.open_spans().filter(|(site, _)| context.sites.get(site).is_none());
+    let departed = departed.filter_map(|(site, span)| holding(&site, span.owner.as_deref(), &span.template, None));
+    let of_site =
+        |site: &Site| holding(&Key::of(site), site.owner_name(), &site.spec.template_ref.name, site.status.as_ref());
+    departed.chain(context.sites.all(|_| true).iter().filter_map(|site| of_site(site))).collect()
 }
 
 /// The Sites that are admitted to run, each with its estimate. A Job of one may have come and gone unseen.

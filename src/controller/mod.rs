@@ -53,13 +53,19 @@ pub async fn run(client: Client, listen: Option<SocketAddr>, webhook: Option<Soc
         tasks.spawn("serve the webhook", admission::serve(bind(address).await?, client.clone(), controller.clone()));
     }
     let campaign = async {
-        controller.sync().await;
-        tracing::info!(version = env!("CARGO_PKG_VERSION"), "the operator is running");
         loop {
-            election.win().await;
+            controller.sync().await;
+            tracing::info!(version = env!("CARGO_PKG_VERSION"), "the operator is running");
+            let serve = async {
+                election.win().await;
+                tokio::select! {
+                    () = election.keep() => {}
+                    () = lead(&controller) => {}
+                }
+            };
             tokio::select! {
-                () = election.keep() => {}
-                () = lead(&controller, client.clone()) => {}
+                () = serve => {}
+                () = controller.until_in_doubt() => election.resign().await,
             }
         }
     };
@@ -75,7 +81,7 @@ pub async fn run(client: Client, listen: Option<SocketAddr>, webhook: Option<Soc
 }
 
 /// Reconciles until it is dropped, which cancels the reconciles under way.
-async fn lead(controller: &Arc<Controller>, prober: Client) {
+async fn lead(controller: &Arc<Controller>) {
     let (sites, stacks) = (controller.kubernetes.queue.open(), controller.heat.queue.open());
     let (templates, kinds) = (controller.templates.open(), controller.kinds.open());
     let (policies, owners) = (controller.policies.open(), controller.owners.open());
@@ -89,7 +95,7 @@ async fn lead(controller: &Arc<Controller>, prober: Client) {
         owners.work(1, |key| owner::reconcile(controller.clone(), key)),
         controller.context.isolation.sweep(&controller.context),
         idle::watch(controller),
-        meter::keep_record(controller, prober),
+        meter::keep_record(controller),
     );
 }
 

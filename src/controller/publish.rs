@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use k8s_openapi::jiff::Timestamp;
+
 use super::{events, pending_status::Passing, state::Controller};
 use crate::{
-    api::SiteStatus,
-    backend::Run,
-    domain::{Observation, Outcome, Postponed, Until},
+    api::{Key, Mask, Phase, Site, SiteStatus, Standing},
+    backend::{Context, Run},
+    domain::{Blocked, Observation, Outcome, Postponed, Until},
     runtime::{Action, Queue},
 };
 
@@ -56,6 +58,25 @@ pub async fn publish(
         events::publish(client, site, "Warning", "Contested", &mask.apply(&message.to_string())).await;
     }
     held.unwrap_or(action)
+}
+
+/// For a Site whose saved state cannot be read. Its generation stays unobserved, so that the next reconcile reads again.
+pub async fn publish_unstarted(context: &Context, site: &Site, blocked: Blocked) -> Action {
+    let Blocked::Failed(fault) = blocked else { return Action::WithBackoff };
+    tracing::warn!(site = %Key::of(site), %fault, "cannot read the saved state");
+    let (before, mask) = (site.status.clone().unwrap_or_default(), Mask::default());
+    let conditions = Standing::from(&fault).conditions(
+        site.metadata.generation.unwrap_or(0),
+        &before.conditions,
+        &mask,
+        Timestamp::now(),
+    );
+    let phase = Some(if fault.is_stalled() { Phase::Error } else { Phase::Initializing });
+    let status = SiteStatus { conditions, phase, observed_generation: -1, ..before.clone() };
+    if status != before && context.sites.write_status(site, &status).await.is_ok() {
+        events::announce(&context.cluster.client, site, &before.conditions, &status.conditions, &mask).await;
+    }
+    Action::WithBackoff
 }
 
 /// For a wait that is over too soon to be worth a status. Only a start is stored, which fixes its place in the queue.

@@ -17,11 +17,12 @@ use crate::{
     metrics::METRICS,
 };
 
-const PHASES: [(Option<Phase>, &str); 9] = [
+const PHASES: [(Option<Phase>, &str); 10] = [
     (None, "New"),
     (Some(Phase::Queueing), "Queueing"),
     (Some(Phase::Initializing), "Initializing"),
     (Some(Phase::Ready), "Ready"),
+    (Some(Phase::Running), "Running"),
     (Some(Phase::Updating), "Updating"),
     (Some(Phase::Completed), "Completed"),
     (Some(Phase::Stopped), "Stopped"),
@@ -41,10 +42,9 @@ pub async fn serve(listener: TcpListener, controller: Arc<Controller>) {
 
 /// A standby is ready too: it could lead at once.
 async fn readiness(State(controller): Shared) -> impl IntoResponse {
-    if controller.is_synced() {
-        (StatusCode::OK, "ok\n")
-    } else {
-        (StatusCode::SERVICE_UNAVAILABLE, "the caches are not filled yet\n")
+    match controller.doubt() {
+        None => (StatusCode::OK, "ok\n".to_owned()),
+        Some(doubt) => (StatusCode::SERVICE_UNAVAILABLE, doubt + "\n"),
     }
 }
 

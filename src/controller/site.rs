@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{
     cleanup::clean_up,
-    publish::{publish, try_again},
+    publish::{publish, publish_unstarted, try_again},
     state::{Controller, Lane},
     versions::choose_version,
 };
@@ -28,7 +28,11 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
     // Until the turn ends, younger Sites wait for this one to ask for quota.
     let turn = context.quota.begin(key);
     let account = context.catalog.service_account(&site).filter(|_| B::USES_ACCOUNT);
-    let Ok(mut run) = Run::start(context, &site, key, account.as_deref()).await else { return Action::WithBackoff };
+    let mut run = match Run::start(context, &site, key, account.as_deref()).await {
+        Ok(run) => run,
+        Err(blocked) => return publish_unstarted(context, &site, blocked).await,
+    };
+    run.note_incidents().await;
 
     let outcome = match run.intent {
         Intent::Run => converge(controller, backend, &mut run).await,
@@ -48,6 +52,7 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
         run.revisit_after(Duration::ZERO);
     }
     run.wind_clocks(&outcome, &observations).await;
+    run.report_incident().await;
     let outcome = outcome.unless(run.schedule_fault.take());
     let status = next_status(&run.status, &outcome, &observations, &context.cluster.rules(), &run.mask, run.now);
     publish(controller, queue, run, &status, &outcome, &observations).await

@@ -11,17 +11,18 @@ use std::{
 use k8s_openapi::api::coordination::v1::Lease;
 use kube::{Client, ResourceExt};
 use parking_lot::Mutex;
+use tokio::time::sleep;
 
 use super::{idle::Unreadable, owner, pending_status::PendingStatuses, wake::Waker};
 use crate::{
     admission::Caches,
     api::{GspTemplate, Key, Site},
     apply::RepairBackoff,
-    backend::{Allowances, Backend, Context, DefaultsCache, Heat, Isolation, Kubernetes, Policies, Quota},
+    backend::{Allowances, Backend, Context, DefaultsCache, Heat, Isolation, Kubernetes, Policies, Quota, SavedLogs},
     domain::rollout::Rollouts,
     inputs::{Catalog, PortPlan, World},
     package::ContainerType,
-    runtime::{Cluster, Queue, Store, Subscriptions, Tasks, Term, gate},
+    runtime::{Cluster, Queue, Store, Subscriptions, Tasks, Term, WatchState, gate},
     sources::offers::is_offered_site,
 };
 
@@ -57,7 +58,7 @@ pub struct Lane<B> {
 
 impl Caches for Controller {
     fn once_filled(&self) -> Option<&Context> {
-        self.is_synced().then_some(&self.context)
+        self.doubt().is_none().then_some(&self.context)
     }
 }
 
@@ -78,11 +79,12 @@ impl Controller {
             policies: Policies::new(&client),
             allowances: Allowances::default(),
             isolation: Isolation::new(&client),
-            defaults: DefaultsCache::new(&client, ungated.clone()),
-            cluster: Cluster::watched(client, ungated.clone(), subscriptions, quota.clone(), tasks),
+            defaults: DefaultsCache::new(&client),
+            cluster: Cluster::watched(client, ungated, subscriptions, quota.clone(), tasks),
             sites,
             quota,
             repairs: RepairBackoff::default(),
+            saved_logs: SavedLogs::default(),
             term,
         };
         let controller = Arc::new(Self {
@@ -102,7 +104,7 @@ impl Controller {
             is_synced: AtomicBool::new(false),
         });
         let watching = controller.clone();
-        tasks.spawn("watch Sites and what they draw on", async move { Box::pin(watching.watch(ungated)).await });
+        tasks.spawn("watch Sites and what they draw on", async move { Box::pin(watching.watch()).await });
         controller
     }
 
@@ -114,10 +116,10 @@ impl Controller {
     }
 
     /// Returns if any of the watches does.
-    async fn watch(&self, prober: Client) {
+    async fn watch(&self) {
         let Context { cluster, catalog, sites, world, quota, defaults, policies, allowances, .. } = &self.context;
         let subscriptions = &cluster.subscriptions;
-        let policies = policies.watch(prober.clone(), |is_concerned| {
+        let policies = policies.watch(|is_concerned| {
             self.waker.wake(sites.all(is_concerned).iter().map(|site| Key::of(&**site)).collect());
             self.recount_policies(Duration::ZERO);
         });
@@ -151,7 +153,7 @@ impl Controller {
             self.templates.add(&Key::new("", &revision.spec.template));
             catalog.announce(&revision.spec.template, subscriptions);
         });
-        let kinds = world.kinds.watch_if_allowed(prober, |kind, _| {
+        let kinds = world.kinds.watch(|kind, _| {
             world.publish_rules(cluster);
             self.kinds.add(&Key::of(kind));
         });
@@ -169,27 +171,42 @@ impl Controller {
         }
     }
 
-    pub async fn sync(&self) {
-        let Context { cluster, catalog, sites, world, quota, defaults, policies, .. } = &self.context;
-        tokio::join!(
-            sites.synced(),
-            catalog.synced(),
-            world.synced(),
-            quota.synced(),
-            defaults.synced(),
-            policies.synced(),
-            self.context.isolation.synced(),
-            self.owners_at_limit.synced()
+    /// Why nothing may be decided now: a kind that decisions need has not been listed, or cannot be.
+    pub fn doubt(&self) -> Option<String> {
+        let Context { cluster, catalog, world, quota, defaults, policies, isolation, .. } = &self.context;
+        let (templates, revisions) = (&catalog.templates.state, &catalog.revisions.state);
+        let others =
+            [templates, revisions, quota.state(), isolation.state(), cluster.pods_state(), &self.owners_at_limit.state];
+        let all = world.states().into_iter().chain(policies.states()).chain(defaults.states()).chain(others);
+        let mut doubts: Vec<_> = all.filter_map(|state| state.borrow().doubt()).collect();
+        doubts.extend(
+            WatchState::Listing.doubt().filter(|_| !self.is_synced.load(Ordering::Relaxed) && doubts.is_empty()),
         );
-        while let Err(fault) = cluster.sync().await {
-            tracing::warn!(%fault, "cannot start yet");
-            tokio::time::sleep(Duration::from_secs(2)).await;
-        }
-        self.is_synced.store(true, Ordering::Relaxed);
+        doubts.sort();
+        doubts.dedup();
+        (!doubts.is_empty()).then(|| doubts.join("; "))
     }
 
-    pub fn is_synced(&self) -> bool {
-        self.is_synced.load(Ordering::Relaxed)
+    /// Returns once there is no doubt.
+    pub async fn sync(&self) {
+        while let Err(fault) = self.context.cluster.sync().await {
+            tracing::warn!(%fault, "cannot start yet");
+            sleep(Duration::from_secs(2)).await;
+        }
+        self.is_synced.store(true, Ordering::Relaxed);
+        let mut said = WatchState::Listing.doubt();
+        while let Some(doubt) = self.doubt() {
+            if said.replace(doubt.clone()).as_ref() != Some(&doubt) {
+                tracing::error!(doubt, "not ready, so nothing is changed");
+            }
+            sleep(Duration::from_millis(20)).await;
+        }
+    }
+
+    pub async fn until_in_doubt(&self) {
+        while self.doubt().is_none() {
+            sleep(Duration::from_millis(250)).await;
+        }
     }
 
     /// Forgets what another leader may have changed since, and reconciles everything: also what has gone, but has

@@ -167,9 +167,20 @@ fn count(sites: &[Arc<Site>], version: Option<&str>) -> SiteCounts {
     let count = |counts: &dyn Fn(&Site) -> bool| {
         i32::try_from(sites.iter().filter(|site| counts(site)).count()).unwrap_or(i32::MAX)
     };
+    let is_behind = |site: &Site| {
+        site.spec.template_ref.version.is_none() && site.running_version().is_some_and(|it| Some(it) != version)
+    };
     SiteCounts {
         total: count(&|_| true),
         ready: count(&|site| site.is("Ready")),
         updated: count(&|site| version.is_some() && site.running_version() == version),
+        deferred: count(&|site| {
+            site.status.as_ref().is_some_and(|it| it.available_version.is_some() || (it.stopped && is_behind(site)))
+        }),
+        held_back: count(&|site| {
+            site.status
+                .as_ref()
+                .is_some_and(|it| it.held_back.is_some() && it.available_version.is_none() && !it.stopped)
+        }),
     }
 }

@@ -70,11 +70,13 @@ async fn is_free_to_move(run: &mut Run<'_>, template: &GspTemplate, older: &str,
     let strategy = template.spec.rollout.strategy;
     let moves_on_start = strategy == Strategy::OnRestart || !is_allowed(template, older);
     let (work, version) = (run.work().await, wanted.to_owned());
-    let note = match awaits(run.site, &run.status, &work, &run.context.cluster.rules(), strategy, moves_on_start) {
-        None => return true,
-        Some(Awaits::Restart) => Detail::AwaitsRestart { version },
-        Some(Awaits::EndOfWork) => Detail::AwaitsWork { version },
-    };
+    let is_spared = template.spec.rollout.spares(run.site) && run.may_be_in_use();
+    let note =
+        match awaits(run.site, &run.status, &work, &run.context.cluster.rules(), strategy, moves_on_start, is_spared) {
+            None => return true,
+            Some(Awaits::Restart) => Detail::AwaitsRestart { version },
+            Some(Awaits::EndOfWork) => Detail::AwaitsWork { version },
+        };
     run.status.record(Fact::Available(Some(wanted.to_owned())));
     run.status.record(Fact::Note(note.into()));
     false

@@ -7,7 +7,7 @@ use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use crate::api::{Entry, Progress};
 
 /// What a Deployment has by default, for a StatefulSet or DaemonSet.
-const DEADLINE: Duration = Duration::from_mins(10);
+pub const DEADLINE: Duration = Duration::from_mins(10);
 /// Many custom kinds do not say which generation their status describes, so it still says Ready after a bad change.
 const SETTLING: Duration = Duration::from_secs(10);
 

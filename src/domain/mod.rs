@@ -10,6 +10,7 @@ mod outcome;
 pub mod policy;
 pub mod quota;
 pub mod rollout;
+mod saved_state;
 pub mod usage;
 pub mod versions;
 pub mod work;
@@ -20,6 +21,7 @@ pub use applied_record::AppliedRecord;
 pub use intent::{Intent, intent};
 pub use next_status::next_status;
 pub use outcome::{Blocked, Observation, Outcome, Postponed, Until, Wait};
+pub use saved_state::SavedState;
 pub use working_status::{Fact, WorkingStatus};
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::{Observation, Outcome, WorkingStatus};
+use super::{Observation, Outcome, WorkingStatus, work};
 use crate::{
     api::{
         Detail, Entry, Health, Json, Mask, Message, Phase, Readiness, Reason, Site, SiteStatus, Standing, Subject,
@@ -30,7 +30,7 @@ pub fn next_status(
     let before = site.status.as_ref().map_or(&[][..], |before| &before.conditions);
     status.observed_generation = site.metadata.generation.unwrap_or(0);
     status.conditions = standing.conditions(status.observed_generation, before, mask, now);
-    status.phase = Some(phase(&standing, site));
+    status.phase = Some(phase(&standing, site, is_at_work(outcome, &status, observations, rules)));
     status.causes = causes(&standing, mask);
     for entry in &mut status.resources {
         entry.cause = cause(entry, &standing, mask);
@@ -112,11 +112,24 @@ fn by_health(resources: &[Entry], observations: &[Observation], postponed: &[Mes
     ready
 }
 
-fn phase(standing: &Standing, site: &Site) -> Phase {
+/// Whether its work is under way, and nothing else is left to wait for.
+fn is_at_work(outcome: &Outcome, status: &SiteStatus, observations: &[Observation], rules: &Rules) -> bool {
+    let is_applied = matches!(outcome, Outcome::Applied(postponed) if postponed.messages.is_empty());
+    let awaited: Vec<_> =
+        observations.iter().filter(|it| !matches!(it.health, Health::Healthy | Health::Pending)).collect();
+    let runs_while_ready = |entry: &Entry| work::runs_while_ready(entry, entry.health, rules);
+    match awaited.as_slice() {
+        [] => is_applied && work::only_works(status, rules) && status.resources.iter().any(runs_while_ready),
+        awaited => is_applied && awaited.iter().all(|observed| observed.is_working()),
+    }
+}
+
+fn phase(standing: &Standing, site: &Site, is_at_work: bool) -> Phase {
     let has_run = (site.status.as_ref())
         .is_some_and(|before| before.template_version.is_some() && before.phase != Some(Phase::Initializing));
     match standing.readiness {
         _ if site.metadata.deletion_timestamp.is_some() => Phase::Deleting,
+        Readiness::Ready(Success::Ready) | Readiness::Reconciling(Reason::Progressing) if is_at_work => Phase::Running,
         Readiness::Ready(Success::Completed) => Phase::Completed,
         Readiness::Ready(Success::Stopped) => Phase::Stopped,
         Readiness::Ready(_) => Phase::Ready,

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use crate::api::{Detail, Fault, Health, Message, ObjectId, Reason, Subject};
+use k8s_openapi::jiff::Timestamp;
+
+use crate::api::{Cause, Detail, Fault, Health, Message, ObjectId, Reason, Subject};
 
 #[derive(Clone, Debug)]
 pub enum Outcome {
@@ -74,13 +76,28 @@ pub struct Observation {
     pub is_queued: bool,
     /// Whether pods still run under a custom kind that is healthy or has completed.
     pub has_pods: bool,
+    /// When its health changes with no word from a watch.
+    pub recheck_at: Option<Timestamp>,
     pub message: Message,
 }
 
 impl Observation {
     pub fn new(health: Health, id: &ObjectId, detail: impl Into<Detail>) -> Self {
         let message = Message::of_object(id, detail);
-        Self { health, is_unseen: false, is_failing: false, is_queued: false, has_pods: false, message }
+        Self {
+            health,
+            is_unseen: false,
+            is_failing: false,
+            is_queued: false,
+            has_pods: false,
+            recheck_at: None,
+            message,
+        }
+    }
+
+    /// Whether it is a Job whose pods are all at work.
+    pub fn is_working(&self) -> bool {
+        matches!(&self.message.detail, Detail::Health(cause) if cause.parts().contains(&&Cause::NotCompleted { is_running: true }))
     }
 }
 

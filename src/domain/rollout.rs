@@ -91,7 +91,12 @@ impl Rollouts {
         // One that an earlier version broke says nothing about this one.
         let is_on_trial = |site: &&Arc<Site>| site.is_broken_by_rollout() && site.running_version() == Some(version);
         let on_trial: Vec<_> = sites.iter().filter(is_on_trial).collect();
-        let mut behind: Vec<_> = sites.iter().filter(|site| can_move(site, version, rules, now)).collect();
+        let is_spared = |site: &Site| {
+            template.spec.rollout.spares(site)
+                && site.status.as_ref().is_some_and(|it| it.available_version.as_deref() == Some(version))
+        };
+        let mut behind: Vec<_> =
+            sites.iter().filter(|site| can_move(site, version, rules, now) && !is_spared(site)).collect();
         let mut batches = self.0.lock();
         let batch = batches.entry(name).or_default();
         if batch.version != version || template.spec.rollout.strategy == Strategy::OnRestart {

@@ -7,8 +7,10 @@ use super::{
     versions::{Fallback, check_newer, fall_back},
     *,
 };
-use crate::api::{Condition, Fault, GspTemplate, Health, Json, Mask, ObjectId, Phase, Reason, Site, SiteStatus};
-use crate::kinds::Rules;
+use crate::{
+    api::{Condition, Fault, GspTemplate, Health, Json, Mask, ObjectId, Phase, Reason, Site, SiteStatus},
+    kinds::Rules,
+};
 
 fn noon() -> Timestamp {
     "2027-01-11T12:00:00Z".parse().unwrap()
@@ -110,7 +112,8 @@ fn a_moved_site_holds_the_rollout_only_while_the_version_may_be_at_fault() {
 }
 
 fn outcomes() -> impl Strategy<Value = Outcome> {
-    use {Reason::*, Until::*};
+    use Reason::*;
+    use Until::*;
     let reasons =
         vec![TemplateNotFound, TemplateNotAllowed, InvalidParameters, SourceUnavailable, Conflict, ApplyFailed];
     prop_oneof![
@@ -254,6 +257,7 @@ fn a_new_version_waits_for_running_work_and_never_repeats_a_training() {
             &Rules::default(),
             strategy,
             strategy == Strategy::OnRestart,
+            false,
         );
         assert_eq!(found, expected, "{status} {work:?} {strategy:?}");
     }

@@ -45,7 +45,8 @@ pub fn runs_while_ready(entry: &Entry, health: Health, rules: &Rules) -> bool {
     health == Health::Healthy && is_work(entry, rules) && entry.id.group_kind() != ("batch", "Job")
 }
 
-/// `moves_on_start` says that a start would take the new version even of a Site that only works.
+/// `moves_on_start` says that a start would take the new version even of a Site that only works. `is_spared` says that
+/// something runs which the rollout may not replace.
 pub fn awaits(
     site: &Site,
     status: &SiteStatus,
@@ -53,6 +54,7 @@ pub fn awaits(
     rules: &Rules,
     strategy: Strategy,
     moves_on_start: bool,
+    is_spared: bool,
 ) -> Option<Awaits> {
     if only_works(status, rules) {
         let has_completed = work.iter().any(|work| work.health == Health::Completed);
@@ -63,8 +65,8 @@ pub fn awaits(
         |work: &Work| work.has_running_pod || (work.health == Health::Progressing && !site.is_broken_by_rollout());
     match strategy {
         _ if status.stopped => None,
-        Strategy::OnRestart => Some(Awaits::Restart),
-        Strategy::Progressive => work.iter().any(is_under_way).then_some(Awaits::EndOfWork),
+        Strategy::Progressive if !is_spared => work.iter().any(is_under_way).then_some(Awaits::EndOfWork),
+        _ => Some(Awaits::Restart),
     }
 }
 

@@ -6,8 +6,8 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{AppliedRecord, rollout};
 use crate::api::{
-    Detail, Entry, Estimate, Exposure, HeldBack, JsonMap, Mask, Message, Phase, ReachableFrom, Resources, Site,
-    SiteStatus, StackStatus, Standing, Timing,
+    Detail, Entry, Estimate, Exposure, HeldBack, Incident, JsonMap, Mask, Message, Phase, ReachableFrom, Resources,
+    Site, SiteStatus, StackStatus, Standing, Timing,
 };
 
 pub struct WorkingStatus<'a> {
@@ -53,6 +53,8 @@ pub enum Fact {
     Resources(Vec<Entry>),
     Stack(Option<StackStatus>),
     Stopped,
+    Incident(Option<Incident>),
+    Uses(Vec<String>),
     Timing(Timing),
     AdmittedFor(Option<Resources>),
     /// A line for the Ready condition, which does not change whether the Site is Ready.
@@ -114,6 +116,8 @@ impl<'a> WorkingStatus<'a> {
             Fact::Timing(timing) => status.timing = timing,
             Fact::AdmittedFor(resources) => status.admitted_for = resources,
             Fact::Stopped => status.stopped = true,
+            Fact::Incident(incident) => status.last_incident = incident,
+            Fact::Uses(sites) => status.uses = sites,
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod choices;
+mod immutable;
 mod inherited_claims;
 mod leases;
 mod names;

@@ -12,7 +12,7 @@ use crate::{
     api::{Detail, Estimate, Exposure, Fault, JsonMap, Mask, Message, ObjectId, Reason, Site},
     apply::{Parent, Wanted},
     domain::Blocked,
-    params::{Automatic, Identity, Parameter, Source},
+    params::{Automatic, Identity, Source},
     render::{Demand, Input, Manifest, PodAdditions, check_gpu_variables, estimate, render, revealable, withhold},
 };
 
@@ -105,7 +105,9 @@ pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Blocke
     let generated = generated.map(|(id, body)| wanted(id, body, Vec::new(), Vec::new(), true));
     let wanted = |Manifest { id, body, depends_on, ignored, .. }| wanted(id, body, depends_on, ignored, false);
     let parameters: JsonMap = resolved.values.into_iter().filter(|(name, _)| !hidden(name)).collect();
-    let lasts = |name: &str| schema.parameters.get(name).and_then(Parameter::source).is_some_and(Source::lasts);
+    let lasts = |name: &str| {
+        schema.parameters.get(name).is_some_and(|it| it.immutable || it.source().is_some_and(Source::lasts))
+    };
     // An address that the template has been told stays, even if the platform's domain changes.
     let told = schema.parameters.values().find(|parameter| parameter.automatic() == Some(Automatic::Url));
     let told = told.and_then(|parameter| parameters.get(&parameter.name)?.as_str()).map(str::to_owned);

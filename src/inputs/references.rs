@@ -39,6 +39,16 @@ pub async fn check(
         let absent = not_found(request, &kind, name, found.err().flatten().as_deref(), hint);
         return Err(if lacks_kind { absent.retried() } else { absent }.into());
     };
+    // Such a Secret goes, or changes, with the Site that it is for. One that already runs on it runs on.
+    let is_internal = names::is_internal(name)
+        || request
+            .status
+            .resources
+            .iter()
+            .any(|entry| entry.uid.is_some() && entry.uid.as_deref() == object["metadata"]["uid"].as_str());
+    if is_internal && !request.status.earlier_values(&parameter.name).any(|was| parameter.chosen(was).contains(name)) {
+        return Err(Fault::new(Reason::InvalidParameters, Detail::InternalObject { kind, name: name.into() }).into());
+    }
     if parameter.source() == Some(Source::PullSecrets) && !is_pull_secret(object) {
         return Err(Fault::new(Reason::ReferenceNotFound, Detail::NotAPullSecret { secret: name.into() }).into());
     }

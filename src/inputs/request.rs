@@ -36,7 +36,10 @@ impl Request<'_> {
     pub(super) fn unless_unseen<T: Default>(&self, looked_up: Result<T, Blocked>) -> Result<T, Blocked> {
         match looked_up {
             Err(Blocked::Failed(fault)) if self.stand_ins.is_some() => {
-                Ok(fault.unless_only_forbidden().map(|()| T::default())?)
+                let unchecked: Vec<_> = fault.messages().cloned().collect();
+                fault.unless_only_forbidden()?;
+                self.view.cluster.unchecked.lock().extend(unchecked);
+                Ok(T::default())
             }
             other => other,
         }

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use super::{
     choices,
+    immutable::FirstValues,
     ports::PortPlan,
     request::Request,
     secrets::{self, Generated},
 };
 use crate::{
-    api::{Detail, Fault, Json, JsonMap, Mask, Reason, names, text_of},
+    api::{Detail, Fault, Json, JsonMap, Mask, Reason, Subject, names, text_of},
     domain::Blocked,
     params::{Automatic, Identity, Parameter, Schema, Source, canonical_name},
     render::{Flavors, UsedOutputs},
@@ -40,6 +41,8 @@ pub async fn resolve(
         secrets::add_parameters_from(request, &mut given, &mut resolved.from_secrets, mask).await;
     let stand_ins = request.stand_ins.cloned().unwrap_or_default();
     unread.extend(stand_ins.keys().cloned());
+    let first = FirstValues::of(request, schema).await?;
+    first.fill_in(schema, &mut given, |name| unread.contains(name));
     let mut accepted = schema.accept_with(&given, identity, &resolved.from_secrets, &unread);
     accepted.values.extend(stand_ins.into_iter().filter(|(_, value)| !value.is_null()));
     let mut told = Vec::new();
@@ -70,6 +73,9 @@ pub async fn resolve(
     }
     schema.hide(&accepted.values, mask);
     resolved.from_secrets.iter().filter_map(|name| accepted.values.get(name)).for_each(|value| mask.hide(value));
+    let mut changed = first.faults(schema, &accepted.values, |name| resolved.from_secrets.contains(name));
+    changed.retain(|fault| !matches!(fault.subject(), Some(Subject::Parameter(name)) if request.stands_in_for(name)));
+    accepted.faults.append(&mut changed);
     if !accepted.faults.is_empty() {
         blocks.insert(0, Fault::all(Reason::InvalidParameters, accepted.faults).into());
     }

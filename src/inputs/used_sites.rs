@@ -6,7 +6,7 @@ use kube::ResourceExt;
 
 use super::{references, request::Request, world::World};
 use crate::{
-    api::{Detail, Fault, JsonMap, Key, Reason, Site, names},
+    api::{Detail, Fault, JsonMap, Key, Phase, Reason, Site, names},
     domain::{Blocked, Until, Wait},
     params::{Identity, Parameter, Source},
     sources::offers::is_usable,
@@ -30,7 +30,7 @@ pub async fn outputs(
         return Err(Fault::new(Reason::InvalidParameters, Detail::SitesInCycle { cycle }).into());
     }
     let status = used.status.clone().unwrap_or_default();
-    let is_up = used.is("Ready") && !status.stopped;
+    let is_up = (used.is("Ready") || status.phase == Some(Phase::Running)) && !status.stopped;
     let must_wait = used.running_version().is_none() || (!is_up && (is_new || request.status.stopped));
     if must_wait && request.stand_ins.is_none() {
         let waits = Detail::WaitsForSite { name: name.to_owned(), is_stopped: status.stopped };

@@ -7,12 +7,13 @@ use k8s_openapi::api::{
     core::v1::{Node, NodeSpec, NodeStatus},
 };
 use kube::{Client, ResourceExt};
+use tokio::sync::watch::Sender;
 
 use super::{leases, outside::Outside};
 use crate::{
     api::{Estimate, Fault, GspFlavor, GspKind, GspPlatform, Key, Module, PlatformSpec, Reason, Site},
     render::Demand,
-    runtime::{Cluster, PodSummary, ProjectLocks, RequestError, Store, Subscriptions, Topic},
+    runtime::{Cluster, PodSummary, ProjectLocks, RequestError, Store, Subscriptions, Topic, WatchState},
 };
 
 pub struct World {
@@ -92,14 +93,15 @@ impl World {
         tokio::try_join!(self.platforms.load(), self.kinds.load(), self.flavors.load(), nodes).map(drop)
     }
 
-    pub async fn synced(&self) {
-        tokio::join!(
-            self.platforms.synced(),
-            self.kinds.synced(),
-            self.flavors.synced(),
-            self.nodes.synced(),
-            self.leases.synced()
-        );
+    pub fn states(&self) -> [&Sender<WatchState>; 6] {
+        [
+            &self.sites.state,
+            &self.platforms.state,
+            &self.kinds.state,
+            &self.flavors.state,
+            &self.nodes.state,
+            &self.leases.state,
+        ]
     }
 
     pub fn publish_rules(&self, cluster: &Cluster) {

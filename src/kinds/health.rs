@@ -21,6 +21,8 @@ pub struct Assessment {
     pub is_unseen: bool,
     /// Whether it should have more pods than exist, so that one may have been refused.
     pub lacks_pods: bool,
+    /// Whether it has failed in a way that leaves a failed pod behind, unless that was removed.
+    pub leaves_failed_pod: bool,
     /// How many pods a custom kind's rule counts.
     pub wanted_pods: Option<i64>,
     /// For a kind with no deadline of its own, what changes whenever it makes progress.
@@ -45,6 +47,10 @@ impl Assessment {
         Self { has_ended: true, ..Self::new(Health::Completed, Cause::None) }
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.has_ended && self.health == Health::Unhealthy
+    }
+
     fn failed(cause: Cause) -> Self {
         Self { has_ended: true, ..Self::new(Health::Unhealthy, cause) }
     }
@@ -58,6 +64,7 @@ const HEALTHY: Assessment = Assessment {
     is_unseen: false,
     wanted_pods: None,
     lacks_pods: false,
+    leaves_failed_pod: false,
     progress: None,
     update: None,
 };
@@ -111,7 +118,7 @@ impl HealthCheck {
                     None,
                 )
             }
-            Self::Job => finished(status).unwrap_or_else(|| {
+            Self::Job => finished_job(spec, status).unwrap_or_else(|| {
                 let at_once = spec["parallelism"].as_i64().unwrap_or(1);
                 let left = spec["completions"].as_i64().unwrap_or(at_once) - count("succeeded");
                 let is_running = count("ready") >= at_once.min(left).max(1);
@@ -183,6 +190,12 @@ fn pods(wanted: i64, ready: i64, updated: i64) -> Assessment {
     } else {
         HEALTHY
     }
+}
+
+fn finished_job(spec: &Json, status: &Json) -> Option<Assessment> {
+    let by_its_pods = condition(status, "Failed", "True").is_some_and(|it| it["reason"] == "BackoffLimitExceeded");
+    let leaves_failed_pod = by_its_pods && spec["template"]["spec"]["restartPolicy"] == "Never";
+    finished(status).map(|ended| Assessment { leaves_failed_pod, ..ended })
 }
 
 fn finished(status: &Json) -> Option<Assessment> {

@@ -4,6 +4,7 @@ mod conditions;
 mod custom;
 mod expression;
 mod health;
+mod incidents;
 mod kueue;
 mod pod_trouble;
 mod publishing;
@@ -15,6 +16,7 @@ mod workload;
 
 pub use conditions::condition;
 pub use health::{Assessment, HealthCheck, Update};
+pub use incidents::Sighting;
 pub use kueue::{Admission, KUEUE_MANAGER, QUEUE_LABEL, WORKLOAD};
 pub use pod_trouble::{Trouble, pod_trouble};
 pub use publishing::{Published, published};

@@ -13,13 +13,24 @@ pub struct Trouble {
 /// Nothing if it is only a matter of time.
 pub fn pod_trouble(status: &Json) -> Option<Trouble> {
     let is_disrupted = status["phase"] == "Failed" && status["reason"].is_string();
-    let unplaced = condition(status, "PodScheduled", "False").map(|it| Cause::Unschedulable(explanation(it)));
+    let unplaced = condition(status, "PodScheduled", "False").map(|it| unscheduled(explanation(it)));
     if let Some(cause) = unplaced.or_else(|| is_disrupted.then(|| explanation(status).into())) {
         return Some(Trouble { cause, is_failure: false });
     }
     let mut containers =
         items_of(&status["initContainerStatuses"]).iter().chain(items_of(&status["containerStatuses"]));
     containers.find_map(of_container).map(|it| Trouble { cause: Cause::Container(it.into()), is_failure: true })
+}
+
+/// The scheduler has one reason for them all, and only its words tell them apart.
+fn unscheduled(words: String) -> Cause {
+    if words.contains("Insufficient ") {
+        Cause::Unschedulable(words)
+    } else if words.to_lowercase().contains("volume") {
+        Cause::AwaitsVolume(words)
+    } else {
+        Cause::NoEligibleNode(words)
+    }
 }
 
 fn of_container(container: &Json) -> Option<ContainerTrouble> {

@@ -1,6 +1,6 @@
 //! Deleting a Site, and what that takes and leaves.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use futures::{StreamExt, stream};
 use kube::{
@@ -36,6 +36,11 @@ pub async fn delete(client: &Client, site: &Site) -> kube::Result<()> {
         Err(kube::Error::Api(status)) if status.code == 404 => Ok(()),
         outcome => outcome.map(drop),
     }
+}
+
+/// The names of those that use it, and that would lose it.
+pub fn dependents(site: &Site, project: &[Arc<Site>]) -> Vec<String> {
+    project.iter().filter(|other| other.uses(site)).map(|other| other.name_any()).collect()
 }
 
 pub async fn fates(reader: &ColumnReader, site: &Site) -> Fates {

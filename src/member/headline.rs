@@ -2,7 +2,7 @@
 
 use k8s_openapi::jiff::Timestamp;
 
-use crate::api::{Cause, ContainerState, Detail, Health, Phase, Site, SiteStatus};
+use crate::api::{Cause, ContainerState, Detail, Health, IncidentCause, Phase, Site, SiteStatus};
 
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 pub enum Headline {
@@ -32,6 +32,14 @@ pub enum Headline {
     CannotStart,
     #[error("It waits for a machine that has room for it.")]
     Unschedulable,
+    #[error("It waits for a machine that suits it to be in service, and then starts by itself.")]
+    NoEligibleNode,
+    #[error("It waits for its storage. If that lasts, ask the platform's admin.")]
+    AwaitsVolume,
+    #[error("It will be stopped soon. Save your work now.")]
+    StopsSoon,
+    #[error("Its work ran out of memory, and has failed.")]
+    WorkOutOfMemory,
     #[error("It asks for more than is ever allowed, so it will not start at this size.")]
     TooLarge,
     #[error("It waits for room in the project's quota.")]
@@ -74,7 +82,12 @@ impl Headline {
             "Stopped" => Self::Stopped,
             "Completed" => Self::Completed,
             "Progressing" if is_stopped => Self::Stopping,
+            _ if status.timing.stops_soon() && matches!(status.phase, Some(Phase::Ready | Phase::Running)) => {
+                Self::StopsSoon
+            }
+            _ if status.phase == Some(Phase::Running) => Self::Working,
             "Ready" if site.has_unfinished_work() => Self::Working,
+            "Unhealthy" if has_failed_work(status) && was_out_of_memory(site) => Self::WorkOutOfMemory,
             "Ready" => Self::Running,
             reason => Self::of_causes(status).unwrap_or_else(|| Self::of_reason(reason, status)),
         }
@@ -90,6 +103,7 @@ impl Headline {
         let of_container = |cause: &&Cause| {
             let Cause::Container(container) = cause else { return None };
             Some(match container.state {
+                ContainerState::OutOfMemory if has_failed_work(status) => Self::WorkOutOfMemory,
                 ContainerState::OutOfMemory => Self::OutOfMemory,
                 ContainerState::Exited { .. } if has_failed_work(status) => Self::WorkFailed,
                 ContainerState::Exited { .. } => Self::Crashing,
@@ -105,6 +119,12 @@ impl Headline {
             Detail::OwnerShort { .. } => Some(Self::OwnerFull),
             _ => None,
         };
+        let of_waiting = |cause: &&Cause| match cause {
+            Cause::Unschedulable(_) => Some(Self::Unschedulable),
+            Cause::NoEligibleNode(_) => Some(Self::NoEligibleNode),
+            Cause::AwaitsVolume(_) => Some(Self::AwaitsVolume),
+            _ => None,
+        };
         let is_busy = matches!(status.phase, Some(Phase::Initializing | Phase::Updating));
         let has = |is_it: fn(&Cause) -> bool| is_busy && causes.iter().any(|cause| is_it(cause));
         // A pod that failed earlier may still be named while the next try runs.
@@ -112,7 +132,7 @@ impl Headline {
             .then_some(Self::Working)
             .or_else(|| causes.iter().find_map(of_container))
             .or_else(|| details.iter().find_map(of_detail))
-            .or_else(|| has(|cause| matches!(cause, Cause::Unschedulable(_))).then_some(Self::Unschedulable))
+            .or_else(|| causes.iter().filter(|_| is_busy).find_map(of_waiting))
     }
 
     fn of_reason(reason: &str, status: &SiteStatus) -> Self {
@@ -126,11 +146,18 @@ impl Headline {
         }
     }
 
-    pub fn remedies(self) -> &'static [Remedy] {
+    /// Whether someone may be at work in it.
+    pub fn is_up(self) -> bool {
+        matches!(self, Self::Running | Self::Working | Self::StopsSoon)
+    }
+
+    pub fn remedies(self, site: &Site) -> &'static [Remedy] {
         match self {
             Self::Paused => &[Remedy::Resume],
+            Self::Running | Self::Working if was_out_of_memory(site) => &[Remedy::ChangeSize, Remedy::ReadLog],
             Self::Working => &[Remedy::ReadLog],
             Self::Completed | Self::WorkFailed => &[Remedy::ReadLog, Remedy::RunAgain],
+            Self::WorkOutOfMemory => &[Remedy::ChangeSize, Remedy::ReadLog, Remedy::RunAgain],
             Self::OutOfMemory | Self::TooLarge | Self::Unschedulable => &[Remedy::ChangeSize],
             Self::Crashing | Self::Failed => &[Remedy::ReadLog, Remedy::Edit],
             Self::CannotPull | Self::CannotStart | Self::NeedsValues => &[Remedy::Edit],
@@ -138,6 +165,10 @@ impl Headline {
             _ => &[],
         }
     }
+}
+
+fn was_out_of_memory(site: &Site) -> bool {
+    site.last_incident().is_some_and(|incident| incident.cause == IncidentCause::OutOfMemory)
 }
 
 fn has_failed_work(status: &SiteStatus) -> bool {
@@ -170,6 +201,8 @@ mod tests {
         let unready = Cause::PodsReady { ready: 0, wanted: 1 };
         let pod = |status| unready.clone().and(Cause::InPod("p".into(), pod_trouble(&status).unwrap().cause.into()));
         let container = |state| pod(json!({"containerStatuses": [{"state": state}]}));
+        let unscheduled =
+            |words: &str| pod(json!({"conditions": [{"type": "PodScheduled", "status": "False", "message": words}]}));
         let job = |ready: u8| {
             HealthCheck::Job.assess(None, &json!({"parallelism": 2}), &json!({"active": 2, "ready": ready})).cause
         };
@@ -178,7 +211,15 @@ mod tests {
             (container(json!({"terminated": {"exitCode": 137, "reason": "OOMKilled"}})), Headline::OutOfMemory),
             (container(json!({"terminated": {"exitCode": 1}})), Headline::Crashing),
             (container(json!({"waiting": {"reason": "ImagePullBackOff"}})), Headline::CannotPull),
-            (pod(json!({"conditions": [{"type": "PodScheduled", "status": "False"}]})), Headline::Unschedulable),
+            (
+                unscheduled("0/2 nodes are available: 1 Insufficient nvidia.com/gpu, 1 node(s) were unschedulable."),
+                Headline::Unschedulable,
+            ),
+            (unscheduled("0/1 nodes are available: 1 node(s) were unschedulable."), Headline::NoEligibleNode),
+            (
+                unscheduled("0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims."),
+                Headline::AwaitsVolume,
+            ),
             (job(1), Headline::SettingUp),
             (job(2), Headline::Working),
         ] {

@@ -20,7 +20,7 @@ use utoipa::ToSchema;
 
 use super::rights;
 use crate::{
-    api::{Json, ObjectId, Quantity, Site, names},
+    api::{Json, JsonMap, ObjectId, Quantity, Site, names},
     render::{claim_templates, objects_used_by, pods},
     runtime::{RequestError, Store},
 };
@@ -43,6 +43,10 @@ pub struct Kept {
     pub objects: Vec<KeptObject>,
     /// What uses it, as `Kind/name`. It cannot be removed until nothing does.
     pub used_by: Vec<String>,
+    /// The values that its Site last ran with, without the hidden ones. Empty if they are not known.
+    #[serde(default)]
+    #[schema(value_type = Object)]
+    pub settings: JsonMap,
     /// It changes when the objects do, so that a removal acts only on what was shown.
     pub id: String,
 }
@@ -53,6 +57,8 @@ pub struct KeptObject {
     pub name: String,
     #[serde(skip)]
     only_if: Option<Preconditions>,
+    #[serde(skip)]
+    is_offered: bool,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -126,6 +132,8 @@ pub async fn list(client: &Client, project: Option<&str>) -> Result<Vec<Kept>, R
         let made = objects.iter().filter_map(|(.., metadata)| metadata.creation_timestamp.as_ref()).min();
         let object = |(kind, _, metadata): &(String, _, ObjectMeta)| KeptObject {
             kind: kind.clone(),
+            is_offered: metadata.labels.as_ref().and_then(|labels| names::flag(labels.get(names::SELECTABLE_LABEL)?))
+                == Some(true),
             name: metadata.name.clone().unwrap_or_default(),
             only_if: Some(Preconditions {
                 uid: metadata.uid.clone(),
@@ -137,7 +145,13 @@ pub async fn list(client: &Client, project: Option<&str>) -> Result<Vec<Kept>, R
             size: objects.iter().filter_map(|(_, size, _)| *size).reduce(Quantity::plus).map(String::from),
             created_at: made.map(|time| time.0.to_string()).unwrap_or_default(),
             id: names::digest(json!(uids).to_string()),
-            used_by: users[&project].of(&listed),
+            used_by: users[&project].of(&listed, owner.as_deref()),
+            settings: objects
+                .iter()
+                .find_map(|(.., metadata)| {
+                    serde_json::from_str(metadata.annotations.as_ref()?.get(names::SETTINGS)?).ok()
+                })
+                .unwrap_or_default(),
             objects: listed,
             project,
             site,
@@ -155,8 +169,8 @@ enum Use {
     Object(String),
     /// A StatefulSet's claims, which have this before their ordinal.
     Claims(String),
-    /// A Site's value, which may name an object of any kind.
-    Name(String),
+    /// A Site's value, which may name an object of any kind, and that Site's owner.
+    Name(String, Option<String>),
 }
 
 impl Users {
@@ -181,18 +195,21 @@ impl Users {
             let mut names: Vec<_> =
                 site.spec.parameters_from.iter().map(|source| source.secret_key_ref.name.clone()).collect();
             add_texts(&site.spec.parameters().unwrap_or_default().into(), &mut names);
-            users.extend(names.into_iter().map(|name| (format!("Site/{}", site.name_any()), Use::Name(name))));
+            users.extend(names.into_iter().map(|name| {
+                (format!("Site/{}", site.name_any()), Use::Name(name, site.owner_name().map(str::to_owned)))
+            }));
         }
         Ok(Self(users))
     }
 
-    fn of(&self, objects: &[KeptObject]) -> Vec<String> {
-        let is_used = |used: &Use, KeptObject { kind, name, .. }: &KeptObject| match used {
+    /// A Site cannot use what is neither its owner's nor offered, whatever its values say.
+    fn of(&self, objects: &[KeptObject], owner: Option<&str>) -> Vec<String> {
+        let is_used = |used: &Use, KeptObject { kind, name, is_offered, .. }: &KeptObject| match used {
             Use::Object(id) => id.split_once('/') == Some((kind, name)),
             Use::Claims(prefix) => {
                 kind == CLAIM && name.strip_prefix(prefix).is_some_and(|rest| rest.parse::<u32>().is_ok())
             }
-            Use::Name(given) => given == name,
+            Use::Name(given, by) => given == name && (*is_offered || by.as_deref() == owner),
         };
         let users = self.0.iter().filter(|(_, used)| objects.iter().any(|object| is_used(used, object)));
         let mut users: Vec<_> = users.map(|(user, _)| user.clone()).collect();
@@ -205,6 +222,8 @@ fn add_texts(value: &Json, texts: &mut Vec<String>) {
     match value {
         Json::String(text) => texts.push(text.clone()),
         Json::Array(items) => items.iter().for_each(|item| add_texts(item, texts)),
+        // A variable names only its Secret.
+        Json::Object(fields) if fields.contains_key("key") => add_texts(&value["secret"], texts),
         Json::Object(fields) => fields.values().for_each(|field| add_texts(field, texts)),
         _ => {}
     }

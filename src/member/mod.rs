@@ -12,6 +12,8 @@ pub mod reveal;
 pub mod rights;
 pub mod usage;
 
+use std::borrow::Borrow;
+
 pub use columns::ColumnReader;
 pub use hidden::{hidden_in_spec, is_secret_value, parameter_from, saved_variables, values_secret, values_secret_name};
 use k8s_openapi::{
@@ -73,19 +75,37 @@ pub async fn patch(client: &Client, site: &Site, mut patch: Json) -> kube::Resul
     sites.patch(&site.name_any(), &PatchParams::default(), &Patch::Merge(patch)).await
 }
 
-/// The merge patch of a Site that stops it, or that starts it or keeps it awake.
+/// The merge patch of a Site that starts it or keeps it awake, or that stops it until its schedule or a person starts it.
 pub fn state_change(site: &Site, state: State) -> Json {
-    let mut patch = json!({"spec": {"state": state}});
-    if state == State::Running {
-        let handled = site.timing().clocks.start_requested_at.as_deref();
-        patch["metadata"]["annotations"][names::START_REQUESTED_AT] =
-            request_time([handled, site.start_requested_at()]);
-        // A time that has passed would stop it again at once.
-        if site.spec.stop_at.is_some() && site.spec.time_until_stop(Timestamp::now()).is_none() {
-            patch["spec"]["stopAt"] = Json::Null;
+    let clocks = &site.timing().clocks;
+    let handled = [clocks.start_requested_at.as_deref(), clocks.stop_requested_at.as_deref()];
+    let now = request_time(handled.into_iter().chain([site.start_requested_at(), site.stop_requested_at()]));
+    match state {
+        State::Stopped if site.starts_by_itself() => {
+            json!({"metadata": {"annotations": {names::STOP_REQUESTED_AT: now}}})
+        }
+        State::Stopped => hold(),
+        State::Running => {
+            let mut patch =
+                json!({"spec": {"state": state}, "metadata": {"annotations": {names::START_REQUESTED_AT: now}}});
+            // A time that has passed would stop it again at once.
+            if site.spec.stop_at.is_some() && site.spec.time_until_stop(Timestamp::now()).is_none() {
+                patch["spec"]["stopAt"] = Json::Null;
+            }
+            patch
         }
     }
-    patch
+}
+
+/// The merge patch that stops a Site, whatever its schedule says.
+pub fn hold() -> Json {
+    json!({"spec": {"state": State::Stopped}})
+}
+
+/// Those that wait, and then those that run. Ended in that order, none of them starts on what another frees.
+pub fn waiting_first<S: Borrow<Site>>(sites: impl IntoIterator<Item = S>) -> [Vec<S>; 2] {
+    let (waiting, others) = sites.into_iter().partition(|site| site.borrow().timing().start_time.is_none());
+    [waiting, others]
 }
 
 /// The merge patch of a Site that restarts it, and starts it if it is stopped.
@@ -98,7 +118,7 @@ pub fn restart(site: &Site) -> Json {
 }
 
 /// Now, unless an earlier request came from a clock that is ahead of this one.
-fn request_time(earlier: [Option<&str>; 2]) -> Json {
+fn request_time<'a>(earlier: impl IntoIterator<Item = Option<&'a str>>) -> Json {
     let earlier = earlier.into_iter().filter_map(|time| time?.parse::<Timestamp>().ok());
     let after = earlier.filter_map(|time| time.checked_add(SignedDuration::from_millis(1)).ok());
     after.fold(Timestamp::now(), Ord::max).to_string().into()

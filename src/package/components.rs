@@ -23,6 +23,8 @@ const KEYS: &[&str] = &[
     "max",
     "reveal",
     "retired",
+    "immutable",
+    "integer",
 ];
 const TYPES: &[(&str, Type)] = &[
     ("text", Type::String),
@@ -115,6 +117,9 @@ fn parameter(reader: &mut Reader, node: &Node) -> Option<Parameter> {
         (None, None) => {}
         (min, max) if parameter.type_ == Type::Number => parameter.constraints.push(Rule::Range { min, max }.into()),
         (min, max) => parameter.constraints.push(Rule::Length { min, max }.into()),
+    }
+    if reader.flag(node, "integer") == Some(true) {
+        parameter.constraints.push(Rule::Modulo { step: 1.0, offset: 0.0 }.into());
     }
     read_default(node, &mut parameter);
     read_switches(reader, node, &mut parameter);

@@ -9,7 +9,8 @@ use crate::{
     },
 };
 
-const KEYS: &[&str] = &["type", "label", "default", "description", "constraints", "hidden", "reveal", "retired"];
+const KEYS: &[&str] =
+    &["type", "label", "default", "description", "constraints", "hidden", "reveal", "retired", "immutable"];
 const RULES: &[&str] =
     &["range", "length", "modulo", "allowed_values", "allowed_pattern", "custom_constraint", "description"];
 const TYPES: &[(&str, Type)] = &[
@@ -112,6 +113,8 @@ pub fn read_switches(reader: &mut Reader, node: &Node, parameter: &mut Parameter
     let lasts = parameter.automatic().is_some() && parameter.source().is_some_and(Source::lasts);
     parameter.reveal = switch("reveal", is_hidden, "a hidden parameter");
     parameter.retired = switch("retired", lasts, "the labels ipvs, public_ip and site_url");
+    let is_shown = !is_hidden && parameter.automatic().is_none();
+    parameter.immutable = switch("immutable", is_shown, "a value that a member gives, and that is not hidden");
 }
 
 pub fn declare(reader: &mut Reader, schema: &mut Schema, mut parameter: Parameter) {

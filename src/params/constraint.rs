@@ -81,7 +81,12 @@ impl Rule {
                 .ok_or(Unmet::Range { min: *min, max: *max }),
             (Self::Modulo { step, offset }, _) => {
                 let fits = text_of(value).parse().is_ok_and(|number: f64| (number - offset) % step == 0.0);
-                fits.then_some(()).ok_or(Unmet::Modulo { step: *step, offset: *offset })
+                let (step, offset) = (*step, *offset);
+                fits.then_some(()).ok_or(if (step, offset) == (1.0, 0.0) {
+                    Unmet::Whole
+                } else {
+                    Unmet::Modulo { step, offset }
+                })
             }
             (Self::OneOf(allowed), _) => super::coerce::choose(value, allowed).map(drop),
             // A pattern that backtracks past its budget refuses the value.

@@ -48,6 +48,8 @@ pub struct Parameter {
     pub reveal: bool,
     /// Whether only a Site that has its automatic value already gets one.
     pub retired: bool,
+    /// Whether it keeps the value that the Site, or its kept data, first ran with.
+    pub immutable: bool,
 }
 
 /// `private-network` names `private_network`.
@@ -139,7 +141,20 @@ impl Parameter {
         }
         let broken: Vec<_> =
             self.constraints.iter().filter_map(|constraint| constraint.check(&value).err()).flat_map(refuse).collect();
-        if broken.is_empty() { Ok(value) } else { Err(broken) }
+        // A form asks for digits with a pattern, which says nothing to a member.
+        let whole =
+            value.as_f64().filter(|number| number.fract() != 0.0).map(|number| Json::from(format!("{number:.0}")));
+        match whole {
+            _ if broken.is_empty() => Ok(value),
+            Some(whole)
+                if self.constraints.iter().any(|it| {
+                    matches!(it.rule, Rule::Matches(_)) && it.check(&value).is_err() && it.check(&whole).is_ok()
+                }) =>
+            {
+                Err(refuse(Unmet::Whole))
+            }
+            _ => Err(broken),
+        }
     }
 
     /// The names of the options that a value chooses.

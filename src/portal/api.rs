@@ -28,8 +28,7 @@ use super::{
     usage::UsageQuery,
 };
 use crate::{
-    api::{JsonMap, Share, State},
-    api::{Message, Unmet},
+    api::{JsonMap, Message, Share, State, Unmet},
     member::{
         kept::KeptList,
         logs::{Containers, Wanted},
@@ -320,7 +319,7 @@ async fn change_site(
             let submission = Submission::of_change(reviewed, &solution, &site, &change.parameters)?;
             Box::pin(submission.check_values()).await?;
             let site = Box::pin(submission.carry_out(change.state)).await?;
-            if change.state == Some(State::Running) { member.set_state(&site, State::Running).await? } else { site }
+            if let Some(state) = change.state { member.set_state(&site, state).await? } else { site }
         }
         Some(state) => member.set_state(&site, state).await?,
         None => site,

@@ -83,8 +83,11 @@ impl Portal {
 
 impl Caller {
     pub async fn with_token(portal: &Shared, token: &str) -> Outcome<Self> {
-        let client =
-            if portal.is_private_key(token) { portal.own.clone() } else { portal.client_with(token.trim())? };
+        let client = match &portal.settings.link_token {
+            _ if !portal.is_private_key(token) => portal.client_with(token.trim())?,
+            Some(of_link) => portal.client_with(of_link)?,
+            None => portal.own.clone(),
+        };
         match member::caller(&client).await.map_err(Problem::from) {
             Ok(user) if user.username.as_deref().is_some_and(|name| name != "system:anonymous") => {
                 Ok(Self { portal: portal.clone(), client, user })

@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, fmt::Debug, sync::Arc};
 
 use k8s_openapi::{
     NamespaceResourceScope,
-    api::{core::v1::Pod, node::v1::RuntimeClass},
+    api::{
+        core::v1::{Pod, ResourceQuota},
+        node::v1::RuntimeClass,
+    },
 };
 use kube::{Api, Resource, api::ListParams};
 use serde::de::DeserializeOwned;
@@ -18,7 +21,10 @@ use crate::{
             allowance::{self, Applicant, Holder, SITES, held_by, of_estimate},
             covers,
         },
-        quota::{Rank, Situation},
+        quota::{
+            Rank, Situation,
+            objects::{ObjectOutlook, limits_objects},
+        },
     },
     member,
     package::ContainerType,
@@ -47,6 +53,19 @@ pub struct Estimate {
     pub is_known: bool,
     pub is_quota_known: bool,
     pub waits_for: Vec<Detail>,
+    /// The limits that may keep it from starting, for all that can be told.
+    pub unchecked: Vec<String>,
+}
+
+impl Estimate {
+    /// Returns the quotas that cannot be judged.
+    fn add_objects(&mut self, outlook: ObjectOutlook) -> Vec<String> {
+        for (name, [needed, free]) in outlook.limits {
+            self.rows.insert(name, Row { needed: Some(needed), free: Some(free), allowed: None });
+        }
+        self.waits_for.extend(outlook.refusals);
+        outlook.unknown.into_iter().map(|quota| format!("ResourceQuota/{quota}")).collect()
+    }
 }
 
 impl Reviewed<'_> {
@@ -62,10 +81,21 @@ impl Reviewed<'_> {
 impl Submission<'_> {
     pub async fn estimate(&self) -> Estimate {
         let (reviewed, own, package) = (self.reviewed, &self.reviewed.portal.own, &self.solution.package);
-        let (ranges, classes, others, previewer) =
-            tokio::join!(reviewed.within(), all::<RuntimeClass>(own), reviewed.sites(), self.previewer());
+        let (quotas, ranges, classes, others, previewer) = tokio::join!(
+            reviewed.within(),
+            reviewed.within(),
+            all::<RuntimeClass>(own),
+            reviewed.sites(),
+            self.previewer()
+        );
+        let unread =
+            [("LimitRanges", ranges.is_none()), ("RuntimeClasses", classes.is_err()), ("Sites", others.is_err())];
+        let mut unchecked: Vec<_> =
+            unread.into_iter().filter(|(_, is_unread)| *is_unread).map(|(kind, _)| kind.to_owned()).collect();
+        let with_objects = quotas.as_deref().is_some_and(limits_objects);
         let defaults = PodDefaults::of(&ranges.unwrap_or_default(), &classes.unwrap_or_default());
-        let needs_of = async |site: &Site| Box::pin(previewer.as_ref().ok()?.needs(site, package, &defaults)).await;
+        let needs_of =
+            async |site: &Site| Box::pin(previewer.as_ref().ok()?.needs(site, package, &defaults, with_objects)).await;
         let mut site = self.site.clone();
         site.metadata.name = site
             .metadata
@@ -85,9 +115,10 @@ impl Submission<'_> {
         for (name, amount) in usual.into_iter().chain(takes.clone()) {
             estimate.rows.insert(name, Row { needed: Some(amount), ..Row::default() });
         }
+        let allowance;
         if package.metadata.container_type == ContainerType::Vm {
             estimate.is_quota_known = self.add_cloud(&mut estimate).await.is_some();
-            self.add_allowance(&mut estimate, (takes, None), &others).await;
+            allowance = (takes, None);
         } else {
             let running = self.stored.filter(|stored| stored.timing().start_time.is_some());
             let holds = if let Some(running) = running {
@@ -95,10 +126,19 @@ impl Submission<'_> {
             } else {
                 Default::default()
             };
-            estimate.is_quota_known = self.add_quota(&mut estimate, needs.as_ref(), holds, &others).await.is_some();
-            let takes = needs.map(|needs| (needs.peak.totals(), needs.uncounted)).unwrap_or_default();
-            self.add_allowance(&mut estimate, takes, &others).await;
+            estimate.is_quota_known = quotas.is_some();
+            let quotas = quotas.unwrap_or_default();
+            self.add_quota(&mut estimate, &quotas, needs.as_ref(), holds, &others);
+            let added = needs.as_ref().and_then(|needs| needs.added.clone());
+            unchecked.extend((with_objects && added.is_none()).then(|| "ResourceQuotas".to_owned()));
+            unchecked.extend(estimate.add_objects(ObjectOutlook::of(&quotas, &added.unwrap_or_default())));
+            allowance = needs.map(|needs| (needs.peak.totals(), needs.uncounted)).unwrap_or_default();
         }
+        unchecked.extend((!estimate.is_quota_known).then(|| "the project's quota".to_owned()));
+        unchecked.extend(
+            self.add_allowance(&mut estimate, allowance, &others).await.is_none().then(|| "GspPolicies".to_owned()),
+        );
+        estimate.unchecked = unchecked;
         if !estimate.is_known {
             estimate.rows.values_mut().for_each(|row| row.needed = None);
             estimate.waits_for.clear();
@@ -123,14 +163,14 @@ impl Submission<'_> {
         [pods.clone(), admitted.map_or(pods, |needs| needs.demand)]
     }
 
-    async fn add_quota(
+    fn add_quota(
         &self,
         estimate: &mut Estimate,
+        quotas: &[Arc<ResourceQuota>],
         needs: Option<&Needs>,
         [own_pods, holds]: [Demand; 2],
         others: &[Arc<Site>],
-    ) -> Option<()> {
-        let quotas = &self.reviewed.within().await?;
+    ) {
         // A start joins the back of the queue.
         let rank =
             self.stored.filter(|stored| !stored.status.as_ref().is_some_and(|status| status.stopped)).map(Rank::of);
@@ -140,7 +180,6 @@ impl Submission<'_> {
             estimate.rows.insert(name, Row { needed: Some(needed), free: Some(free), allowed: None });
         }
         estimate.waits_for = outlook.waits_for;
-        Some(())
     }
 
     /// What is left of cores and memory. OpenStack has no one limit on GPUs.
@@ -168,7 +207,9 @@ impl Submission<'_> {
     ) -> Option<()> {
         let mut policies = all::<GspPolicy>(&self.reviewed.portal.own).await.ok()?;
         policies.retain(|policy| policy.spec.per_owner.is_some());
-        policies.first()?;
+        if policies.is_empty() {
+            return Some(());
+        }
         let labels = self.reviewed.project_labels().await.ok()?.unwrap_or_default();
         policies.retain(|policy| covers(policy, &labels, &self.solution.name));
         let owners = others.iter().filter(|other| other.owner_name() == self.site.owner_name());

@@ -10,7 +10,12 @@ use crate::member::kept::{self, Kept, Unremoved};
 
 impl Member {
     pub async fn kept(&self) -> Outcome<Vec<Kept>> {
-        Ok(kept::list(&self.review("list").await?.portal.own, Some(&self.project)).await?)
+        let mut all = kept::list(&self.review("list").await?.portal.own, Some(&self.project)).await?;
+        // Only its owner can reuse it.
+        all.iter_mut()
+            .filter(|kept| kept.owner.as_deref() != Some(self.caller.name()))
+            .for_each(|kept| kept.settings.clear());
+        Ok(all)
     }
 
     /// Several Sites of one name may each have left some. Without an `id` it is the only one, or the caller's own.

@@ -48,11 +48,15 @@ impl Member {
         let container = wanted
             .among(&all)
             .map_err(|why| Problem::said(StatusCode::NOT_FOUND, why, "服務目前沒有這個容器，因此沒有日誌。"))?;
-        let log = if has_own_right {
+        let log = if has_own_right && !container.saved {
             logs::read(&self.caller.client, site, container, wanted).await?
         } else {
             let log = logs::read(&portal.patient, site, container, wanted).await?;
-            cut_off(log, right_to_change_ends(self.caller.clone(), site.clone())).boxed()
+            if container.saved {
+                log
+            } else {
+                cut_off(log, right_to_change_ends(self.caller.clone(), site.clone())).boxed()
+            }
         };
         Ok((container.clone(), log))
     }

@@ -20,6 +20,9 @@ pub struct Settings {
     #[arg(long, value_name = "URL")]
     #[expect(clippy::doc_markdown, reason = "it is the flag's help")]
     pub sign_out_url: Option<String>,
+    /// The bearer token that the private link signs in with, in place of the kubeconfig's user
+    #[arg(long, value_name = "TOKEN", env = "GSP_LINK_TOKEN", hide_env_values = true, conflicts_with = "hosts")]
+    pub link_token: Option<String>,
     /// For each address
     #[arg(long, value_name = "N", default_value = "600")]
     pub sign_ins_per_minute: NonZeroU32,

@@ -39,12 +39,12 @@ impl SiteCache {
         Self { store: Store::new(client).trimmed(trim), changed: Sender::new(256) }
     }
 
-    pub async fn watch(&self, client: &Client, note: impl Fn(&Site)) {
+    pub async fn watch(&self, note: impl Fn(&Site)) {
         let tell = |site: &Site, _: Option<&Site>| {
             note(site);
             drop(self.changed.send((Key::of(site), site.owner_name().map(str::to_owned))));
         };
-        self.store.watch_if_allowed(client.clone(), tell).await;
+        self.store.watch(tell).await;
     }
 }
 

@@ -13,7 +13,7 @@ use super::{
     problem::Outcome,
 };
 use crate::{
-    api::{Entry, Estimate, Json, JsonMap, Share, Site, State, StopCause},
+    api::{Entry, Estimate, Incident, Json, JsonMap, Schedule, Share, Site, State, StopCause},
     member::{self, ColumnReader},
 };
 
@@ -29,7 +29,7 @@ pub struct SiteView {
     /// Running or Stopped, as its spec, its schedule and the policies have it.
     #[schema(value_type = String)]
     pub state: State,
-    /// Queueing, Initializing, Ready, Updating, Completed, Stopped, Error or Deleting.
+    /// Queueing, Initializing, Ready, Running, Updating, Completed, Stopped, Error or Deleting.
     pub phase: String,
     /// When it was admitted to run.
     pub start_time: Option<String>,
@@ -40,7 +40,15 @@ pub struct SiteView {
     pub next_stop_by: Option<StopCause>,
     /// When its schedule starts it again.
     pub next_start_time: Option<String>,
-    /// One of those four, or Request.
+    /// Its `start` and `stop` as cron, and its `timeZone`.
+    #[schema(value_type = Option<Object>)]
+    pub schedule: Option<Schedule>,
+    /// A version that it takes when it is next started or restarted, or when its work has ended.
+    pub available_version: Option<String>,
+    /// The last time that a container failed or a pod was evicted: its `cause`, `at`, `pod`, `container` and `count`.
+    #[schema(value_type = Option<Object>)]
+    pub last_incident: Option<Incident>,
+    /// `Request`, or one of the causes in `nextStopBy`.
     #[schema(value_type = Option<String>)]
     pub stopped_by: Option<StopCause>,
     /// Whether the conditions, objects and outputs describe the Site's last change.
@@ -121,6 +129,9 @@ impl SiteView {
             next_stop_by: status.timing.next_stop_by,
             next_start_time: text(status.timing.next_start_time),
             stopped_by: status.timing.stopped_by,
+            schedule: site.spec.schedule.clone(),
+            available_version: status.available_version,
+            last_incident: status.last_incident,
             is_current,
             conditions: (status.conditions.into_iter())
                 .map(|condition| ConditionView {

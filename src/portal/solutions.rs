@@ -11,10 +11,10 @@ use super::{
     problem::{Outcome, Problem},
 };
 use crate::{
-    api::{GspPlatform, GspTemplate, Site},
+    api::{Entry, GspPlatform, GspTemplate, Site},
     domain::check_namespace,
     package::Package,
-    params::{Identity, Language, Schema},
+    params::{Identity, Language, Schema, Source},
     sources::{Listings, Project},
 };
 
@@ -110,6 +110,23 @@ impl Reviewed<'_> {
     pub async fn listings(self, schema: &Schema, stored: Option<&Site>) -> Outcome<Listings> {
         let project = self.project().await?;
         let owner = stored.map_or(project.owner, |site| site.owner_name().map(str::to_owned));
-        Ok(Project { owner, ..project }.listings(schema).await)
+        let mut listings = Project { owner, ..project }.listings(schema).await;
+        // A Site's own objects come and go with its values.
+        let own = stored.iter().flat_map(|site| &site.status).flat_map(|status| &status.resources);
+        for (parameter, choices) in &mut listings.options {
+            let parameter = &schema.parameters[parameter];
+            let is_of_kind = |entry: &&Entry| match parameter.source() {
+                Some(Source::Secrets | Source::PullSecrets) => entry.id.kind == "Secret",
+                Some(Source::Claims) => entry.id.kind == "PersistentVolumeClaim",
+                Some(Source::Objects) => {
+                    parameter.listed.iter().any(|kind| kind.split('.').next() == Some(&entry.id.kind))
+                }
+                _ => false,
+            };
+            let itself = stored.filter(|_| parameter.source() == Some(Source::Sites)).map(ResourceExt::name_any);
+            let own: Vec<_> = own.clone().filter(is_of_kind).map(|entry| entry.id.name.clone()).chain(itself).collect();
+            choices.retain(|choice| !own.contains(&choice.value));
+        }
+        Ok(listings)
     }
 }

@@ -20,7 +20,7 @@ use crate::{
     api::{Detail, Fault, Json, JsonMap, Message, Site, State, Subject, names},
     member,
     params::{Schema, canonical_name},
-    preview::Previewer,
+    preview::{Checked, Previewer},
 };
 
 pub struct Submission<'a> {
@@ -116,8 +116,8 @@ impl<'a> Submission<'a> {
         Previewer::for_schema(self.reviewed.portal.own.clone(), &self.schema).await.map_err(|fault| unavailable(&fault))
     }
 
-    /// Returns whether it would interrupt work. `known` are faults that the caller has found.
-    pub async fn check(&self, known: Vec<Message>) -> Outcome<bool> {
+    /// `known` are faults that the caller has found.
+    pub async fn check(&self, known: Vec<Message>) -> Outcome<Checked> {
         self.check_with(self.previewer().await?, known).await
     }
 
@@ -126,13 +126,13 @@ impl<'a> Submission<'a> {
         self.check_with(self.previewer().await?.only_values(), Vec::new()).await.map(drop)
     }
 
-    async fn check_with(&self, previewer: Previewer, mut known: Vec<Message>) -> Outcome<bool> {
+    async fn check_with(&self, previewer: Previewer, mut known: Vec<Message>) -> Outcome<Checked> {
         let name = self.site.name_any();
         let is_taken = self.stored.is_none() && self.reviewed.member.site(&name).await.is_ok();
         known.extend(is_taken.then(name_taken));
         let checked = Box::pin(previewer.check(&self.site, self.stored, &self.solution.package, known)).await;
         match checked.map_err(|fault| unavailable(&fault))? {
-            checked if checked.faults.is_empty() => Ok(checked.interrupts_work),
+            checked if checked.faults.is_empty() => Ok(checked),
             checked if is_taken && checked.faults.len() == 1 => Err(taken(&name)),
             checked => Err(Problem::of_values(checked.faults)),
         }
@@ -157,20 +157,14 @@ impl<'a> Submission<'a> {
         (spec, hidden)
     }
 
-    /// For those who keep Sites in Git. The values in the portal's own Secrets are to be filled in again.
-    pub fn yaml(&self, variables: &JsonMap) -> String {
-        let secret = member::values_secret_name(&self.site.name_any());
-        let (mut spec, mut hidden) = self.split(&secret);
+    /// For those who keep Sites in Git. Nothing if it has hidden values that are in no Secret yet.
+    pub fn yaml(&self) -> Option<String> {
+        let (mut spec, hidden) = self.split("");
         if let Some(values) = spec["parameters"].as_object_mut() {
             // A name that the template lacks may be a mistyped password's.
             values.retain(|name, _| self.schema.parameters.contains_key(name));
         }
-        let saved =
-            self.site.spec.parameters_from.iter().filter(|source| source.secret_key_ref.name.starts_with(&secret));
-        hidden.extend(
-            saved.map(|source| (source.name.clone(), variables.get(&source.name).cloned().unwrap_or_default())),
-        );
-        with_spec(&self.site, &spec).map(|site| member::for_git(&site, &hidden)).unwrap_or_default()
+        with_spec(&self.site, &spec).ok().filter(|_| hidden.is_empty()).map(|site| member::for_git(&site, &hidden))
     }
 
     /// After `check`. The new Site, if the cluster would let the caller make it.

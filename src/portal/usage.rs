@@ -16,7 +16,7 @@ use crate::{
     member::usage::{self, Report},
 };
 
-#[derive(Deserialize, IntoParams)]
+#[derive(Default, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct UsageQuery {
     /// A date, which begins at midnight UTC, or an RFC 3339 time. By default, the start of the month.

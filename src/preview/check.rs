@@ -22,7 +22,10 @@ const SPARE_NAME: &str = "gsp-trial";
 #[derive(Default)]
 pub struct Checked {
     pub faults: Vec<Message>,
-    pub interrupts_work: bool,
+    /// Whether some work would begin a new run.
+    pub runs_afresh: bool,
+    /// Why some of it could not be checked.
+    pub unchecked: Vec<Message>,
 }
 
 /// The Site with all that is known to be wrong put right.
@@ -76,7 +79,13 @@ impl Previewer {
             faults = checker.unless_it_has_them(&last).await?;
         }
         let faults = faults.into_iter().map(|fault| fault.redacted(&checker.mask)).collect();
-        Ok(Checked { faults, interrupts_work: last.interrupts_work })
+        let mut unchecked = Vec::new();
+        for why in
+            std::mem::take(&mut *self.cluster.unchecked.lock()).into_iter().map(|why| why.redacted(&checker.mask))
+        {
+            unchecked.extend(Some(why).filter(|why| !unchecked.contains(why)));
+        }
+        Ok(Checked { faults, runs_afresh: last.runs_afresh, unchecked })
     }
 }
 

@@ -8,6 +8,7 @@ mod trial;
 
 use std::{sync::Arc, time::Duration};
 
+pub use check::Checked;
 pub use effects::Effect;
 use kube::Client;
 pub use needs::Needs;

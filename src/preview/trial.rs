@@ -27,7 +27,7 @@ pub(super) struct Trial {
     /// The last that it reached.
     pub stage: Stage,
     pub faults: Vec<Message>,
-    pub interrupts_work: bool,
+    pub runs_afresh: bool,
     /// The mount paths and the variables' names of its containers.
     pub taken: HashSet<String>,
 }
@@ -37,7 +37,7 @@ fn containers_of(plan: &Plan) -> impl Iterator<Item = &Json> {
 }
 
 impl Previewer {
-    /// It fails only if a source of choices does not answer. What this client may not look at counts as well.
+    /// It fails only if a source of choices does not answer. What this client may not look at is noted as unchecked.
     pub(super) async fn trial(
         &self,
         site: &Site,
@@ -45,11 +45,20 @@ impl Previewer {
         stand_ins: &JsonMap,
         mask: &mut Mask,
     ) -> Result<Trial, Fault> {
-        let plan = match self.plan(site, package, stand_ins, mask).await.map_err(Fault::unless_only_forbidden) {
+        let plan = match self
+            .plan(site, package, stand_ins, mask)
+            .await
+            .map_err(|fault| (fault.clone().unless_only_forbidden(), fault))
+        {
             Ok(plan) => plan,
-            Err(Ok(())) => return Ok(Trial::default()),
-            Err(Err(fault)) if fault.reason() == Reason::SourceUnavailable => return Err(fault.redacted(mask)),
-            Err(Err(fault)) => return Ok(Trial { faults: fault.messages().cloned().collect(), ..Trial::default() }),
+            Err((Ok(()), forbidden)) => {
+                self.cluster.unchecked.lock().extend(forbidden.messages().cloned());
+                return Ok(Trial::default());
+            }
+            Err((Err(fault), _)) if fault.reason() == Reason::SourceUnavailable => return Err(fault.redacted(mask)),
+            Err((Err(fault), _)) => {
+                return Ok(Trial { faults: fault.messages().cloned().collect(), ..Trial::default() });
+            }
         };
         let items =
             containers_of(&plan).flat_map(|it| items_of(&it["volumeMounts"]).iter().chain(items_of(&it["env"])));
@@ -61,13 +70,16 @@ impl Previewer {
         let (steps, outcome) = Box::pin(self.ask_the_server(site, plan)).await;
         // What may pass by itself, such as a kind that is not installed yet or a full quota, is no reason to refuse.
         let lasting = outcome.or_else(Fault::unless_only_forbidden).err().into_iter().flat_map(Fault::into_problems);
-        let lasting = lasting.filter(|it| it.is_stalled && !matches!(it.message.detail, Detail::OverQuota(_)));
+        let (lasting, passing): (Vec<_>, Vec<_>) = lasting.partition(|problem| problem.is_stalled);
+        let unanswered = passing.into_iter().map(|it| it.message).filter(|it| matches!(it.detail, Detail::Text(_)));
+        self.cluster.unchecked.lock().extend(unanswered);
+        let lasting = lasting.into_iter().filter(|it| !matches!(it.message.detail, Detail::OverQuota(_)));
         faults.extend(lasting.map(|problem| problem.message));
         let stage = if steps.is_some() { Stage::DryRun } else { Stage::Diff };
         let steps = steps.unwrap_or_default();
         // A new Site takes a kept claim as it is. A change that asks for less would do nothing.
         faults.extend(steps.iter().filter(|_| site.status.is_some()).filter_map(Step::note));
-        Ok(Trial { stage, faults, interrupts_work: steps.iter().any(Step::interrupts_work), taken })
+        Ok(Trial { stage, faults, runs_afresh: steps.iter().any(Step::runs_afresh), taken })
     }
 
     /// The API server takes a pod that reads a key which its Secret lacks, and that pod never starts.

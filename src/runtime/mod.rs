@@ -25,4 +25,4 @@ pub use store::Store;
 pub use subscriptions::{Subscriptions, Topic};
 pub use supervisor::{Supervisor, Tasks};
 pub use target::Target;
-pub use watch::{Update, until_allowed, watch};
+pub use watch::{Update, WatchState, listed, watch};

@@ -145,6 +145,11 @@ impl RequestError {
             && self.fields().iter().all(|field| field.is_empty() || is_allocated(field))
     }
 
+    /// Whether it may only be that another object has the port, the address or the route.
+    pub fn may_be_taken(&self) -> bool {
+        self.may_pass() || matches!(self, Self::Answered(status) if status.message.starts_with("admission webhook "))
+    }
+
     pub fn detail(&self) -> Detail {
         let first_line = self.to_string().lines().next().unwrap_or_default().to_owned();
         if self.is_immutable() {

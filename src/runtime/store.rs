@@ -22,7 +22,7 @@ use tokio::sync::{Semaphore, watch::Sender};
 use super::{
     objects::Objects,
     requests::{RequestError, delete, timed},
-    watch::{Refusal, Update, until_allowed, version_number, watch},
+    watch::{Refusal, Update, WatchState, version_number, watch},
 };
 use crate::api::{Json, Key, Site, names};
 
@@ -48,14 +48,14 @@ pub struct Store<K> {
     is_local: bool,
     trim: fn(&mut K),
     tables: RwLock<Tables<K>>,
-    synced: Sender<bool>,
+    pub state: Sender<WatchState>,
 }
 
 struct Tables<K> {
     objects: Objects<K>,
     /// The last version that the watch delivered.
     newest: u64,
-    is_listed: bool,
+
     /// What a refresh took in ahead of the watch. It is still news when the watch brings it, unlike our own write.
     unannounced: HashSet<Key>,
 }
@@ -79,13 +79,8 @@ impl<K: Stored> Store<K> {
             label: None,
             is_local: false,
             trim: |_| {},
-            tables: RwLock::new(Tables {
-                objects: Objects::new(|_| None),
-                newest: 0,
-                is_listed: false,
-                unannounced: HashSet::new(),
-            }),
-            synced: Sender::new(false),
+            tables: RwLock::new(Tables { objects: Objects::new(|_| None), newest: 0, unannounced: HashSet::new() }),
+            state: Sender::default(),
         }
     }
 
@@ -155,11 +150,11 @@ impl<K: Stored> Store<K> {
 
     /// Whether its watch has listed the objects, and so has not been refused.
     pub fn is_listed(&self) -> bool {
-        self.tables.read().is_listed
+        *self.state.borrow() == WatchState::Synced
     }
 
     pub async fn synced(&self) {
-        drop(self.synced.subscribe().wait_for(|synced| *synced).await);
+        drop(self.state.subscribe().wait_for(|state| *state == WatchState::Synced).await);
     }
 
     /// Calls `changed` with each object that comes, changes or goes, and with what it was before if it is still there.
@@ -181,11 +176,11 @@ impl<K: Stored> Store<K> {
                 let objects = std::mem::take(&mut listed);
                 let newest = objects.values().map(|object| version(&**object)).max().unwrap_or(0);
                 let mut tables = self.tables.write();
-                (tables.newest, tables.is_listed, tables.unannounced) = (newest, true, HashSet::new());
+                (tables.newest, tables.unannounced) = (newest, HashSet::new());
                 let before = tables.objects.replace(objects.clone());
                 drop(tables);
                 before.values().chain(objects.values()).for_each(|object| changed(object, None));
-                self.synced.send_replace(true);
+                self.state.send_replace(WatchState::Synced);
             }
             Update::Event(Event::Apply(guarded)) => {
                 self.delivered(&Key::of(&guarded), version(&guarded), readable(guarded), &changed);
@@ -193,19 +188,16 @@ impl<K: Stored> Store<K> {
             Update::Event(Event::Delete(guarded)) => {
                 self.delivered(&Key::of(&guarded), version(&guarded), None, &changed);
             }
-            Update::Refused(Refusal::Forbidden(why)) => tracing::error!("{why}"),
-            Update::Refused(Refusal::NotServed(_)) => tracing::error!(
-                "the cluster does not serve {}; run: gsp crds | kubectl apply --server-side -f -",
-                K::kind(&())
-            ),
+            Update::Refused(Refusal::NotServed(_)) => {
+                let cure = format!(
+                    "the cluster does not serve {}; run: gsp crds | kubectl apply --server-side -f -",
+                    K::kind(&())
+                );
+                self.state.send_replace(WatchState::Refused(Refusal::NotServed(cure)));
+            }
+            Update::Refused(refusal) => drop(self.state.send_replace(WatchState::Refused(refusal))),
         })
         .await;
-    }
-
-    /// As `watch`, for a kind that the operator can do without. While it may not list it, the store is empty.
-    pub async fn watch_if_allowed(&self, prober: Client, changed: impl Fn(&K, Option<&K>)) {
-        until_allowed::<K>(prober, || _ = self.synced.send_replace(true)).await;
-        self.watch(changed).await;
     }
 
     fn delivered(&self, key: &Key, delivered: u64, object: Option<Arc<K>>, changed: impl Fn(&K, Option<&K>)) {

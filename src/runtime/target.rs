@@ -83,8 +83,12 @@ impl<'a> Target<'a> {
     }
 
     pub async fn merge(&self, patch: &Json) -> Result<(), RequestError> {
+        self.merged::<IgnoredAny>(patch).await.map(drop)
+    }
+
+    pub async fn merged<T: DeserializeOwned>(&self, patch: &Json) -> Result<T, RequestError> {
         let parameters = PatchParams { field_manager: Some(names::MANAGER.into()), ..PatchParams::default() };
-        self.send::<IgnoredAny>(self.collection.patch(self.name, &parameters, &Patch::Merge(patch))).await.map(drop)
+        self.send(self.collection.patch(self.name, &parameters, &Patch::Merge(patch))).await
     }
 
     /// Succeeds too when the object with this UID has already gone.

@@ -10,7 +10,6 @@ use kube::{
 use serde::de::DeserializeOwned;
 use tokio::sync::watch::Sender;
 
-use super::requests::timed;
 use crate::api::Key;
 
 /// Whole objects are parsed a page at a time, so this sets the peak of memory at start.
@@ -41,22 +40,14 @@ pub enum WatchState {
     Refused(Refusal),
 }
 
-/// Returns once the kind may be listed. An older release's RBAC and CRDs lack some kinds, and the operator then does without
-/// them. That is no fault, so `prober` is not metered.
-pub async fn until_allowed<K>(prober: kube::Client, on_refusal: impl Fn())
-where
-    K: Resource<DynamicType = ()> + Clone + DeserializeOwned + Debug,
-{
-    let (api, one) = (Api::<K>::all(prober), kube::api::ListParams::default().limit(1));
-    for tries in 0_u64.. {
-        if !timed(api.list_metadata(&one)).await.is_err_and(|error| matches!(error.code(), Some(403 | 404))) {
-            return;
+impl WatchState {
+    /// Why what the watch has brought cannot be relied on.
+    pub fn doubt(&self) -> Option<String> {
+        match self {
+            Self::Synced => None,
+            Self::Listing => Some("the caches are not filled yet".to_owned()),
+            Self::Refused(Refusal::Forbidden(why) | Refusal::NotServed(why)) => Some(why.clone()),
         }
-        if tries == 0 {
-            tracing::warn!(kind = %K::kind(&()), "the operator cannot list this kind, and does without; upgrade its RBAC and CRDs");
-        }
-        on_refusal();
-        tokio::time::sleep(Duration::from_secs(30)).await;
     }
 }
 

@@ -85,10 +85,10 @@ pub async fn choices(project: &Project, parameter: &Parameter) -> Result<Vec<Cho
     Ok(names.into_iter().map(|name| Choice::new(shown(&name), name)).collect())
 }
 
-/// A form offers neither the volume that holds every member's home, nor a Secret that goes when its Site is edited.
+/// A form offers neither the volume that holds every member's home, nor what the operator keeps for a Site.
 fn is_offered(parameter: &Parameter, name: &str) -> bool {
     let may_be_claim = matches!(parameter.source(), Some(Source::Claims | Source::Objects));
-    !(names::is_values_secret(name) || (may_be_claim && name == names::PROJECT_CLAIM))
+    !(names::is_internal(name) || (may_be_claim && name == names::PROJECT_CLAIM))
 }
 
 async fn sites(project: &Project, selector: &str) -> Result<Vec<Arc<Site>>, Unlisted> {

@@ -232,3 +232,27 @@ fn scaled_replicas_stay_while_autoscalers_cannot_be_listed() {
     project.ready("scaled");
     assert_eq!(["scaled", "plain"].map(|name| project.get("Deployment", name)["spec"]["replicas"].clone()), [3, 2]);
 }
+
+#[test]
+fn a_renamed_service_gets_its_node_port_and_one_that_is_refused_costs_the_old_one_nothing() {
+    let project = Project::new();
+    let service = |port: u16| json!({"spec": {"type": "NodePort", "ports": [{"port": 80, "nodePort": port}]}});
+    project.apply("Service", "theirs", service(30072));
+    let ports = "spec: {type: NodePort, ports: [{port: 80, nodePort: {{ port }} }]}";
+    project.publish(
+        "name: {}, port: {type: number}",
+        &(config_map("m", "{{ name }}") + &object("Service", "{{ name }}", ports)),
+    );
+    project.site("a", json!({"name": "old", "port": 30071}));
+    project.ready("a");
+    project.site("a", json!({"name": "new", "port": 30072}));
+    project.expect("a", "ApplyFailed", true, "already allocated");
+    project.get("Service", "old");
+
+    project.site("a", json!({"name": "new", "port": 30071}));
+    project.ready("a");
+    assert_eq!(
+        (&project.get("Service", "new")["spec"]["ports"][0]["nodePort"], project.find("Service", "old")),
+        (&json!(30071), None)
+    );
+}

@@ -178,3 +178,32 @@ fn a_person_at_work_keeps_a_site_running() {
     assert_eq!(lab.stopped(), ["left"]);
     lab.measure_until("used", |status| status["stoppedBy"] == "Idle");
 }
+
+#[test]
+fn a_site_that_cannot_start_is_idle_and_one_that_waits_or_is_in_use_is_not() {
+    let lab = Lab { project: Project::alone(), cores: vec![("database", "1m"), ("app", "900m"), ("quiet", "1m")] };
+    let project = &lab.project;
+    let uses = format!("uses: {{label: site_list, description: [allowed_values: [{}]], default: ''}}", project.name);
+    project.publish(&uses, &object("Pod", "{{ site_name }}", &format!("spec: {{ {} }}", pod_spec(""))));
+    for (site, values) in [("database", json!({})), ("app", json!({"uses": "database"})), ("quiet", json!({}))] {
+        project.site(site, values);
+        project.ready(site);
+    }
+    project.site("no-image", json!({}));
+    project.set_container(
+        |pod| pod["metadata"]["name"] == "no-image",
+        &json!({"waiting": {"reason": "ImagePullBackOff"}}),
+    );
+    project.site("no-node", json!({}));
+    project.wait("Pod", "no-node", |_| true);
+    project.find_no_node("no-node", "0/1 nodes are available: 1 Insufficient nvidia.com/gpu.");
+    lab.serve_pod_metrics();
+
+    project.set_policy(json!({"idle": {"after": "6s"}}));
+    for site in ["quiet", "no-image"] {
+        lab.measure_until(site, |status| status["stoppedBy"] == "Idle");
+    }
+    assert_eq!(lab.stopped(), ["no-image", "quiet"]);
+    project.as_project_admin("gsp stop app");
+    lab.measure_until("database", |status| status["stoppedBy"] == "Idle");
+}

@@ -199,3 +199,37 @@ fn no_site_starts_below_the_minimum_version_and_running_ones_are_left_alone() {
     project.expect("a", "TemplateNotAllowed", true, "version 1 is older than 2");
     expect_to_stay(&project, "1111112-");
 }
+
+#[test]
+fn a_running_site_with_an_owner_waits_for_its_press_unless_the_template_asks() {
+    let project = Project::new();
+    let ada = project.person("ada", "gsp-member");
+    let files =
+        || project.files("", &deployment("{{ site_name }}", "1", &format!("args: [v{}]", project.next_version())));
+    project.publish_spec(&json!({"files": files()}));
+    for name in ["hers", "other"] {
+        project.site_of(&ada.name, name, json!({}));
+        project.ready(name);
+    }
+    project.site("projects", json!({}));
+    project.ready("projects");
+    let before = project.get("Deployment", "hers")["spec"].take();
+
+    let second = files();
+    project.publish_spec(&json!({"files": second, "rollout": {"maxUnavailable": 1}}));
+    let template = project.wait("GspTemplate", &project.name, |template| {
+        project.run_pods();
+        template["status"]["sites"] == json!({"total": 3, "ready": 3, "updated": 1, "deferred": 2, "heldBack": 0})
+    });
+    assert_eq!((&template["status"]["rollout"], &project.get("Deployment", "hers")["spec"]), (&Value::Null, &before));
+    assert_has(&ada.page("/sites/hers").is(200).text, "Restart on version 2");
+
+    let press = || ada.submit("/sites/hers", &[("action", "update"), ("restarted", ""), ("warned", "on")]).is(303);
+    std::thread::scope(|threads| drop([(); 4].map(|()| threads.spawn(press))));
+    project.wait("Site", "hers", |site| site["status"]["templateVersion"] == "2");
+    project.ready("hers");
+    assert_eq!(project.get("Deployment", "hers")["metadata"]["generation"], 2, "four presses at once restart it once");
+
+    project.publish_spec(&json!({"files": second, "rollout": {"restartOwnedSites": true}}));
+    project.wait("Site", "other", |site| site["status"]["templateVersion"] == "2");
+}

@@ -12,7 +12,7 @@ fn running(project: &Project, policy: Value) -> Value {
     project.publish("", &deployment("{{ site_name }}", "1", ""));
     project.set_policy(policy);
     project.site_of("ada", "a", json!({}));
-    project.wait("Site", "a", |site| site["status"]["startTime"].is_string())
+    project.ready("a")
 }
 
 /// Brings the end of the run near, which its member could not do.
@@ -26,7 +26,7 @@ fn hasten(project: &Project) {
 fn a_run_ends_on_time_with_a_warning_and_one_command_starts_another() {
     let project = Project::new();
     let status = running(&project, json!({"maxRunTime": "4s"}))["status"].take();
-    assert_eq!(time(&status["nextStopTime"]).duration_since(time(&status["startTime"])).as_secs(), 4);
+    assert_eq!(time(&status["nextStopTime"]).duration_since(time(&status["clocks"]["runLimit"]["since"])).as_secs(), 4);
     project.expect_event("StopsSoon", "by the limit on its run time; save your work");
     let site = project.stopped_by("a", "MaxRunTime");
     assert_eq!((&condition(&site, "Ready")["status"], &site["metadata"]["generation"]), (&json!("True"), &json!(1)));
@@ -40,10 +40,13 @@ fn a_run_ends_on_time_with_a_warning_and_one_command_starts_another() {
     project.wait_until_idle();
     assert_eq!(project.get("Deployment", "a")["spec"]["replicas"], 0);
     ada.submit("/sites/a", &[("state", "Running")]).is(303);
-    project.wait("Site", "a", |site| site["status"]["nextStopBy"] == "MaxRunTime");
+    project.wait("Site", "a", |site| {
+        project.run_pods();
+        site["status"]["nextStopBy"] == "MaxRunTime"
+    });
     assert!(project.ready("a")["status"]["stoppedBy"].is_null());
-    assert_has(&project.as_member("gsp list"), "h (MaxRunTime)");
-    assert_has(&ada.page("?whose=all").is(200).text, "in 7 hours</time>, by the limit on its run time");
+    assert_has(&project.as_member("gsp list"), "in 7h59m (MaxRunTime)");
+    assert_has(&ada.page("?whose=all").is(200).text, "in 7 h 59 min</time>, by the limit on its run time");
     assert_eq!(ada.get("/sites/a").json(200)["nextStopBy"], "MaxRunTime");
 }
 

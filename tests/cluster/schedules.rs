@@ -81,3 +81,19 @@ fn a_scheduled_start_does_not_retry_failed_work_and_a_members_does() {
     project.as_project_admin("gsp start a");
     project.wait("Job", "j", |job| uid(job) != uid(&failed));
 }
+
+#[test]
+fn stop_lasts_until_the_next_start_and_a_hold_overrides_the_schedule() {
+    let project = Project::new();
+    project.publish("", &deployment("d", "1", ""));
+    project.site_with("a", json!({"owner": {"username": "ada"}, "schedule": hours(-2, 2)}));
+    project.ready("a");
+    assert_has(&project.as_member("gsp stop a"), "until its next scheduled start");
+    let site = project.stopped_by("a", "Request");
+    assert!(site["spec"]["state"] == "Running" && site["status"]["nextStartTime"].is_string(), "{site}");
+    project.as_member("gsp start a");
+    project.wait("Deployment", "d", |deployment| deployment["spec"]["replicas"] == 1);
+    project.as_member("gsp stop a --hold");
+    let site = project.stopped_by("a", "Request");
+    assert!(site["spec"]["state"] == "Stopped" && site["status"]["nextStartTime"].is_null(), "{site}");
+}

@@ -168,3 +168,57 @@ fn a_start_retries_a_failed_job_that_was_removed_only_after_what_it_depends_on()
     project.as_project_admin("gsp start a");
     project.expect("a", "Progressing", false, "Job/j waits for Deployment/d");
 }
+
+#[test]
+fn an_edit_to_the_platform_neither_ends_a_run_nor_repeats_one() {
+    let project = Project::alone();
+    project.apply(
+        "GspFlavor",
+        "f",
+        json!({"spec": {"public": true, "resources": {"cpu": 1, "memory": "1Gi", "gpu": 1}}}),
+    );
+    let work = |more| annotated("Job", "{{ site_name }}", RECREATE, &job_spec(more, "flavor: {{ f }}"));
+    project.publish(
+        "f: {label: public_flavor}, ttl: {type: number, default: 999}",
+        &work("ttlSecondsAfterFinished: {{ ttl }},"),
+    );
+    for (name, ttl) in [("done", 999), ("removed", 0)] {
+        project.site(name, json!({"f": "f", "ttl": ttl}));
+        project.end_pod("Succeeded");
+        project.in_phase(name, "Completed");
+    }
+    project.site("running", json!({"f": "f"}));
+    project.wait("Site", "running", |site| {
+        project.run_pods();
+        site["status"]["phase"] == "Running"
+    });
+    let jobs = || project.list("Job").iter().map(|job| uid(job).to_owned()).collect::<Vec<_>>();
+    project.wait_gone("Job", "removed");
+    let before = jobs();
+
+    project.set_platform(&json!({"gpu": {"resource": "amd.com/gpu"}}));
+    project.expect("running", "Progressing", false, "Job/running: it stays as it began");
+    project.wait_until_idle();
+    assert_eq!(jobs(), before);
+    project.as_project_admin("gsp restart done");
+    project.wait("Job", "done", |job| {
+        job["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"]["amd.com/gpu"] == "1"
+    });
+}
+
+#[test]
+fn a_new_run_waits_for_the_pods_of_the_last() {
+    let project = Project::new();
+    project.publish("note: {default: a}", &annotated("Job", "j", RECREATE, &job_spec("", "args: [\"{{ note }}\"]")));
+    project.site("a", json!({}));
+    for change in ["gsp restart a", r#"kubectl patch site a --type merge -p '{"spec": {"parameters": {"note": "b"}}}'"#]
+    {
+        let pod = project.only_pod();
+        project.place_pods();
+        project.shell(change).ok();
+        project.expect("a", "Progressing", false, &format!("Job/j waits for pod {pod} of its last run"));
+        assert_eq!(project.find("Job", "j"), None);
+        project.let_go(&pod);
+        project.wait("Job", "j", |_| true);
+    }
+}

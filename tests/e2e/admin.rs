@@ -127,3 +127,21 @@ pub fn site(name: &str, mut parameters: Value) -> Value {
 pub fn fetch(site: &str) -> String {
     format!("kubectl get --raw /api/v1/namespaces/team-a/services/{site}:80/proxy/")
 }
+
+pub const UNCORDON: &str = "kubectl get nodes -o name | xargs kubectl uncordon";
+
+/// No node takes a new pod until this is dropped.
+pub struct Cordon<'a>(&'a Admin);
+
+impl<'a> Cordon<'a> {
+    pub fn new(admin: &'a Admin) -> Self {
+        admin.run("kubectl get nodes -o name | xargs kubectl cordon");
+        Self(admin)
+    }
+}
+
+impl Drop for Cordon<'_> {
+    fn drop(&mut self) {
+        self.0.try_run(UNCORDON);
+    }
+}

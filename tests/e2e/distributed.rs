@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::{
-    admin::{Admin, values},
+    admin::{Admin, Cordon, values},
     harness::{assert_has, json, within},
     member::Member,
 };
@@ -27,8 +27,12 @@ for example in training ray-job; do
 done
 write() { kubectl -n team-a exec -i prepare -- busybox sh -c "busybox mkdir -p /data/team-a/shared; busybox cat >/data/team-a/shared/$1"; }
 write train.py <<END
-import torch, torch.distributed as dist
+import os, time, torch, torch.distributed as dist
 dist.init_process_group("gloo")
+print("past the checkpoint" if os.path.exists("/project/drained") else "before the drain", flush=True)
+while not os.path.exists("/project/drained"):
+    dist.barrier()
+    time.sleep(0.2)
 total = torch.tensor([dist.get_rank() + 20.5])
 dist.all_reduce(total)
 print("the sum is", int(total))
@@ -72,8 +76,19 @@ fn a_members_training_and_ray_job_run_and_are_closed_to_others() {
     ada.0.run(PREPARE);
 
     ada.gsp("create training finetune --no-wait --set script=train.py --set flavor=worker --set workers=2");
+    prints(&ada.0, "job-name=finetune,batch.kubernetes.io/job-completion-index=1", "before the drain");
+    ada.sees("finetune", "phase:Running");
+    let cordon = Cordon::new(&ada.0);
+    ada.0.run(
+        "kubectl get nodes -o name | xargs kubectl drain --pod-selector batch.kubernetes.io/job-completion-index=1",
+    );
+    ada.sees("finetune", "were unschedulable");
+    assert_has(&ada.gsp("status finetune"), "as when its node is drained");
+    assert_has(&ada.0.run("gsp logs finetune -n team-a"), "before the drain");
+    ada.0.run("kubectl -n team-a exec prepare -- busybox touch /data/team-a/shared/drained");
+    drop(cordon);
     prints(&ada.0, "job-name=finetune", "the sum is 42");
-    ada.sees("finetune", "Completed");
+    ada.sees("finetune", "phase:Completed");
 
     ada.gsp("create ray-job sweep --no-wait --set script=tune.py --set flavor=worker --set workers=1");
     prints(&ada.0, "job-name=sweep", "the worker says 42");

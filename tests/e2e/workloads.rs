@@ -1,6 +1,10 @@
 //! Jobs, Pods and a database on a real node, run by a member who holds only `gsp-member`, under a quota.
 
-use crate::{harness::assert_has, member::Member};
+use crate::{
+    admin::{Cordon, UNCORDON, registry},
+    harness::{assert_has, json},
+    member::Member,
+};
 
 /// A volume that the database's claim binds to, on a folder that any user may write.
 const DATABASE: &str = r#"
@@ -30,6 +34,28 @@ END
 kubectl -n team-a wait pod/prepare --for jsonpath='{.status.phase}'=Succeeded --timeout 90s
 gsp pack postgres | tee good.yaml | kubectl apply -f -
 kubectl wait --for=condition=Ready gsptemplate/postgres
+"#;
+
+/// It is killed for memory once in each pod, and then runs well.
+const SERVER: &str = r#"
+resources:
+  - apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: "{{ site_name }}"}
+    spec:
+      progressDeadlineSeconds: 5
+      selector: {matchLabels: {app: server}}
+      template:
+        metadata: {labels: {app: server}}
+        spec:
+          terminationGracePeriodSeconds: 1
+          volumes: [{name: state, emptyDir: {}}]
+          containers:
+            - name: main
+              image: REGISTRY/busybox:e2e
+              args: [sh, -c, "busybox sleep 5; busybox mkdir /state/once || exec busybox sleep 3600; echo about to overeat; exec busybox tail /dev/zero"]
+              resources: {limits: {memory: 32Mi}}
+              volumeMounts: [{name: state, mountPath: /state}]
 "#;
 
 #[test]
@@ -96,14 +122,49 @@ fn a_databases_rows_survive_a_stop_a_bad_version_a_revert_and_a_new_site() {
     ada.gsp("start orders");
     has_its_rows();
 
-    ada.0.run("sed 's/version: 1.1.0/version: 1.2.0/; s/postgres:17/postgres:typo/' good.yaml | kubectl apply -f -");
-    ada.sees("orders", "failedVersion:1.2.0");
+    ada.0.run("sed 's/version: 1.2.0/version: 1.3.0/; s/postgres:17/postgres:typo/' good.yaml | kubectl apply -f -");
+    ada.sees("orders", "availableVersion:1.3.0");
+    has_its_rows();
+    ada.gsp("restart orders");
+    ada.sees("orders", "failedVersion:1.3.0");
     ada.0.run("kubectl apply -f good.yaml");
     has_its_rows();
 
     ada.0.run(
         "kubectl --as ada -n team-a delete site orders; kubectl -n team-a wait --for=delete pod/orders-0 --timeout 60s",
     );
-    create();
+    assert_has(&ada.gsp("create postgres orders --timeout 120"), ".svc/shop");
     has_its_rows();
+}
+
+#[test]
+fn a_memory_kill_and_a_long_wait_for_a_node_are_told_as_they_are() {
+    let ada = Member::new();
+    let metadata = "version: 1\ncontainer_type: docker\nresource_definitions: []";
+    let files = json!({"metadata.yaml": metadata, "site.yaml": SERVER.replace("REGISTRY", &registry())});
+    let template = json!({"apiVersion": "gsp.io/v1alpha1", "kind": "GspTemplate", "metadata": {"name": "server"}, "spec": {"files": files}});
+    ada.0.write("server.json", &template);
+    ada.0.run("kubectl apply -f server.json; kubectl wait --for=condition=Ready gsptemplate/server");
+    let _cordon = Cordon::new(&ada.0);
+    ada.gsp("create server app --no-wait");
+    ada.0.wait("kubectl -n team-a get deployment app -o jsonpath='{.status}'", "ProgressDeadlineExceeded");
+    ada.sees("app", "were unschedulable");
+    let status = ada.gsp("status app");
+    assert!(status.contains("and then starts by itself") && status.contains("Initializing"), "{status}");
+
+    ada.0.run(UNCORDON);
+    ada.sees("app", "cause:OutOfMemory");
+    ada.sees("app", "phase:Ready");
+    let status = ada.gsp("status app");
+    assert!(
+        status.contains("It is running.") && status.contains("too much memory") && status.contains("change its size"),
+        "{status}"
+    );
+
+    ada.0.wait("kubectl -n team-a get secrets -o name", "app.gsp-log");
+    ada.gsp("stop app");
+    ada.sees("app", "phase:Stopped");
+    assert_has(&ada.0.run("gsp logs app -n team-a"), "about to overeat");
+    ada.gsp("start app");
+    ada.0.run("kubectl -n team-a wait --for=delete secret/app.gsp-log");
 }

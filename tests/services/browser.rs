@@ -91,7 +91,19 @@ impl Browser {
         self.click(selector);
         let new =
             eventually(|| tabs().into_iter().find(|tab| !before.contains(tab)).ok_or("no tab was opened".to_owned()));
-        self.post("/window", &json!({"handle": new})).unwrap();
+        self.switch_to(&new);
+    }
+
+    /// Goes to a new tab, and returns the one that it was in.
+    pub fn open_tab(&self, url: &str) -> Value {
+        let before = fetch("GET", &format!("{}/window", self.session), &[], String::new()).json(200)["value"].take();
+        self.switch_to(&self.post("/window/new", &json!({})).unwrap()["handle"]);
+        self.open(url);
+        before
+    }
+
+    pub fn switch_to(&self, tab: &Value) {
+        self.post("/window", &json!({"handle": tab})).unwrap();
     }
 
     /// From the portal's sign-in page, or the provider's.
@@ -192,7 +204,7 @@ impl Browser {
               addEventListener('keyup', ({ target }) => getComputedStyle(target).outlineStyle === 'none' || missed.delete(target));
               document.querySelector('.skip').focus();
               missed.delete(document.activeElement);
-              return missed.size + 3 * document.querySelectorAll('[type=date]').length;
+              return missed.size + 3 * document.querySelectorAll('[type=date], [type=time]').length;
             })()",
         );
         self.press(&TAB.repeat(usize::try_from(count.unwrap().as_u64().unwrap()).unwrap()));

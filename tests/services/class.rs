@@ -27,14 +27,35 @@ fn a_member_opens_on_their_own_and_a_teacher_finds_stops_and_starts_a_selection(
     ada.submit("?whose=all", &[("all", "on"), ("state", "Stopped"), ("warned", "on")]).is(403);
     drop(browser);
 
-    let (browser, _) = signed_in(&grace);
+    let (browser, home) = signed_in(&grace);
     browser.expect("h1", "Everyone's Sites");
     browser.expect("#range", "1 to 25 of 60");
     look_every_way(&browser, "class");
     browser.be(375, "light");
     browser.expect_that("document.documentElement.scrollHeight < 2500", true);
+    browser.click("#tick-lab-02");
     browser.click("#next");
-    browser.expect(".sites", "lab-49");
+    browser.click("#tick-lab-49");
+    browser.type_in("#search", "lab-3");
+    browser.expect_that(ROWS, 10);
+    browser.expect("#ticked", "2 ticked");
+    browser.click("#stop");
+    browser.expect("#chosen", "lab-02, lab-49");
+    browser.click("#confirm");
+    browser.expect("h1", "Everyone's Sites");
+    browser.back();
+    browser.expect("h1", "Everyone's Sites");
+    browser.open(&format!("{home}?page=abc"));
+    browser.click("#all");
+    browser.type_in("#search", "lab");
+    browser.expect_that("all.checked || ticked.textContent", "");
+    project.site_of(&grace.name, "own", json!({}));
+    browser.open(&format!("{home}?whose=all&state=idle"));
+    browser.click("#all");
+    browser.click("#start");
+    browser.click("#confirm");
+    browser.expect("h1", "Everyone's Sites");
+    browser.open(&format!("{home}?whose=all"));
     browser.type_in("#search", "lab-1");
     browser.expect_that(ROWS, 10);
     browser.send_keys("#all", &format!(" {TAB}{TAB}{ENTER}"));
@@ -61,8 +82,12 @@ fn a_member_opens_on_their_own_and_a_teacher_finds_stops_and_starts_a_selection(
 fn kept_data_is_listed_reused_at_its_size_and_removed() {
     let (project, ada) = campus();
     let (browser, home) = signed_in(&ada);
-    ada.call("POST", "/sites", &json!({"name": "orders", "solution": "postgres", "parameters": {"storage_gib": 20}}))
-        .is(201);
+    ada.call(
+        "POST",
+        "/sites",
+        &json!({"name": "orders", "solution": "postgres", "parameters": {"storage_gib": 20, "database": "accounts"}}),
+    )
+    .is(201);
     project.ready("orders");
     let data = || {
         [project.get("PersistentVolumeClaim", "orders-data"), project.get("Secret", "orders-gsp-generated")]
@@ -80,7 +105,8 @@ fn kept_data_is_listed_reused_at_its_size_and_removed() {
     browser.click(".reuse");
     browser.expect("#name-notes", "takes the kept data back");
     browser.click("#save");
-    browser.expect_while("#progress", "it keeps its 20Gi", || project.run_pods());
+    browser.expect_while("aside", "/accounts", || project.run_pods());
+    assert_eq!(project.get("Site", "orders")["spec"]["parameters"], json!({"database": "accounts", "storage_gib": 20}));
     assert_eq!((&project.ready("orders")["status"]["phase"], data()), (&json!("Ready"), before));
 
     delete();

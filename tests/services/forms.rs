@@ -3,7 +3,7 @@
 use crate::{
     browser::{Browser, ENTER},
     harness::{manifests::*, *},
-    portal::{campus, signed_in},
+    portal::{campus, signed_in, signed_in_at},
 };
 
 const PARAMETERS: &str = "size: {type: number, default: 10, constraints: [range: {min: 1, max: 500}]}, note: {default: plain}, \
@@ -73,20 +73,113 @@ fn only_what_the_person_changed_is_changed() {
 }
 
 #[test]
-fn the_copied_yaml_is_what_is_on_screen_with_a_secret_to_fill_in() {
+fn the_copied_yaml_works_for_its_member_or_the_button_says_why_not() {
     let (project, ada) = published();
     let (browser, home) = signed_in(&ada);
+    let copy_and_apply = || {
+        browser.click("#copy");
+        browser.expect("#copy", "Copied");
+        project.shell_with_token(&ada.token, &format!("kubectl apply -f - <<'END'\n{}\nEND", browser.clipboard())).ok();
+    };
     browser.open(&format!("{home}/catalog/{}", project.name));
     browser.type_in("#name", "a");
-    browser.type_in("#field-password", "hunter22");
-    browser.type_in("#field-size", "200");
+    browser.type_in("#field-size", "900");
     browser.click("#copy");
-    browser.expect("#copy", "Copied");
-    let yaml = browser.clipboard();
-    assert!(!yaml.contains("hunter22"), "{yaml}");
-    project.shell(&format!("kubectl apply -f - <<'END'\n{yaml}\nEND")).ok();
-    project.ready("a");
-    assert_eq!(project.get("ConfigMap", "a")["data"]["key"], "200 plain ");
+    browser.expect("#uncopied", "These values would be refused");
+    browser.expect("#copy", "Not copied");
+    browser.type_in("#field-size", "200");
+    copy_and_apply();
+    project.wait("ConfigMap", "a", |map| map["data"]["key"] == "200 plain ");
+
+    browser.open(&format!("{home}/sites/a/edit"));
+    browser.type_in("#field-env .row input", "A\u{E004}hunter22");
+    browser.expect("#uncopied", "A hidden value cannot go in YAML");
+    browser.expect_that("copy.disabled", true);
+    browser.click("#save");
+    browser.click("#edit");
+    browser.type_in("#field-size", "300");
+    copy_and_apply();
+    project.wait("ConfigMap", "a", |map| map["data"]["key"] == "300 plain A=hunter22;");
+}
+
+#[test]
+fn a_draft_says_what_it_holds_outlasts_a_lost_save_and_ends_with_the_sign_in() {
+    let (project, ada) = published();
+    let portal = portal::Replica::start("");
+    project.site_of(&ada.name, "a", json!({}));
+    let (browser, home) = signed_in_at(&portal.url, &ada);
+    let edit = || browser.open(&format!("{home}/sites/a/edit"));
+    edit();
+    browser.type_in("#field-password", "abandoned");
+    browser.click("nav a");
+    browser.expect("h1", "My Sites");
+    edit();
+    browser.expect("#restored", "password");
+    browser.look("form-draft");
+    browser.click("#drop-draft");
+    browser.expect_that("!document.getElementById('restored')", true);
+    value_of(&browser, "#field-password", "");
+
+    // The press leaves the form, and never arrives.
+    browser.type_in("#field-password", "hunter22");
+    browser.evaluate("document.getElementById('site-form').dispatchEvent(new Event('submit'))").unwrap();
+    browser.open(&format!("{home}/sites/a"));
+    edit();
+    value_of(&browser, "#field-password", "hunter22");
+
+    let first = browser.open_tab(&home);
+    browser.click("#sign-out");
+    browser.expect("main", "Access token");
+    browser.switch_to(&first);
+    browser.expect_that(
+        "JSON.stringify(sessionStorage).includes('hunter22') || !!document.getElementById('field-password')",
+        false,
+    );
+
+    let (browser, home) = signed_in_at(&portal.url, &ada);
+    browser.open(&format!("{home}/sites/a/edit"));
+    portal.shell("halt portal");
+    browser.type_in("#field-size", "20");
+    browser.expect("#estimate", "cannot be updated");
+    browser.expect_that("verdict.checkVisibility()", false);
+}
+
+#[test]
+fn a_databases_form_knows_the_storage_quota_whole_numbers_and_what_cannot_change() {
+    let (project, ada) = campus();
+    project.apply("ResourceQuota", "disk", json!({"spec": {"hard": {"requests.storage": "200Gi"}}}));
+    project.wait("ResourceQuota", "disk", |quota| quota["status"]["used"].is_object());
+    let (browser, home) = signed_in(&ada);
+    browser.open(&format!("{home}/catalog?q=pytorch"));
+    browser.expect("#results", "Distributed training");
+    browser.open(&format!("{home}/catalog/training"));
+    browser.type_in("#field-workers", &format!("2.5{ENTER}"));
+    browser.expect("#notes-workers", "This must be a whole number.");
+
+    browser.open(&format!("{home}/catalog/postgres"));
+    browser.type_in("#name", "orders");
+    browser.type_in("#field-storage_gib", "400");
+    browser.expect("#estimate", "Storage\t400 GiB\t200 GiB");
+    browser.expect("#verdict", "would refuse it");
+    browser.type_in("#field-storage_gib", "150");
+    browser.type_in("#field-max_connections", &format!("10.5{ENTER}"));
+    browser.expect("#notes-max_connections", "This must be a whole number.");
+    browser.type_in("#field-max_connections", &format!("50{ENTER}"));
+    browser.expect_while("#phase", "Ready", || project.run_pods());
+    project.wait("ResourceQuota", "disk", |quota| quota["status"]["used"]["requests.storage"] == "150Gi");
+
+    browser.click("#edit");
+    browser.expect("#verdict", "There is room for it now.");
+    browser.expect_that("['database', 'login'].every((it) => document.getElementById('field-' + it).readOnly)", true);
+    browser.look("form-immutable");
+
+    browser.open(&format!("{home}/catalog/sql-browser"));
+    browser.type_in("#name", "browser");
+    browser.click("#field-database [value=orders]");
+    browser.expect("#verdict", "There is room for it now.");
+    project.delete("Site", "orders");
+    browser.click("#save");
+    browser.expect("#notes-database", "there is no Site");
 }
 
 #[test]
@@ -183,7 +276,8 @@ fn the_estimate_is_the_operators_verdict() {
     browser.expect("#verdict", "It would never start at this size.");
     project.site("queued", json!({"n": 2, "script": "a.py"}));
     project.in_phase("queued", "Queueing");
-    browser.expect_while("#verdict", "older Sites are waiting for limits.cpu", || browser.type_in("#field-n", "1"));
+    browser
+        .expect_while("#verdict", "CPU cores, at most: older Sites are waiting", || browser.type_in("#field-n", "1"));
     project.site("youngest", json!({"n": 1, "script": "a.py"}));
     project.expect("youngest", "QuotaExceeded", false, "older Sites are waiting for limits.cpu");
     browser.be(375, "light");

@@ -1,5 +1,7 @@
 //! A press acts once, on the Site that was shown, and warns before work is lost. Every page has a way on.
 
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
+
 use crate::{
     browser::ENTER,
     harness::{manifests::*, portal::*, *},
@@ -84,6 +86,49 @@ fn saving_stopping_or_deleting_a_running_training_asks_first() {
     browser.click("#stop");
     browser.click("#confirm");
     browser.expect("#phase", "Stopped");
+
+    browser.click("#start");
+    project.end_pod("Succeeded");
+    browser.expect("#phase", "Completed");
+    browser.click("#edit");
+    browser.type_in("#field-note", &format!("c{ENTER}"));
+    browser.expect("#trouble", "may overwrite what that run wrote");
+}
+
+#[test]
+fn a_schedule_is_shown_and_edited_and_a_stop_is_announced_on_every_page() {
+    let (project, ada) = published(&deployment("{{ site_name }}", "1", ""));
+    project.site_of(&ada.name, "a", json!({}));
+    project.ready("a");
+    let (browser, home) = signed_in(&ada);
+    let set = |field: &str, minutes: i64| {
+        let time = (Timestamp::now() + SignedDuration::from_mins(minutes)).strftime("%H:%M").to_string();
+        browser.evaluate(&format!("document.getElementById('{field}').value = '{time}'")).unwrap();
+        time
+    };
+    browser.open(&format!("{home}/sites/a"));
+    browser.click("#edit-schedule");
+    browser.type_in("#zone", "Etc/UTC");
+    set("start-time", 60);
+    set("stop-time", -60);
+    browser.click("#save");
+    browser.expect("#trouble", "it stops at once");
+    browser.look("schedule");
+    let start = set("start-time", -60);
+    set("stop-time", 10);
+    browser.click("#save");
+    browser.expect("#schedule", &format!("{start} · every day"));
+    browser.expect("#progress h2", "It will be stopped soon");
+    browser.look("site-stops-soon");
+
+    browser.open(&format!("{home}/usage?since=2027-02-01&until=2027-01-01"));
+    browser.expect("#trouble", "This is the month so far.");
+    browser.expect("#warnings", "a stops in ");
+    browser.expect_that("document.title.includes('Stops soon')", true);
+    browser.click("#warnings a");
+    browser.click("#stop");
+    browser.expect("#timing", "Starts in 22 h");
+    assert_eq!(project.get("Site", "a")["spec"]["state"], "Running");
 }
 
 #[test]

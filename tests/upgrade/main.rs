@@ -31,7 +31,7 @@ const KINDS: &str = "deployments,replicasets,statefulsets,jobs,pods,services,sec
 #[test]
 fn an_upgrade_changes_nothing_and_every_site_carries_on() {
     // In this order, since a chart is never downgraded.
-    for (release, upgrades_chart) in [(LAST, false), (LAST, true), (FIRST, true)] {
+    for release in [LAST, FIRST] {
         let project = Project::alone();
         run(&mut operator::FIRST.script_for(&format!("{release}/gsp"), "start"), "").ok();
         let kept = populate(&project, release);
@@ -40,16 +40,18 @@ fn an_upgrade_changes_nothing_and_every_site_carries_on() {
         assert_has(&audit, &format!("those of the Site's owner  # {0}/asleep, {0}/lab", project.name));
         let requests = operator::requests(&format!("/namespaces/{}/", project.name)).len();
 
-        if upgrades_chart {
-            project.shell(&format!("helm upgrade gsp-operator {ROOT}/charts/gsp-operator -n gsp-system")).ok();
-        }
+        project.shell(&format!("helm upgrade gsp-operator {ROOT}/charts/gsp-operator -n gsp-system")).ok();
         operator::start();
         project.wait_until_idle();
 
         assert_eq!(at_rest(&project), before);
         let mut writes = operator::requests(&format!("/namespaces/{}/", project.name)).split_off(requests);
         writes.retain(|request| !["get ", "list "].iter().any(|verb| request.starts_with(verb)));
-        writes.retain(|request| !["/sites/", "/networkpolicies/", "/pods/lab-"].iter().any(|it| request.contains(it)));
+        writes.retain(|request| {
+            !["/sites/", "/networkpolicies/", "/pods/lab-", "/persistentvolumeclaims/orders-"]
+                .iter()
+                .any(|it| request.contains(it))
+        });
         assert_eq!(writes, Vec::<String>::new());
         assert_closed(&project, "lab");
         carry_on(&project, release, &kept);
@@ -125,7 +127,7 @@ fn a_corrected_render_neither_interrupts_work_nor_stalls_on_a_claim() {
         set_state(&project, "a", state);
         becomes(&project, "a", phase);
     }
-    project.expect("a", "Progressing", false, "Job/running: it stays as the last release made it");
+    project.expect("a", "Progressing", false, "Job/running: it stays as it began");
     project.expect("a", "Progressing", false, "PersistentVolumeClaim/chosen: its storage keeps its class");
     let now = project.wait("Job", "running", |job| job["status"]["active"] == 1);
     assert_eq!(
@@ -156,7 +158,10 @@ fn like(project: &Project, release: &str, example: &str, name: &str) {
 fn becomes(project: &Project, name: &str, phase: &str) -> Value {
     project.wait("Site", name, |site| {
         project.run_pods();
-        site["status"]["phase"] == phase && site["status"]["observedGeneration"] == site["metadata"]["generation"]
+        // The releases had no phase for work that runs.
+        let is_at_work = site["status"]["phase"] == "Running" && matches!(phase, "Initializing" | "Updating");
+        (site["status"]["phase"] == phase || is_at_work)
+            && site["status"]["observedGeneration"] == site["metadata"]["generation"]
     })
 }
 
@@ -233,8 +238,9 @@ fn at_rest(project: &Project) -> BTreeMap<String, Value> {
         for list in serde_json::Deserializer::from_str(&listed.ok()).into_iter::<Value>() {
             for object in items(&list.unwrap()["items"]) {
                 let metadata = &object["metadata"];
-                // A pod may get the labels that close it.
-                let version = &metadata[if object["kind"] == "Pod" { "uid" } else { "resourceVersion" }];
+                // A pod may get the labels that close it, and a claim its Site's settings.
+                let is_marked = object["kind"] == "Pod" || metadata["name"] == "orders-data";
+                let version = &metadata[if is_marked { "uid" } else { "resourceVersion" }];
                 seen.insert(format!("{}/{}", object["kind"], metadata["name"]), version.clone());
             }
         }
@@ -305,10 +311,14 @@ fn take_todays_examples(project: &Project) {
             "for example in notebook postgres wiki; do gsp pack examples/$example/package | kubectl apply -f -; done",
         )
         .ok();
-    for name in ["lab", "orders", "handbook"] {
+    project.wait("Site", "lab", |site| site["status"]["availableVersion"] == "1.1.0");
+    set_state(project, "lab", "Stopped");
+    becomes(project, "lab", "Stopped");
+    set_state(project, "lab", "Running");
+    for (name, version) in [("lab", "1.1.0"), ("orders", "1.2.0"), ("handbook", "1.1.0")] {
         project.wait("Site", name, |site| {
             project.run_pods();
-            site["status"]["templateVersion"] == "1.1.0" && site["status"]["phase"] == "Ready"
+            site["status"]["templateVersion"] == version && site["status"]["phase"] == "Ready"
         });
     }
     assert_eq!(look(), before);

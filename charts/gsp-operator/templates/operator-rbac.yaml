@@ -60,6 +60,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [patch, delete]
+  # The end of a failed or evicted container's log, which is saved for the Site's owner.
+  - apiGroups: [""]
+    resources: [pods/log]
+    verbs: [get]
   # To keep owners apart, and to tell a custom kind's controller from a pod that only has its labels.
   - apiGroups: [networking.k8s.io]
     resources: [networkpolicies]

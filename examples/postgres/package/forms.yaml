@@ -7,6 +7,8 @@ create:
         description: Lower-case letters, digits and underscores, not starting with a digit.
         format: "/^[a-z_][a-z0-9_]{0,62}$/"
         default: app
+        # PostgreSQL reads this and the password only when it first fills its volume.
+        immutable: true
       - key: password
         # It has no box, since PostgreSQL would ignore a later change.
         reveal: true
@@ -16,6 +18,7 @@ create:
         label: Secret with the key `password`
         description: Without one a password is generated, and the Site's page shows it to you.
         required: false
+        immutable: true
         options:
           type: native_resource
           description:
@@ -28,12 +31,14 @@ create:
         default: 10
         min: 1
         max: 500
+        integer: true
       - key: max_connections
         type: number
         label: Connections
         default: 100
         min: 10
         max: 1000
+        integer: true
 
 list:
   - key: name

@@ -18,7 +18,8 @@ const NAMED_OTHERS: usize = 8;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Holder {
     pub rank: Rank,
-    pub template: String,
+    /// Nothing for pods whose Site has gone unseen. They count under every policy.
+    pub template: Option<String>,
     pub takes: Resources,
 }
 
@@ -51,7 +52,7 @@ pub fn held_by(site: &Site, gpu_resource: &str) -> Option<Resources> {
 
 impl Holder {
     pub fn new(site: &Site, takes: Resources) -> Self {
-        Self { rank: Rank::of(site), template: site.spec.template_ref.name.clone(), takes }
+        Self { rank: Rank::of(site), template: Some(site.spec.template_ref.name.clone()), takes }
     }
 
     /// Its pods may take more than it was admitted for, as while they are replaced.
@@ -74,10 +75,16 @@ fn limits(policy: &GspPolicy) -> impl Iterator<Item = (String, Quantity)> {
     })
 }
 
+/// Whether an enforced policy limits any of these resources.
+pub fn is_limited<'a>(mut policies: impl Iterator<Item = &'a GspPolicy>, takes: &Resources) -> bool {
+    policies.any(|policy| !policy.spec.dry_run && limits(policy).any(|(resource, _)| takes.contains_key(&resource)))
+}
+
 fn counted<'a>(policy: &'a GspPolicy, others: &'a [Holder], resource: &'a str) -> impl Iterator<Item = &'a Holder> {
-    others
-        .iter()
-        .filter(move |other| has_template(policy, &other.template) && amount(&other.takes, resource) > Quantity::ZERO)
+    others.iter().filter(move |other| {
+        other.template.as_ref().is_none_or(|name| has_template(policy, name))
+            && amount(&other.takes, resource) > Quantity::ZERO
+    })
 }
 
 fn free(policy: &GspPolicy, others: &[Holder], resource: &str, hard: Quantity) -> Quantity {

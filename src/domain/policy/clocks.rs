@@ -43,7 +43,17 @@ pub fn advance(site: &Site, mut timing: Timing, covers: &[Cover], now: Timestamp
     if request.is_some() {
         clocks.start_requested_at = site.start_requested_at().map(str::to_owned);
     }
-    let scheduled_start = match firing.filter(|firing| request.is_none_or(|at| at < firing.at)) {
+    // Of a request to stop, one to start and a scheduled start, the last holds.
+    let stop = site
+        .new_stop_request(clocks)
+        .inspect(|_| clocks.stop_requested_at = site.stop_requested_at().map(str::to_owned));
+    let stop =
+        stop.filter(|&at| Some(at) >= site.start_requested_at().and_then(|at| at.parse().ok()) || request.is_none());
+    let (request, last_request) = (request.filter(|_| stop.is_none()), stop.map(|at| at.min(now)).or(request));
+    if stop.is_some() {
+        clocks.hold.get_or_insert(Hold { by: StopCause::Request, policy: None });
+    }
+    let scheduled_start = match firing.filter(|firing| last_request.is_none_or(|at| at < firing.at)) {
         Some(Firing { stops: true, .. }) => {
             clocks.hold.get_or_insert(Hold { by: StopCause::Schedule, policy: None });
             None

@@ -35,6 +35,7 @@ pub fn forecast(
     if let Some(is_running) = is_running {
         timing.start_time = timing.start_time.or(Some(stored(now))).filter(|_| is_running);
     }
+    timing.clocks.awaits_pod &= timing.start_time.is_some();
     run_limit::track(&mut timing, covers, now);
     let calendar = site.spec.schedule.as_ref().filter(|_| !site.spec.is_stopped(now));
     let calendar = calendar.and_then(|schedule| Calendar::of(schedule, now).ok());
@@ -78,6 +79,7 @@ pub fn forecast(
     timing.next_start_time = start.filter(|_| awaits_schedule && !site.spec.paused).map(stored);
     if warning.is_some_and(|at| at <= now) {
         timing.clocks.warned_of.clone_from(&timing.next_stop_time);
+        notes.extend(next.map(|(at, cause)| Detail::StopsSoon { at: stored(at).0, cause }));
     }
     let times = [start, stop, stop_at, deadline, warning, dry_deadline.map(|(_, at)| at)];
     Forecast { timing, notes, revisit: times.into_iter().flatten().filter(|&at| at > now).min() }

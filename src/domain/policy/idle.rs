@@ -14,6 +14,8 @@ pub struct PodUse {
     /// Cores, and when they were measured.
     pub cpu: Option<(Quantity, Timestamp)>,
     pub gpus_held: usize,
+    /// It cannot start its containers, so what has no sample is not in use.
+    pub is_stuck: bool,
     /// One for each GPU of which there is news.
     pub gpu_percents: Vec<f64>,
 }
@@ -61,10 +63,14 @@ pub struct IdleStop {
 /// With no pods there is no signal, as for a Heat stack.
 pub fn read(marks: &Idle, pods: &[PodUse], now: Timestamp) -> Reading {
     let is_fresh = |(_, at): &(Quantity, Timestamp)| now.duration_since(*at).abs() <= FRESH;
-    let samples: Vec<_> = pods.iter().filter_map(|pod| pod.cpu.filter(is_fresh)).collect();
+    let samples: Vec<_> = pods
+        .iter()
+        .filter_map(|pod| pod.cpu.filter(is_fresh).or(pod.is_stuck.then_some((Quantity::ZERO, now))))
+        .collect();
     let oldest = samples.iter().map(|(_, at)| *at).min().filter(|_| samples.len() == pods.len());
-    let lacks_gpu =
-        |pod: &PodUse| pod.gpu_percents.iter().filter(|percent| percent.is_finite()).count() < pod.gpus_held;
+    let lacks_gpu = |pod: &PodUse| {
+        !pod.is_stuck && pod.gpu_percents.iter().filter(|percent| percent.is_finite()).count() < pod.gpus_held
+    };
     let gpu_unknown = (marks.gpu_percent.is_some() && pods.iter().any(lacks_gpu)).then_some(Signal::Gpu);
     let Some(oldest) = oldest.filter(|_| gpu_unknown.is_none()) else {
         return Reading::Unknown(oldest.is_none().then_some(Signal::Cpu).into_iter().chain(gpu_unknown).collect());

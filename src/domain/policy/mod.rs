@@ -8,6 +8,7 @@ mod forecast;
 pub mod idle;
 mod run_limit;
 
+pub use calendar::Calendar;
 pub use clocks::{Advanced, advance};
 pub use cover::{Cover, covers, faults_of};
 pub use forecast::{Forecast, forecast};

@@ -19,11 +19,12 @@ pub fn later(time: Timestamp, by: SignedDuration) -> Timestamp {
 /// Brings both limits up to date with the policies.
 pub fn track(timing: &mut Timing, covers: &[Cover], now: Timestamp) {
     let Timing { start_time, clocks, .. } = timing;
+    let counts = start_time.is_some() && !clocks.awaits_pod;
     for (limit, is_dry_run) in [(&mut clocks.run_limit, false), (&mut clocks.dry_run_limit, true)] {
         let policies = covers.iter().map(|cover| &cover.policy).filter(|policy| policy.spec.dry_run == is_dry_run);
         let lengths =
             policies.filter_map(|policy| Some((policy.spec.max_run_time.as_ref()?.length(), policy.name_any())));
-        let strictest = lengths.min().filter(|_| start_time.is_some());
+        let strictest = lengths.min().filter(|_| counts);
         *limit = strictest.map(|(length, policy)| adjusted(limit.take(), length, policy, stored(now).0));
     }
 }

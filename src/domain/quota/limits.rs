@@ -26,7 +26,7 @@ pub struct Limit {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
-enum Scope {
+pub(super) enum Scope {
     Terminating,
     NotTerminating,
     BestEffort,
@@ -126,7 +126,7 @@ impl Limits {
 }
 
 /// Nothing for a quota with any other scope, such as a priority class. That is left to Kubernetes.
-fn scopes_of(quota: &ResourceQuota) -> Option<BTreeSet<Scope>> {
+pub(super) fn scopes_of(quota: &ResourceQuota) -> Option<BTreeSet<Scope>> {
     let spec = quota.spec.as_ref()?;
     let selected = spec.scope_selector.iter().flat_map(|selector| selector.match_expressions.iter().flatten());
     let names = spec.scopes.iter().flatten().chain(selected.map(|expression| &expression.scope_name));

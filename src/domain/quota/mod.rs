@@ -3,6 +3,7 @@
 mod ledger;
 mod limits;
 mod line;
+pub mod objects;
 mod outlook;
 mod owners;
 mod usage;

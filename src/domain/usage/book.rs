@@ -73,6 +73,11 @@ impl Book {
         spans.map(|span| span.until.as_ref().unwrap_or(&span.from).0).max()
     }
 
+    pub fn open_spans(&self) -> impl Iterator<Item = (Key, &Span)> {
+        let spans = self.pages.values().flat_map(|page| page.spans.iter().map(move |span| (&page.project, span)));
+        spans.filter(|(_, span)| span.until.is_none()).map(|(project, span)| (Key::new(project, &span.site), span))
+    }
+
     /// Nobody has watched since `known_until`. That is `now`, except for a new leader.
     pub fn record(&mut self, mut holdings: HashMap<Key, Holding>, known_until: Timestamp, now: Timestamp) {
         let (mut added, mut carried_on) = (Vec::new(), BTreeSet::new());
@@ -109,10 +114,7 @@ impl Book {
 
     /// For Sites that could have held something in an outage, though they had no span before it and hold nothing now.
     pub fn doubt(&mut self, mut sites: HashMap<Key, Holding>, known_until: Timestamp, now: Timestamp) {
-        for page in self.pages.values() {
-            let open = page.spans.iter().filter(|span| span.until.is_none());
-            open.for_each(|span| drop(sites.remove(&Key::new(&page.project, &span.site))));
-        }
+        self.open_spans().for_each(|(site, _)| drop(sites.remove(&site)));
         for (site, Holding { owner, template, holds, since }) in sites {
             let from = since.max(known_until);
             if now.duration_since(from) > FAILOVER {

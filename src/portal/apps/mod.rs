@@ -30,7 +30,10 @@ use super::{
     problem::{Outcome, Problem},
     site_cache::SiteCache,
 };
-use crate::api::{Exposure, Key, Site};
+use crate::{
+    api::{Exposure, Key, Site},
+    runtime::listed,
+};
 
 pub struct Apps {
     sites: Arc<SiteCache>,
@@ -79,7 +82,7 @@ impl Apps {
         let note = |site: &Site| {
             self.by_label.write().extend(site.exposed().map(|exposed| (exposed.label.clone(), Key::of(site))));
         };
-        tokio::join!(self.sites.watch(client, note), self.visits.report(client));
+        tokio::join!(self.sites.watch(note), self.visits.report(client));
     }
 
     pub fn sweep(&self) {
@@ -100,7 +103,7 @@ impl Apps {
         if let Some(site) = self.known(label) {
             return Ok(site);
         }
-        self.sites.store.synced().await;
+        listed(&self.sites.store.state).await;
         self.known(label).ok_or_else(no_site)
     }
 }

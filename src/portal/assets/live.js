@@ -64,6 +64,14 @@ export function morph(shown, fresh) {
   });
 }
 
+const title = document.title;
+
+// The reader is most likely in another tab, with the Site's app.
+export function warnInTitle() {
+  const warning = document.getElementById("warnings")?.dataset.title;
+  document.title = warning ? `⚠ ${warning} · ${title}` : title;
+}
+
 // The reader came from the Site's address while it was not ready.
 export function goOnToApp() {
   const open = document.querySelector("#open[data-onward]");
@@ -73,17 +81,23 @@ export function goOnToApp() {
 /**
  * Returns a function that brings the part up to date, or says that it may not be.
  * @param {HTMLElement} part
+ * @param {() => void} afterwards
  */
-export function refresherOf(part) {
+export function refresherOf(part, afterwards) {
   return coalesced(async () => {
     const answer = await fetch(location.href, { signal: AbortSignal.timeout(15000) }).catch(() => undefined);
     const isReached = answer !== undefined && answer.status < 500;
     document.getElementById("stale")?.toggleAttribute("hidden", isReached);
     if (!isReached) return;
-    const fresh = (await pageOf(answer)).getElementById(part.id);
+    const page = await pageOf(answer);
+    const fresh = page.getElementById(part.id);
     // The Site has gone, or the reader is signed out.
     if (!fresh) return location.reload();
     morph(part, fresh);
+    const [warnings, freshWarnings] = [document, page].map((whole) => whole.getElementById("warnings"));
+    if (warnings && freshWarnings) morph(warnings, freshWarnings);
+    warnInTitle();
+    afterwards();
     goOnToApp();
   });
 }
@@ -115,6 +129,8 @@ export function followChanges(address, refresh) {
     refresh();
     connect();
   }, 5000);
+  // A hidden tab follows no changes, but must still come to warn of a stop.
+  setInterval(() => document.hidden && refresh(), 60000);
   connect();
 }
 

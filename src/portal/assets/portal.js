@@ -1,8 +1,9 @@
 // @ts-check
 // Finds what on a page the script can help with. Every page works without it.
 
-import { assistWith, dropSavedDraft, entriesOf, keepDraft } from "./form.js";
-import { followChanges, followLog, goOnToApp, refresherOf, showScriptedControls } from "./live.js";
+import { assistWith, dropDraftsOnSignOut, dropSavedDraft, entriesOf, keepDraft } from "./form.js";
+import { keepTicks, showTicks, untickAll } from "./list.js";
+import { followChanges, followLog, goOnToApp, refresherOf, showScriptedControls, warnInTitle } from "./live.js";
 
 /**
  * @param {string} selector
@@ -11,16 +12,30 @@ import { followChanges, followLog, goOnToApp, refresherOf, showScriptedControls 
 const find = (selector) => document.querySelector(selector);
 
 showScriptedControls(document);
+dropDraftsOnSignOut();
 dropSavedDraft();
+keepTicks();
+warnInTitle();
 goOnToApp();
+// Back then comes to the page that asked, and not to a question about sending its form again.
+if (find("[data-asks]")) history.replaceState(null, "", location.href);
 
 const [live, search, siteForm, signInAgain, typed, log] = ["#live", "[role=search]", "#site-form", "#sign-in-again", "#typed", "#log"].map(find);
 const part = live ?? find("#results");
-const refresh = part && refresherOf(part);
+const refresh = part && refresherOf(part, showTicks);
+if (live?.dataset.whose) {
+  // Or the list would turn into the reader's own once they had a Site.
+  const address = new URL(location.href);
+  address.searchParams.set("whose", live.dataset.whose);
+  history.replaceState(null, "", address);
+}
 if (refresh && live?.dataset.changes) followChanges(live.dataset.changes, refresh);
 if (refresh && search instanceof HTMLFormElement) {
   for (const type of ["input", "change"]) {
-    search.addEventListener(type, () => {
+    search.addEventListener(type, ({ target }) => {
+      // A search box says "change" again when it loses the focus, as to the box "All".
+      if (type === "change" && target instanceof HTMLInputElement) return;
+      untickAll();
       history.replaceState(null, "", `?${entriesOf(search)}`);
       refresh();
     });
@@ -34,4 +49,6 @@ if (signInAgain && typed instanceof HTMLFormElement) {
   signInAgain.removeAttribute("target");
   signInAgain.addEventListener("click", () => keepDraft(typed));
 }
-find("#sign-out")?.addEventListener("click", () => sessionStorage.clear());
+
+const zone = find("#zone[data-new]");
+if (zone instanceof HTMLInputElement) zone.value ||= Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -40,6 +40,8 @@ pub struct Wish {
 #[serde(rename_all = "lowercase")]
 enum Action {
     Restart,
+    /// A restart, for the version that waits.
+    Update,
     Resume,
 }
 
@@ -58,6 +60,13 @@ pub fn work_is_lost(t: Locale) -> &'static str {
     )
 }
 
+pub fn work_is_repeated(t: Locale) -> &'static str {
+    t.say(
+        "Its work has ended. It runs again from its start, and may overwrite what that run wrote.",
+        "工作已結束。它將從頭重新執行，可能覆寫先前的結果。",
+    )
+}
+
 pub async fn on_one(
     member: Member,
     frame: Frame,
@@ -70,16 +79,21 @@ pub async fn on_one(
     check_is_shown(&site, wish.uid.as_deref())?;
     let is_heard =
         wish.restarted.as_deref().is_some_and(|known| known != site.restart_requested_at().unwrap_or_default());
-    let (stops, restarts) = (wish.state == Some(State::Stopped), wish.action == Some(Action::Restart) && !is_heard);
+    let (stops, restarts) = (
+        wish.state == Some(State::Stopped),
+        matches!(wish.action, Some(Action::Restart | Action::Update)) && !is_heard,
+    );
     let loses_work = site.has_unfinished_work() && !site.is_stopped(Timestamp::now());
-    let interrupts = restarts && Headline::of(&site, Timestamp::now()) == Headline::Running;
-    if wish.warned.is_none() && (interrupts || (loses_work && (stops || restarts))) {
+    let interrupts = restarts && Headline::of(&site, Timestamp::now()).is_up();
+    // "Run it again" says so itself.
+    let repeats = restarts && wish.action == Some(Action::Update) && site.has_ended_work();
+    if wish.warned.is_none() && (interrupts || repeats || (loses_work && (stops || restarts))) {
         let verb = if stops { t.say("Stop", "停止") } else { t.say("Restart", "重新啟動") };
         let title = t.say(format!("{verb} {name}?"), format!("要{verb} {name} 嗎？"));
         let body = html! {
-            form.card.narrow.wide method="post" {
+            form.card.narrow.wide method="post" data-asks {
                 h1 { (title) }
-                p #warning .notice.bad { @if loses_work { (work_is_lost(t)) } @else { (t.say("What you have open there and have not saved is lost.", "其中尚未存檔的內容將會遺失。")) } }
+                p #warning .notice.bad { @if loses_work { (work_is_lost(t)) } @else if repeats { (work_is_repeated(t)) } @else { (t.say("What you have open there and have not saved is lost.", "其中尚未存檔的內容將會遺失。")) } }
                 (shown(&site)) input type="hidden" name="warned" value="on";
                 div.actions {
                     button #confirm .primary.danger name=(if stops { "state" } else { "action" }) value=(if stops { "Stopped" } else { "restart" }) { (verb) }
@@ -89,16 +103,28 @@ pub async fn on_one(
         };
         return Ok(frame.project_page(&title, &member, &body).into_response());
     }
-    let patch = match (wish.state, wish.action) {
-        (Some(state), _) => Some(member::state_change(&site, state)),
-        (_, Some(Action::Resume)) => Some(json!({"spec": {"paused": false}})),
-        _ => restarts.then(|| member::restart(&site)),
-    };
-    if let Some(patch) = patch {
-        member.patch(&site, patch).await?;
+    match (wish.state, wish.action) {
+        (Some(state), _) => drop(member.set_state(&site, state).await?),
+        (_, Some(Action::Resume)) => drop(member.patch(&site, json!({"spec": {"paused": false}})).await?),
+        _ if restarts => restart_once(&member, site).await?,
+        _ => {}
     }
     let onward = onward.open.filter(|_| !stops).map(|path| format!("?open={}", escaped(&path)));
     Ok(Redirect::to(&member.site_link(&name, &onward.unwrap_or_default())).into_response())
+}
+
+/// Of several presses that arrive together, one is written, and the others then find it.
+async fn restart_once(member: &Member, mut site: Site) -> Outcome<()> {
+    let (uid, known) = (site.uid(), site.restart_requested_at().map(str::to_owned));
+    while site.uid() == uid && site.restart_requested_at() == known.as_deref() {
+        let mut patch = member::restart(&site);
+        patch["metadata"]["resourceVersion"] = json!(site.resource_version());
+        match member.patch(&site, patch).await {
+            Err(problem) if problem.status == StatusCode::CONFLICT => site = member.site(&site.name_any()).await?.0,
+            outcome => return outcome.map(drop),
+        }
+    }
+    Ok(())
 }
 
 /// The first press names ticked Sites, or all that the list's filter finds. The second, on the page that lists them, acts.
@@ -124,12 +150,14 @@ pub async fn on_many(
         let (title, body) = confirmation(t, &sites, state, &back);
         return Ok(frame.project_page(&title, &member, &body).into_response());
     }
-    let changes: Vec<_> = sites
-        .iter()
-        .map(|site| async { Some((site.name_any(), member.set_state(site, state).await.err()?)) })
-        .collect();
-    let failed: Vec<(String, Problem)> =
-        stream::iter(changes).buffered(16).filter_map(std::future::ready).collect().await;
+    let mut failed = Vec::<(String, Problem)>::new();
+    for turn in member::waiting_first(sites.iter().cloned()) {
+        let changes: Vec<_> = turn
+            .iter()
+            .map(|site| async { Some((site.name_any(), member.set_state(site, state).await.err()?)) })
+            .collect();
+        failed.extend(stream::iter(changes).buffered(16).filter_map(std::future::ready).collect::<Vec<_>>().await);
+    }
     if failed.is_empty() {
         return Ok(Redirect::to(&back).into_response());
     }
@@ -138,7 +166,7 @@ pub async fn on_many(
         format!("{} 個服務中有 {} 個未能變更", sites.len(), failed.len()),
     );
     let body = html! {
-        section.card.narrow.wide {
+        section.card.narrow.wide data-asks {
             h1 { (title) }
             @for (name, problem) in failed.iter().take(NAMED) { p { strong { (name) } " " (words::problem(t, problem)) } }
             a.button href=(back) { (t.say("Back to the list", "返回清單")) }
@@ -163,7 +191,7 @@ fn confirmation(t: Locale, sites: &[&Site], state: State, back: &str) -> (String
     };
     let working: Vec<_> = sites.iter().copied().filter(|site| stops && site.has_unfinished_work()).collect();
     let body = html! {
-        form.card.narrow.wide method="post" {
+        form.card.narrow.wide method="post" data-asks {
             h1 { (title) }
             p #chosen { (names(sites)) }
             @if !working.is_empty() { p #warning .notice.bad { strong { (names(&working)) } ": " (work_is_lost(t)) } }

@@ -10,12 +10,27 @@ use super::{
     Locale,
     layout::{Frame, tile},
 };
-use crate::portal::{caller::Member, problem::Outcome};
+use crate::{
+    api::text_of,
+    params::Rule,
+    portal::{caller::Member, problem::Outcome, solutions::Solution},
+};
 
 #[derive(Deserialize)]
 pub struct Search {
     #[serde(default)]
     q: String,
+}
+
+/// Such as its images, which say what software it has.
+fn fixed_choices(solution: &Solution) -> Vec<String> {
+    let mut texts = Vec::new();
+    for parameter in solution.package.example_schema().parameters.values().filter(|it| it.offered && !it.is_hidden()) {
+        let allowed =
+            parameter.constraints.iter().flat_map(|it| if let Rule::OneOf(all) = &it.rule { &all[..] } else { &[] });
+        texts.extend(allowed.chain(&parameter.listed).cloned().chain(parameter.default.as_ref().map(text_of)));
+    }
+    texts
 }
 
 pub async fn page(member: Member, frame: Frame, Query(Search { q }): Query<Search>) -> Outcome<Markup> {
@@ -24,7 +39,7 @@ pub async fn page(member: Member, frame: Frame, Query(Search { q }): Query<Searc
     for solution in member.review("list").await?.solutions().await? {
         let [title, description, category] = solution.words(t.tag());
         let text = [Locale::English, Locale::Chinese].map(|it| solution.words(it.tag()).join(" ")).join(" ");
-        let text = format!("{} {text}", solution.name).to_lowercase();
+        let text = format!("{} {text} {}", solution.name, fixed_choices(&solution).join(" ")).to_lowercase();
         if q.to_lowercase().split_whitespace().all(|word| text.contains(word)) {
             categories.entry((category.is_empty(), category)).or_default().push((solution, title, description));
         }

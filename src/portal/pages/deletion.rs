@@ -10,7 +10,10 @@ use super::{
     layout::Frame,
 };
 use crate::{
-    member::{ColumnReader, deletion::fates},
+    member::{
+        ColumnReader,
+        deletion::{dependents, fates},
+    },
     portal::{
         caller::{Member, Name, check_is_shown},
         problem::Outcome,
@@ -54,12 +57,16 @@ pub async fn page(member: Member, frame: Frame, Path(Name { name }): Path<Name>)
     let mut fates = fates(&ColumnReader::new(&reviewed.portal.own), &site).await;
     let stack = site.status.as_ref().and_then(|status| status.stack.as_ref());
     fates.deleted.extend(stack.iter().flat_map(|stack| &stack.resources).map(|it| format!("{}/{}", it.type_, it.name)));
+    let dependents = dependents(&site, &reviewed.sites().await?);
     let title = t.say(format!("Delete {name}?"), format!("要刪除 {name} 嗎？"));
     let body = html! {
         form.card.narrow.wide method="post" {
             h1 { (title) }
             p { (t.say("This cannot be undone. To free its resources and keep the Site, stop it instead.", "刪除後無法復原。若只想釋出資源，請改為停止服務。")) }
             @if site.has_unfinished_work() { p #warning .error { (work_is_lost(t)) } }
+            @if !dependents.is_empty() {
+                p #dependents .error { (t.say("These Sites use it, and will stop working: ", "下列服務正在使用它，刪除後將無法運作：")) (dependents.join(", ")) }
+            }
             section #deleted .notice.bad {
                 h2 { (t.say("What goes", "將會刪除")) }
                 ul {

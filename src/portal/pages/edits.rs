@@ -14,9 +14,11 @@ pub struct Edits<'a> {
     stored: Option<&'a Site>,
     given: JsonMap,
     /// Each list of variables that the Site's own Secret or spec holds, or else its default, with their values.
-    pub variables: JsonMap,
+    variables: JsonMap,
     /// Nothing when the form is first shown.
     entries: Option<&'a Entries>,
+    /// What the form starts out with, as if it had been typed.
+    pub reused: JsonMap,
 }
 
 #[derive(Default)]
@@ -51,7 +53,7 @@ impl<'a> Edits<'a> {
             };
             variables.extend(list.map(|list| (name.clone(), list)));
         }
-        Self { schema, stored, given, variables, entries }
+        Self { schema, stored, given, variables, entries, reused: JsonMap::new() }
     }
 
     /// Whether the Site has a value that the form can show nothing of.
@@ -61,12 +63,33 @@ impl<'a> Edits<'a> {
             && !self.variables.contains_key(&parameter.name)
     }
 
+    /// The value of one that can no longer be changed.
+    fn fixed(&self, parameter: &Parameter) -> Option<&Json> {
+        self.stored?.status.as_ref()?.parameters.get(&parameter.name).filter(|_| parameter.immutable)
+    }
+
+    /// Whether it cannot be changed, and the Site's spec does not try to.
+    pub fn is_fixed(&self, parameter: &Parameter) -> bool {
+        let is_unset = !parameter.required && parameter.default.is_none() && !self.is_saved_unseen(parameter);
+        let has_run = parameter.immutable && self.stored.and_then(Site::running_version).is_some();
+        let fixed = self.fixed(parameter);
+        has_run
+            && (fixed.is_some() || is_unset)
+            && self.given.get(&parameter.name).is_none_or(|given| parameter.accept(given).ok().as_ref() == fixed)
+    }
+
     /// As a form that was opened now would show it.
     fn current(&self, parameter: &Parameter) -> Json {
         match self.variables.get(&parameter.name) {
             Some(saved) => rows_of_variables(items_of(saved)),
             None if parameter.is_hidden() || self.is_saved_unseen(parameter) => Json::Null,
-            None => self.given.get(&parameter.name).or(parameter.default.as_ref()).cloned().unwrap_or_default(),
+            None => self
+                .given
+                .get(&parameter.name)
+                .or(self.fixed(parameter))
+                .or(parameter.default.as_ref())
+                .cloned()
+                .unwrap_or_default(),
         }
     }
 
@@ -89,8 +112,11 @@ impl<'a> Edits<'a> {
 
     /// Nothing if the field is as it was first shown.
     fn typed(&self, parameter: &Parameter) -> Option<Json> {
-        Some(self.entries?.value(parameter))
-            .filter(|value| fingerprint_of(parameter, value) != self.first_shown(parameter))
+        let value =
+            self.entries.map(|entries| entries.value(parameter)).or_else(|| self.reused.get(&parameter.name).cloned());
+        value.filter(|value| {
+            !self.is_fixed(parameter) && fingerprint_of(parameter, value) != self.first_shown(parameter)
+        })
     }
 
     pub fn value(&self, parameter: &Parameter) -> Json {

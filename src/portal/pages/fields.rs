@@ -23,6 +23,7 @@ pub struct Control<'a> {
     pub value: Json,
     pub is_saved_unseen: bool,
     pub is_forgotten: bool,
+    pub is_fixed: bool,
     pub faults: Vec<&'a Message>,
     /// Hidden inputs that say what it first showed.
     pub start: Vec<(String, String)>,
@@ -64,7 +65,13 @@ impl Control<'_> {
         };
         let several = self.choices.filter(|_| parameter.type_ == Type::List);
         html! {
-            @if parameter.shape().is_list() {
+            @if self.is_fixed {
+                div.field {
+                    label for=(self.id()) { (self.language.translate(&self.field.label)) }
+                    input id=(self.id()) value=(Some(text(&self.value)).filter(|it| !it.is_empty()).unwrap_or("—".into())) readonly aria-describedby=(self.notes_id());
+                    p.hint id=(self.notes_id()) { (t.say("This cannot be changed once the Site has run.", "服務執行過後就不能變更這項設定。")) }
+                }
+            } @else if parameter.shape().is_list() {
                 fieldset.field id=(self.id()) aria-describedby=(self.notes_id()) { legend { (label) } (self.rows()) (notes) }
             } @else if let Some(choices) = several {
                 fieldset.field id=(self.id()) aria-describedby=(self.notes_id()) { legend { (label) } (self.ticks(choices)) (notes) }

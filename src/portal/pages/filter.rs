@@ -5,7 +5,7 @@ use std::{cmp::Reverse, collections::HashMap, sync::Arc};
 use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 use maud::{Markup, html};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{
     Locale,
@@ -32,7 +32,12 @@ pub struct Filter {
     #[serde(skip_serializing_if = "String::is_empty")]
     sort: String,
     /// From 0.
+    #[serde(deserialize_with = "number_or_first")]
     pub page: usize,
+}
+
+fn number_or_first<'de, D: Deserializer<'de>>(text: D) -> Result<usize, D::Error> {
+    Ok(String::deserialize(text)?.parse().unwrap_or_default())
 }
 
 impl Filter {

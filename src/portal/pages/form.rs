@@ -15,14 +15,17 @@ use super::{
     entries::Entries,
     fields::Control,
     layout::{Frame, tile},
-    summary, words,
+    notices::{Notices, Unsaved, is_about_name},
+    summary,
+    summary::Yaml,
+    words,
 };
 use crate::{
     api::{Detail, Message, Site, Subject, names},
     params::{Field, Schema},
     portal::{
         caller::{Member, Name, Reviewed, check_is_shown},
-        problem::{Outcome, Problem},
+        problem::Outcome,
         random_text,
         solutions::Solution,
         submission::Submission,
@@ -40,14 +43,6 @@ struct Page<'a> {
     /// When the form is first shown, the query, which may have a name.
     entries: Entries,
     is_sent: bool,
-}
-
-/// Why a press has saved nothing.
-enum Unsaved {
-    Refused(Problem),
-    /// Someone else has changed these parameters too.
-    Contested(Vec<String>),
-    InterruptsWork,
 }
 
 pub async fn create(
@@ -77,21 +72,28 @@ pub async fn edit(
     Box::pin(Page { frame: &frame, reviewed, solution, stored: Some(&site), entries, is_sent }.answer()).await
 }
 
-fn is_about_name(message: &Message) -> bool {
-    message.subject() == Some(&Subject::Name)
-}
-
 impl Page<'_> {
     fn name(&self) -> String {
         self.stored
             .map_or_else(|| self.entries.first("name").unwrap_or_default().trim().to_owned(), ResourceExt::name_any)
     }
 
+    fn notices<'a>(&self, schema: &'a Schema) -> Notices<'a> {
+        Notices { t: self.frame.locale, language: self.solution.language(self.frame.locale.tag()), schema }
+    }
+
+    fn is_reuse(&self) -> bool {
+        !self.is_sent && self.stored.is_none() && self.entries.first("reuse").is_some()
+    }
+
     async fn answer(self) -> Outcome<Response> {
         let (t, member, name) = (self.frame.locale, self.reviewed.member, self.name());
         let schema = &self.solution.schema(&member.project, &name)?;
-        let edits =
+        let mut edits =
             Edits::new(&self.reviewed.portal.own, schema, self.stored, self.is_sent.then_some(&self.entries)).await;
+        if self.is_reuse() {
+            edits.reused = member.kept_of(&name, None).await.map(|kept| kept.settings).unwrap_or_default();
+        }
         let mut changes = edits.changes();
         let mut submission = if let Some(site) = self.stored {
             Submission::of_change(self.reviewed, self.solution, site, &changes.values)?
@@ -104,19 +106,25 @@ impl Page<'_> {
             submission = submission.pressed(names::digest(format!("{:?}", self.entries.0)));
         }
         let wish = self.entries.first("do").filter(|_| self.is_sent);
-        let mut unsaved = None;
+        let (mut unsaved, mut yaml) = (None, submission.yaml().map_or(Yaml::HasHiddenValues, Yaml::Text));
+        let restored = (wish.as_deref() == Some("restore")).then(|| self.notices(schema).restored(&changes));
         if wish.as_deref() == Some("save") {
             // The first of two presses may be on its way still, so a failure is looked into again.
             unsaved =
                 if submission.is_done().await { None } else { Box::pin(self.save(&submission, changes)).await.err() };
             if unsaved.is_none() || submission.is_done().await {
-                return Ok(Redirect::to(&member.site_link(&name, "")).into_response());
+                return Ok(Redirect::to(&member.site_link(&name, "#saved")).into_response());
+            }
+        } else if wish.as_deref() == Some("copy") && matches!(yaml, Yaml::Text(_)) {
+            match Box::pin(submission.check(changes.faults)).await {
+                Err(problem) if !problem.faults.is_empty() => yaml = Yaml::IsInvalid,
+                checked => drop(checked?),
             }
         }
         let is_stopped = self.stored.is_some_and(|site| site.is_stopped(Timestamp::now()));
         let estimate = summary::estimate(t, &Box::pin(submission.estimate()).await, is_stopped);
-        let yaml = summary::yaml(t, &submission.yaml(&edits.variables));
-        if wish.as_deref() == Some("summary") {
+        let yaml = summary::yaml(t, &yaml);
+        if matches!(wish.as_deref(), Some("summary" | "copy")) {
             return Ok(html! { (estimate) (yaml) }.into_response());
         }
         let status = match &unsaved {
@@ -130,7 +138,7 @@ impl Page<'_> {
                 &edits,
                 &self.reviewed.listings(schema, self.stored).await?,
                 unsaved.as_ref(),
-                [estimate, yaml],
+                [restored.unwrap_or_default(), estimate, yaml],
             ),
         )
             .into_response())
@@ -140,12 +148,14 @@ impl Page<'_> {
         if !changes.contested.is_empty() {
             return Err(Unsaved::Contested(changes.contested));
         }
-        let interrupts_work = submission.check(changes.faults).await.map_err(Unsaved::Refused)?;
-        if interrupts_work
-            && self.stored.is_some_and(Site::has_unfinished_work)
-            && self.entries.first("warned").is_none()
-        {
-            return Err(Unsaved::InterruptsWork);
+        let checked = submission.check(changes.faults).await.map_err(Unsaved::Refused)?;
+        if !checked.unchecked.is_empty() && self.entries.first("unchecked").is_none() {
+            return Err(Unsaved::Unchecked(checked.unchecked));
+        }
+        match self.stored.filter(|_| checked.runs_afresh && self.entries.first("warned").is_none()) {
+            Some(site) if site.has_unfinished_work() => return Err(Unsaved::InterruptsWork),
+            Some(site) if site.has_ended_work() => return Err(Unsaved::RepeatsWork),
+            _ => {}
         }
         submission.carry_out(None).await.map(drop).map_err(Unsaved::Refused)
     }
@@ -155,10 +165,11 @@ impl Page<'_> {
         edits: &Edits,
         listings: &Listings,
         unsaved: Option<&Unsaved>,
-        [estimate, yaml]: [Markup; 2],
+        [restored, estimate, yaml]: [Markup; 3],
     ) -> Markup {
         let (t, member, schema) = (self.frame.locale, self.reviewed.member, edits.schema);
         let (language, [title, description, _]) = (&self.solution.language(t.tag()), self.solution.words(t.tag()));
+        let notices = self.notices(schema);
         let faults = if let Some(Unsaved::Refused(problem)) = unsaved { &problem.faults[..] } else { &[] };
         let control = |field: &Field| {
             let (name, parameter) = (&field.parameter, &schema.parameters[&field.parameter]);
@@ -173,6 +184,7 @@ impl Page<'_> {
                 value: edits.value(parameter),
                 is_saved_unseen: edits.is_saved_unseen(parameter),
                 is_forgotten: edits.is_forgotten(parameter),
+                is_fixed: edits.is_fixed(parameter),
                 faults: own.map(|fault| &fault.message).collect(),
                 start: edits.start_of(parameter, matches!(unsaved, Some(Unsaved::Contested(_)))),
             };
@@ -181,16 +193,17 @@ impl Page<'_> {
         let heading =
             if self.stored.is_some() { format!("{} {}", t.say("Edit", "編輯"), self.name()) } else { title.clone() };
         let back = if self.stored.is_some() { member.site_link(&self.name(), "") } else { member.link("/catalog") };
-        let is_warned = matches!(unsaved, Some(Unsaved::InterruptsWork));
+        let is_warned = matches!(unsaved, Some(Unsaved::InterruptsWork | Unsaved::RepeatsWork));
         let runs = self.stored.is_some_and(|site| site.timing().start_time.is_some());
         let body = html! {
             div.heading { div.titled { (tile(&self.solution.name, &title)) div { h1 { (heading) } p.quiet { (description) } } } }
             form #site-form .split method="post" novalidate data-sent[self.is_sent] data-user=(member.caller.name()) {
                 div {
-                    @if let Some(unsaved) = unsaved { (self.trouble(schema, unsaved)) }
+                    (restored)
+                    @if let Some(unsaved) = unsaved { (notices.trouble(unsaved, self.entries.first("unchecked").is_some())) }
                     input type="hidden" name="once" value=(self.entries.first("once").filter(|_| self.is_sent).unwrap_or_else(|| random_text(24)));
                     @if let Some(site) = self.stored { input type="hidden" name="uid" value=[site.uid()]; }
-                    @else { (self.name_field(faults.iter().map(|fault| &fault.message).find(|message| is_about_name(message)))) }
+                    @else { (self.name_field(edits, faults.iter().map(|fault| &fault.message).find(|message| is_about_name(message)))) }
                     @for group in schema.form.groups.iter().filter(|group| !group.fields.is_empty()) {
                         section.card {
                             h2 { @if ["", "default"].contains(&group.label.as_str()) { (t.say("Settings", "設定")) } @else { (language.translate(&group.label)) } }
@@ -213,7 +226,7 @@ impl Page<'_> {
         self.frame.project_page(&heading, member, &body)
     }
 
-    fn name_field(&self, fault: Option<&Message>) -> Markup {
+    fn name_field(&self, edits: &Edits, fault: Option<&Message>) -> Markup {
         let t = self.frame.locale;
         let language = self.solution.language(t.tag());
         let rule = Message::from(Detail::InvalidName).about(Subject::Name);
@@ -224,44 +237,15 @@ impl Page<'_> {
                     aria-invalid=[fault.map(|_| "true")];
                 div #name-notes {
                     p class=(if fault.is_some() { "error" } else { "hint" }) { (words::complaint(t, &language, fault.unwrap_or(&rule), false)) }
-                    @if !self.is_sent && self.entries.first("reuse").is_some() {
-                        p.hint.warning { (t.say("With this name it takes the kept data back. Give it the settings that it had; its volumes keep their size.", "使用這個名稱即可取回保留的資料。請填入與原本相同的設定；磁碟區會維持原有大小。")) }
+                    @if self.is_reuse() {
+                            p.hint.warning {
+                                (t.say("With this name it takes the kept data back. ", "使用這個名稱即可取回保留的資料。"))
+                                @if edits.reused.is_empty() { (t.say("Give it the settings that it had.", "請填入與原本相同的設定。")) }
+                                @else { (t.say("These are the settings that it had, apart from hidden ones.", "以下是原本的設定，不含隱藏的值。")) }
+                            }
                     }
                 }
             } }
-        }
-    }
-
-    /// Links to the fields at fault, and the faults that have no field.
-    fn trouble(&self, schema: &Schema, unsaved: &Unsaved) -> Markup {
-        let t = self.frame.locale;
-        let language = self.solution.language(t.tag());
-        let links = |is_named: &dyn Fn(&String) -> bool| {
-            let fields = schema.form.fields().filter(|field| is_named(&field.parameter));
-            html! { @for field in fields { a href={ "#field-" (field.parameter) } { (language.translate(&field.label)) } } }
-        };
-        let has_field = |name: &String| schema.form.fields().any(|field| field.parameter == *name);
-        html! {
-            section #trouble .card.notice.bad role="alert" tabindex="-1" autofocus {
-                h2 { (t.say("Nothing has been saved", "尚未儲存")) }
-                @match unsaved {
-                    Unsaved::Refused(problem) => {
-                        @if problem.faults.is_empty() { p { (words::problem(t, problem)) } }
-                        @for fault in problem.faults.iter().filter(|fault| !fault.parameter.as_ref().is_some_and(has_field)) {
-                            @if is_about_name(&fault.message) { a href="#name" { (t.say("Name", "名稱")) } } @else { p { (words::line(t, &fault.message)) } }
-                        }
-                        (links(&|name| problem.faults.iter().any(|fault| fault.parameter.as_ref() == Some(name))))
-                    }
-                    Unsaved::Contested(names) => {
-                        p { (t.say("Someone has changed these too while you had this form open. Save again to put your values in their place.", "您編輯期間，其他人也變更了下列欄位。再次儲存會以您的內容取代。")) }
-                        (links(&|name| names.contains(name)))
-                    }
-                    Unsaved::InterruptsWork => {
-                        p { (t.say("Its work is still running. This change ends that run and starts a new one, and what it has not written to a volume is lost.", "工作仍在執行。這項變更會中止目前的執行並重新開始，尚未寫入磁碟區的進度將會遺失。")) }
-                        label.tick { input #warned type="checkbox" name="warned"; (t.say("End the run when I save", "儲存時中止目前的執行")) }
-                    }
-                }
-            }
         }
     }
 }

@@ -83,10 +83,14 @@ pub async fn confirmation(
         form.card.narrow.wide method="post" {
             h1 { (title) }
             section.notice.bad {
-                h2 { (t.say("Its files and passwords are deleted for good", "其中的檔案與密碼將永久刪除")) }
+                h2 {
+                    @if kept.size.is_some() { (t.say("Its files and passwords are deleted for good", "其中的檔案與密碼將永久刪除")) }
+                    @else { (t.say("Its passwords and settings are deleted for good", "其中的密碼與設定將永久刪除")) }
+                }
                 p { (kept.owner.as_deref().map_or("—", short_name)) " · " (size(t, &kept)) }
                 ul { @for object in &kept.objects { li { code { (object.kind) "/" (object.name) } } } }
             }
+            p #stays { (t.say("Files in a home, or elsewhere on the project's own volume, stay.", "家目錄與專案磁碟區中的其他檔案不受影響。")) }
             div.actions {
                 button #confirm .primary.danger { (t.say("Remove", "移除")) }
                 a.button href=(member.link("/kept")) { (t.say("Cancel", "取消")) }

@@ -10,14 +10,16 @@ use axum::{
 use maud::{DOCTYPE, Markup, html};
 
 use super::Locale;
-use crate::api::names;
-use crate::portal::{
-    Portal, Shared,
-    caller::{Caller, Member, PASTED, header_token},
-    cookies::Cookies,
-    headers::escaped,
-    oidc::Session,
-    seal::Sealed,
+use crate::{
+    api::names,
+    portal::{
+        Portal, Shared,
+        caller::{Caller, Member, PASTED, header_token},
+        cookies::Cookies,
+        headers::escaped,
+        oidc::Session,
+        seal::Sealed,
+    },
 };
 
 pub struct Frame {
@@ -75,7 +77,12 @@ impl Frame {
     }
 
     pub fn project_page(&self, title: &str, member: &Member, body: &Markup) -> Markup {
-        self.whole(title, Some(&member.caller), &self.navigation(&member.project), body)
+        self.whole(
+            title,
+            Some(&member.caller),
+            &self.navigation(&member.project),
+            &html! { (super::timing::warnings(self.locale, member)) (body) },
+        )
     }
 
     /// The project and the Site that the address names, which may not exist.

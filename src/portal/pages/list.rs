@@ -23,7 +23,7 @@ use super::{
     words,
 };
 use crate::{
-    api::Site,
+    api::{IncidentCause, Site},
     member::{ColumnReader, headline::Headline},
     portal::{caller::Member, problem::Outcome, sites::SiteView},
 };
@@ -80,7 +80,7 @@ pub async fn page(member: Member, frame: Frame, Query(mut filter): Query<Filter>
         }
         (stale_notice(t))
         @if filter.narrows() || found.len() > 1 { (filter.form(t, &templates)) }
-        div #live data-changes=(member.link(&format!("/changes?whose={}", if filter.is_mine() { "mine" } else { "all" }))) {
+        div #live data-whose=(filter.whose) data-changes=(member.link(&format!("/changes?whose={}", if filter.is_mine() { "mine" } else { "all" }))) {
             @if all.len() > own { nav.tabs aria-label=(t.say("Whose", "範圍")) {
                 a #mine href=(member.link("?whose=mine")) aria-current=[filter.is_mine().then_some("true")] { (t.say("Mine", "我的")) " (" (own) ")" }
                 a #everyones href=(member.link("?whose=all")) aria-current=[(!filter.is_mine()).then_some("true")] { (t.say("Everyone's", "所有人的")) " (" (all.len()) ")" }
@@ -121,10 +121,11 @@ impl List<'_> {
         let Self { t, member, filter, is_admin, found, .. } = *self;
         let (first, last) = (filter.page * ROWS + 1, filter.page * ROWS + sites.len());
         html! {
-            form.card.flush method="post" action=(filter.link(member, filter.page)) {
+            form #list .card.flush method="post" action=(filter.link(member, filter.page)) {
                 @if is_admin { div.selection {
                     label.tick { input #all type="checkbox" name="all"; (t.say(format!("All {found}"), format!("全部 {found} 個"))) }
-                    button #start name="state" value="Running" { (t.say("Start", "啟動")) }
+                    span #ticked .quiet role="status" data-words=(t.say("ticked", "個已勾選")) {}
+                        button #start name="state" value="Running" { (t.say("Start", "啟動")) }
                     button #stop name="state" value="Stopped" { (t.say("Stop", "停止")) }
                 } }
                 table.sites {
@@ -157,7 +158,9 @@ impl List<'_> {
                         }
                     }
                 } }
-                td { (words::badge(t, Headline::of(site, Timestamp::now()))) small { (timing(t, site, view)) } }
+                td { (words::badge(t, Headline::of(site, Timestamp::now()))) small { (timing(t, view)) }
+                    @if let Some(incident) = site.last_incident().filter(|it| it.cause != IncidentCause::Exited) { small { (words::incident(t, incident)) } }
+                    @if let Some(version) = &view.available_version { small { (t.say(format!("Version {version} waits"), format!("有版本 {version} 可更新"))) } } }
                 td.owner title=[&view.owner] { (view.owner.as_deref().map_or("—", short_name)) }
                 td.created { (t.ago(view.created_at.as_deref().unwrap_or_default())) }
             }

@@ -71,8 +71,17 @@ impl Locale {
         let words = match minutes {
             ..1 => self.say("in a moment", "即將").to_owned(),
             1..120 => self.say(format!("in {minutes} min"), format!("{minutes} 分鐘後")),
-            120..2880 => self.say(format!("in {} hours", minutes / 60), format!("{} 小時後", minutes / 60)),
-            _ => self.say(format!("in {} days", minutes / 1440), format!("{} 天後", minutes / 1440)),
+            120..2880 => {
+                let (hours, minutes) = (minutes / 60, minutes % 60);
+                self.say(format!("in {hours} h {minutes} min"), format!("{hours} 小時 {minutes} 分鐘後"))
+            }
+            _ => {
+                let (days, hours, minutes) = (minutes / 1440, minutes % 1440 / 60, minutes % 60);
+                self.say(
+                    format!("in {days} days {hours} h {minutes} min"),
+                    format!("{days} 天 {hours} 小時 {minutes} 分鐘後"),
+                )
+            }
         };
         html! { time datetime=(time) title=(time) { (words) } }
     }

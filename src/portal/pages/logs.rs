@@ -64,12 +64,13 @@ pub async fn page(
     };
     let read = plain(log).try_for_each(keep_the_end).await;
     let here = member.site_link(&name, &path(&container));
-    let stream = (!wanted.previous).then(|| here.replace("/logs?", "/logs/stream?"));
+    let stream = (!wanted.previous && !container.saved).then(|| here.replace("/logs?", "/logs/stream?"));
     let body = html! {
         div.heading {
             div {
                 h1 { (t.say("Log of ", "日誌：")) (container.name) }
-                p.quiet { (container.pod) " · " @if wanted.previous { (t.say("before its last restart", "上次重新啟動之前")) } @else { (t.say("from its last 500 lines", "自最後 500 行起")) } }
+                p.quiet { (container.pod) " · " @if container.saved { (t.say("its pod has gone, and this is as much as could be saved", "Pod 已不存在，以下為保存下來的結尾")) }
+                    @else if wanted.previous { (t.say("before its last restart", "上次重新啟動之前")) } @else { (t.say("from its last 500 lines", "自最後 500 行起")) } }
             }
             div.actions {
                 @if wanted.previous { a.button href=(here) { (t.say("Current log", "目前的日誌")) } }

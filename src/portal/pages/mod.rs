@@ -13,11 +13,13 @@ mod layout;
 mod list;
 mod locale;
 mod logs;
+mod notices;
 mod open;
 mod progress;
 mod projects;
 mod refusal;
 mod reveal;
+mod schedule;
 mod sign_in;
 mod sign_out;
 mod site;
@@ -31,18 +33,18 @@ use axum::{
     http::header::CONTENT_TYPE,
     routing::{get, post},
 };
+pub use layout::Frame;
 pub use locale::Locale;
 pub use refusal::explain;
 
-pub use layout::Frame;
-
 use super::{Shared, oidc};
 
-const ASSETS: [(&str, &str, &str); 5] = [
+const ASSETS: [(&str, &str, &str); 6] = [
     ("/assets/portal.css", "text/css; charset=utf-8", include_str!("../assets/portal.css")),
     ("/assets/portal.js", "text/javascript; charset=utf-8", include_str!("../assets/portal.js")),
     ("/assets/live.js", "text/javascript; charset=utf-8", include_str!("../assets/live.js")),
     ("/assets/form.js", "text/javascript; charset=utf-8", include_str!("../assets/form.js")),
+    ("/assets/list.js", "text/javascript; charset=utf-8", include_str!("../assets/list.js")),
     ("/assets/icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
 ];
 
@@ -67,6 +69,7 @@ pub fn routes() -> Router<Shared> {
         .route("/projects/{project}/sites/{name}", get(site::page).post(actions::on_one))
         .route("/projects/{project}/sites/{name}/edit", get(form::edit).post(form::edit))
         .route("/projects/{project}/sites/{name}/delete", get(deletion::page).post(deletion::delete))
+        .route("/projects/{project}/sites/{name}/schedule", get(schedule::page).post(schedule::page))
         .route("/projects/{project}/sites/{name}/share", post(open::share))
         .route("/projects/{project}/sites/{name}/reveal", post(reveal::page))
         .route("/projects/{project}/sites/{name}/logs", get(logs::page))

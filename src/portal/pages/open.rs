@@ -6,13 +6,14 @@ use axum::{
     http::{HeaderMap, StatusCode},
     response::{IntoResponse, Redirect, Response},
 };
+use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{Locale, layout::Frame, sign_out::remember_app};
 use crate::{
-    api::{Share, Site},
+    api::{Phase, Share, Site},
     portal::{
         apps::Ticket,
         caller::{Caller, Member, Name, check_is_shown},
@@ -74,6 +75,14 @@ pub async fn button(t: Locale, member: &Member, site: &Site, headers: &HeaderMap
         @if may_open && portal.is_serving(site).await {
             a #open .button.primary href={ (origin) (local_path(wanted.unwrap_or_default())) } target="_blank" rel="noopener"
                 data-onward[wanted.is_some()] { (t.say("Open", "開啟")) }
+        } @else if may_open && site.phase() == Some(Phase::Ready) && !site.is_stopped(Timestamp::now()) {
+            button #unopened type="button" disabled aria-describedby="unopened-why" { (t.say("Open", "開啟")) }
+            p #unopened-why .hint {
+                (t.say(
+                    "None of its pods has an address to open. A cluster with no real machine, such as the demo's, runs no container.",
+                    "服務的 Pod 都沒有可開啟的位址。沒有實際機器的叢集（例如示範環境）不會執行任何容器。",
+                ))
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use super::{
     words::{self, Tone},
 };
 use crate::{
-    api::{Detail, Message, Site, StopCause},
+    api::{Detail, IncidentCause, Message, Site, StopCause},
     member::headline::{Headline, Remedy},
     portal::{caller::Member, sites::SiteView},
 };
@@ -30,23 +30,44 @@ impl Progress<'_> {
         let status = self.site.status.as_ref().filter(|_| self.view.is_current);
         let mut messages = status.map(crate::api::SiteStatus::messages).unwrap_or_default();
         messages.drain(..usize::from(self.site.is("Ready")).min(messages.len()));
-        messages
-            .retain(|message| !matches!(message.detail, Detail::Paused | Detail::Deleting | Detail::StoppedBy { .. }));
+        messages.retain(|message| {
+            !matches!(
+                message.detail,
+                Detail::Paused
+                    | Detail::Deleting
+                    | Detail::StoppedBy { .. }
+                    | Detail::StopsSoon { .. }
+                    | Detail::Incident(_)
+            )
+        });
         messages
     }
 
     pub fn render(&self, open: &Markup) -> Markup {
         let Self { t, site, view, headline, .. } = *self;
-        let (tone, words, timing) = (words::tone(headline), words::headline(t, headline), timing(t, site, view));
+        let (words, timing) = (words::headline(t, headline), timing(t, view));
+        let incident = site.last_incident().filter(|incident| incident.cause != IncidentCause::Exited);
+        let tone = Some(words::tone(headline))
+            .filter(|&tone| tone != Tone::Good || incident.is_none())
+            .unwrap_or(Tone::Waiting);
         let done = view.objects.iter().filter(|object| matches!(&*object.health, "Healthy" | "Completed")).count();
         let version = site.status.as_ref().and_then(|status| status.available_version.as_ref());
         let buttons = html! {
             (open)
             @if self.may_change {
-                @for remedy in headline.remedies() { (self.button(*remedy)) }
+                @for remedy in headline.remedies(site) { (self.button(*remedy)) }
                 @if view.next_stop_by == Some(StopCause::Idle) { button #awake name="state" value="Running" { (t.say("Keep awake", "保持運作")) } }
-                @if let Some(version) = version.filter(|_| !site.spec.paused) {
-                    button #update name="action" value="restart" { (t.say(format!("Restart on version {version}"), format!("以版本 {version} 重新啟動"))) }
+                }
+        };
+        // The warning stands beside the button, unless there is work to ask about.
+        let is_warned = !site.has_unfinished_work() && !site.has_ended_work();
+        let update = html! {
+            @if let Some(version) = version.filter(|_| self.may_change && !site.spec.paused) {
+                form.actions method="post" {
+                    (shown(site))
+                    @if is_warned { input type="hidden" name="warned" value="on"; }
+                    button #update name="action" value="update" { (t.say(format!("Restart on version {version}"), format!("以版本 {version} 重新啟動"))) }
+                    @if is_warned && headline.is_up() { p.hint { (t.say("Save what you have open there first.", "請先儲存其中尚未存檔的內容。")) } }
                 }
             }
         };
@@ -57,8 +78,13 @@ impl Progress<'_> {
                     progress value=[(view.is_current && done < view.objects.len()).then_some(done)] max=(view.objects.len().max(1)) aria-label=(words) {}
                 }
                 @if !timing.0.is_empty() { p #timing { (timing) } }
+                @if let Some(incident) = incident {
+                    p #incident { (words::incident(t, incident)) (t.say(" (", "（")) (t.ago(&incident.at.0.to_string())) (t.say(").", "）。")) }
+                }
                 @for message in &self.reasons() { p { (words::line(t, message)) } }
-                @if !buttons.0.is_empty() { form #remedies .actions method="post" { (shown(site)) (buttons) } }
+                @if !buttons.0.is_empty() { form #remedies .actions method="post" { (shown(site)) (buttons) }
+                }
+                (update)
             }
         }
     }

@@ -15,7 +15,7 @@ use super::{
     layout::{Frame, short_name, stale_notice, tile},
     logs, open,
     progress::Progress,
-    words,
+    schedule, words,
 };
 use crate::{
     api::{Json, JsonMap, Site, SiteStatus, State, Subject, text_of},
@@ -122,6 +122,7 @@ pub async fn page(
                             } }
                         }
                     }
+                    (schedule::card(t, &member, &site, may_change))
                     @if site.exposed().is_some() { (open::sharing(t, &member, &site, &headers, may_change)) }
                     section.card {
                         h2 { (t.say("Details", "詳細資料")) }
@@ -165,7 +166,7 @@ fn share(t: Locale, site: &Site, headline: Headline) -> Markup {
     html! {
         dt { @if is_waiting { (t.say("Asks of the quota", "需要的配額")) } @else { (t.say("Takes from the quota", "使用的配額")) } }
         dd #share-of-quota {
-            @if is_waiting || site.timing().start_time.is_some() || matches!(headline, Headline::Running | Headline::Working) {
+            @if is_waiting || site.timing().start_time.is_some() || headline.is_up() {
                 (estimate.cpu) " CPU · " (estimate.memory) " · " (estimate.gpus())
             } @else { (t.say("Nothing now", "目前未佔用")) }
         }

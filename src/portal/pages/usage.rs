@@ -14,6 +14,7 @@ use maud::{Markup, html};
 use super::{
     Locale,
     layout::{Frame, short_name},
+    words,
 };
 use crate::{
     domain::usage::{Column, Period, Row, report},
@@ -40,7 +41,14 @@ fn date(time: Timestamp) -> String {
 }
 
 pub async fn page(member: Member, frame: Frame, Query(query): Query<UsageQuery>) -> Outcome<Markup> {
-    let (t, record) = (frame.locale, member.usage(&query).await?);
+    let (t, mut refusal) = (frame.locale, None);
+    let record = match member.usage(&query).await {
+        Err(problem) if problem.status == StatusCode::BAD_REQUEST => {
+            refusal = Some(problem);
+            member.usage(&UsageQuery::default()).await?
+        }
+        record => record?,
+    };
     let (Period { since, until }, rows) = (record.period, record.report(&BY).items);
     let title = t.say("Usage", "用量");
     let body = html! {
@@ -54,6 +62,9 @@ pub async fn page(member: Member, frame: Frame, Query(query): Query<UsageQuery>)
                 }
             }
             a #csv .button href=(member.link(&format!("/usage.csv?since={since}&until={until}"))) { (t.say("Download CSV", "下載 CSV")) }
+        }
+        @if let Some(problem) = &refusal {
+            p #trouble .card.notice.bad role="alert" { (words::problem(t, problem)) " " (t.say("This is the month so far.", "以下為本月至今的用量。")) }
         }
         form.period.card method="get" {
             label { (t.say("From", "起始日")) input type="date" name="since" value=(date(since)); }

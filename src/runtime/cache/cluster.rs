@@ -11,7 +11,7 @@ use kube::{
     discovery::ApiResource,
 };
 use parking_lot::{Mutex, RwLock};
-use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::sync::{mpsc::UnboundedReceiver, watch::Sender};
 
 use super::{
     index::Index,
@@ -21,10 +21,10 @@ use super::{
     warnings::Warnings,
 };
 use crate::{
-    api::{Entry, Fault, ObjectId},
+    api::{Entry, Fault, Message, ObjectId},
     kinds::{self, Rules},
     runtime::{
-        Kind, Subscriptions, Tasks, Topic,
+        Kind, Subscriptions, Tasks, Topic, WatchState,
         discovery::{Kinds, REFRESH},
         timed,
         watch::listed,
@@ -44,6 +44,8 @@ pub struct Cluster {
     rules: RwLock<Arc<Rules>>,
     watches: Option<(Tasks, Arc<OwnerFeed>)>,
     pub(super) is_blind: bool,
+    /// What a preview has gone on without.
+    pub unchecked: Mutex<Vec<Message>>,
 }
 
 impl Cluster {
@@ -62,9 +64,9 @@ impl Cluster {
         let cluster = Arc::new(Self { subscriptions, pods, watches, ..Self::unwatched(client) });
         let this = cluster.clone();
         tasks.spawn("watch Pod", async move { this.pods.watch(this.client.clone(), &this.subscriptions, &feed).await });
-        let (this, also_prober) = (cluster.clone(), prober.clone());
+        let this = cluster.clone();
         tasks.spawn("watch Event", async move {
-            this.warnings.watch(this.client.clone(), also_prober, &this.pods, &this.subscriptions).await;
+            this.warnings.watch(this.client.clone(), &this.pods, &this.subscriptions).await;
         });
         tasks.spawn("watch the owners of pods", cluster.clone().watch_owners(prober, owners));
         cluster
@@ -84,6 +86,7 @@ impl Cluster {
             refused: Mutex::default(),
             watches: None,
             is_blind: false,
+            unchecked: Mutex::default(),
         }
     }
 
@@ -119,9 +122,19 @@ impl Cluster {
         pods.filter(|pod| pod.stage != Stage::Failed).collect()
     }
 
-    /// Each `Membership::group` that has a pod which has not ended.
-    pub fn pod_groups(&self) -> HashSet<Topic> {
-        self.pods.groups()
+    /// The pods that have not ended, by their two `Membership::group`s. Their Site may have gone.
+    pub fn labelled_pods(&self, wanted: impl Fn([Topic; 2]) -> bool) -> Vec<Arc<PodSummary>> {
+        self.pods.labelled(wanted)
+    }
+
+    /// Whether it has a node, and a container of it cannot start or keeps crashing.
+    pub fn is_stuck(&self, pod: &PodSummary) -> bool {
+        let cannot_mount = pod.stage == Stage::Preparing && self.warnings.about(&pod.uid).is_some();
+        cannot_mount || pod.trouble.as_ref().is_some_and(|trouble| trouble.is_failure)
+    }
+
+    pub fn pods_state(&self) -> &Sender<WatchState> {
+        &self.pods.state
     }
 
     /// A number that changes when any pod does.
@@ -133,14 +146,14 @@ impl Cluster {
         self.watches.is_some()
     }
 
-    /// Returns when pods and the usual kinds have been listed, or refused.
+    /// Returns when the usual kinds have been listed, or refused.
     pub async fn sync(&self) -> Result<(), Fault> {
         let mut indexes = Vec::new();
         for (group, kind) in kinds::watched_from_start() {
             indexes.extend(self.index(kind, |resource| resource.group == group).await?);
         }
-        for state in indexes.iter().map(|index| &index.state).chain([&self.pods.state]) {
-            listed(state).await;
+        for index in indexes {
+            listed(&index.state).await;
         }
         Ok(())
     }

@@ -223,6 +223,7 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
             uses: used.map(|used| Users::name(namespace, &used)).collect(),
             published: kinds::published(kind.group_kind(), name, &object["spec"]).into(),
             revision: self.annotation(names::REVISION).and_then(|number| number.parse().ok()),
+            settings: self.annotation(names::SETTINGS).map(Topic::new),
             has_pod_additions: self.annotation(names::POD_ADDITIONS).is_some(),
             name: name.into(),
             uid: self.metadata.uid.as_deref().unwrap_or_default().into(),
@@ -277,6 +278,8 @@ pub struct Live {
     pub published: Box<[Published]>,
     /// Of a Secret: how many contents it has had.
     pub revision: Option<i32>,
+    /// Of a kept claim: a hash of the settings that it notes.
+    pub settings: Option<Topic>,
     pub has_pod_additions: bool,
     pub kept: bool,
     pub deleting: bool,

@@ -7,6 +7,7 @@ mod live;
 mod owners;
 mod pod_summary;
 mod pods;
+mod sightings;
 mod users;
 mod view;
 mod warnings;

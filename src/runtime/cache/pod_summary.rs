@@ -6,11 +6,13 @@ use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
 use super::{live::Seen, users::Users};
 use crate::{
-    api::{Json, ObjectId, names},
-    kinds::{QUEUE_LABEL, Trouble, condition, pod_trouble},
+    api::{Json, ObjectId, items_of, names},
+    kinds::{QUEUE_LABEL, Sighting, Trouble, condition, pod_trouble},
     render::{Demand, objects_used_by},
     runtime::Topic,
 };
+
+const LONG_WAIT: SignedDuration = SignedDuration::from_mins(1);
 
 #[derive(Debug, PartialEq)]
 pub struct PodSummary {
@@ -26,6 +28,13 @@ pub struct PodSummary {
     pub demand: Arc<Demand>,
     /// When it was given a node, and so came to hold what it asks for.
     pub placed_at: Option<Timestamp>,
+    /// Whether that was long after it was made.
+    pub has_waited: bool,
+    /// Whether any of its containers has been started, or has failed to.
+    pub has_begun: bool,
+    /// For one that is being deleted, the end of its grace period.
+    pub gone_by: Option<Timestamp>,
+    pub(super) sighting: Option<Arc<Sighting>>,
     pub(super) uses: Box<[Topic]>,
     /// Nothing unless it has the labels of a Site's pod.
     pub(super) membership: Option<Membership>,
@@ -74,23 +83,37 @@ impl PodSummary {
             _ => Stage::Preparing,
         };
         let is_deleting = pod.metadata.deletion_timestamp.is_some();
-        let scheduled_at =
+        let scheduled_at: Option<Timestamp> =
             condition(status, "PodScheduled", "True").and_then(|it| it["lastTransitionTime"].as_str()?.parse().ok());
         let is_placed = spec["nodeName"].is_string() || matches!(stage, Stage::Running | Stage::Ready);
         let made_at = pod.metadata.creation_timestamp.as_ref().map(|time| time.0);
+        let trouble = pod_trouble(status);
+        let is_initializing =
+            items_of(&status["initContainerStatuses"]).iter().any(|it| it["state"]["waiting"].is_null());
         Some(Self {
+            has_waited: scheduled_at.zip(made_at).is_some_and(|(placed, made)| placed.duration_since(made) > LONG_WAIT),
+            has_begun: matches!(stage, Stage::Running | Stage::Ready)
+                || is_initializing
+                || trouble.as_ref().is_some_and(|trouble| trouble.is_failure),
+            gone_by: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
+            sighting: Sighting::of(&pod.metadata, spec, status).map(Arc::new),
             demand,
             placed_at: scheduled_at.or(made_at).filter(|_| is_placed),
             name: pod.place().1.into(),
             uid: pod.metadata.uid.as_deref().unwrap_or_default().into(),
             stage,
             is_deleting,
-            trouble: pod_trouble(status).filter(|_| !is_deleting),
+            trouble: trouble.filter(|_| !is_deleting),
             revision: pod.label("controller-revision-hash").map(Into::into),
             queue: pod.label(QUEUE_LABEL).filter(|_| stage == Stage::Preparing).map(Into::into),
             uses: objects_used_by(spec).iter().map(|used| Users::name(pod.place().0, used)).collect(),
             membership: Membership::of(pod),
         })
+    }
+
+    /// The groups that its labels put it in: its owner's, and its Site's.
+    pub fn groups(&self) -> Option<[Topic; 2]> {
+        Some(self.membership?.groups)
     }
 
     pub fn uses(&self, namespace: &str, id: &ObjectId) -> bool {

@@ -22,12 +22,13 @@ use super::{
     live::Seen,
     owners::{KindFeed, OwnerFeed},
     pod_summary::{PodSummary, Stage, uncounted_from},
+    sightings::Sightings,
     users::Users,
 };
 use crate::{
     api::{Json, Key, ObjectId},
     domain::quota::{Node, Owner},
-    kinds::workload_of,
+    kinds::{Sighting, workload_of},
     render::{Demand, PodDefaults},
     runtime::{
         Kind, Subscriptions, Topic,
@@ -40,6 +41,7 @@ pub struct Pods {
     pub state: Sender<WatchState>,
     /// Grows when any summary changes, or whose it is.
     pub changes: AtomicU64,
+    sightings: Sightings,
     tables: Mutex<Tables>,
     /// Locked before the tables.
     lineage: Mutex<Lineage>,
@@ -80,15 +82,23 @@ impl Pods {
             .collect()
     }
 
+    pub fn sighting(&self, workload: Topic) -> Option<Arc<Sighting>> {
+        self.sightings.latest(&self.lineage.lock().downwards(workload))
+    }
+
+    pub fn forget_sightings(&self, workload: Topic) {
+        self.sightings.forget(&self.lineage.lock().downwards(workload));
+    }
+
     pub fn is_used_by_other_than(&self, owner: Topic, name: Topic) -> bool {
         self.tables.lock().users.has_other_than(owner, name)
     }
 
-    /// Each `Membership::group` that has a pod which has not ended.
-    pub fn groups(&self) -> HashSet<Topic> {
+    /// Those that have the labels of a Site's pod, and have not ended.
+    pub fn labelled(&self, wanted: impl Fn([Topic; 2]) -> bool) -> Vec<Arc<PodSummary>> {
         let tables = self.tables.lock();
         let pods = tables.by_workload.values().flatten().filter(|pod| pod.stage != Stage::Failed);
-        pods.filter_map(|pod| pod.membership).flat_map(|membership| membership.groups).collect()
+        pods.filter(|pod| pod.groups().is_some_and(&wanted)).cloned().collect()
     }
 
     /// What the object itself owns, pods aside.
@@ -151,10 +161,12 @@ impl Pods {
     /// Returns the topics that have changed.
     fn pass_up(&self, changes: Vec<Change>) -> Vec<Topic> {
         let (mut lineage, tables, mut topics) = (self.lineage.lock(), self.tables.lock(), Vec::new());
-        for Change { workload, of_trouble } in changes {
+        for Change { workload, of_trouble, sighting, left } in changes {
+            sighting.inspect(|seen| self.sightings.note(workload, seen));
             self.changes.fetch_add(1, Ordering::Relaxed);
             let above = lineage.upwards(workload);
             topics.extend(if of_trouble { with_trouble(above.into_iter()) } else { above });
+            topics.extend(left);
             tables.prune(&mut lineage, workload);
         }
         topics
@@ -209,6 +221,7 @@ impl Pods {
     async fn uncount_stuck_pods(&self, mut owners: KindFeed<'_>) {
         loop {
             tokio::time::sleep(Duration::from_secs(1)).await;
+            self.sightings.sweep();
             let now = Timestamp::now();
             for (pod, (_, owner)) in self.tables.lock().leaving.extract_if(|_, (at, _)| *at <= now) {
                 let node = Node { owner, demand: Some(Arc::new(Demand::of_ended_pod())) };
@@ -222,6 +235,30 @@ impl Pods {
 struct Change {
     workload: Topic,
     of_trouble: bool,
+    sighting: Option<Arc<Sighting>>,
+    /// The owner's group of a pod that has ended or gone.
+    left: Option<Topic>,
+}
+
+impl Change {
+    fn of(workload: Topic, before: Option<&PodSummary>, now: Option<&PodSummary>) -> Self {
+        let is_live = |pod: &&PodSummary| pod.stage != Stage::Failed;
+        // Nothing more can happen to a pod that has failed, though a drain marks it too.
+        let is_news = |seen: &Arc<Sighting>| {
+            before.is_none_or(|it| it.sighting.as_ref() != Some(seen) && (is_live(&it) || it.sighting.is_none()))
+        };
+        let sighting = now.and_then(|pod| pod.sighting.clone()).filter(is_news);
+        let lacks_labels = |pod: &PodSummary| pod.membership.is_none();
+        let of_trouble = before.and_then(|it| it.trouble.as_ref()) != now.and_then(|it| it.trouble.as_ref())
+            || (now.is_some_and(lacks_labels) && !before.is_some_and(lacks_labels))
+            || sighting.is_some();
+        let left = before.filter(is_live).filter(|_| !now.as_ref().is_some_and(is_live)).and_then(PodSummary::groups);
+        Self { workload, of_trouble, sighting, left: left.map(|[owner, _]| owner) }
+    }
+}
+
+fn same_pod<'a>(pod: &PodSummary, among: &'a [Arc<PodSummary>]) -> Option<&'a PodSummary> {
+    among.iter().find(|other| other.uid == pod.uid).map(AsRef::as_ref)
 }
 
 fn with_trouble(workloads: impl Iterator<Item = Topic>) -> Vec<Topic> {
@@ -242,9 +279,16 @@ impl Tables {
 
     fn replace(&mut self, listed: Self) -> Vec<Change> {
         let before = std::mem::replace(self, listed);
-        let all = before.by_workload.keys().chain(self.by_workload.keys());
-        let changed = all.filter(|workload| before.by_workload.get(workload) != self.by_workload.get(workload));
-        changed.map(|&workload| Change { workload, of_trouble: true }).collect()
+        let mut changes = Vec::new();
+        for &workload in before.by_workload.keys().chain(self.by_workload.keys()).collect::<HashSet<_>>() {
+            let [old, new] = [&before, &*self].map(|it| it.by_workload.get(&workload).map_or(&[][..], Vec::as_slice));
+            let change = |before, now| Change { of_trouble: true, ..Change::of(workload, before, now) };
+            changes.extend(
+                new.iter().filter(|pod| !old.contains(pod)).map(|pod| change(same_pod(pod, old), Some(&**pod))),
+            );
+            changes.extend(old.iter().filter(|pod| same_pod(pod, new).is_none()).map(|pod| change(Some(&**pod), None)));
+        }
+        changes
     }
 
     fn note(&mut self, owners: &mut KindFeed, pod: &Seen, exists: bool) -> Vec<Change> {
@@ -273,11 +317,9 @@ impl Tables {
             if let Some((pod, membership)) = before.as_ref().and_then(|pod| pod.membership.map(|it| (pod, it))) {
                 self.users.remove(own_topic, membership.owner, &pod.uses);
             }
-            let lacks_labels = |pod: &Arc<PodSummary>| pod.membership.is_none();
-            let of_trouble = before.as_ref().and_then(|it| it.trouble.as_ref())
-                != now.and_then(|it| it.trouble.as_ref())
-                || (now.is_some_and(lacks_labels) && !before.as_ref().is_some_and(lacks_labels));
-            changes.extend((before.as_ref() != now).then_some(Change { workload, of_trouble }));
+            changes.extend(
+                (before.as_ref() != now).then(|| Change::of(workload, before.as_deref(), now.map(AsRef::as_ref))),
+            );
         }
         if let Some((pod, membership)) = summary.as_ref().and_then(|pod| pod.membership.map(|it| (pod, it)))
             && pod.stage != Stage::Failed

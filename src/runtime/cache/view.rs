@@ -14,7 +14,7 @@ use super::{
 use crate::{
     api::{Cause, Detail, Entry, Fault, Json, Key, Message, ObjectId, Reason, names},
     domain::{Blocked, Until, Wait},
-    kinds::{Rule, Trouble},
+    kinds::{Rule, Sighting, Trouble},
     runtime::{
         Kind, Target, Topic,
         watch::{Refusal, WatchState, listed, version_number},
@@ -105,15 +105,6 @@ impl<'a> View<'a> {
         }
     }
 
-    /// Fails if pods cannot be watched, since they would then seem to take nothing.
-    pub fn check_pods_are_watched(&self) -> Result<(), Fault> {
-        let WatchState::Refused(Refusal::Forbidden(why) | Refusal::NotServed(why)) = &*self.cluster.pods.state.borrow()
-        else {
-            return Ok(());
-        };
-        Err(Fault::new(Reason::ApplyFailed, why.as_str()).about("counting the project's pods").retried())
-    }
-
     pub fn known(&self, index: &Index, name: &str) -> Known {
         let object = index.object_topic(self.namespace(), name);
         self.subscribe(object);
@@ -153,6 +144,17 @@ impl<'a> View<'a> {
     pub fn running_pods_of(&self, objects: &[Entry]) -> Vec<Arc<PodSummary>> {
         let workloads = objects.iter().filter(|entry| entry.uid.is_some() && self.rule(&entry.id).may_run_pods());
         workloads.flat_map(|entry| self.running_pods(&entry.id)).collect()
+    }
+
+    /// The latest incident among the workload's pods, even if that pod has gone.
+    pub fn sighting(&self, id: &ObjectId) -> Option<Arc<Sighting>> {
+        let workload = Pods::topic(self.namespace(), &id.kind, &id.name);
+        self.subscribe(Pods::trouble_topic(workload));
+        self.cluster.pods.sighting(workload)
+    }
+
+    pub fn forget_sightings(&self, id: &ObjectId) {
+        self.cluster.pods.forget_sightings(Pods::topic(self.namespace(), &id.kind, &id.name));
     }
 
     /// Those that lack the labels of a Site's pods. A change to any other wakes nobody.

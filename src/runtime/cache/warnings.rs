@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use super::pods::Pods;
 use crate::runtime::{
     Subscriptions,
-    watch::{Update, until_allowed, watch},
+    watch::{Update, watch},
 };
 
 /// A workload's pod was refused, or a pod cannot get its volumes or its network. Each controller ends the word its own way.
@@ -27,8 +27,7 @@ impl Warnings {
         self.0.lock().get(uid).map(|(_, words)| words.clone())
     }
 
-    pub async fn watch(&self, client: Client, prober: Client, pods: &Pods, subscriptions: &Subscriptions) {
-        until_allowed::<Warning>(prober, || {}).await;
+    pub async fn watch(&self, client: Client, pods: &Pods, subscriptions: &Subscriptions) {
         watch(Api::<Warning>::all(client), Config::default().fields("type=Warning"), |update| match update {
             Update::Event(Event::Init) => self.0.lock().clear(),
             Update::Event(Event::InitApply(warning) | Event::Apply(warning)) => self.note(warning, pods, subscriptions),

@@ -6,6 +6,7 @@ pub mod custom_kinds;
 mod idle;
 pub mod manifests;
 pub mod operator;
+mod pods;
 pub mod portal;
 mod project;
 pub mod prometheus;

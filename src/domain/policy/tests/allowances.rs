@@ -9,7 +9,7 @@ const GPU: &str = "requests.nvidia.com/gpu";
 /// Sites come in the order of their names.
 fn holder(name: &str, template: &str, gpus: u32) -> Holder {
     let takes = serde_json::from_value(json!({GPU: gpus, "requests.cpu": 1})).unwrap();
-    Holder { rank: Rank { since: None, created: None, site: name.into() }, template: template.into(), takes }
+    Holder { rank: Rank { since: None, created: None, site: name.into() }, template: Some(template.into()), takes }
 }
 
 fn applicant(name: &str, gpus: u32, specs: &[Json]) -> Applicant {

@@ -6,6 +6,7 @@ use crate::api::Quantity;
 
 fn pod(cores: &str, measured: &str, gpus_held: usize, gpu_percents: &[f64]) -> PodUse {
     PodUse {
+        is_stuck: false,
         cpu: Quantity::parse(cores).map(|cores| (cores, at(measured))),
         gpus_held,
         gpu_percents: gpu_percents.into(),

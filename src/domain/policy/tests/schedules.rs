@@ -155,3 +155,29 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_request_to_stop_lasts_until_the_next_scheduled_start_or_a_request_to_start() {
+    let mut life = Life::of(json!({"schedule": {"start": "0 9 * * *", "stop": "0 12 * * *"}}));
+    let press = |life: &mut Life, key: &str, time| {
+        life.site.metadata.annotations.get_or_insert_default().insert(key.into(), at(time).to_string());
+    };
+    assert_eq!(life.stopped_by("11T09:30"), None);
+    press(&mut life, names::STOP_REQUESTED_AT, "11T10:00");
+    assert!(life.site.is_stopped(at("11T10:00")));
+    assert_eq!(life.stopped_by("11T10:00"), Some(StopCause::Request));
+    assert_eq!(life.timing().next_start_time.as_ref().map(|time| time.0), Some(at("12T09:00")));
+    assert_eq!((life.stopped_by("11T13:00"), life.stopped_by("12T09:00")), (Some(StopCause::Request), None));
+
+    // Each of these pairs comes while no operator runs.
+    press(&mut life, names::STOP_REQUESTED_AT, "12T10:00");
+    press(&mut life, names::START_REQUESTED_AT, "12T10:01");
+    assert_eq!(life.stopped_by("12T10:02"), None);
+    press(&mut life, names::START_REQUESTED_AT, "12T10:03");
+    press(&mut life, names::STOP_REQUESTED_AT, "12T10:04");
+    assert_eq!(life.stopped_by("12T10:05"), Some(StopCause::Request));
+    press(&mut life, names::STOP_REQUESTED_AT, "13T08:59");
+    assert_eq!(life.stopped_by("13T09:01"), None);
+    press(&mut life, names::STOP_REQUESTED_AT, "14T09:01");
+    assert_eq!(life.stopped_by("14T09:02"), Some(StopCause::Request));
+}

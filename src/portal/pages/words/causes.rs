@@ -1,6 +1,9 @@
 //! Why an object is not healthy, in Chinese.
 
-use crate::api::{Cause, ContainerState, ContainerTrouble};
+use crate::{
+    api::{Cause, ContainerState, ContainerTrouble, Incident, IncidentCause},
+    portal::pages::Locale,
+};
 
 pub fn chinese(cause: &Cause) -> String {
     match cause {
@@ -32,6 +35,9 @@ pub fn chinese(cause: &Cause) -> String {
         Cause::OutlivedByPod(pod) => format!("已結束，但 Pod {pod} 仍在執行；停止服務即可釋出它佔用的資源"),
         Cause::InPod(pod, why) => format!("Pod {pod}：{}", chinese(why)),
         Cause::Unschedulable(words) => format!("目前沒有機器可以執行（{words}）"),
+        Cause::NoEligibleNode(words) => format!("目前沒有合適且可用的機器（{words}）"),
+        Cause::AwaitsVolume(words) => format!("正在等候磁碟區（{words}）"),
+        Cause::Interrupted => "執行被中斷，將重新執行".into(),
         Cause::Container(trouble) => of_container(trouble),
     }
 }
@@ -45,4 +51,30 @@ fn of_container(ContainerTrouble { name, state, is_backing_off, restarts }: &Con
     };
     let restarts = if *restarts > 0 { format!("，已重新啟動 {restarts} 次") } else { String::new() };
     format!("容器 {name} {what}{restarts}{}", if *is_backing_off { "，稍後會再試" } else { "" })
+}
+
+/// Without its time, which a page shows in its own way.
+pub fn incident(t: Locale, Incident { cause, count, .. }: &Incident) -> String {
+    let what = match cause {
+        IncidentCause::Exited => t.say("Its program ended with an error", "程式因錯誤而結束"),
+        IncidentCause::OutOfMemory => t.say("It was killed for using too much memory", "服務因記憶體用量過高而被終止"),
+        IncidentCause::Evicted => {
+            t.say("It was evicted for using too much of its machine's disk", "服務因佔用過多機器磁碟空間而被驅離")
+        }
+        IncidentCause::PodRemoved | IncidentCause::Drained => {
+            t.say("It was evicted, as when its machine is taken out for maintenance", "服務被驅離，例如機器停機維護")
+        }
+        IncidentCause::NodePressure => {
+            t.say("It was evicted, because its machine ran short or shut down", "服務因機器資源不足或關機而被驅離")
+        }
+        IncidentCause::NodeLost => t.say("It was evicted, because its machine was lost", "服務因機器失聯而被驅離"),
+        IncidentCause::Preempted => {
+            t.say("It had to make way for work of a higher priority", "服務被優先權較高的工作搶佔")
+        }
+    };
+    if *count > 1 {
+        t.say(format!("{what}, {count} times so far"), format!("{what}，至今 {count} 次"))
+    } else {
+        what.to_owned()
+    }
 }

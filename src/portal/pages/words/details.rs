@@ -147,7 +147,22 @@ pub fn chinese(detail: &Detail) -> String {
         Detail::WaitsForSite { name, .. } => format!("正在等候服務 {name} 就緒"),
         Detail::SitesInCycle { cycle } => format!("服務不能循環使用彼此：{}", cycle.join(" → ")),
         Detail::ClassNotChanged { wanted } => format!("儲存類別建立後就不能改為「{wanted}」，因此維持原狀"),
-        Detail::KeepsOldRender => "維持升級前的內容；重新啟動服務後才會套用範本目前的結果".into(),
+        Detail::Incident(incident) => format!("{}（{}）", causes::incident(T, incident), incident.at.0),
+        Detail::WaitsForOldPod { pod } => format!("正在等候上一次執行的 Pod {pod} 結束"),
+        Detail::Unchangeable { was, is_kept } => format!(
+            "{}，因此不能變更；{}",
+            if *is_kept {
+                "同名的保留資料是以這項設定建立的"
+            } else {
+                "服務已用這項設定執行過"
+            },
+            was.as_ref().map_or("請留空".to_owned(), |was| format!("請填入「{was}」"))
+        ),
+        Detail::InternalObject { kind, name } => format!("{kind}「{name}」會隨服務建立與移除，因此不能選用"),
+        Detail::QuotaRefuses { resource: name, needed, free, .. } => {
+            format!("{}需要 {needed}，但專案配額只剩 {free}", resource(name))
+        }
+        Detail::KeepsOldRender => "維持開始執行時的內容；重新啟動服務後才會套用範本目前的結果".into(),
         Detail::HeatAtWork => "Heat 正在處理".into(),
 
         Detail::Healthy => "所有物件都已套用且正常".into(),

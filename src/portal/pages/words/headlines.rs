@@ -49,6 +49,14 @@ fn words(headline: Headline) -> (Tone, [&'static str; 3]) {
         Headline::CannotPull => (Tone::Bad, ["No image", "無映像檔", "無法下載映像檔。"]),
         Headline::CannotStart => (Tone::Bad, ["Cannot start", "無法啟動", "程式無法啟動。"]),
         Headline::Unschedulable => (Tone::Waiting, ["No machine", "等候機器", "正在等候有足夠資源的機器。"]),
+        Headline::NoEligibleNode => {
+            (Tone::Waiting, ["No machine", "等候機器", "正在等候合適的機器上線，屆時會自動啟動。"])
+        }
+        Headline::AwaitsVolume => {
+            (Tone::Waiting, ["No storage", "等候儲存空間", "正在等候儲存空間；若一直如此，請洽平台管理員。"])
+        }
+        Headline::StopsSoon => (Tone::Bad, ["Stops soon", "即將停止", "服務即將停止，請立即儲存您的工作。"]),
+        Headline::WorkOutOfMemory => (Tone::Bad, ["Out of memory", "記憶體不足", "工作因記憶體不足而失敗。"]),
         Headline::TooLarge => (Tone::Bad, ["Too large", "規格過大", "所需資源超過上限，這個規格無法啟動。"]),
         Headline::Queued => (Tone::Waiting, ["Queueing", "排隊中", "正在等候專案的配額。"]),
         Headline::OwnerFull => (Tone::Waiting, ["Queueing", "排隊中", "正在等候擁有者的其他服務釋出資源。"]),

@@ -3,8 +3,10 @@
 mod causes;
 mod details;
 mod headlines;
+mod queue;
 mod values;
 
+pub use causes::incident;
 pub use headlines::{Tone, badge, headline, tone};
 use maud::{Markup, html};
 pub use values::{bounds, column, complaint};
@@ -30,7 +32,8 @@ pub fn without_subject(t: Locale, message: &Message) -> Markup {
 }
 
 fn from_subject(t: Locale, message: &Message, first: usize) -> Markup {
-    let english = if first == 0 { message.to_string() } else { message.without_subject() };
+    let english = queue::english(&message.detail)
+        .unwrap_or_else(|| if first == 0 { message.to_string() } else { message.without_subject() });
     let subject = |subject: &Subject| match subject {
         Subject::Name => "名稱：".to_owned(),
         Subject::Parameter(name) => format!("設定「{name}」："),
@@ -61,6 +64,8 @@ pub fn resource(t: Locale, name: &str) -> String {
         "requests.memory" => t.say("Memory", "記憶體"),
         "limits.memory" => t.say("Memory, at most", "記憶體上限"),
         "requests.nvidia.com/gpu" => "GPU",
+        "requests.storage" => t.say("Storage", "儲存空間"),
+        "persistentvolumeclaims" => t.say("Volumes", "磁碟區數"),
         "pods" | "count/pods" => t.say("Pods", "Pod 數"),
         "Sites" => t.say("Sites", "服務數"),
         other => other.strip_prefix("requests.").unwrap_or(other),
@@ -88,6 +93,10 @@ pub fn event_reason(t: Locale, reason: &str) -> &str {
         "Schedule" => "依排程停止",
         "MaxRunTime" => "到達執行時間上限",
         "Idle" => "閒置過久",
+        "OutOfMemory" => "記憶體不足",
+        "Evicted" | "PodRemoved" | "NodePressure" | "NodeLost" | "Drained" => "被驅離",
+        "Preempted" => "被搶佔",
+        "Request" => "依要求停止",
         "HeldBack" => "暫不更新",
         "QuotaExceeded" => "配額不足",
         "Unhealthy" => "異常",

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use serde_json::json;
+
 use super::{
     kueue::Workload,
     parent::{Claim, Parent},
 };
 use crate::{
-    api::{Detail, Entry, Fault, Health, Json, Message, ObjectId, Reason, names},
+    api::{Detail, Entry, Fault, Health, Json, Message, ObjectId, Reason, Site, names},
     kinds::Rule,
     render::{PodAdditions, pods},
     runtime::{Index, Kind, Live},
@@ -88,6 +90,14 @@ pub struct Occasion<'a> {
     pub is_restart: bool,
     /// A digest of its version, the values in its spec and its last restart.
     pub asked: Option<&'a str>,
+}
+
+impl Occasion<'_> {
+    pub fn asked_by(site: &Site, version: &str, restarted_at: Option<&str>) -> String {
+        names::digest(
+            json!([version, restarted_at, site.spec.parameters().ok(), site.spec.parameters_from]).to_string(),
+        )
+    }
 }
 
 /// How a stopped Site is being started.
@@ -182,8 +192,10 @@ impl Step {
             Health::Unhealthy if removes_itself || !self.rule.is_native() || entry.uid.is_none() => {
                 Some(Health::Unhealthy)
             }
-            // It ended and was removed while nobody watched, unless a stop removed it.
-            Health::Progressing | Health::Healthy if removes_itself && last.is_none() && self.start.is_none() => {
+            // It ended and was removed while nobody watched, unless a stop removed it or an eviction ended it.
+            Health::Progressing | Health::Healthy
+                if removes_itself && last.is_none() && self.start.is_none() && !entry.interrupted =>
+            {
                 Some(Health::Completed)
             }
             _ => None,

@@ -10,6 +10,7 @@ use crate::{
     apply,
     domain::{Fact, deadline::stored},
     kinds::Sighting,
+    runtime::Stage,
 };
 
 /// The watch of pods may lag this far behind the news that their work has failed.
@@ -20,8 +21,9 @@ const MOST_UNDER_PRESSURE: i32 = 5;
 impl Run<'_> {
     /// Comes before the check, which runs interrupted work again.
     pub async fn note_incidents(&mut self) {
-        let view = self.view;
-        for entry in self.inventory.entries().iter().filter(|it| it.uid.is_some() && view.rule(&it.id).may_run_pods()) {
+        let (view, mut workloads, mut has_news) = (self.view, self.inventory.entries(), false);
+        workloads.retain(|it| it.uid.is_some() && view.rule(&it.id).may_run_pods());
+        for entry in &workloads {
             let (before, made_at) = (self.status.last_incident.clone(), self.site.metadata.creation_timestamp.as_ref());
             // An earlier Site of this name may have had such a workload.
             let is_news = |seen: &Arc<Sighting>| {
@@ -40,13 +42,39 @@ impl Run<'_> {
             };
             let earlier = before.filter(|before| before.cause == incident.cause).map_or(0, |before| before.count);
             let incident = Incident { count: earlier.saturating_add(1), ..incident };
-            let is_excused = incident.cause.is_disruption()
-                && (incident.cause > IncidentCause::NodePressure || incident.count <= MOST_UNDER_PRESSURE)
-                && (!entry.has_ended() || self.now.duration_since(incident.at.0) < LAG);
-            self.inventory
-                .set_interrupted(&entry.id, is_excused && (entry.work.is_some() || view.rule(&entry.id).ends));
+            self.mark(entry, &incident);
             self.status.record(Fact::Incident(Some(incident)));
+            has_news = true;
         }
+        let Some(incident) = self.status.last_incident.clone() else { return };
+        let settled_at = incident.at.0.saturating_add(LAG).unwrap_or(self.now);
+        for entry in &workloads {
+            if has_news || self.now < settled_at {
+                if view.sighting(&entry.id).is_some_and(|seen| seen.goes_with(&incident)) {
+                    self.mark(entry, &incident);
+                }
+            } else if entry.interrupted && self.has_gone_on(entry) {
+                self.inventory.set_interrupted(&entry.id, false);
+            }
+        }
+        if self.now < settled_at && incident.cause.is_disruption() {
+            self.revisit_at(settled_at);
+        }
+    }
+
+    fn mark(&mut self, entry: &Entry, incident: &Incident) {
+        let is_excused = incident.cause.is_disruption()
+            && (incident.cause > IncidentCause::NodePressure || incident.count <= MOST_UNDER_PRESSURE)
+            && (!entry.has_ended() || self.now.duration_since(incident.at.0) < LAG);
+        let is_work = entry.work.is_some() || self.view.rule(&entry.id).ends;
+        self.inventory.set_interrupted(&entry.id, is_excused && is_work);
+    }
+
+    /// Whether its own controller has replaced the pods that it lost. How it ends is then its own doing.
+    fn has_gone_on(&self, entry: &Entry) -> bool {
+        let pods = self.view.running_pods(&entry.id);
+        !pods.is_empty()
+            && pods.iter().all(|pod| !pod.is_deleting && matches!(pod.stage, Stage::Running | Stage::Ready))
     }
 
     /// Whether it has just failed, and not by any pod that is left. They were taken while no operator watched.

@@ -105,8 +105,11 @@ impl Run<'_> {
         let is_timed = policies.clone().any(|policy| policy.max_run_time.is_some() || policy.idle.is_some());
         let has_limit =
             policies.any(|policy| !policy.dry_run && (policy.max_run_time.is_some() || policy.idle.is_some()));
+        // A restored Site may queue before its workloads are made again.
+        let still_waits =
+            before.clocks.awaits_pod && outcome.waits_until().is_some() && !self.inventory.has_workloads(self.view);
         before.clocks.awaits_pod =
-            (before.start_time.is_none() || before.clocks.awaits_pod) && self.awaits_pod(is_timed);
+            still_waits || ((before.start_time.is_none() || before.clocks.awaits_pod) && self.awaits_pod(is_timed));
         let was_overdue = before.clocks.run_limit.as_ref().is_some_and(|limit| limit.deadline.0 <= self.now);
         let Forecast { timing, notes, revisit } = forecast(self.site, before, is_running, &self.covers, self.now);
         if let Some(at) = revisit {

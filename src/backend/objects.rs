@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{interface::Candidate, run::Run, surge::forbid_surge};
 use crate::{
-    api::{Detail, Fault, Json, Mask, ObjectId, Site, names},
+    api::{Detail, Fault, Json, Mask, ObjectId, Site},
     apply::{self, Change, Occasion, Start, Step, Writer},
     domain::{AppliedRecord, Blocked, Fact, Postponed, Until, Wait, work},
     inputs::Plan,
@@ -26,13 +26,7 @@ impl Objects {
         let mut plan = run.plan(site, &candidate.package, hidden).await?;
         let mut wanted = std::mem::take(&mut plan.objects);
         forbid_surge(run, &mut wanted);
-        let asked = json!([
-            candidate.package.metadata.version,
-            run.restart.at,
-            site.spec.parameters().ok(),
-            site.spec.parameters_from
-        ]);
-        let asked = names::digest(asked.to_string());
+        let asked = Occasion::asked_by(site, &candidate.package.metadata.version, run.restart.at.as_deref());
         let start = if run.status.timing.clocks.woken_by_schedule { Start::BySchedule } else { Start::ByMember };
         let start = run.status.stopped.then_some(start);
         let has_same_values = !candidate.is_move && !run.restart.is_new && plan.parameters == run.status.parameters;

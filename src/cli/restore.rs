@@ -105,8 +105,16 @@ impl Backup {
     }
 }
 
-/// Without what only its first cluster could give it. `sites` has each Site's new UID by its old one.
-fn as_new(mut object: Json, sites: &HashMap<String, String>) -> Json {
+/// What comes back, by the UID that it had.
+#[derive(Default)]
+struct Returning {
+    /// Each one's new UID.
+    sites: HashMap<String, String>,
+    claims: HashSet<String>,
+}
+
+/// Without what only its first cluster could give it.
+fn as_new(mut object: Json, Returning { sites, claims }: &Returning) -> Json {
     let renewed = |owner: &Json| {
         let mut owner = owner.clone();
         owner["uid"] = sites.get(owner["uid"].as_str()?)?.as_str().into();
@@ -115,6 +123,8 @@ fn as_new(mut object: Json, sites: &HashMap<String, String>) -> Json {
     object["metadata"]["ownerReferences"] =
         items_of(&object["metadata"]["ownerReferences"]).iter().filter_map(renewed).collect();
     let kind = text_of(&object["kind"]);
+    // With its old claim's UID it stays released. Without, anyone's claim of that name would get its data.
+    let is_released = !object["spec"]["claimRef"]["uid"].as_str().is_none_or(|uid| claims.contains(uid));
     let mut remove = |parent: &str, keys: &[&str]| {
         if let Some(Json::Object(fields)) = object.pointer_mut(parent) {
             fields.retain(|key, value| !keys.contains(&key.as_str()) || *value == "None" || *value == json!(["None"]));
@@ -124,7 +134,7 @@ fn as_new(mut object: Json, sites: &HashMap<String, String>) -> Json {
     remove("/metadata", &["uid", "resourceVersion", "creationTimestamp", "generation"]);
     match kind.as_str() {
         "Service" => remove("/spec", &["clusterIP", "clusterIPs"]),
-        "PersistentVolume" => remove("/spec/claimRef", &["uid", "resourceVersion"]),
+        "PersistentVolume" if !is_released => remove("/spec/claimRef", &["uid", "resourceVersion"]),
         "PersistentVolumeClaim" => remove("/metadata/annotations", &["pv.kubernetes.io/bind-completed"]),
         _ => {}
     }
@@ -149,13 +159,15 @@ pub async fn run(Arguments { file, connection }: Arguments) -> anyhow::Result<()
     check_operator_is_stopped(&client).await?;
     let mut restorer =
         Restorer { discovery: Discovery::new(client.clone()).run_aggregated().await?, client, made: 0, found: 0 };
-    let (mut objects, mut uids) = (backup.saved_states(), HashMap::new());
+    let (mut objects, mut uids) = (backup.saved_states(), Returning::default());
     // The operator's own copies of those may be older.
     let place = |object: &Json| (id_of(object), text_of(&object["metadata"]["namespace"]));
     let renewed: HashSet<_> = objects.iter().map(place).collect();
     objects
         .extend(backup.objects.iter().filter(|it| !backup.is_made_again(it) && !renewed.contains(&place(it))).cloned());
     objects.sort_by_key(stage);
+    let claims = objects.iter().filter(|object| object["kind"] == "PersistentVolumeClaim");
+    uids.claims = claims.map(|claim| text_of(&claim["metadata"]["uid"])).collect();
     let later = objects.split_off(objects.partition_point(|object| stage(object) == 0));
     restorer.create_all(objects, &uids).await?;
     let mut sites: Vec<_> =
@@ -167,7 +179,7 @@ pub async fn run(Arguments { file, connection }: Arguments) -> anyhow::Result<()
             as_new(json!({"apiVersion": Site::api_version(&()), "kind": "Site", "metadata": site.metadata}), &uids);
         let new =
             Site { metadata: serde_json::from_value(head["metadata"].clone())?, status: None, spec: site.spec.clone() };
-        uids.insert(site.uid().unwrap_or_default(), restorer.create(&head, serde_json::to_string(&new)?).await?);
+        uids.sites.insert(site.uid().unwrap_or_default(), restorer.create(&head, serde_json::to_string(&new)?).await?);
     }
     restorer.create_all(later, &uids).await?;
     let Restorer { made, found, .. } = restorer;
@@ -206,8 +218,8 @@ struct Restorer {
 }
 
 impl Restorer {
-    async fn create_all(&mut self, objects: Vec<Json>, sites: &HashMap<String, String>) -> anyhow::Result<()> {
-        for object in objects.into_iter().map(|object| as_new(object, sites)) {
+    async fn create_all(&mut self, objects: Vec<Json>, uids: &Returning) -> anyhow::Result<()> {
+        for object in objects.into_iter().map(|object| as_new(object, uids)) {
             self.create(&object, object.to_string()).await?;
         }
         Ok(())
@@ -240,5 +252,19 @@ impl Restorer {
             };
         self.made += 1;
         Ok(made?.metadata.uid)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_claim_that_comes_back_gets_its_volume() {
+        let uids = Returning { claims: HashSet::from(["kept".to_owned()]), ..Returning::default() };
+        for (uid, after) in [("kept", Json::Null), ("deleted", json!("deleted"))] {
+            let volume = json!({"kind": "PersistentVolume", "spec": {"claimRef": {"name": "data", "uid": uid}}});
+            assert_eq!(as_new(volume, &uids)["spec"]["claimRef"]["uid"], after);
+        }
     }
 }

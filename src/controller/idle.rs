@@ -66,7 +66,16 @@ fn watched(context: &Context) -> Vec<Watched> {
         let names = site.status.iter().flat_map(|status| &status.uses);
         names.map(|name| Key::new(&Key::of(&**site).namespace, name)).collect::<Vec<_>>()
     };
-    let used: HashSet<_> = running.iter().flat_map(chosen_by).collect();
+    // One that waits for a node, or cannot start, uses nothing.
+    let is_at_work = |site: &&Arc<Site>| {
+        let Some(status) = site.status.as_ref().filter(|status| !status.uses.is_empty()) else { return false };
+        let pods = context.cluster.running_pods(&Key::of(&***site).namespace, &status.resources);
+        let is_up = |pod: &Arc<PodSummary>| {
+            matches!(pod.stage, Stage::Running | Stage::Ready) && !context.cluster.is_stuck(pod)
+        };
+        pods.is_empty() || pods.iter().any(is_up)
+    };
+    let used: HashSet<_> = running.iter().filter(is_at_work).flat_map(chosen_by).collect();
     let of_site = |site: Arc<Site>| {
         let (status, namespace) = (site.status.as_ref()?, site.metadata.namespace.as_deref()?);
         let mut covers = context.policies.covering(&site);

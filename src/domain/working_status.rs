@@ -79,7 +79,8 @@ impl<'a> WorkingStatus<'a> {
         match fact {
             Fact::WritesAs(account) => status.service_account_name = account,
             Fact::ReachableFrom(from) => status.reachable_from = from,
-            Fact::Restored(AppliedRecord { version, site_id, values, .. }) => {
+            Fact::Restored(AppliedRecord { version, site_id, values, restarted_at, .. }) => {
+                status.restarted_at = status.restarted_at.take().or(restarted_at);
                 status.template_version = Some(version);
                 status.site_id = Some(site_id).filter(|id| Some(id) != site.metadata.uid.as_ref() && !id.is_empty());
                 status.parameters = values;

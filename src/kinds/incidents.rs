@@ -50,13 +50,20 @@ impl Sighting {
         failures.max_by_key(|it| (it.incident.at.0, it.incident.cause))
     }
 
+    /// Whether it befell another pod together with that incident, or because of it.
+    pub fn goes_with(&self, other: &Incident) -> bool {
+        let later_by = self.incident.at.0.duration_since(other.at.0);
+        self.incident.pod != other.pod && self.pod_made_at <= other.at.0 && (-AT_ONCE..=KNOCK_ON).contains(&later_by)
+    }
+
     /// Whether it is news after that incident, and not merely a result of it.
     pub fn supersedes(&self, before: &Incident) -> bool {
-        let (seen, later_by) = (&self.incident, self.incident.at.0.duration_since(before.at.0));
-        if seen.pod != before.pod && self.pod_made_at <= before.at.0 && (-AT_ONCE..=KNOCK_ON).contains(&later_by) {
-            return seen.cause > before.cause;
+        let seen = &self.incident;
+        if self.goes_with(before) {
+            seen.cause > before.cause
+        } else {
+            (seen.at.0, seen.cause) > (before.at.0, before.cause)
         }
-        (seen.at.0, seen.cause) > (before.at.0, before.cause)
     }
 }
 

@@ -78,7 +78,7 @@ impl Previewer {
             {
                 heat::preview(&cloud, site, stack).await?;
             }
-            self.ask_the_server(site, new).await.1.or_else(Fault::unless_only_forbidden)?;
+            self.ask_the_server(site, package, new).await.1.or_else(Fault::unless_only_forbidden)?;
         }
         Ok(effects)
     }

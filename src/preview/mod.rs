@@ -105,11 +105,19 @@ impl Previewer {
     }
 
     /// The operator's own checks for conflicts and refusals. There are no steps if it did not get as far as a dry run.
-    async fn ask_the_server(&self, site: &Site, plan: Plan) -> (Option<Vec<Step>>, Result<(), Fault>) {
+    async fn ask_the_server(
+        &self,
+        site: &Site,
+        package: &Package,
+        plan: Plan,
+    ) -> (Option<Vec<Step>>, Result<(), Fault>) {
         let (key, parent) = (Key::of(site), parent_of(site));
         let view = View::new(&self.cluster, &key);
         let inventory = Inventory::recover(site.status.as_ref().map_or(&[], |status| &status.resources), &parent, view);
-        match apply::diff(view, &parent, &inventory, plan.objects, &plan.from_secrets, Occasion::default()).await {
+        let restarted_at = site.status.as_ref().and_then(|status| status.restarted_at.as_deref());
+        let asked = Occasion::asked_by(site, &package.metadata.version, restarted_at);
+        let occasion = Occasion { asked: Some(&asked), ..Occasion::default() };
+        match apply::diff(view, &parent, &inventory, plan.objects, &plan.from_secrets, occasion).await {
             Ok(steps) => {
                 let outcome = apply::dry_run(view, &steps, 0, true).await;
                 (Some(steps), outcome)

@@ -67,7 +67,7 @@ impl Previewer {
             return Ok(Trial::default());
         }
         let mut faults = self.missing_keys(site, package.example_schema(), &plan).await;
-        let (steps, outcome) = Box::pin(self.ask_the_server(site, plan)).await;
+        let (steps, outcome) = Box::pin(self.ask_the_server(site, package, plan)).await;
         // What may pass by itself, such as a kind that is not installed yet or a full quota, is no reason to refuse.
         let lasting = outcome.or_else(Fault::unless_only_forbidden).err().into_iter().flat_map(Fault::into_problems);
         let (lasting, passing): (Vec<_>, Vec<_>) = lasting.partition(|problem| problem.is_stalled);

@@ -53,6 +53,44 @@ fn evicted_work_runs_again_and_its_own_failure_is_final_even_when_its_node_is_dr
 }
 
 #[test]
+fn a_drain_fails_none_of_a_sites_several_jobs() {
+    let project = Project::new();
+    project.publish("", &(job("one", "", "") + &job("two", "", "")));
+    project.site_of("ada", "a", json!({}));
+    let pods = eventually(|| Some(project.list("Pod")).filter(|pods| pods.len() == 2).ok_or("fewer pods".to_owned()));
+    project.place_pods();
+    project.run_pods();
+    project.in_phase("a", "Running");
+    let before = ["one", "two"].map(|name| (name, project.get("Job", name)));
+    for pod in pods.iter().map(|pod| pod["metadata"]["name"].as_str().unwrap()) {
+        project.evict(pod);
+        project.let_go(pod);
+    }
+    for (name, first) in before {
+        project.wait("Job", name, |job| uid(job) != uid(&first));
+    }
+}
+
+#[test]
+fn evicted_work_that_goes_unseen_has_not_completed() {
+    let project = Project::alone();
+    project.publish("", &job("j", "ttlSecondsAfterFinished: 0,", ""));
+    project.site_of("ada", "a", json!({}));
+    let (pod, first) = (project.only_pod(), project.get("Job", "j"));
+    project.place_pods();
+    project.run_pods();
+    project.in_phase("a", "Running");
+
+    project.set_status(&pod, json!({"conditions": [{"type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler", "lastTransitionTime": Timestamp::now().to_string()}]}));
+    project.wait("Site", "a", |site| site["status"]["resources"][0]["interrupted"] == true);
+    operator::kill();
+    project.set_status(&pod, json!({"phase": "Failed"}));
+    project.wait_gone("Job", "j");
+    operator::start();
+    project.wait("Job", "j", |job| uid(job) != uid(&first));
+}
+
+#[test]
 fn work_that_is_evicted_while_no_operator_runs_goes_on_too() {
     let project = Project::alone();
     let (first, pod) = running_job(&project);

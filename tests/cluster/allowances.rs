@@ -242,7 +242,7 @@ fn the_forms_estimate_shows_what_is_left_to_its_owner() {
         "Yours left",
         "GPU</th><td>1</td><td>No limit</td><td>0</td>",
         "Sites</th><td>1</td><td>No limit</td><td>4</td>",
-        "it starts when its owner's other Sites leave room: a",
+        "each person may have 3 at once. It starts when these leave room: a",
     ] {
         assert_has(&page, part);
     }

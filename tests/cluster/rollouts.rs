@@ -60,7 +60,7 @@ fn a_bad_version_reaches_one_batch_and_halts_across_a_restart_until_it_is_mended
     publish(&project, "Progressive", "", "0");
     expect_versions(&project, "333333");
     let is_done = |template: &Value| {
-        template["status"]["sites"] == json!({"total": 6, "ready": 6, "updated": 6})
+        template["status"]["sites"] == json!({"total": 6, "ready": 6, "updated": 6, "deferred": 0, "heldBack": 0})
             && template["status"]["rollout"].is_null()
     };
     project.wait("GspTemplate", &project.name, is_done);

@@ -24,7 +24,7 @@ fn a_site_may_come_before_its_template_and_wait_through_a_broken_one() {
     project.publish("spare: {default: x}", &config_map("m", "1"));
     assert_eq!(project.ready("a")["status"]["templateVersion"], "2");
     let template = project.wait("GspTemplate", &project.name, |template| {
-        template["status"]["sites"] == json!({"total": 1, "ready": 1, "updated": 1})
+        template["status"]["sites"] == json!({"total": 1, "ready": 1, "updated": 1, "deferred": 0, "heldBack": 0})
     });
     assert_eq!(template["status"]["warnings"], json!(["site.yaml:1: parameter `spare` is never used"]));
 }

@@ -1,4 +1,4 @@
-.PHONY: demo demo-stop image manifests lint audit check test test-oldest test-services test-openstack test-kinds test-faults soak test-upgrade test-install e2e bench fuzz
+.PHONY: demo demo-stop image manifests lint audit check test test-oldest test-services test-openstack test-kinds test-faults soak test-upgrade test-install e2e e2e-day bench fuzz
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 GSP := $(TARGET)/debug/gsp
@@ -34,7 +34,7 @@ lint:
 	$(TEST_TOOLS)/ruff check --no-cache tests hack
 	$(TEST_TOOLS)/mypy --strict --cache-dir /dev/null hack
 	$(TEST_TOOLS)/biome lint --error-on-warnings src/portal/assets/*.js tests/oidc-provider.cjs
-	$(TEST_TOOLS)/node $(TEST_TOOLS)/../lib/node_modules/typescript/bin/tsc --noEmit --strict --allowJs --checkJs --target es2022 --moduleResolution bundler --module es2022 src/portal/assets/portal.js
+	$(TEST_TOOLS)/node $(TEST_TOOLS)/../lib/node_modules/typescript/bin/tsc --noEmit --strict --allowJs --checkJs --target es2022 --moduleResolution bundler --module es2022 src/portal/assets/*.js
 
 # It downloads the RustSec database.
 audit:
@@ -106,7 +106,14 @@ e2e:
 	@hack/tools.sh cluster deploy helm3 postgres web jupyter ml
 	hack/controllers-build.sh node
 	cargo test --locked --no-run --test e2e
-	hack/e2e.sh cargo test --locked --offline --test e2e $(ARGS)
+	hack/e2e.sh cargo test --locked --offline --test e2e $(ARGS) -- --skip day::
+
+# A member's day in Chromium, through Keycloak and nginx, on the local node. It also needs Maven.
+e2e-day:
+	@hack/tools.sh cluster deploy web jupyter vscode keycloak
+	hack/controllers-build.sh node
+	cargo test --locked --no-run --test e2e
+	OIDC=keycloak hack/e2e.sh cargo test --locked --offline --test e2e day:: -- --nocapture
 
 # In a network namespace of its own, because Argo CD listens on every address. ARGS names parts, as in ARGS=thousand.
 bench:

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # control-plane.sh start|stop|restart-api|restart-controller-manager DIR: etcd, kube-apiserver and kube-controller-manager on
 # loopback, with the kinds and roles of deploy/. The admin's kubeconfig is DIR/kubeconfig, and DIR/audit.log has every request of the operator.
-# With OIDC, the API server trusts a provider whose address is in DIR/issuer. With CHART, Helm installs that chart instead.
+# With OIDC, the API server trusts a provider whose address is in DIR/issuer; for OIDC=keycloak, keycloak.sh starts that. With CHART, Helm installs that chart instead.
 # OWN_NETWORK says that this runs in a network namespace of its own. For a node, NODE_ADDRESS is where pods reach the API server, and nothing of ours is installed.
 set -euo pipefail
 # shellcheck source=hack/lib.sh
@@ -57,6 +57,10 @@ END
 }
 
 start_provider() {
+  if [ "$OIDC" = keycloak ]; then
+    echo "https://$ADDRESS:$(free_port)/realms/campus" >issuer
+    return
+  fi
   echo "https://$ADDRESS:$(free_port)" >issuer
   NODE_PATH=$ROOT/.local/web-tools/npm/node_modules spawn provider "$ROOT/.local/web-tools/bin/node" "$ROOT/tests/oidc-provider.cjs" "$(cat issuer)"
   await provider curl --fail --silent --noproxy '*' --cacert ca.crt "$(cat issuer)/.well-known/openid-configuration"
@@ -69,6 +73,7 @@ start_apiserver() {
   # A Service's cluster address may be dialled only in a network of our own. Routing by endpoints refuses an ExternalName.
   [ -z "${NODE_ADDRESS:-}${OWN_NETWORK:-}" ] || routing=false
   [ -z "${OIDC:-}" ] || oidc=(--oidc-issuer-url "$(cat issuer)" --oidc-client-id gsp --oidc-ca-file ca.crt --oidc-username-prefix -)
+  [ "${OIDC:-}" != keycloak ] || oidc+=(--oidc-username-claim preferred_username --oidc-groups-claim groups)
   spawn apiserver kube-apiserver --etcd-servers "$etcd" "${oidc[@]}" \
     --bind-address "$ADDRESS" --advertise-address "$ADDRESS" --secure-port "${server##*:}" \
     --tls-cert-file server.crt --tls-private-key-file server.key --client-ca-file ca.crt \

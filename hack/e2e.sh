@@ -9,7 +9,7 @@ DIR=$ROOT/.local/e2e
 if [ -z "${E2E_CONTEXT:-}" ]; then
   node=("$ROOT/hack/node.sh" exec "$ROOT/.local/node")
   "$ROOT/hack/node.sh" stop "$ROOT/.local/node"
-  OIDC=1 "$ROOT/hack/node.sh" start "$ROOT/.local/node"
+  OIDC=${OIDC:-1} "$ROOT/hack/node.sh" start "$ROOT/.local/node"
   trap '"$ROOT/hack/node.sh" stop "$ROOT/.local/node"' EXIT
   "${node[@]}" "$ROOT/hack/registry.sh" start "$ROOT/.local/node"
   E2E_CONTEXT=local E2E_REGISTRY=$(sed 's|http://||' "$ROOT/.local/node/url") KUBECONFIG=$ROOT/.local/node/kubeconfig \

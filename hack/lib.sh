@@ -56,8 +56,8 @@ halt() { # NAME...: SIGNAL (TERM by default), then KILL after 5 s
   done
 }
 
-await() { # NAME COMMAND...: until COMMAND succeeds, while NAME lives, for 90 s at most
-  local name=$1 end=$((SECONDS + 90))
+await() { # NAME COMMAND...: until COMMAND succeeds, while NAME lives, for PATIENCE (90) seconds at most
+  local name=$1 end=$((SECONDS + ${PATIENCE:-90}))
   shift
   until "$@" >/dev/null 2>&1; do
     if ! alive "$name" || ((SECONDS > end)); then

@@ -1,12 +1,13 @@
 #!/usr/bin/env bash
-# tools.sh cluster|oldest|test|deploy|helm3|postgres|go|openstack|web|jupyter|ml...: installs pinned programs from conda-forge, PyPI and npm into .local/ in the checkout.
+# tools.sh cluster|oldest|test|deploy|helm3|postgres|go|openstack|web|jupyter|vscode|keycloak|ml...: installs pinned programs from conda-forge,
+# PyPI, npm and Maven Central into .local/ in the checkout.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
 if (($# > 1)); then
   for group; do "$0" "$group"; done
   exit
 fi
-from_npm=() from_pypi=()
+from_npm=() from_pypi=() from_maven=
 case ${1:-} in
   cluster) packages=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 openssl=3 curl=8) ;;
   test) packages=(python=3.12 jinja2=3.1.6 pyyaml=6.0.3 shellcheck=0.11.0 ruff=0 mypy=1 types-pyyaml=6 pip typescript=5.9.3 biome=2.4.10
@@ -18,14 +19,16 @@ case ${1:-} in
   postgres) packages=(postgresql=17) ;;
   web) packages=(nodejs=24 oauth2-proxy=7.15.1 nginx=1.31.1 wrk=4.2.0) from_npm=(oidc-provider@9.16.1 axe-core@4.11.0) ;;
   jupyter) packages=(python=3.12 jupyterlab=4.6.4) ;;
+  vscode) packages=(code-server=4.114 bash=5) ;;
+  keycloak) packages=(openjdk=21) from_maven=org.keycloak:keycloak-quarkus-dist:26.5.6:tar.gz ;;
   ml) packages=(python=3.11 ray-default=2.54.0 'pytorch=2.10.0=cpu_generic*' bash=5 wget=1) ;;
   go) packages=(go-nocgo=1.26) ;;
   openstack) packages=(python=3.11 pip mysql-server=9.6) ;;
-  *) echo "usage: $0 cluster|oldest|test|deploy|helm3|postgres|go|openstack|web|jupyter|ml" >&2; exit 2 ;;
+  *) echo "usage: $0 cluster|oldest|test|deploy|helm3|postgres|go|openstack|web|jupyter|vscode|keycloak|ml" >&2; exit 2 ;;
 esac
 prefix=$root/.local/$1-tools
 pins=$root/hack/$1/requirements.txt
-wanted="$prefix ${packages[*]}${from_npm[*]}${from_pypi[*]}$([ ! -f "$pins" ] || cksum <"$pins")"
+wanted="$prefix ${packages[*]}${from_npm[*]}${from_pypi[*]}$from_maven$([ ! -f "$pins" ] || cksum <"$pins")"
 if [ "$(cat "$prefix/installed" 2>/dev/null)" = "$wanted" ]; then exit 0; fi
 
 installer=$(command -v micromamba || command -v mamba || command -v conda) || {
@@ -40,6 +43,10 @@ pip() { "$prefix/bin/python" -m pip install --quiet --root-user-action ignore "$
 case $1 in
   test) pip "${from_pypi[@]}" ;;
   web) PATH=$prefix/bin:$PATH npm install --silent --ignore-scripts --prefix "$prefix/npm" "${from_npm[@]}" >&2 ;;
+  keycloak)
+    mvn --quiet --batch-mode dependency:copy -Dartifact="$from_maven" -DoutputDirectory="$prefix/keycloak" >&2
+    tar -C "$prefix/keycloak" --strip-components 1 -xf "$prefix"/keycloak/*.tar.gz
+    ;;
   openstack) pip uv && "$prefix/bin/uv" pip install --quiet --python "$prefix/bin/python" --requirement "$pins" ;;
 esac
 echo "$wanted" >"$prefix/installed"

@@ -20,7 +20,7 @@ const provider = new Provider(issuer.origin, {
   cookies: { keys: ["for-tests"] },
   claims: { openid: ["sub"], email: ["email", "email_verified"], profile: ["name"] },
   conformIdTokenClaims: false,
-  // The name is long enough to need a second cookie, as with many groups.
+  // The name makes the token as long as many groups would.
   findAccount: (_, sub) => ({
     accountId: sub,
     claims: () => ({ sub, email: `${sub}@example.com`, email_verified: true, name: sub.padEnd(2500, ".") }),

@@ -117,9 +117,7 @@ portal:
     enabled: false
     host: ""
     className: ""
-    annotations:
-      # The cookie that holds a provider's tokens can be past nginx's 4k.
-      nginx.ingress.kubernetes.io/proxy-buffer-size: 16k
+    annotations: {}
     # Empty: the Ingress controller's default certificate.
     tlsSecretName: ""
   # In place of an Ingress. It has the portal's host and the apps' wildcard.
@@ -134,7 +132,6 @@ portal:
     tlsSecretName: ""
     # Of the wildcard's Ingress: no limit on uploads, no buffering, and patience with quiet connections.
     annotations:
-      nginx.ingress.kubernetes.io/proxy-buffer-size: 16k
       nginx.ingress.kubernetes.io/proxy-body-size: "0"
       nginx.ingress.kubernetes.io/proxy-request-buffering: "off"
       nginx.ingress.kubernetes.io/proxy-read-timeout: "3600"
@@ -144,12 +141,16 @@ portal:
     clientId: ""
     # A Secret with the key client-secret. Empty: a public client.
     clientSecretName: ""
-    # Beside openid. Add groups if RBAC uses them, and offline_access if your provider gives no refresh token without it.
+    # Beside openid. docs/signing-in.md has these two for each common provider.
     scopes: [email, profile]
+    authParams: {}
     caBundle: ""
-  # Behind a sign-in proxy, where that ends its session, such as /oauth2/sign_out.
+  # Where a sign-in proxy ends its session, such as /oauth2/sign_out, or the provider if not at its usual page.
   signOutUrl: ""
+  # How long a sign-in lasts after it was last used.
   sessionLifetime: 12h
-  # On each replica: for one address, and for one user.
+  # The networks whose X-Forwarded-For is believed, such as your Ingress controller's. Members' pods must not be in them.
+  trustedProxies: []
+  # On each replica: bad tokens from one address, and writes by one user.
   signInsPerMinute: 600
   writesPerMinute: 300

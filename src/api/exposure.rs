@@ -22,6 +22,9 @@ pub struct Exposure {
     /// What the portal sends as the header Authorization.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub authorization: Option<SecretKeyRef>,
+    /// What the portal sends as a cookie.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cookie: Option<SecretKeyRef>,
     /// The first label of its host name.
     #[schemars(length(max = 63))]
     pub label: String,
@@ -43,6 +46,11 @@ impl Exposure {
     pub fn is_label(text: &str) -> bool {
         let is_digest = |end: &str| end.len() == DIGEST_LENGTH && end.bytes().all(|byte| byte.is_ascii_hexdigit());
         names::is_dns_label(text) && text.rsplit_once('-').is_some_and(|(_, end)| is_digest(end))
+    }
+
+    /// Whether the portal signs its visitors in to the app.
+    pub fn has_login(&self) -> bool {
+        self.authorization.is_some() || self.cookie.is_some()
     }
 
     /// Without a port.

@@ -30,6 +30,7 @@ mod reveal;
 pub(crate) mod roster;
 mod rules;
 mod selection;
+mod sign_out;
 mod state;
 mod status;
 mod test;
@@ -96,6 +97,8 @@ enum Command {
     Backup(backup::Arguments),
     /// Put a backup into a cluster whose operator is stopped; no finished work runs again
     Restore(restore::Arguments),
+    /// Sign one person out of the portal and its apps, in every browser; -n is the portal's namespace [default: gsp-system]
+    SignOut(sign_out::Arguments),
     /// Print a script that completes gsp's arguments
     Completions { shell: clap_complete::Shell },
     /// Print the custom resource definitions
@@ -159,6 +162,7 @@ impl Command {
             Self::Audit(connection) => block_on(audit::run(connection)),
             Self::Backup(arguments) => block_on(backup::run(arguments)),
             Self::Restore(arguments) => block_on(restore::run(arguments)),
+            Self::SignOut(arguments) => block_on(sign_out::run(arguments)),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Arguments::command(), "gsp", &mut script);

@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 use super::{
     Portal, Shared,
-    cookies::Cookies,
+    auth::SignedIn,
     headers::{bearer, header},
     problem::{Outcome, Problem},
 };
@@ -47,13 +47,6 @@ pub struct Reviewed<'a> {
 fn unauthorized() -> Problem {
     Problem::new(StatusCode::UNAUTHORIZED, "sign in with a bearer token that the cluster accepts")
 }
-
-/// The kind of cookie that holds a pasted token.
-pub const PASTED: &str = "token";
-
-/// From a cookie, once the guard has renewed it if that was due.
-#[derive(Clone)]
-pub struct IdToken(pub String);
 
 /// From a program, or a sign-in proxy.
 pub fn header_token(headers: &HeaderMap) -> Option<&str> {
@@ -194,10 +187,9 @@ impl FromRequestParts<Shared> for Caller {
     type Rejection = Problem;
 
     async fn from_request_parts(request: &mut Parts, portal: &Shared) -> Outcome<Self> {
-        let signed_in = request.extensions.get::<IdToken>().map(|token| token.0.clone());
-        let own = signed_in.or_else(|| Cookies::of(&request.headers).get(PASTED));
+        let own = request.extensions.get::<SignedIn>().and_then(|signed_in| signed_in.sign_in.token());
         // A proxy may go on sending a token that has expired.
-        for token in [header_token(&request.headers), own.as_deref()].into_iter().flatten() {
+        for token in [header_token(&request.headers), own].into_iter().flatten() {
             match Self::with_token(portal, token).await {
                 Err(problem) if problem.status == StatusCode::UNAUTHORIZED => {}
                 Ok(caller) if !request.method.is_safe() => return portal.limits.write(caller.name()).map(|()| caller),

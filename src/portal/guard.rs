@@ -1,9 +1,9 @@
-//! What every request passes: the checks of its host and origin, the renewal of its sign-in, a time limit, and the headers of its answer.
+//! What every request passes: the checks of its host and origin, its sign-in, a time limit, and the headers of its answer.
 
 use std::time::Duration;
 
 use axum::{
-    body::Bytes,
+    body::{Bytes, HttpBody},
     extract::{Request, State},
     http::{
         HeaderValue, Method, StatusCode,
@@ -16,13 +16,10 @@ use axum::{
 
 use super::{
     LARGEST_BODY, Portal, Shared,
-    caller::IdToken,
-    cookies::Cookies,
+    auth::{self, SignedIn, streams::cut_body_off},
     headers::{header, host, is_same_origin},
-    oidc::Session,
     pages::{self, Frame},
     problem::{Outcome, Problem},
-    seal::Sealed,
 };
 
 /// An outside service may take 30 s to list its choices.
@@ -45,10 +42,10 @@ const HEADERS: [(&str, &str); 7] = [
 pub async fn guard(State(portal): State<Shared>, request: Request, next: Next) -> Response {
     let (mut head, body) = request.into_parts();
     let (frame, is_page) = (Frame::of(&portal, &head), !head.uri.path().starts_with("/api/"));
-    let (uri, mut cookies, mut sent) = (head.uri.clone(), None, Bytes::new());
+    let (uri, mut cookies, mut handle, mut sent) = (head.uri.clone(), None, None, Bytes::new());
     let answer = async {
         check_origin(&portal, &head)?;
-        cookies = Box::pin(resume_session(&portal, &mut head)).await;
+
         // Kept, so that a form that is refused as a whole need not be typed again.
         let body = if is_page && head.method == Method::POST {
             let read = tokio::time::timeout(LONGEST_REQUEST, axum::body::to_bytes(body, LARGEST_BODY)).await;
@@ -63,6 +60,11 @@ pub async fn guard(State(portal): State<Shared>, request: Request, next: Next) -
         } else {
             body
         };
+        // Those need no sign-in, or set the cookies themselves.
+        if !["/sign-", "/assets/", "/.gsp/"].iter().any(|start| uri.path().starts_with(start)) {
+            cookies = Some(Box::pin(auth::resume(&portal, &mut head)).await?);
+            handle = head.extensions.get::<SignedIn>().map(|signed_in| signed_in.handle.clone());
+        }
         // In a task of its own, so that a caller who hangs up cannot leave a Secret made without its Site.
         let handled =
             tokio::spawn(tokio::time::timeout(LONGEST_REQUEST, next.run(Request::from_parts(head, body)))).await;
@@ -78,6 +80,9 @@ pub async fn guard(State(portal): State<Shared>, request: Request, next: Next) -
             response = pages::explain(&problem, &frame, &sent);
         }
         response.headers_mut().extend(problem.retry_after.map(|seconds| (RETRY_AFTER, seconds.into())));
+    }
+    if let Some(handle) = handle.filter(|_| response.body().size_hint().exact().is_none()) {
+        response = response.map(|body| cut_body_off(body, handle.ends(portal)));
     }
     with_safe_headers((cookies, response).into_response())
 }
@@ -103,18 +108,6 @@ fn check_origin(portal: &Portal, request: &Parts) -> Outcome<()> {
         "a page of another site may not send this request",
         "其他網站的頁面不能送出這個請求。",
     ))
-}
-
-/// Gives the request its ID token. Returns the changed cookie if that had to be renewed.
-async fn resume_session(portal: &Shared, request: &mut Parts) -> Option<Cookies> {
-    // Those pages set the cookie themselves.
-    let cookies = (!request.uri.path().starts_with("/sign-")).then(|| Cookies::of(&request.headers))?;
-    let (session, until) = portal.sealer.open::<Session>(&cookies.get(Session::KIND)?)?;
-    // In a task of its own: a caller who hangs up must not lose a refresh token that the provider has just replaced.
-    let (shared, old) = (portal.clone(), session.clone());
-    let renewed = tokio::spawn(async move { shared.provider.as_ref()?.renew(&old).await }).await.ok().flatten();
-    request.extensions.insert(IdToken(renewed.as_ref().unwrap_or(&session).id_token.clone()));
-    Some(cookies.with(Session::KIND, &portal.sealer.seal(&renewed?, until)))
 }
 
 /// axum's own refusals are plain text, or empty.

@@ -1,15 +1,13 @@
-//! How often one caller may sign in, and write. Each replica counts for itself.
+//! How often one caller may try a token, and write. Each replica counts for itself.
 
-use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
 
-use axum::{
-    extract::{ConnectInfo, FromRequestParts},
-    http::{Extensions, HeaderMap, StatusCode, request::Parts},
-};
+use axum::http::StatusCode;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter, clock::Clock};
 
 use super::{
-    Settings, Shared,
+    Settings,
+    headers::Source,
     problem::{Outcome, Problem},
 };
 
@@ -17,9 +15,6 @@ pub struct Limits {
     sign_ins: DefaultKeyedRateLimiter<String>,
     writes: DefaultKeyedRateLimiter<String>,
 }
-
-/// A handler that takes this counts as a try at signing in.
-pub struct SignInTry;
 
 fn take(limiter: &DefaultKeyedRateLimiter<String>, caller: &String, what: &str) -> Outcome<()> {
     limiter.check_key(caller).map_err(|refusal| {
@@ -32,22 +27,19 @@ fn take(limiter: &DefaultKeyedRateLimiter<String>, caller: &String, what: &str) 
     })
 }
 
-/// The last entry is the one that the Ingress has added. The caller can write any before it.
-fn address(headers: &HeaderMap, extensions: &Extensions) -> Option<IpAddr> {
-    let last = headers.get_all("x-forwarded-for").iter().next_back();
-    let forwarded = last.and_then(|line| line.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
-    forwarded.or_else(|| Some(extensions.get::<ConnectInfo<SocketAddr>>()?.ip()))
-}
-
 impl Limits {
     pub fn new(settings: &Settings) -> Self {
         let limiter = |most| RateLimiter::keyed(Quota::per_minute(most));
         Self { sign_ins: limiter(settings.sign_ins_per_minute), writes: limiter(settings.writes_per_minute) }
     }
 
-    pub fn sign_in(&self, request: &Parts) -> Outcome<()> {
-        let address = address(&request.headers, &request.extensions).map(|address| address.to_string());
-        take(&self.sign_ins, &address.unwrap_or_default(), "sign-ins")
+    /// Only a token that has been refused counts, so nobody can lock out others who share their address.
+    pub async fn refusal(&self, Source(address): Source) -> Outcome<()> {
+        let room = take(&self.sign_ins, &address.to_string(), "sign-ins");
+        if room.is_err() {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+        room
     }
 
     pub fn write(&self, username: &str) -> Outcome<()> {
@@ -57,13 +49,5 @@ impl Limits {
     pub fn sweep(&self) {
         self.sign_ins.retain_recent();
         self.writes.retain_recent();
-    }
-}
-
-impl FromRequestParts<Shared> for SignInTry {
-    type Rejection = Problem;
-
-    async fn from_request_parts(request: &mut Parts, portal: &Shared) -> Outcome<Self> {
-        portal.limits.sign_in(request).map(|()| Self)
     }
 }

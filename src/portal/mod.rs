@@ -1,20 +1,20 @@
-//! The web portal, the REST API, and the way in to Sites' apps. It stores nothing: Sites are written with the caller's own token.
+//! The web portal, the REST API, and the way in to Sites' apps. Sites are written with the caller's own token.
 
 mod api;
 pub(crate) mod apps;
+pub(crate) mod auth;
 mod caller;
-mod cookies;
 mod estimate;
 mod guard;
 mod headers;
 mod kept;
 mod limits;
-mod oidc;
+
 mod own_values;
 mod pages;
 mod problem;
 mod recent;
-mod seal;
+
 mod server;
 mod settings;
 mod site_cache;
@@ -66,8 +66,7 @@ pub struct Portal {
     address: SocketAddr,
     /// On a laptop, the token that stands for the kubeconfig's user.
     private_key: Option<String>,
-    sealer: seal::Sealer,
-    provider: Option<oidc::Provider>,
+    auth: auth::Auth,
     limits: limits::Limits,
     sites: Arc<site_cache::SiteCache>,
     apps: apps::Apps,
@@ -88,8 +87,7 @@ impl Portal {
             catalog: Catalog::new(&own),
             platforms: Store::new(&own),
             private_key: (address.ip().is_loopback() && settings.hosts.is_empty()).then(|| random_text(40)),
-            sealer: seal::Sealer::new(&own, settings.cookie_secret.as_deref()).await?,
-            provider: oidc::Provider::of(&settings.oidc)?,
+            auth: auth::Auth::new(&own, &settings).await?,
             limits: limits::Limits::new(&settings),
             apps: apps::Apps::new(sites.clone()),
             sites,
@@ -136,7 +134,10 @@ impl Portal {
             }
         };
         tokio::select! {
-            outcome = server::serve(portal.clone(), routes(portal.clone()), listener, stop) => Ok(outcome?),
+            () = server::serve(portal.clone(), routes(portal.clone()), listener, stop) => {
+                portal.auth.finish_renewals().await;
+                Ok(())
+            }
             () = Box::pin(portal.watch()) => anyhow::bail!("the watches stopped"),
         }
     }
@@ -148,6 +149,7 @@ impl Portal {
             catalog.revisions.watch(|revision, _| catalog.announce(&revision.spec.template, &nobody)),
             self.platforms.watch(|_, _| ()),
             self.apps.watch(&self.own),
+            self.auth.watch(&self.settings),
             self.sweep(),
         );
     }
@@ -157,7 +159,7 @@ impl Portal {
             tokio::time::sleep(BETWEEN_SWEEPS).await;
             self.limits.sweep();
             self.apps.sweep();
-            self.provider.iter().for_each(|provider| provider.renewed.sweep());
+            self.auth.sweep();
         }
     }
 

@@ -5,7 +5,8 @@ use futures::{StreamExt, stream::BoxStream};
 use kube::ResourceExt;
 
 use super::{
-    apps::{cut_off, right_to_change_ends},
+    apps::right_to_change_ends,
+    auth::streams::cut_off,
     caller::Member,
     problem::{Outcome, Problem},
 };

@@ -42,6 +42,10 @@ impl<K: Clone + Eq + Hash, V: Clone> Recent<K, V> {
         self.answers.lock().remove(key);
     }
 
+    pub fn clear(&self) {
+        self.answers.lock().clear();
+    }
+
     pub fn sweep(&self) {
         let now = Instant::now();
         self.answers.lock().retain(|_, (until, _)| *until > now);

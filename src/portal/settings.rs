@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 
+use ipnet::IpNet;
 use k8s_openapi::jiff::SignedDuration;
 
 #[derive(clap::Args)]
@@ -10,20 +11,23 @@ pub struct Settings {
     /// A host name that people reach it by, such as portal.example.com; it refuses any other but loopback's
     #[arg(long = "host", value_name = "NAME")]
     pub hosts: Vec<String>,
-    /// A Secret in its own namespace with the key that replicas share for cookies; it is made if it is absent
+    /// A Secret in its own namespace with the key for cookies, made if absent; replicas then share sign-ins there too
     #[arg(long, value_name = "NAME")]
     pub cookie_secret: Option<String>,
-    /// How long a sign-in lasts, and a visit to an app
+    /// How long a sign-in lasts after it was last used
     #[arg(long, value_name = "TIME", default_value = "12h", value_parser = lifetime)]
     pub session_lifetime: SignedDuration,
-    /// Where a sign-in proxy ends its session, such as /oauth2/sign_out
+    /// Where a sign-in proxy ends its session, such as /oauth2/sign_out, or the provider if not at its usual page
     #[arg(long, value_name = "URL")]
     #[expect(clippy::doc_markdown, reason = "it is the flag's help")]
     pub sign_out_url: Option<String>,
     /// The bearer token that the private link signs in with, in place of the kubeconfig's user
     #[arg(long, value_name = "TOKEN", env = "GSP_LINK_TOKEN", hide_env_values = true, conflicts_with = "hosts")]
     pub link_token: Option<String>,
-    /// For each address
+    /// A network whose X-Forwarded-For is believed, such as the Ingress controller's 10.42.0.0/24
+    #[arg(long = "trusted-proxy", value_name = "CIDR", value_delimiter = ',')]
+    pub trusted_proxies: Vec<IpNet>,
+    /// Bad tokens, for each address
     #[arg(long, value_name = "N", default_value = "600")]
     pub sign_ins_per_minute: NonZeroU32,
     /// For each user
@@ -48,6 +52,10 @@ pub struct Oidc {
     /// Beside openid, joined with commas
     #[arg(long = "oidc-scopes", value_name = "SCOPES", value_delimiter = ',', default_value = "email,profile")]
     pub scopes: Vec<String>,
+    /// One more parameter of the authorization request, such as access_type=offline
+    #[arg(long = "oidc-auth-param", value_name = "NAME=VALUE", value_parser = pair)]
+    #[expect(clippy::doc_markdown, reason = "it is the flag's help")]
+    pub parameters: Vec<(String, String)>,
     /// PEM certificates to trust in place of the system's
     #[arg(
         long = "oidc-ca-bundle",
@@ -65,4 +73,8 @@ fn lifetime(text: &str) -> Result<SignedDuration, &'static str> {
         .ok()
         .filter(|time| (SignedDuration::from_secs(1)..=SignedDuration::from_hours(720)).contains(time));
     time.ok_or("give a time of up to 720h, as in 12h or 90m")
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned())).ok_or("give NAME=VALUE")
 }

@@ -9,7 +9,9 @@ use crate::{
 /// It has no address yet.
 pub fn find(objects: &[Manifest], identity: &Identity) -> Result<Option<Exposure>, Flaw> {
     let is_marked = |object: &&Manifest| {
-        [names::EXPOSE, names::EXPOSE_AUTHORIZATION].iter().any(|key| object.annotation(key).is_some())
+        [names::EXPOSE, names::EXPOSE_AUTHORIZATION, names::EXPOSE_COOKIE]
+            .iter()
+            .any(|key| object.annotation(key).is_some())
     };
     let mut marked = objects.iter().filter(is_marked);
     let Some(service) = marked.next() else { return Ok(None) };
@@ -18,11 +20,18 @@ pub fn find(objects: &[Manifest], identity: &Identity) -> Result<Option<Exposure
         return Err(refuse(second, format!("a Site exposes one Service, and {} is marked already", service.id)));
     }
     let port = exposed_port(service).map_err(|why| refuse(service, why))?;
-    let authorization = service.annotation(names::EXPOSE_AUTHORIZATION).map(|written| rendered_key(objects, written));
+    let login = |annotation| {
+        let found = service.annotation(annotation).map(|written| {
+            let why = || format!("`{annotation}` must be SECRET/KEY, of a Secret that the template renders");
+            rendered_key(objects, written).ok_or_else(|| refuse(service, why()))
+        });
+        found.transpose()
+    };
     Ok(Some(Exposure {
         service: service.id.name.clone(),
         port: port.to_owned(),
-        authorization: authorization.transpose().map_err(|why| refuse(service, why))?,
+        authorization: login(names::EXPOSE_AUTHORIZATION)?,
+        cookie: login(names::EXPOSE_COOKIE)?,
         label: identity.host_label(),
         url: None,
     }))
@@ -30,8 +39,7 @@ pub fn find(objects: &[Manifest], identity: &Identity) -> Result<Option<Exposure
 
 fn exposed_port(service: &Manifest) -> Result<&str, String> {
     let (spec, key) = (&service.body["spec"], names::EXPOSE);
-    let port =
-        service.annotation(key).ok_or_else(|| format!("`{}` needs `{key}` beside it", names::EXPOSE_AUTHORIZATION))?;
+    let port = service.annotation(key).ok_or_else(|| format!("a login for the portal needs `{key}` beside it"))?;
     if service.id.group_kind() != ("", "Service") || spec["selector"].as_object().is_none_or(serde_json::Map::is_empty)
     {
         return Err(format!("`{key}` belongs on a Service that has a selector"));
@@ -42,15 +50,13 @@ fn exposed_port(service: &Manifest) -> Result<&str, String> {
     is_served.then_some(port).ok_or_else(|| format!("`{key}` names the port {port:?}, which the Service does not have"))
 }
 
-fn rendered_key(objects: &[Manifest], written: &str) -> Result<SecretKeyRef, String> {
+fn rendered_key(objects: &[Manifest], written: &str) -> Option<SecretKeyRef> {
     let (name, key) = written.split_once('/').unwrap_or_default();
     let has_it = |object: &Manifest| {
         object.id.group_kind() == ("", "Secret")
             && object.id.name == name
             && ["data", "stringData"].iter().any(|part| object.body[part].get(key).is_some())
     };
-    if (1..=253).contains(&key.len()) && objects.iter().any(has_it) {
-        return Ok(SecretKeyRef { name: name.to_owned(), key: key.to_owned() });
-    }
-    Err(format!("`{}` must be SECRET/KEY, of a Secret that the template renders", names::EXPOSE_AUTHORIZATION))
+    ((1..=253).contains(&key.len()) && objects.iter().any(has_it))
+        .then(|| SecretKeyRef { name: name.to_owned(), key: key.to_owned() })
 }

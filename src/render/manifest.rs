@@ -153,6 +153,7 @@ fn check_annotations(annotations: &JsonMap) -> Result<(), String> {
                     names::IGNORE,
                     names::EXPOSE,
                     names::EXPOSE_AUTHORIZATION,
+                    names::EXPOSE_COOKIE,
                 ]),
             ) {
                 Some(meant) if meant != key => {

@@ -3,41 +3,9 @@
 use std::{
     io::{Read, Write},
     net::TcpStream,
-    time::Duration,
 };
 
 use crate::harness::{app::*, manifests::*, portal::*, *};
-
-fn lab() -> (Project, Person, String) {
-    let project = Project::new();
-    project.publish_app();
-    let ada = project.person("ada", "gsp-member");
-    let host = project.app_of(&ada.name, "lab", json!({}));
-    (project, ada, host)
-}
-
-/// Returns once the answer has brought this text.
-fn connect(visitor: &Visitor, host: &str, path: &str, more: &str, first: &str) -> TcpStream {
-    let mut stream = TcpStream::connect(PORTAL.trim_start_matches("http://")).unwrap();
-    stream.set_read_timeout(Some(Duration::from_mins(1))).unwrap();
-    write!(stream, "GET {path} HTTP/1.1\r\nHost: {host}\r\nCookie: {}\r\n{more}\r\n", visitor.cookie(host)).unwrap();
-    let (mut seen, mut byte) = (String::new(), [0]);
-    while !(seen.contains("\r\n\r\n") && seen.contains(first)) {
-        stream.read_exact(&mut byte).unwrap_or_else(|error| panic!("{error} after {seen}"));
-        seen.push(byte[0].into());
-    }
-    stream
-}
-
-fn socket(visitor: &Visitor, host: &str, origin: &str, status: &str) -> TcpStream {
-    connect(
-        visitor,
-        host,
-        "/socket",
-        &format!("Connection: Upgrade\r\nUpgrade: websocket\r\nOrigin: {origin}\r\n"),
-        status,
-    )
-}
 
 fn say(socket: &mut TcpStream, opcode: u8, byte: u8) {
     let (frame, mut echo) = ([0x80 | opcode, 0x81, 0, 0, 0, 0, byte], [0; 7]);
@@ -121,14 +89,14 @@ fn an_app_gets_nothing_of_its_visitor_and_takes_no_request_from_another_page() {
     ] {
         visitor.send(method, &host, "/", headers).is(403);
     }
-    socket(&visitor, &host, "http://other.localhost", " 403 ");
+    visitor.socket(&host, "http://other.localhost", " 403 ");
 
     let guarded = project.app_of(&ada.name, "guarded", json!({"guarded": true, "password": "hunter22"}));
     visitor.enter(&guarded, "/");
-    assert_has(
-        &visitor.send("GET", &guarded, "/", &[("authorization", "Basic eA=="), ("connection", "authorization")]).text,
-        "authorization: token hunter22\n",
-    );
+    let seen = visitor.send("GET", &guarded, "/", &[("authorization", "Basic eA==")]).text;
+    assert!(seen.contains("authorization: token hunter22\n") && !seen.contains("Basic"), "{seen}");
+    assert_has(&visitor.go(&guarded, "/logout").text, "You are still signed in");
+    visitor.send("GET", &host, "/static/worker.js", &[("service-worker", "script")]).is(200);
 }
 
 #[test]
@@ -150,8 +118,8 @@ fn sockets_and_streams_end_within_a_minute_of_the_right_to_them() {
     let [mut owners, guests] = [&mut owner, &mut guest].map(|visitor| {
         visitor.enter(&host, "/");
         [
-            socket(visitor, &host, &format!("http://{host}"), " 101 "),
-            connect(visitor, &host, "/endless", "", "first\n\r\n"),
+            visitor.socket(&host, &format!("http://{host}"), " 101 "),
+            visitor.connect(&host, "/endless", "", "first\n\r\n"),
         ]
     });
     // A read that outlasts the minute fails.
@@ -239,7 +207,7 @@ fn a_persons_traffic_is_reported_and_a_forgotten_tabs_is_not() {
     let (used, mut visitor) = (project.app_of(&ada.name, "used", json!({})), Visitor::new(&ada));
     let [mut forgotten, mut at_work] = [&host, &used].map(|host| {
         visitor.enter(host, "/api/kernels");
-        socket(&visitor, host, &format!("http://{host}"), " 101 ")
+        visitor.socket(host, &format!("http://{host}"), " 101 ")
     });
     say(&mut forgotten, 10, b'p');
     say(&mut at_work, 1, b'x');
@@ -257,7 +225,8 @@ fn a_persons_traffic_is_reported_and_a_forgotten_tabs_is_not() {
 
 #[test]
 fn sign_ins_and_writes_are_limited_for_each_caller() {
-    let ((project, ada, _), replica) = (lab(), Replica::start("--writes-per-minute 1 --sign-ins-per-minute 1"));
+    let ((project, ada, _), replica) =
+        (lab(), Replica::start("--writes-per-minute 1 --sign-ins-per-minute 1 --trusted-proxy 127.0.0.1/32"));
     let send = |person: &Person, method: &str| {
         let headers = [("authorization", &*format!("Bearer {}", person.token)), ("content-type", "application/json")];
         fetch(method, &format!("{}/api/v1/projects/{}/sites/lab", replica.url, project.name), &headers, "{}".into())
@@ -267,11 +236,16 @@ fn sign_ins_and_writes_are_limited_for_each_caller() {
     assert!(refused.headers.contains_key("retry-after") && refused.text.contains("try again in"), "{refused:?}");
     send(&ada, "GET").is(200);
     send(&project.person("bob", "gsp-member"), "PATCH").is(200);
-    let sign_in = |forwarded: &str| {
+    let sign_in = |replica: &Replica, forwarded: &str| {
         let headers = [("content-type", "application/x-www-form-urlencoded"), ("x-forwarded-for", forwarded)];
         fetch("POST", &format!("{}/sign-in", replica.url), &headers, "token=guess".into())
     };
-    sign_in("192.0.2.1").is(401);
-    assert_has(&sign_in("192.0.2.9, 192.0.2.1").is(429).text, "Too many sign-ins from 192.0.2.1");
-    sign_in("192.0.2.2").is(401);
+    sign_in(&replica, "192.0.2.1").is(401);
+    assert_has(&sign_in(&replica, "192.0.2.9, 192.0.2.1").is(429).text, "Too many sign-ins from 192.0.2.1");
+    sign_in(&replica, "192.0.2.2").is(401);
+    let unlisted = Replica::start("--sign-ins-per-minute 1");
+    sign_in(&unlisted, "192.0.2.1").is(401);
+    let form = [("content-type", "application/x-www-form-urlencoded")];
+    fetch("POST", &format!("{}/sign-in", unlisted.url), &form, format!("token={}", ada.token)).is(303);
+    assert_has(&sign_in(&unlisted, "192.0.2.2").is(429).text, "Too many sign-ins from 127.0.0.1");
 }

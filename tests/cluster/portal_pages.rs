@@ -45,11 +45,13 @@ fn signing_in_sets_a_guarded_cookie_and_never_leads_to_another_site() {
         assert_eq!(sign_in(&ada.token, elsewhere).is(303).headers["location"], "/");
     }
     let signed_in = sign_in(&ada.token, &page).is(303);
-    let (cookie, guards) = signed_in.headers["set-cookie"].to_str().unwrap().split_once("; ").unwrap();
+    let last = signed_in.headers.get_all("set-cookie").iter().next_back().unwrap();
+    let (cookie, guards) = last.to_str().unwrap().split_once("; ").unwrap();
+    assert!(!cookie.contains(&ada.token));
     assert_eq!(guards, "HttpOnly; SameSite=Lax; Secure; Path=/");
     visit(&[("host", "portal.example.com"), ("cookie", cookie)]).is(200);
     let by_link = fetch("GET", &format!("{}/sign-in?key={}", *PORTAL, ada.token), &[], String::new());
-    assert!(!by_link.is(200).headers.contains_key("set-cookie"));
+    assert!(!format!("{:?}", by_link.is(200).headers).contains("gsp-sign-in"));
 }
 
 #[test]

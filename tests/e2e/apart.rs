@@ -91,7 +91,7 @@ fn each_way_across_to_another_members_site_is_refused() {
     let member = with_portal();
     let (admin, _forward) = (&member.0, Forward(&member.0));
     member.open_volume();
-    admin.run(notebook::PREPARE);
+    notebook::prepare(admin);
     admin.run(PEOPLE);
     let metadata = "version: 1\ncontainer_type: docker\nresource_definitions: []";
     let files = json!({"metadata.yaml": metadata, "site.yaml": SERVER.replace("REGISTRY", &registry())});

@@ -6,15 +6,15 @@ use crate::{
     admin::{Admin, values},
     browser::Browser,
     common::ROOT,
-    harness::{assert_has, json, within},
+    harness::{Value, assert_has, json, within},
     member::Member,
 };
 
 pub const PORTAL: &str = "http://localhost:8088";
 /// Shift is held until the null key.
-const RUN: &str = "\u{E008}\u{E007}\u{E000}";
+pub const RUN: &str = "\u{E008}\u{E007}\u{E000}";
 
-pub const PREPARE: &str = r#"
+pub const PUBLISH: &str = r#"
 DIR=$PWD; . "$ROOT/hack/lib.sh"
 # It starts as Jupyter's own images do, and claims every GPU as their CUDA ones do.
 "$ROOT/hack/conda-image.sh" jupyter "$REGISTRY/busybox:e2e" "$REGISTRY/jupyter:e2e" --workdir /home/jovyan \
@@ -23,6 +23,9 @@ DIR=$PWD; . "$ROOT/hack/lib.sh"
 cp -r "$ROOT/examples/notebook/package" notebook
 sed -i "s|quay.io/jupyter/pytorch-notebook:.*|$REGISTRY/jupyter:e2e|" notebook/site.yaml
 gsp pack notebook | kubectl apply -f -
+"#;
+
+const FORWARD: &str = r#"
 kubectl -n team-a create rolebinding others --clusterrole gsp-member --user bob --serviceaccount team-a:default
 spawn forward kubectl -n gsp-system port-forward service/gsp-portal 8088:80
 await forward answers 127.0.0.1:8088/readyz
@@ -33,6 +36,10 @@ kubectl config unset users.admin
 kubectl config set-credentials admin --token "$token"
 "#;
 
+pub fn prepare(admin: &Admin) {
+    admin.run(&format!("{PUBLISH}{FORWARD}"));
+}
+
 pub struct Forward<'a>(pub &'a Admin);
 
 impl Drop for Forward<'_> {
@@ -42,6 +49,10 @@ impl Drop for Forward<'_> {
 }
 
 pub fn with_portal() -> Member {
+    Member::with(&portal_values())
+}
+
+pub fn portal_values() -> Value {
     let read = |name| {
         fs::read_to_string(format!("{ROOT}/.local/node/{name}")).expect("this test needs the local node's provider")
     };
@@ -50,12 +61,12 @@ pub fn with_portal() -> Member {
     values["platform"]["portal"] = json!({"url": PORTAL, "appsDomain": "localhost"});
     values["flavors"]["small"] = json!({"public": true, "resources": {"cpu": "600m", "memory": "1Gi"}});
     values["env"] = secret;
-    Member::with(&values)
+    values
 }
 
 /// The image takes a while to unpack, and JupyterLab to start.
 #[track_caller]
-fn wait_for(browser: &Browser, selector: &str) {
+pub fn wait_for(browser: &Browser, selector: &str) {
     within(Duration::from_mins(4), || {
         let is_there = browser.evaluate(&format!("!!document.querySelector({selector:?})"))? == true;
         is_there
@@ -69,7 +80,7 @@ fn a_member_signs_in_opens_a_notebook_and_finds_their_file_after_a_stop() {
     let (ada, browser) = (with_portal(), Browser::start());
     let _forward = Forward(&ada.0);
     ada.open_volume();
-    ada.0.run(PREPARE);
+    prepare(&ada.0);
     browser.open(&format!("{PORTAL}/projects/team-a/catalog/notebook"));
     browser.sign_in_at_provider("ada");
     browser.type_in("#name", "lab");

@@ -33,8 +33,8 @@ impl Browser {
             "--disable-component-update",
             "--disable-sync",
             "--no-proxy-server",
-            // The last is the local node.
-            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 10.200.0.1",
+            // 10.200.0.1 is the local node.
+            "--host-resolver-rules=MAP *.test 10.200.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 10.200.0.1",
             // The provider's is signed by the test cluster.
             "--ignore-certificate-errors",
             "--disable-dev-shm-usage",
@@ -96,7 +96,7 @@ impl Browser {
 
     /// Goes to a new tab, and returns the one that it was in.
     pub fn open_tab(&self, url: &str) -> Value {
-        let before = fetch("GET", &format!("{}/window", self.session), &[], String::new()).json(200)["value"].take();
+        let before = self.tab();
         self.switch_to(&self.post("/window/new", &json!({})).unwrap()["handle"]);
         self.open(url);
         before
@@ -111,7 +111,7 @@ impl Browser {
         if self.evaluate("!!document.querySelector('#provider')").unwrap() == true {
             self.click("#provider");
         }
-        self.type_in("[name=login]", name);
+        self.type_in("[name=login], [name=username]", name);
         self.type_in("[name=password]", "any\u{E007}");
     }
 
@@ -174,17 +174,20 @@ impl Browser {
         self.expect_while(selector, text, || {});
     }
 
+    pub fn photograph(&self, name: &str, options: &Value) {
+        let picture = self.devtools("Page.captureScreenshot", options);
+        fs::create_dir_all(format!("{ROOT}/.local/screenshots")).unwrap();
+        let bytes = BASE64_STANDARD.decode(picture["data"].as_str().unwrap()).unwrap();
+        fs::write(format!("{ROOT}/.local/screenshots/{name}.png"), bytes).unwrap();
+    }
+
     /// One of the portal's pages. It is saved to `.local/screenshots`, and must fit its screen, pass axe-core and work by keyboard.
     #[track_caller]
     pub fn look(&self, name: &str) {
         let size = self
             .evaluate("[innerWidth, document.documentElement.scrollWidth, document.documentElement.scrollHeight]")
             .unwrap();
-        let clip = json!({"x": 0, "y": 0, "width": size[0], "height": size[2], "scale": 1});
-        let picture = self.devtools("Page.captureScreenshot", &json!({"captureBeyondViewport": true, "clip": clip}));
-        fs::create_dir_all(format!("{ROOT}/.local/screenshots")).unwrap();
-        let bytes = BASE64_STANDARD.decode(picture["data"].as_str().unwrap()).unwrap();
-        fs::write(format!("{ROOT}/.local/screenshots/{name}.png"), bytes).unwrap();
+        self.photograph(name, &json!({"captureBeyondViewport": true, "clip": {"x": 0, "y": 0, "width": size[0], "height": size[2], "scale": 1}}));
         assert_eq!(size[0], size[1], "{name} is wider than its screen");
         let axe = fs::read_to_string(format!("{ROOT}/.local/web-tools/npm/node_modules/axe-core/axe.min.js")).unwrap();
         let ask = "return axe.run().then((found) => found.violations.map((it) => [it.id, it.nodes.map((node) => node.html)]))";
@@ -209,6 +212,23 @@ impl Browser {
         );
         self.press(&TAB.repeat(usize::try_from(count.unwrap().as_u64().unwrap()).unwrap()));
         self.evaluate("(began.focus(), [...missed].filter((it) => it.isConnected).map((it) => it.outerHTML))").unwrap()
+    }
+
+    /// What it would send to this address, as the header `Cookie`.
+    pub fn cookies(&self, url: &str) -> String {
+        let all = self.devtools("Network.getCookies", &json!({"urls": [url]}));
+        let pair = |it: &Value| format!("{}={}", it["name"].as_str().unwrap(), it["value"].as_str().unwrap());
+        items(&all["cookies"]).iter().map(pair).collect::<Vec<_>>().join("; ")
+    }
+
+    /// Turns the wheel over this spot.
+    pub fn scroll(&self, [x, y]: [u32; 2]) {
+        let turn = json!({"type": "scroll", "x": x, "y": y, "deltaX": 0, "deltaY": 120});
+        self.post("/actions", &json!({"actions": [{"type": "wheel", "id": "wheel", "actions": [turn]}]})).unwrap();
+    }
+
+    pub fn tab(&self) -> Value {
+        fetch("GET", &format!("{}/window", self.session), &[], String::new()).json(200)["value"].take()
     }
 
     pub fn back(&self) {
@@ -253,6 +273,12 @@ impl Browser {
 
 impl Drop for Browser {
     fn drop(&mut self) {
+        if std::thread::panicking()
+            && let Ok(picture) = self.post("/goog/cdp/execute", &json!({"cmd": "Page.captureScreenshot", "params": {}}))
+        {
+            let bytes = BASE64_STANDARD.decode(picture["data"].as_str().unwrap_or_default());
+            drop(fs::write(format!("{ROOT}/.local/screenshots/failure.png"), bytes.unwrap_or_default()));
+        }
         fetch("DELETE", &self.session, &[], String::new());
         self.shell("halt driver");
     }

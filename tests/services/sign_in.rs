@@ -88,6 +88,7 @@ fn a_sign_in_outlasts_its_tokens_and_signing_out_closes_the_apps_and_the_provide
 
     browser.open(&portal);
     browser.click("#sign-out");
+    browser.expect_that("[location.pathname, location.search.includes('hint')]", json!(["/session/end", false]));
     browser.click("[name=logout][value=yes]");
     browser.expect("#provider", "Sign in");
     for app in [&lab, &other] {
@@ -96,6 +97,79 @@ fn a_sign_in_outlasts_its_tokens_and_signing_out_closes_the_apps_and_the_provide
     }
     browser.click("#provider");
     browser.expect("h1", "Sign-in");
+}
+
+#[test]
+fn a_link_arrives_whole_and_two_tabs_may_sign_in_at_once() {
+    let (project, (_replica, portal), browser) = (project_of("eve"), with_provider(""), Browser::start());
+    let app = |name: &str| {
+        let label = project.app_of("eve", name, json!({}));
+        portal.replace("localhost", &format!("{}.localhost", label.split('.').next().unwrap()))
+    };
+    let long = "%E9%99%B3".repeat(700);
+    let links = [
+        format!("{}/page?a=%2F&b=c+d#/experiments/7?e=%23", app("short")),
+        format!("{}/page?q={long}#end", app("long")),
+        format!("{}//twice?q=a\\b#c", app("odd")),
+        format!("{portal}/projects/{}/catalog?q={long}#main", project.name),
+    ];
+    let tabs = links.each_ref().map(|link| {
+        browser.open_tab(link);
+        browser.click("#provider");
+        browser.expect("h1", "Sign-in");
+        browser.tab()
+    });
+    for (tab, link) in tabs.iter().zip(&links) {
+        browser.switch_to(tab);
+        browser.sign_in_at_provider("eve");
+        browser.expect_that("location.href", link.as_str());
+    }
+    let later = format!("{}/page#/signed/in", app("later"));
+    browser.open(&later);
+    browser.expect("h1", "The app");
+    browser.expect_that("location.href", later);
+}
+
+#[test]
+fn two_replicas_renew_a_rotating_token_once_and_a_sign_out_needs_no_provider() {
+    let (project, (one, portal), browser) = (project_of("brief-eli"), with_provider(""), Browser::start());
+    let (two, _) = with_provider("");
+    browser.open(&portal);
+    browser.sign_in_at_provider("brief-eli");
+    browser.expect(".user", "brief-eli");
+    let (cookie, path) = (browser.cookies(&portal), format!("/api/v1/projects/{}/sites", project.name));
+    let headers = [("cookie", cookie.as_str()), ("host", portal.trim_start_matches("http://"))];
+    let ask = |replica: &Replica| fetch("GET", &format!("{}{path}", replica.url), &headers, String::new()).code;
+    for round in 1..=2 {
+        std::thread::sleep(std::time::Duration::from_secs(7));
+        let codes = std::thread::scope(|scope| {
+            [&one, &two, &one, &two].map(|it| scope.spawn(|| ask(it))).map(|it| it.join().unwrap())
+        });
+        assert_eq!((codes, refreshes("brief-eli")), ([200; 4], round));
+    }
+    let cut_off = Replica::start("--oidc-issuer-url https://127.0.0.1:1 --oidc-client-id gsp");
+    let page = fetch("POST", &format!("{}/sign-out", cut_off.url), &headers, String::new()).is(200).text;
+    assert!(page.contains("Your provider could not be told") && page.contains("Try again"), "{page}");
+    eventually(|| ([ask(&one), ask(&two)] == [401; 2]).then_some(()).ok_or("it is still signed in".to_owned()));
+}
+
+#[test]
+fn an_apps_tab_says_when_its_sign_in_ends_and_goes_on_after_a_new_one() {
+    let (project, (_replica, portal), browser) = (project_of("brief-once-fay"), with_provider(""), Browser::start());
+    let label = project.app_of("brief-once-fay", "lab", json!({}));
+    browser.open(&format!(
+        "{}/page",
+        portal.replace("localhost", &format!("{}.localhost", label.split('.').next().unwrap()))
+    ));
+    browser.sign_in_at_provider("brief-once-fay");
+    browser.expect("#gsp-notice", "Your sign-in has expired");
+    let (app, status) = (browser.tab(), "fetch('/').then((answer) => answer.status)");
+    browser.expect_that(&format!("(window.unsaved = 'text', {status})"), 503);
+    browser.click_into_tab("#gsp-notice a");
+    browser.click("#provider");
+    browser.expect("h1", "You are signed in again");
+    browser.switch_to(&app);
+    browser.expect_that(&format!("{status}.then((status) => [status, unsaved])"), json!([200, "text"]));
 }
 
 #[test]
@@ -124,7 +198,7 @@ fn an_expired_sign_in_says_so_and_returns_to_what_was_typed() {
 }
 
 #[test]
-fn a_session_ends_at_its_lifetime_however_often_it_is_renewed() {
+fn a_sign_in_that_only_a_script_uses_ends_however_often_it_is_renewed() {
     let (project, (_replica, portal), browser) =
         (project_of("brief-bo"), with_provider("--session-lifetime 10s"), Browser::start());
     browser.open(&format!("{portal}/projects/{}", project.name));

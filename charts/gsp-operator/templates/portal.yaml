@@ -137,6 +137,8 @@ metadata:
   labels: {{- $labels | nindent 4 }}
 rules:
   - {apiGroups: [""], resources: [configmaps], resourceNames: [gsp-visits], verbs: [patch]}
+  # So that each replica hears of a sign-out at once.
+  - {apiGroups: [""], resources: [secrets], verbs: [watch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -183,6 +185,10 @@ spec:
             - --cookie-secret=gsp-portal-cookies
             {{- $flags := dict "session-lifetime" $portal.sessionLifetime "sign-out-url" $portal.signOutUrl }}
             {{- $flags = merge $flags (dict "sign-ins-per-minute" (int $portal.signInsPerMinute) "writes-per-minute" (int $portal.writesPerMinute)) }}
+            {{- $flags = merge $flags (dict "trusted-proxy" (join "," $portal.trustedProxies)) }}
+            {{- range $name, $value := $oidc.authParams }}
+            - {{ print "--oidc-auth-param=" $name "=" $value | quote }}
+            {{- end }}
             {{- $env := list }}
             {{- if $oidc.issuerUrl }}
             {{- $flags = merge $flags (dict "oidc-issuer-url" $oidc.issuerUrl "oidc-client-id" (required "portal.oidc.clientId is required" $oidc.clientId)) }}

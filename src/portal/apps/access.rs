@@ -1,18 +1,13 @@
 //! Who a visitor is, and whether they may still open the Site. The API server's RBAC decides.
 
-use std::{future::ready, io, sync::Arc, time::Duration};
+use std::{future::ready, sync::Arc, time::Duration};
 
 use axum::http::{StatusCode, header::AUTHORIZATION, request::Parts};
-use futures::{Stream, StreamExt, stream};
-use k8s_openapi::{
-    api::{
-        authentication::v1::UserInfo,
-        authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec},
-    },
-    jiff::Timestamp,
+use k8s_openapi::api::{
+    authentication::v1::UserInfo,
+    authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec},
 };
 use kube::{Api, api::PostParams};
-use sha2::{Digest, Sha256};
 
 use super::entry::Pass;
 use crate::{
@@ -20,86 +15,97 @@ use crate::{
     member::rights,
     portal::{
         Portal, Shared,
+        auth::{
+            Handle, Person, Standing,
+            cookies::Cookies,
+            person_of,
+            seal::Sealed,
+            streams::{OFTEN, until_refused},
+        },
         caller::Caller,
-        cookies::Cookies,
         headers::bearer,
         problem::{Outcome, Problem},
         recent::Recent,
-        seal::{Sealed, in_a_while},
     },
 };
 
-/// An answer is used for this long, and an open connection asks again this often. Together they stay within a minute.
+/// An answer is used for this long.
 const REVIEW_LASTS: Duration = Duration::from_secs(10);
-/// An API server that does not answer for a moment must not cut every notebook off.
-const LONGEST_DOUBT: Duration = Duration::from_secs(35);
 
 pub struct Access {
-    /// By the user as JSON, the Site's UID and whether it is shared.
-    verdicts: Recent<(String, Option<String>, bool), bool>,
-    /// By a bearer token's digest: the user as JSON, if the cluster accepts it.
-    tokens: Recent<[u8; 32], Option<String>>,
-    /// By the cookie, with when each ends. A page brings the same one with every request.
-    passes: Recent<String, Arc<(Pass, i64)>>,
+    /// By the person's digest, the Site's UID and whether it is shared.
+    verdicts: Recent<([u8; 32], Option<String>, bool), bool>,
+    /// By the cookie. A page brings the same one with every request.
+    passes: Recent<String, Arc<Pass>>,
 }
 
+#[derive(Clone)]
 pub struct Visitor {
-    /// As JSON.
-    pub user: String,
-    /// In seconds from 1970.
-    until: i64,
+    pub person: Arc<Person>,
+    /// A program that sends a token has none.
+    pub pass: Option<Arc<Pass>>,
 }
 
 impl Default for Access {
     fn default() -> Self {
-        Self {
-            verdicts: Recent::new(REVIEW_LASTS),
-            tokens: Recent::new(REVIEW_LASTS * 3),
-            passes: Recent::new(REVIEW_LASTS),
-        }
+        Self { verdicts: Recent::new(REVIEW_LASTS), passes: Recent::new(REVIEW_LASTS) }
     }
 }
 
 impl Access {
     pub fn sweep(&self) {
         self.verdicts.sweep();
-        self.tokens.sweep();
         self.passes.sweep();
     }
 }
 
+/// The request's cookie for this Site, and how its sign-in stands.
+pub async fn pass(portal: &Shared, site: &Site, cookies: &Cookies) -> Outcome<Option<(Arc<Pass>, Standing)>> {
+    let Some(sealed) = cookies.get(Pass::KIND) else { return Ok(None) };
+    let open = || ready(portal.auth.sealer.open::<Pass>(&sealed).map(Arc::new).ok_or(()));
+    let pass = portal.apps.access.passes.get(sealed.clone(), open).await;
+    let Some(pass) = pass.ok().filter(|pass| pass.site_uid == site.metadata.uid) else { return Ok(None) };
+    let standing = pass.sign_in.standing(portal, true).await?;
+    Ok(Some((pass, standing)))
+}
+
 /// A bearer token that the cluster accepts is the person's, and is taken out of the request. Any other is the app's own.
-pub async fn visitor(portal: &Shared, site: &Site, request: &mut Parts) -> Outcome<Visitor> {
-    let mut pass = None;
-    if let Some(sealed) = Cookies::of(&request.headers).get(Pass::KIND) {
-        let open = |sealed: &String| ready(portal.sealer.open::<Pass>(sealed).map(Arc::new).ok_or(()));
-        pass = portal.apps.access.passes.get(sealed.clone(), || open(&sealed)).await.ok();
-    }
-    let pass = pass.filter(|it| it.0.site_uid == site.metadata.uid && Timestamp::now().as_second() < it.1);
-    let mut by_token = None;
-    if let Some(token) = bearer(&request.headers) {
-        let ask = || async {
-            portal.limits.sign_in(request)?;
-            match Caller::with_token(portal, token).await {
-                Err(problem) if problem.status == StatusCode::UNAUTHORIZED => Ok(None),
-                caller => caller.map(|caller| Some(serde_json::json!(caller.user).to_string())),
-            }
-        };
-        by_token = portal.apps.access.tokens.get(Sha256::digest(token).into(), ask).await?;
-    }
+pub async fn visitor(portal: &Shared, site: &Site, cookies: &Cookies, request: &mut Parts) -> Outcome<Visitor> {
+    let by_token = match bearer(&request.headers) {
+        Some(token) => person_of(portal, token).await?,
+        None => None,
+    };
     // Only the first line has been looked at.
     let first = request.headers.remove(AUTHORIZATION).filter(|_| by_token.is_none());
     request.headers.extend(first.map(|line| (AUTHORIZATION, line)));
-    let by_token = by_token.map(|user| Visitor { user, until: in_a_while(portal.settings.session_lifetime) });
-    let visitor = pass.map(|it| Visitor { user: it.0.user.clone(), until: it.1 }).or(by_token);
-    visitor.ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "you are not signed in here, or no longer; load the page again, or send a bearer token that the cluster accepts"))
+    match (pass(portal, site, cookies).await?, by_token) {
+        (Some((pass, Standing::Live(sign_in))), _) => Ok(Visitor { person: sign_in.person.clone(), pass: Some(pass) }),
+        (_, Some(person)) => Ok(Visitor { person, pass: None }),
+        // An app's script tries again after this status. After 401, JupyterLab gives its kernel up for dead.
+        (Some((_, Standing::Lapsed)), _) if request.headers.contains_key("sec-fetch-site") => Err(Problem::new(
+            StatusCode::SERVICE_UNAVAILABLE,
+            "your sign-in has expired; sign in again in another tab, and then go on here",
+        )),
+        _ => {
+            if let Some(source) = request.extensions.get().filter(|_| bearer(&request.headers).is_some()) {
+                portal.limits.refusal(*source).await?;
+            }
+            let advice = "load the page again, or send a bearer token that the cluster accepts";
+            Err(Problem::new(StatusCode::UNAUTHORIZED, format!("you are not signed in here, or no longer; {advice}")))
+        }
+    }
+}
+
+impl Visitor {
+    pub fn sign_in(&self) -> Option<&Handle> {
+        self.pass.as_ref().map(|pass| &pass.sign_in)
+    }
 }
 
 impl Portal {
-    /// `user` is JSON.
-    pub(in crate::portal) async fn check_may_open(&self, user: &str, site: &Site) -> Outcome<()> {
-        let key = (user.to_owned(), site.metadata.uid.clone(), site.is_shared());
-        if self.apps.access.verdicts.get(key, || self.review(user, site, rights::to_open)).await? {
+    pub(in crate::portal) async fn check_may_open(&self, person: &Person, site: &Site) -> Outcome<()> {
+        let key = (person.digest, site.metadata.uid.clone(), site.is_shared());
+        if self.apps.access.verdicts.get(key, || self.review(&person.info, site, rights::to_open)).await? {
             return Ok(());
         }
         Err(Problem::said(
@@ -111,11 +117,11 @@ impl Portal {
 
     async fn review(
         &self,
-        user: &str,
+        user: &UserInfo,
         site: &Site,
         needed: fn(&Site, &str) -> Vec<ResourceAttributes>,
     ) -> Outcome<bool> {
-        let UserInfo { username, uid, groups, extra } = serde_json::from_str(user).map_err(kube::Error::SerdeError)?;
+        let UserInfo { username, uid, groups, extra } = user.clone();
         let rights = needed(site, username.as_deref().unwrap_or_default());
         let who = SubjectAccessReviewSpec { user: username, uid, groups, extra, ..SubjectAccessReviewSpec::default() };
         for right in rights {
@@ -131,24 +137,6 @@ impl Portal {
     }
 }
 
-/// Returns once `is_allowed` says no, or has had no answer for too long.
-async fn until_refused<F: Future<Output = Outcome<bool>>>(until: i64, is_allowed: impl Fn() -> F) {
-    let verdict = || async {
-        loop {
-            match is_allowed().await {
-                Ok(verdict) => return verdict,
-                Err(_) => tokio::time::sleep(REVIEW_LASTS / 2).await,
-            }
-        }
-    };
-    loop {
-        tokio::time::sleep(REVIEW_LASTS).await;
-        if Timestamp::now().as_second() >= until || tokio::time::timeout(LONGEST_DOUBT, verdict()).await != Ok(true) {
-            return;
-        }
-    }
-}
-
 /// Returns once the visitor may no longer be there. An open connection is closed then.
 pub async fn ends(portal: Shared, site: Arc<Site>, visitor: Visitor) {
     let label = site.exposed().map(|exposed| exposed.label.as_str()).unwrap_or_default();
@@ -156,27 +144,22 @@ pub async fn ends(portal: Shared, site: Arc<Site>, visitor: Visitor) {
         let Some(now) = portal.apps.known(label).filter(|now| now.metadata.uid == site.metadata.uid) else {
             return Ok(false);
         };
-        match portal.check_may_open(&visitor.user, &now).await {
+        let mut person = visitor.person.clone();
+        if let Some(handle) = visitor.sign_in() {
+            let Standing::Live(sign_in) = handle.standing(&portal, true).await? else { return Ok(false) };
+            person = sign_in.person.clone();
+        }
+        match portal.check_may_open(&person, &now).await {
             Err(problem) if problem.status == StatusCode::FORBIDDEN => Ok(false),
             verdict => verdict.map(|()| true),
         }
     };
-    until_refused(visitor.until, is_allowed).await;
+    let longest = if visitor.pass.is_some() { Duration::MAX } else { portal.settings.session_lifetime.unsigned_abs() };
+    drop(tokio::time::timeout(longest, until_refused(OFTEN, || Box::pin(is_allowed()))).await);
 }
 
 /// The same for the Site's logs. It does not use the caller's token, which may expire while they read.
-pub async fn right_to_change_ends(caller: Caller, site: Site) {
-    let (portal, user) = (&caller.portal, serde_json::json!(caller.user).to_string());
-    until_refused(in_a_while(portal.settings.session_lifetime), || portal.review(&user, &site, rights::to_change))
-        .await;
-}
-
-/// It ends with an error if the right to it does, so that what was cut off is not taken for whole.
-pub fn cut_off<T>(
-    pieces: impl Stream<Item = io::Result<T>>,
-    right_ends: impl Future<Output = ()>,
-) -> impl Stream<Item = io::Result<T>> {
-    let cut = stream::once(right_ends).map(|()| Some(Err(io::Error::other("access has ended"))));
-    let both = stream::select(pieces.map(Some).chain(stream::iter([None])), cut);
-    both.take_while(|piece| ready(piece.is_some())).filter_map(ready)
+pub async fn right_to_change_ends(Caller { portal, user, .. }: Caller, site: Site) {
+    let refused = until_refused(REVIEW_LASTS, || portal.review(&user, &site, rights::to_change));
+    drop(tokio::time::timeout(portal.settings.session_lifetime.unsigned_abs(), refused).await);
 }

@@ -1,4 +1,4 @@
-//! Tells a person at work from a forgotten tab, whatever the app. A tab only reads, pings, and says the same again.
+//! Judges use by traffic, where no script reports it. A forgotten tab mostly reads, pings, and says the same again.
 
 use std::{
     collections::VecDeque,
@@ -7,7 +7,7 @@ use std::{
 
 use axum::http::request::Parts;
 
-use crate::portal::headers::header;
+use crate::portal::headers::is_gesture;
 
 /// More than any app has kinds of keep-alive.
 const REMEMBERED: usize = 16;
@@ -30,7 +30,7 @@ fn said(what: impl Hash) -> Sign {
 
 /// The query is left out, since apps put the time there to get past caches.
 pub fn of_request(request: &Parts) -> Option<Sign> {
-    if header(&request.headers, "sec-fetch-user") == Some("?1") {
+    if is_gesture(&request.headers) {
         return Some(Sign::Gesture);
     }
     (!request.method.is_safe())

@@ -1,11 +1,11 @@
-//! How a sign-in at the portal reaches an app's host. The app's cookie names a person and one Site, and holds no token.
+//! How a sign-in at the portal reaches an app's host. The app's cookie names that sign-in and one Site, and holds no token.
 
 use axum::{
     extract::Query,
     http::{StatusCode, request::Parts},
     response::{IntoResponse, Redirect, Response},
 };
-use k8s_openapi::api::authentication::v1::UserInfo;
+use k8s_openapi::jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
 use super::AppHost;
@@ -13,24 +13,31 @@ use crate::{
     api::Site,
     portal::{
         Portal,
-        cookies::Cookies,
+        auth::{
+            Handle, SignedIn,
+            cookies::Cookies,
+            seal::{Sealed, in_a_while, now},
+        },
         guard::with_safe_headers,
-        headers::{escaped, local_path},
+        headers::{escaped, local_path, portable_path},
+        pages::{Locale, aside},
         problem::{Outcome, Problem},
         random_text,
-        seal::{Sealed, in_a_while},
     },
 };
 
 pub const ENTER: &str = "/.gsp/enter";
-pub const LEAVE: &str = "/.gsp/leave";
+/// An app's tab opens this in another, to sign in again.
+pub const AGAIN: &str = "/.gsp/again";
+pub const SIGNED_IN: &str = "/.gsp/signed-in";
 const NONCE: &str = "nonce";
 
 #[derive(Serialize, Deserialize)]
 pub struct Pass {
-    /// As JSON, which is the key to what they may do.
-    pub user: String,
+    pub sign_in: Handle,
     pub site_uid: Option<String>,
+    /// In seconds from 1970.
+    pub given_at: i64,
 }
 
 impl Sealed for Pass {
@@ -51,34 +58,18 @@ impl Sealed for Ticket {
 
 impl Ticket {
     /// The path on the app's host.
-    pub fn path(portal: &Portal, user: &UserInfo, site: &Site, nonce: String, to: String) -> String {
-        let pass = Pass { user: serde_json::json!(user).to_string(), site_uid: site.metadata.uid.clone() };
-        let sealed =
-            portal.sealer.seal(&Self { pass, nonce, to }, in_a_while(k8s_openapi::jiff::SignedDuration::from_mins(1)));
+    pub fn path(
+        portal: &Portal,
+        SignedIn { handle, sign_in }: &SignedIn,
+        site: &Site,
+        nonce: String,
+        to: String,
+    ) -> String {
+        let sign_in = Handle { id: handle.id.clone(), secret: sign_in.pass.clone() };
+        let pass = Pass { sign_in, site_uid: site.metadata.uid.clone(), given_at: now() };
+        let sealed = portal.auth.sealer.seal(&Self { pass, nonce, to }, in_a_while(SignedDuration::from_mins(1)));
         format!("{ENTER}?ticket={}", escaped(&sealed))
     }
-}
-
-/// What signing out has yet to visit: the apps that this browser has opened, and then the provider.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Farewell {
-    pub apps: Vec<String>,
-    pub last: Option<String>,
-}
-
-impl Sealed for Farewell {
-    const KIND: &str = "opened";
-}
-
-fn to_portal(portal: &Portal, host: &AppHost, cookies: Cookies, path: &str) -> Outcome<Response> {
-    let origin = match (host.is_local(), portal.private_key()) {
-        (true, Some(_)) => Some(format!("http://{}", portal.address)),
-        (true, None) => Some(format!("http://localhost:{}", host.port.unwrap_or(80))),
-        (false, _) => portal.url(),
-    };
-    let origin = origin
-        .ok_or_else(|| Problem::new(StatusCode::SERVICE_UNAVAILABLE, "GspPlatform/default has no spec.portal.url"))?;
-    Ok(with_safe_headers((cookies, Redirect::to(&format!("{origin}{path}"))).into_response()))
 }
 
 pub fn begin(portal: &Portal, host: &AppHost, request: &Parts) -> Outcome<Response> {
@@ -86,11 +77,23 @@ pub fn begin(portal: &Portal, host: &AppHost, request: &Parts) -> Outcome<Respon
     // Another tab may be on its way with the same one.
     let nonce = cookies
         .get(NONCE)
-        .filter(|nonce| nonce.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+        .filter(|nonce| nonce.len() == 32 && nonce.bytes().all(|byte| byte.is_ascii_alphanumeric()))
         .unwrap_or_else(|| random_text(32));
-    let to = escaped(request.uri.path_and_query().map_or("/", |path| path.as_str()));
-    let path = format!("/open?app={}&local={}&nonce={nonce}&to={to}", host.label(), host.is_local());
-    to_portal(portal, host, cookies.with(NONCE, &nonce), &path)
+    let again = request.uri.path() == AGAIN;
+    let to = if again { Some(SIGNED_IN) } else { portable_path(&request.uri) };
+    let url = format!(
+        "{}/open?app={}&local={}&nonce={nonce}&to={}{}",
+        host.portal_origin(portal)?,
+        host.label(),
+        host.is_local(),
+        escaped(to.unwrap_or(aside::RESUME)),
+        if again { "&again=true" } else { "" }
+    );
+    let onward = match to {
+        Some(_) => Redirect::to(&url).into_response(),
+        None => aside::park(Locale::of(&request.headers), &url),
+    };
+    Ok(with_safe_headers((cookies.with(NONCE, &nonce), onward).into_response()))
 }
 
 pub fn enter(portal: &Portal, site: &Site, request: &Parts) -> Outcome<Response> {
@@ -99,19 +102,38 @@ pub fn enter(portal: &Portal, site: &Site, request: &Parts) -> Outcome<Response>
         ticket: String,
     }
     let cookies = Cookies::of(&request.headers);
-    let refusal =
-        "this link has expired, or the browser keeps no cookies for this address; press Open in the portal again";
-    let given = Query::<Given>::try_from_uri(&request.uri).map_err(|_| Problem::new(StatusCode::FORBIDDEN, refusal))?;
-    let is_good =
-        |(it, _): &(Ticket, _)| it.pass.site_uid == site.metadata.uid && cookies.get(NONCE).as_ref() == Some(&it.nonce);
-    let Some((Ticket { pass, to, .. }, _)) = portal.sealer.open::<Ticket>(&given.ticket).filter(is_good) else {
+    let given = Query::<Given>::try_from_uri(&request.uri).map_err(|_| {
+        Problem::said(
+            StatusCode::FORBIDDEN,
+            "this link has expired, or the browser keeps no cookies for this address; press Open in the portal again",
+            "連結已過期，或瀏覽器未保存這個網址的 Cookie。請在入口網站再按一次「開啟」。",
+        )
+    })?;
+    let is_good = |it: &Ticket| it.pass.site_uid == site.metadata.uid && cookies.get(NONCE).as_ref() == Some(&it.nonce);
+    let Some(Ticket { mut pass, to, .. }) = portal.auth.sealer.open(&given.ticket).filter(is_good) else {
         // Never a page at the ticket's address, which the app's own pages could read from the history.
         return Ok(with_safe_headers(Redirect::to(ENTER).into_response()));
     };
-    let pass = portal.sealer.seal(&pass, in_a_while(portal.settings.session_lifetime));
+    // That time decides which pod is theirs.
+    let before = cookies.get(Pass::KIND).and_then(|sealed| portal.auth.sealer.open::<Pass>(&sealed));
+    pass.given_at =
+        before.filter(|it| it.sign_in.secret == pass.sign_in.secret).map_or(pass.given_at, |it| it.given_at);
+    let pass = portal.auth.sealer.seal(&pass, i64::MAX);
     Ok(with_safe_headers((cookies.with(Pass::KIND, &pass), Redirect::to(local_path(&to))).into_response()))
 }
 
-pub fn leave(portal: &Portal, host: &AppHost, request: &Parts) -> Outcome<Response> {
-    to_portal(portal, host, Cookies::of(&request.headers).with(Pass::KIND, "").with(NONCE, ""), "/sign-out/next")
+/// Whether a service worker with this script could control the address that a ticket comes to, and so use it as its visitor.
+pub fn would_see_tickets(script: &str) -> bool {
+    ENTER.starts_with(script.rsplit_once('/').map_or("", |(folder, _)| &script[..=folder.len()]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_worker_is_allowed_in_any_folder_but_those_above_the_portals_paths() {
+        let scripts = ["/worker.js", "/.gsp/worker.js", "", "/static/worker.js", "/.g/worker.js"];
+        assert_eq!(scripts.map(would_see_tickets), [true, true, true, false, false]);
+    }
 }

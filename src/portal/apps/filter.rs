@@ -2,10 +2,14 @@
 
 use axum::http::{
     HeaderMap, HeaderName, HeaderValue,
-    header::{CONNECTION, CONTENT_SECURITY_POLICY, COOKIE, Entry, HOST, SET_COOKIE, UPGRADE},
+    header::{AUTHORIZATION, CONNECTION, CONTENT_SECURITY_POLICY, COOKIE, Entry, HOST, SET_COOKIE, UPGRADE},
+    request::Parts,
 };
 
-use crate::portal::{cookies, headers::header};
+use crate::portal::{
+    auth::cookies,
+    headers::{Source, header, origin},
+};
 
 const HOP_BY_HOP: [&str; 8] = [
     "connection",
@@ -17,8 +21,8 @@ const HOP_BY_HOP: [&str; 8] = [
     "transfer-encoding",
     "upgrade",
 ];
-/// Where sign-in proxies put a person's token.
-const TOKENS: [&str; 2] = ["x-forwarded-access-token", "x-auth-request-access-token"];
+/// Where sign-in proxies put a person's token, and where anyone may write an address.
+const NOT_FOR_APPS: [&str; 4] = ["x-forwarded-access-token", "x-auth-request-access-token", "forwarded", "x-real-ip"];
 
 pub fn is_websocket(headers: &HeaderMap) -> bool {
     header(headers, "upgrade").is_some_and(|protocol| protocol.eq_ignore_ascii_case("websocket"))
@@ -66,13 +70,46 @@ fn is_private(pair: &[u8]) -> bool {
 }
 
 pub fn to_app(headers: &mut HeaderMap) {
-    for_next_hop(headers, &TOKENS);
+    for_next_hop(headers, &NOT_FOR_APPS);
     edit_lines(headers, COOKIE, |pairs| pairs.into_iter().filter(|pair| !is_private(pair)).collect());
 }
 
+/// Tells the app how its visitor has come.
+pub fn introduce(Parts { headers, extensions, .. }: &mut Parts) {
+    let scheme = if origin(headers).starts_with("https") { "https" } else { "http" };
+    headers.entry("x-forwarded-proto").or_insert(HeaderValue::from_static(scheme));
+    let source = extensions.get().and_then(|Source(address)| address.to_string().try_into().ok());
+    for (name, value) in [("x-forwarded-host", headers.get(HOST).cloned()), ("x-forwarded-for", source)] {
+        value.and_then(|value| headers.insert(name, value));
+    }
+}
+
+/// What the portal signs its visitors in to an app with.
+#[derive(Default)]
+pub struct Login {
+    pub authorization: Option<HeaderValue>,
+    /// As `NAME=VALUE`.
+    pub cookie: Option<HeaderValue>,
+}
+
+impl Login {
+    /// In place of the visitor's own.
+    pub fn add_to(&self, headers: &mut HeaderMap) {
+        if let Some(value) = &self.authorization {
+            headers.insert(AUTHORIZATION, value.clone());
+        }
+        let Some(cookie) = self.cookie.as_ref().map(HeaderValue::as_bytes) else { return };
+        let pairs = headers.get_all(COOKIE).into_iter().flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
+        let others = pairs.map(<[u8]>::trim_ascii).filter(|pair| name_of(pair) != name_of(cookie));
+        if let Ok(line) = HeaderValue::from_bytes(&others.chain([cookie]).collect::<Vec<_>>().join(&b"; "[..])) {
+            headers.insert(COOKIE, line);
+        }
+    }
+}
+
 pub fn from_app(headers: &mut HeaderMap) {
-    // That would clear the cookies of every host under the domain.
-    for_next_hop(headers, &["clear-site-data"]);
+    // One would clear the cookies of every host under the domain, and the other let a worker see tickets.
+    for_next_hop(headers, &["clear-site-data", "service-worker-allowed"]);
     edit_lines(headers, SET_COOKIE, |parts| match parts.split_first() {
         Some((pair, attributes)) if !is_private(pair) => {
             [pair].into_iter().chain(attributes.iter().filter(|part| name_of(part) != "domain")).copied().collect()
@@ -123,12 +160,23 @@ mod tests {
     }
 
     #[test]
+    fn the_portals_login_replaces_the_visitors() {
+        let add = |headers: &mut HeaderMap| {
+            let [authorization, cookie] = ["token ours", "session=ours"].map(|it| Some(HeaderValue::from_static(it)));
+            Login { authorization, cookie }.add_to(headers);
+        };
+        let lines = ["authorization: a", "authorization: b", "cookie: session=old; theme=dark", "cookie: c=d"];
+        assert_eq!(after(add, &lines), ["authorization: token ours", "cookie: theme=dark; c=d; session=ours"]);
+    }
+
+    #[test]
     fn an_app_sets_no_cookie_of_ours_and_none_for_another_host() {
         let lines = [
             "set-cookie: domain=1; DOMAIN = .example.net; Path=/;domain=example.net",
             "set-cookie: __HOST-gsp-app=2; Secure",
             "set-cookie: =__Host-gsp-app=3",
             "clear-site-data: \"cookies\"",
+            "service-worker-allowed: /",
         ];
         assert_eq!(
             after(from_app, &lines),

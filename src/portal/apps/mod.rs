@@ -4,29 +4,32 @@ mod access;
 mod activity;
 mod entry;
 pub mod filter;
-mod pool;
+
 mod relay;
 mod route;
+mod tab;
+mod upstream;
 mod visits;
 
 use std::{collections::HashMap, sync::Arc};
 
-pub use access::{cut_off, right_to_change_ends};
+pub use access::right_to_change_ends;
 use axum::{
     extract::Request,
     http::{HeaderMap, Method, StatusCode, request::Parts},
-    response::{IntoResponse, Response},
+    response::{IntoResponse, Redirect, Response},
 };
-pub use entry::{Farewell, LEAVE, Ticket};
+pub use entry::Ticket;
 use k8s_openapi::jiff::Timestamp;
-use kube::Client;
+use kube::{Client, ResourceExt};
 use parking_lot::RwLock;
-pub use pool::close_idle_connections;
 
 use super::{
     Portal, Shared,
+    auth::cookies::Cookies,
     guard::with_safe_headers,
     headers::{header, host, is_same_origin},
+    pages::{Locale, aside},
     problem::{Outcome, Problem},
     site_cache::SiteCache,
 };
@@ -40,6 +43,8 @@ pub struct Apps {
     by_label: RwLock<HashMap<String, Key>>,
     access: access::Access,
     routes: route::Routes,
+    upstream: upstream::Upstream,
+
     visits: visits::Visits,
 }
 
@@ -65,6 +70,29 @@ impl AppHost {
     fn is_local(&self) -> bool {
         self.name.strip_prefix(self.label()) == Some(".localhost")
     }
+
+    fn portal_origin(&self, portal: &Portal) -> Outcome<String> {
+        let origin = match (self.is_local(), portal.private_key()) {
+            (true, Some(_)) => Some(format!("http://{}", portal.address)),
+            (true, None) => Some(format!("http://localhost:{}", self.port.unwrap_or(80))),
+            (false, _) => portal.url(),
+        };
+        origin
+            .ok_or_else(|| Problem::new(StatusCode::SERVICE_UNAVAILABLE, "GspPlatform/default has no spec.portal.url"))
+    }
+
+    /// The Site's page in the portal, or with no Site the portal's first page.
+    fn link(&self, portal: &Portal, site: Option<&Site>) -> String {
+        let page =
+            site.map(|site| format!("projects/{}/sites/{}", site.namespace().unwrap_or_default(), site.name_any()));
+        format!("{}/{}", self.portal_origin(portal).unwrap_or_default(), page.unwrap_or_default())
+    }
+
+    async fn site(&self, portal: &Portal) -> Outcome<Arc<Site>> {
+        let site = portal.apps.site(self.label()).await?;
+        let is_its = self.is_local() || site.exposed().and_then(Exposure::host) == Some(&self.name);
+        is_its.then_some(site).ok_or_else(no_site)
+    }
 }
 
 impl Apps {
@@ -74,6 +102,7 @@ impl Apps {
             by_label: RwLock::default(),
             access: access::Access::default(),
             routes: route::Routes::default(),
+            upstream: upstream::Upstream::default(),
             visits: visits::Visits::default(),
         }
     }
@@ -129,47 +158,73 @@ fn is_top_level_get(request: &Parts) -> bool {
 }
 
 pub async fn serve(portal: &Shared, host: AppHost, request: Request) -> Response {
-    admit(portal, &host, request).await.unwrap_or_else(|problem| {
+    let (head, body) = request.map(upstream::upload).into_parts();
+    let reader = is_top_level_get(&head).then(|| Locale::of(&head.headers));
+    admit(portal, &host, Request::from_parts(head, body), reader.is_some()).await.unwrap_or_else(|problem| {
         let retry = problem.retry_after.map(|seconds| [("retry-after", seconds.to_string())]);
-        with_safe_headers((problem.status, retry, problem.message + "\n").into_response())
+        let answer = match reader {
+            // Only someone who was let in gets this far, and may know its project.
+            Some(t) if problem.status == StatusCode::BAD_GATEWAY => {
+                aside::not_answering(t, &problem, &host.link(portal, portal.apps.known(host.label()).as_deref()))
+            }
+            Some(t) => aside::refusal(t, &problem, &host.link(portal, None)),
+            None => format!("{problem}\n").into_response(),
+        };
+        with_safe_headers((problem.status, retry, answer).into_response())
     })
 }
 
-async fn admit(portal: &Shared, host: &AppHost, request: Request) -> Outcome<Response> {
+async fn admit(portal: &Shared, host: &AppHost, request: Request, is_page: bool) -> Outcome<Response> {
     let (mut head, body) = request.into_parts();
-    let is_page = is_top_level_get(&head);
     // Hosts under one domain are same-site, so the cookie's SameSite does not keep one member's app from another's.
     if !is_page && !is_same_origin(&head.headers) {
         return Err(Problem::new(StatusCode::FORBIDDEN, "a page of another site may not send this request"));
     }
-    // A worker would see each ticket on its way to this host, and could use it as its visitor.
-    if head.headers.contains_key("service-worker") {
-        return Err(Problem::new(StatusCode::FORBIDDEN, "an app behind the portal may not register a service worker"));
+    if head.headers.contains_key("service-worker") && entry::would_see_tickets(head.uri.path()) {
+        return Err(Problem::new(
+            StatusCode::FORBIDDEN,
+            "an app behind the portal may register a service worker only for a subfolder",
+        ));
     }
-    if head.uri.path() == LEAVE {
-        return entry::leave(portal, host, &head);
+    if head.uri.path().starts_with("/.gsp/") {
+        return Box::pin(serve_own(portal, host, &head)).await.map(with_safe_headers);
     }
-    let site = portal.apps.site(host.label()).await?;
-    if !host.is_local() && site.exposed().and_then(Exposure::host) != Some(&host.name) {
-        return Err(no_site());
-    }
-    if head.uri.path() == entry::ENTER {
-        return entry::enter(portal, &site, &head);
+    let (site, cookies) = (host.site(portal).await?, Cookies::of(&head.headers));
+    // The app's own button would end nothing, since the portal signs its visitor in again.
+    if is_page && head.uri.path() == "/logout" && site.exposed().is_some_and(Exposure::has_login) {
+        return Ok(with_safe_headers(
+            Redirect::to(&format!("{}/sign-out", host.portal_origin(portal)?)).into_response(),
+        ));
     }
     let way = async {
-        let visitor = access::visitor(portal, &site, &mut head).await?;
-        portal.check_may_open(&visitor.user, &site).await?;
+        let visitor = access::visitor(portal, &site, &cookies, &mut head).await?;
+        portal.check_may_open(&visitor.person, &site).await?;
         if site.is_stopped(Timestamp::now()) {
             return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "the Site is stopped; start it in the portal"));
         }
         Ok((visitor, portal.apps.routes.of(&portal.own, &site).await?))
     };
     match way.await {
-        Ok((visitor, route)) => relay::forward(portal, &site, visitor, &route, Request::from_parts(head, body)).await,
+        Ok((visitor, route)) => {
+            let visit = relay::Visit { portal: portal.clone(), site, visitor };
+            visit.forward(&route, cookies, Request::from_parts(head, body)).await
+        }
         // The portal signs them in, or says what is wrong in their language.
         Err(problem) if is_page && matches!(problem.status.as_u16(), 401 | 403 | 503) => {
             entry::begin(portal, host, &head)
         }
         Err(problem) => Err(problem),
+    }
+}
+
+/// The portal's paths on an app's host.
+async fn serve_own(portal: &Shared, host: &AppHost, request: &Parts) -> Outcome<Response> {
+    let t = Locale::of(&request.headers);
+    match request.uri.path() {
+        entry::ENTER => entry::enter(portal, &*host.site(portal).await?, request),
+        entry::AGAIN => entry::begin(portal, host, request),
+        entry::SIGNED_IN => Ok(aside::signed_in(t).into_response()),
+        tab::REPORT if request.method == Method::POST => tab::report(portal, host, request).await,
+        path => aside::file(t, path).ok_or_else(|| Problem::not_found("such page of the portal's")),
     }
 }

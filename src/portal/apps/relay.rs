@@ -2,34 +2,30 @@
 
 use std::sync::Arc;
 
-use anyhow::Context;
 use axum::{
     body::{Body, HttpBody},
     extract::Request,
-    http::{
-        HeaderValue, Method, StatusCode, Version,
-        header::{AUTHORIZATION, HOST},
-    },
+    http::{HeaderValue, Method, StatusCode, Version},
     response::Response,
 };
-use futures::{FutureExt, TryStreamExt};
-use hyper::{body::Incoming, upgrade::OnUpgrade};
+use futures::FutureExt;
+use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
-use k8s_openapi::api::core::v1::Pod;
 use kube::{Api, ResourceExt};
 use tokio_util::io::InspectReader;
 
 use super::{
     access::{self, Visitor},
-    activity::{self, Frames},
-    filter, pool,
-    route::{Endpoint, Route},
+    activity::{self, Frames, Sign},
+    filter,
+    route::Route,
+    tab, upstream,
 };
 use crate::{
     api::Site,
     portal::{
         Shared,
-        headers::origin,
+        auth::{cookies::Cookies, streams::cut_body_off},
         problem::{Outcome, Problem},
     },
 };
@@ -37,95 +33,74 @@ use crate::{
 /// An answer up to this size fits the connection's buffer, so it cannot outlast a visitor's right to it.
 const SMALL: u64 = 64 << 10;
 
-pub async fn forward(
-    portal: &Shared,
-    site: &Arc<Site>,
-    visitor: Visitor,
-    route: &Route,
-    request: Request,
-) -> Outcome<Response> {
-    let (mut head, body) = request.into_parts();
-    let path = head.uri.path_and_query().filter(|_| head.method != Method::CONNECT).cloned();
-    head.uri = path.ok_or_else(|| Problem::new(StatusCode::BAD_REQUEST, "the request has no path"))?.into();
-    head.version = Version::HTTP_11;
-    activity::of_request(&head).inspect(|sign| portal.apps.visits.note(site, sign));
-    let socket = head.extensions.remove::<OnUpgrade>().filter(|_| filter::is_websocket(&head.headers));
-    filter::to_app(&mut head.headers);
-    let scheme = if origin(&head.headers).starts_with("https") { "https" } else { "http" };
-    head.headers.entry("x-forwarded-proto").or_insert(HeaderValue::from_static(scheme));
-    if let Some(host) = head.headers.get(HOST).cloned() {
-        head.headers.insert("x-forwarded-host", host);
-    }
-    head.headers.extend(route.authorization.clone().map(|value| (AUTHORIZATION, value)));
-
-    let mut right_ends = access::ends(portal.clone(), site.clone(), visitor).boxed();
-    let answer = tokio::select! {
-        biased;
-        answer = send(portal, site, route.next(), Request::from_parts(head, body)) => answer,
-        () = &mut right_ends => return Err(Problem::new(StatusCode::FORBIDDEN, "your access to this Site has ended")),
-    };
-    let mut answer = answer.map_err(|error| {
-        portal.apps.routes.forget(site);
-        Problem::new(StatusCode::BAD_GATEWAY, format!("the Site's app does not answer: {}", error.root_cause()))
-    })?;
-    filter::from_app(answer.headers_mut());
-    if answer.status() == StatusCode::SWITCHING_PROTOCOLS {
-        let socket = socket
-            .ok_or_else(|| Problem::new(StatusCode::BAD_GATEWAY, "the Site's app has switched protocols unasked"))?;
-        let joined = join(portal.clone(), site.clone(), socket, hyper::upgrade::on(&mut answer));
-        tokio::spawn(futures::future::select(joined.boxed(), right_ends));
-        return Ok(answer.map(|_| Body::empty()));
-    }
-    *answer.version_mut() = Version::HTTP_11;
-    if answer.body().size_hint().exact().is_some_and(|size| size <= SMALL) {
-        return Ok(answer.map(Body::new));
-    }
-    answer.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
-    Ok(answer.map(|body| {
-        Body::from_stream(access::cut_off(
-            Body::new(body).into_data_stream().map_err(std::io::Error::other),
-            right_ends,
-        ))
-    }))
+pub struct Visit {
+    pub portal: Shared,
+    pub site: Arc<Site>,
+    pub visitor: Visitor,
 }
 
-async fn send(
-    portal: &Shared,
-    site: &Site,
-    endpoint: &Endpoint,
-    request: Request,
-) -> anyhow::Result<Response<Incoming>> {
-    if portal.private_key().is_some() {
-        return Box::pin(send_from_outside(portal, site, endpoint, request)).await;
+impl Visit {
+    fn note(&self, sign: &Sign) {
+        if self.portal.apps.visits.note(&self.site, sign, self.visitor.pass.is_some()) {
+            self.visitor.sign_in().inspect(|handle| self.portal.auth.note_use(handle));
+        }
     }
-    pool::send(endpoint.address, request).await
-}
 
-/// A laptop cannot reach pods, so it goes as `kubectl port-forward` does.
-async fn send_from_outside(
-    portal: &Shared,
-    site: &Site,
-    endpoint: &Endpoint,
-    request: Request,
-) -> anyhow::Result<Response<Incoming>> {
-    let (pods, port) = (
-        Api::<Pod>::namespaced(portal.patient.clone(), &site.namespace().unwrap_or_default()),
-        endpoint.address.port(),
-    );
-    let mut forwarder = pods.portforward(&endpoint.pod, &[port]).await?;
-    let stream = forwarder.take_stream(port).context("the port was not forwarded")?;
-    let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(stream)).await?;
-    tokio::spawn(async move {
-        drop(connection.with_upgrades().await);
-        drop(forwarder.join().await);
-    });
-    Ok(sender.send_request(request).await?)
-}
+    pub async fn forward(self, route: &Route, cookies: Cookies, request: Request) -> Outcome<Response> {
+        let (Self { portal, site, visitor }, (mut head, body)) = (&self, request.into_parts());
+        let path = head.uri.path_and_query().filter(|_| head.method != Method::CONNECT).cloned();
+        head.uri = path.ok_or_else(|| Problem::new(StatusCode::BAD_REQUEST, "the request has no path"))?.into();
+        head.version = Version::HTTP_11;
+        let by_traffic = !tab::reports_use(&cookies);
+        activity::of_request(&head).filter(|sign| by_traffic || *sign == Sign::Gesture).inspect(|sign| self.note(sign));
+        let socket = head.extensions.remove::<OnUpgrade>().filter(|_| filter::is_websocket(&head.headers));
+        let is_page = tab::expect_page(&mut head);
+        filter::to_app(&mut head.headers);
+        filter::introduce(&mut head);
+        route.login.add_to(&mut head.headers);
 
-async fn join(portal: Shared, site: Arc<Site>, visitor: OnUpgrade, app: OnUpgrade) {
-    let Ok((visitor, app)) = tokio::try_join!(visitor, app) else { return };
-    let ((from_visitor, to_visitor), mut frames) = (tokio::io::split(TokioIo::new(visitor)), Frames::default());
-    let heard =
-        InspectReader::new(from_visitor, |bytes| frames.read(bytes, |sign| portal.apps.visits.note(&site, &sign)));
-    drop(tokio::io::copy_bidirectional(&mut tokio::io::join(heard, to_visitor), &mut TokioIo::new(app)).await);
+        let endpoint = route.endpoint_of(visitor);
+        let send = async {
+            if portal.private_key().is_none() {
+                return portal.apps.upstream.send(endpoint, head, body).await;
+            }
+            let pods = Api::namespaced(portal.patient.clone(), &site.namespace().unwrap_or_default());
+            Box::pin(upstream::send_from_outside(pods, endpoint, Request::from_parts(head, body))).await
+        };
+        let mut right_ends = access::ends(portal.clone(), site.clone(), visitor.clone()).boxed();
+        let answer = tokio::select! {
+            biased;
+            answer = send => answer,
+            () = &mut right_ends => return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "your access to this Site has ended")),
+        };
+        let mut answer = answer.map_err(|error| {
+            portal.apps.routes.forget(site);
+            Problem::new(StatusCode::BAD_GATEWAY, format!("the Site's app does not answer: {}", error.root_cause()))
+        })?;
+        filter::from_app(answer.headers_mut());
+        if answer.status() == StatusCode::SWITCHING_PROTOCOLS {
+            let unasked = || Problem::new(StatusCode::BAD_GATEWAY, "the Site's app has switched protocols unasked");
+            let joined = self.join(socket.ok_or_else(unasked)?, hyper::upgrade::on(&mut answer), by_traffic);
+            tokio::spawn(futures::future::select(joined.boxed(), right_ends));
+            return Ok(answer.map(|_| Body::empty()));
+        }
+        *answer.version_mut() = Version::HTTP_11;
+        let mut answer = answer.map(Body::new);
+        if answer.body().size_hint().exact().is_none_or(|size| size > SMALL) {
+            answer.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
+            answer = answer.map(|body| cut_body_off(body, right_ends));
+        }
+        Ok(if is_page { tab::with_script(answer, cookies) } else { answer })
+    }
+
+    async fn join(self, visitor: OnUpgrade, app: OnUpgrade, by_traffic: bool) {
+        let Ok((visitor, app)) = tokio::try_join!(visitor, app) else { return };
+        let ((from_visitor, to_visitor), mut frames) = (tokio::io::split(TokioIo::new(visitor)), Frames::default());
+        let heard = InspectReader::new(from_visitor, |bytes| {
+            if by_traffic {
+                frames.read(bytes, |sign| self.note(&sign));
+            }
+        });
+        drop(tokio::io::copy_bidirectional(&mut tokio::io::join(heard, to_visitor), &mut TokioIo::new(app)).await);
+    }
 }

@@ -1,24 +1,18 @@
 //! Where a Site's traffic goes: to the ready pods that its own Service selects, and that are its own.
 //! A member's value may be in a selector or an external name, so the Service's address is never used.
 
-use std::{
-    net::SocketAddr,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering},
-    },
-    time::Duration,
-};
+use std::{net::SocketAddr, sync::Arc, time::Duration};
 
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::{HeaderValue, StatusCode, uri::Authority};
 use k8s_openapi::{
     api::core::v1::{Pod, Secret, Service, ServicePort},
     apimachinery::pkg::util::intstr::IntOrString,
 };
 use kube::{Api, Client, ResourceExt, api::ListParams, core::Selector};
 
+use super::{access::Visitor, filter::Login};
 use crate::{
-    api::{SecretKeyRef, Site},
+    api::{SecretKeyRef, Site, names},
     member::pods::Ownership,
     portal::{
         problem::{Outcome, Problem},
@@ -32,13 +26,14 @@ pub struct Routes(Recent<[Option<String>; 2], Arc<Route>>);
 pub struct Route {
     /// Never empty.
     endpoints: Vec<Endpoint>,
-    turn: AtomicUsize,
-    pub authorization: Option<HeaderValue>,
+    pub login: Login,
 }
 
 pub struct Endpoint {
     pub pod: String,
-    pub address: SocketAddr,
+    pub address: Authority,
+    /// In seconds from 1970.
+    ready_at: i64,
 }
 
 impl Default for Routes {
@@ -66,8 +61,12 @@ impl Routes {
 }
 
 impl Route {
-    pub fn next(&self) -> &Endpoint {
-        &self.endpoints[self.turn.fetch_add(1, Ordering::Relaxed) % self.endpoints.len()]
+    /// The same pod on every replica, for as long as it is ready. A pod that comes later takes nobody from it.
+    pub fn endpoint_of(&self, Visitor { person, pass }: &Visitor) -> &Endpoint {
+        let came_at = pass.as_ref().map_or(i64::MAX, |pass| pass.given_at);
+        let rank = |it: &&Endpoint| (it.ready_at.max(came_at), names::digest(format!("{} {}", it.pod, person.name())));
+        let first = &self.endpoints[0];
+        if self.endpoints.len() == 1 { first } else { self.endpoints.iter().min_by_key(rank).unwrap_or(first) }
     }
 }
 
@@ -90,26 +89,33 @@ async fn find(client: &Client, site: &Site) -> Outcome<Route> {
     for pod in
         Api::<Pod>::namespaced(client.clone(), &project).list(&ListParams::default().labels_from(&selector)).await?
     {
-        if let Some(address) = address(&pod, port)
+        if let Some(endpoint) = endpoint(&pod, port)
             && ownership.has(&pod.metadata).await?
         {
-            endpoints.push(Endpoint { pod: pod.name_any(), address });
+            endpoints.push(endpoint);
         }
     }
     if endpoints.is_empty() {
         return Err(not_ready());
     }
-    let authorization = match &exposed.authorization {
-        Some(reference) => Some(authorization(Api::namespaced(client.clone(), &project), site, reference).await?),
-        None => None,
-    };
-    Ok(Route { endpoints, turn: AtomicUsize::new(0), authorization })
+    let (secrets, mut login) = (Api::namespaced(client.clone(), &project), Login::default());
+    for (reference, value) in [(&exposed.authorization, &mut login.authorization), (&exposed.cookie, &mut login.cookie)]
+    {
+        if let Some(reference) = reference {
+            *value = Some(header_value(&secrets, site, reference).await?);
+        }
+    }
+    Ok(Route { endpoints, login })
 }
 
 /// Nothing unless the pod is ready.
-fn address(pod: &Pod, port: &ServicePort) -> Option<SocketAddr> {
+fn endpoint(pod: &Pod, port: &ServicePort) -> Option<Endpoint> {
     let status = pod.status.as_ref().filter(|_| pod.metadata.deletion_timestamp.is_none())?;
-    status.conditions.iter().flatten().find(|condition| condition.type_ == "Ready" && condition.status == "True")?;
+    let ready = status
+        .conditions
+        .iter()
+        .flatten()
+        .find(|condition| condition.type_ == "Ready" && condition.status == "True")?;
     let number = match &port.target_port {
         None => port.port,
         Some(IntOrString::Int(number)) => *number,
@@ -122,11 +128,13 @@ fn address(pod: &Pod, port: &ServicePort) -> Option<SocketAddr> {
                 .container_port
         }
     };
-    Some(SocketAddr::new(status.pod_ip.as_ref()?.parse().ok()?, number.try_into().ok()?))
+    let address = SocketAddr::new(status.pod_ip.as_ref()?.parse().ok()?, number.try_into().ok()?);
+    let ready_at = ready.last_transition_time.as_ref().map_or(0, |time| time.0.as_second());
+    Some(Endpoint { pod: pod.name_any(), address: address.to_string().parse().ok()?, ready_at })
 }
 
-async fn authorization(
-    secrets: Api<Secret>,
+async fn header_value(
+    secrets: &Api<Secret>,
     site: &Site,
     SecretKeyRef { name, key }: &SecretKeyRef,
 ) -> Outcome<HeaderValue> {
@@ -140,4 +148,34 @@ async fn authorization(
     })?;
     value.set_sensitive(true);
     Ok(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use k8s_openapi::api::authentication::v1::UserInfo;
+
+    use super::*;
+    use crate::portal::{apps::entry::Pass, auth::Handle};
+
+    #[test]
+    fn visitors_are_spread_over_the_pods_and_each_stays_on_theirs() {
+        let pod_of = |name: usize, pods: &[(&str, i64)]| {
+            let endpoint = |&(pod, ready_at): &(&str, i64)| Endpoint {
+                pod: pod.into(),
+                address: Authority::from_static("a:1"),
+                ready_at,
+            };
+            let route = Route { endpoints: pods.iter().map(endpoint).collect(), login: Login::default() };
+            let pass =
+                Pass { sign_in: Handle { id: String::new(), secret: String::new() }, site_uid: None, given_at: 5 };
+            let person = UserInfo { username: Some(name.to_string()), ..UserInfo::default() };
+            route.endpoint_of(&Visitor { person: Arc::new(person.into()), pass: Some(Arc::new(pass)) }).pod.clone()
+        };
+        let before: Vec<_> = (0..20).map(|name| pod_of(name, &[("a", 1), ("b", 2)])).collect();
+        assert_eq!(before.iter().collect::<HashSet<_>>().len(), 2);
+        assert_eq!((0..20).map(|name| pod_of(name, &[("c", 9), ("b", 2), ("a", 1)])).collect::<Vec<_>>(), before);
+        assert_eq!(pod_of(0, &[("d", 10), ("c", 9)]), "c");
+    }
 }

@@ -23,23 +23,42 @@ const BETWEEN_REPORTS: Duration = Duration::from_secs(10);
 /// The operator has read an entry long before this.
 const KEPT: SignedDuration = SignedDuration::from_mins(10);
 
+/// A hidden tab calls once a minute, and not always this replica.
+const SCRIPT_SPEAKS_FOR: SignedDuration = SignedDuration::from_mins(5);
+
 /// By a Site's UID.
 #[derive(Default)]
 pub struct Visits(Mutex<HashMap<String, Visit>>);
 
+#[derive(Default)]
 struct Visit {
     heard: Heard,
     heard_at: Timestamp,
+    /// When a tab's script last called.
+    script_at: Timestamp,
     is_unreported: bool,
 }
 
 impl Visits {
-    pub fn note(&self, site: &Site, sign: &Sign) {
-        let (mut all, now) = (self.0.lock(), Timestamp::now());
-        let fresh = Visit { heard: Heard::default(), heard_at: now, is_unreported: false };
-        let visit = all.entry(site.metadata.uid.clone().unwrap_or_default()).or_insert(fresh);
-        visit.is_unreported |= visit.heard.is_a_person(sign);
-        visit.heard_at = now;
+    fn visit<T>(&self, site: &Site, change: impl FnOnce(&mut Visit) -> T) -> T {
+        let mut all = self.0.lock();
+        let visit = all.entry(site.metadata.uid.clone().unwrap_or_default()).or_default();
+        visit.heard_at = Timestamp::now();
+        change(visit)
+    }
+
+    pub fn note_report(&self, site: &Site) {
+        self.visit(site, |visit| visit.script_at = visit.heard_at);
+    }
+
+    /// Returns whether it is a person's doing. A browser's traffic is not judged while its script reports.
+    pub fn note(&self, site: &Site, sign: &Sign, is_browsers: bool) -> bool {
+        self.visit(site, |visit| {
+            let is_reported = is_browsers && visit.heard_at.duration_since(visit.script_at) < SCRIPT_SPEAKS_FOR;
+            let is_a_person = *sign == Sign::Gesture || (!is_reported && visit.heard.is_a_person(sign));
+            visit.is_unreported |= is_a_person;
+            is_a_person
+        })
     }
 
     /// It writes nothing while nobody works.

@@ -73,9 +73,11 @@ export function warnInTitle() {
 }
 
 // The reader came from the Site's address while it was not ready.
-export function goOnToApp() {
+function goOnToApp() {
   const open = document.querySelector("#open[data-onward]");
-  if (open instanceof HTMLAnchorElement) location.replace(open.href);
+  if (!(open instanceof HTMLAnchorElement)) return;
+  sessionStorage.removeItem("gsp fragment");
+  location.replace(open.href + location.hash);
 }
 
 /**
@@ -144,12 +146,17 @@ export async function followLog(log, address) {
   const notice = document.getElementById("unfollowed");
   for (;;) {
     try {
-      const answer = await fetch(address);
+      const answer = await fetch(address, { redirect: "manual" });
+      // The reader is signed out.
+      if (answer.type === "opaqueredirect") return location.reload();
       const pieces = answer.ok ? answer.body?.pipeThrough(new TextDecoderStream()).getReader() : undefined;
       // Each connection starts with the last lines again.
       let text = "";
       for (let piece = await pieces?.read(); piece?.value !== undefined; piece = await pieces?.read()) {
-        text += piece.value;
+        // A progress bar draws over its own line.
+        const lastLine = text.lastIndexOf("\n") + 1;
+        const lines = (text.slice(lastLine) + piece.value).split("\n");
+        text = text.slice(0, lastLine) + lines.map((line) => line.slice(line.replace(/\r+$/, "").lastIndexOf("\r") + 1)).join("\n");
         if (shown.data.startsWith(text)) continue;
         // Added to, so that selected text stays selected.
         if (text.startsWith(shown.data)) shown.appendData(text.slice(shown.length));

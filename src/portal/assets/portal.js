@@ -3,7 +3,7 @@
 
 import { assistWith, dropDraftsOnSignOut, dropSavedDraft, entriesOf, keepDraft } from "./form.js";
 import { keepTicks, showTicks, untickAll } from "./list.js";
-import { followChanges, followLog, goOnToApp, refresherOf, showScriptedControls, warnInTitle } from "./live.js";
+import { followChanges, followLog, refresherOf, showScriptedControls, warnInTitle } from "./live.js";
 
 /**
  * @param {string} selector
@@ -16,7 +16,6 @@ dropDraftsOnSignOut();
 dropSavedDraft();
 keepTicks();
 warnInTitle();
-goOnToApp();
 // Back then comes to the page that asked, and not to a question about sending its form again.
 if (find("[data-asks]")) history.replaceState(null, "", location.href);
 

@@ -14,11 +14,9 @@ use crate::{
     api::names,
     portal::{
         Portal, Shared,
-        caller::{Caller, Member, PASTED, header_token},
-        cookies::Cookies,
-        headers::escaped,
-        oidc::Session,
-        seal::Sealed,
+        auth::{Handle, cookies::Cookies, seal::Sealed},
+        caller::{Caller, Member, header_token},
+        headers::{escaped, portable_path},
     },
 };
 
@@ -51,15 +49,20 @@ pub fn tile(name: &str, title: &str) -> Markup {
 impl Frame {
     pub fn of(portal: &Portal, Parts { uri, headers, .. }: &Parts) -> Self {
         let (cookies, has_header) = (Cookies::of(headers), header_token(headers).is_some());
-        let has_cookie = [PASTED, Session::KIND].iter().any(|kind| cookies.get(kind).is_some());
+        let has_cookie = cookies.get(Handle::KIND).is_some();
         let can_sign_out = has_cookie || (has_header && portal.settings.sign_out_url.is_some());
         Self { locale: Locale::of(headers), uri: uri.clone(), has_credentials: has_cookie || has_header, can_sign_out }
     }
 
     /// Leads to another host. A redirect would not: after a form, the content security policy holds browsers to this one.
     pub fn onward(&self, title: &str, url: &str) -> Response {
-        let body = html! { section.card.narrow { h1 { (title) } a #onward .button href=(url) { (self.locale.say("Continue", "繼續")) } } };
+        let body = html! { section.card.narrow { h1 { (title) } a #onward .button data-onward href=(url) { (self.locale.say("Continue", "繼續")) } } };
         ([("refresh", format!("0;url={url}"))], self.page(title, None, &body)).into_response()
+    }
+
+    /// `/open` is made to fit.
+    pub fn fits_a_sign_in(&self) -> bool {
+        self.uri.path() == "/open" || portable_path(&self.uri).is_some()
     }
 
     /// `start`, with a last query parameter that leads back here.
@@ -130,6 +133,7 @@ impl Frame {
                     link rel="icon" href="/assets/icon.svg";
                     link rel="stylesheet" href="/assets/portal.css";
                     script type="module" src="/assets/portal.js" {}
+                    script type="module" src="/assets/link.js" {}
                 }
                 body {
                     a.skip href="#main" { (t.say("Skip to the content", "跳至主要內容")) }
@@ -141,7 +145,7 @@ impl Frame {
                                 (other.say("English", "中文"))
                             }
                             @if let Some(caller) = caller { span.user title=(caller.name()) { (short_name(caller.name())) } }
-                            @if self.can_sign_out && !self.uri.path().starts_with("/sign-") {
+                            @if self.can_sign_out && self.uri.path() != "/sign-out" {
                                 form method="post" action="/sign-out" { button #sign-out .plain { (t.say("Sign out", "登出")) } }
                             }
                         }

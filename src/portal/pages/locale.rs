@@ -14,7 +14,7 @@ use maud::{Markup, html};
 use crate::{
     api::{Health, StopCause},
     portal::{
-        cookies::Cookies,
+        auth::cookies::Cookies,
         headers::{header, local_path},
     },
 };
@@ -67,8 +67,12 @@ impl Locale {
     }
 
     pub fn time_left(self, time: &str) -> Markup {
-        let minutes = time.parse::<Timestamp>().map_or(0, |time| time.duration_since(Timestamp::now()).as_mins());
-        let words = match minutes {
+        html! { time datetime=(time) title=(time) { (self.words_for_time_left(time.parse().unwrap_or_default())) } }
+    }
+
+    pub fn words_for_time_left(self, time: Timestamp) -> String {
+        let minutes = time.duration_since(Timestamp::now()).as_mins();
+        match minutes {
             ..1 => self.say("in a moment", "即將").to_owned(),
             1..120 => self.say(format!("in {minutes} min"), format!("{minutes} 分鐘後")),
             120..2880 => {
@@ -82,8 +86,7 @@ impl Locale {
                     format!("{days} 天 {hours} 小時 {minutes} 分鐘後"),
                 )
             }
-        };
-        html! { time datetime=(time) title=(time) { (words) } }
+        }
     }
 
     pub fn cause(self, cause: StopCause) -> String {

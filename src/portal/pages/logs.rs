@@ -48,6 +48,28 @@ pub async fn stream(
     Ok(([("content-type", "text/plain; charset=utf-8"), ("x-accel-buffering", "no")], Body::from_stream(plain(log))))
 }
 
+/// As far back as the node has kept it.
+pub async fn download(
+    member: Member,
+    Path(Name { name }): Path<Name>,
+    Query(wanted): Query<Wanted>,
+) -> Outcome<impl IntoResponse> {
+    let wanted = Wanted { follow: false, tail: None, ..wanted };
+    let (Container { pod, name, .. }, log) = member.log(&member.site(&name).await?.0, &wanted).await?;
+    let saved_as = format!("attachment; filename=\"{pod}-{name}.log\"");
+    Ok((
+        [("content-type", "text/plain; charset=utf-8")],
+        [("content-disposition", saved_as)],
+        Body::from_stream(plain(log)),
+    ))
+}
+
+/// A progress bar draws over its own line.
+fn as_drawn(log: &str) -> String {
+    let last = |line: &str| line.trim_end_matches('\r').rsplit('\r').next().unwrap_or_default().to_owned();
+    log.split('\n').map(last).collect::<Vec<_>>().join("\n")
+}
+
 pub async fn page(
     member: Member,
     frame: Frame,
@@ -75,13 +97,14 @@ pub async fn page(
             div.actions {
                 @if wanted.previous { a.button href=(here) { (t.say("Current log", "目前的日誌")) } }
                 @else if container.restarts > 0 { a #previous .button href={ (here) "&previous=true" } { (t.say("Before its last restart", "上次重新啟動之前")) } }
+                a #download .button href={ (here.replace("/logs?", "/logs/download?")) "&previous=" (wanted.previous) } { (t.say("Download all", "下載完整日誌")) }
                 a.button.unscripted href="" { (t.say("Refresh", "重新整理")) }
                 a.button href=(member.site_link(&name, "")) { (t.say("Back to ", "返回 ")) (name) }
             }
         }
         @if let Err(error) = read { p.error { (error) } }
         p #unfollowed .hint.warning hidden { (t.say("No more is coming for now: the container has ended, or cannot be reached.", "目前沒有新的內容：容器已結束或無法連線。")) }
-        div.card.log tabindex="0" role="region" aria-label=(t.say("Log", "日誌")) { pre #log data-stream=[stream] { @if bytes.is_empty() { (t.say("Nothing yet.", "目前沒有內容。")) } (String::from_utf8_lossy(&bytes)) } }
+        div.card.log tabindex="0" role="region" aria-label=(t.say("Log", "日誌")) { pre #log data-stream=[stream] { @if bytes.is_empty() { (t.say("Nothing yet.", "目前沒有內容。")) } (as_drawn(&String::from_utf8_lossy(&bytes))) } }
     };
     Ok(frame.project_page(&name, &member, &body))
 }
@@ -89,6 +112,11 @@ pub async fn page(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_progress_bar_shows_its_last_state() {
+        assert_eq!(as_drawn("a\r\n\r 10%\r100%\nb\r"), "a\n100%\nb");
+    }
 
     #[test]
     fn colour_codes_go_and_text_stays_however_the_log_is_cut() {

@@ -1,6 +1,7 @@
 //! The pages. The server renders them, and each works without its script, which only keeps them fresh.
 
 mod actions;
+pub mod aside;
 mod catalog;
 mod deletion;
 mod edits;
@@ -30,22 +31,24 @@ mod words;
 
 use axum::{
     Router,
-    http::header::CONTENT_TYPE,
+    http::{StatusCode, Uri, header::CONTENT_TYPE},
     routing::{get, post},
 };
 pub use layout::Frame;
 pub use locale::Locale;
 pub use refusal::explain;
 
-use super::{Shared, oidc};
+use super::{Shared, auth::oidc};
 
-const ASSETS: [(&str, &str, &str); 6] = [
-    ("/assets/portal.css", "text/css; charset=utf-8", include_str!("../assets/portal.css")),
-    ("/assets/portal.js", "text/javascript; charset=utf-8", include_str!("../assets/portal.js")),
-    ("/assets/live.js", "text/javascript; charset=utf-8", include_str!("../assets/live.js")),
-    ("/assets/form.js", "text/javascript; charset=utf-8", include_str!("../assets/form.js")),
-    ("/assets/list.js", "text/javascript; charset=utf-8", include_str!("../assets/list.js")),
-    ("/assets/icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
+const ASSETS: [(&str, &str, &str); 8] = [
+    ("portal.css", "text/css; charset=utf-8", include_str!("../assets/portal.css")),
+    ("portal.js", "text/javascript; charset=utf-8", include_str!("../assets/portal.js")),
+    ("live.js", "text/javascript; charset=utf-8", include_str!("../assets/live.js")),
+    ("form.js", "text/javascript; charset=utf-8", include_str!("../assets/form.js")),
+    ("list.js", "text/javascript; charset=utf-8", include_str!("../assets/list.js")),
+    ("link.js", "text/javascript; charset=utf-8", include_str!("../assets/link.js")),
+    ("tab.js", "text/javascript; charset=utf-8", include_str!("../assets/tab.js")),
+    ("icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
 ];
 
 pub fn routes() -> Router<Shared> {
@@ -54,8 +57,11 @@ pub fn routes() -> Router<Shared> {
         .route("/sign-in", get(sign_in::page).post(sign_in::with_token))
         .route("/sign-in/provider", get(sign_in::go_to_provider))
         .route(oidc::CALLBACK, get(sign_in::come_back))
-        .route("/sign-out", post(sign_out::begin))
-        .route("/sign-out/next", get(sign_out::go_on))
+        .route("/sign-out", get(sign_out::question).post(sign_out::sign_out))
+        .route(
+            "/.gsp/{name}",
+            get(async |frame: Frame, uri: Uri| aside::file(frame.locale, uri.path()).ok_or(StatusCode::NOT_FOUND)),
+        )
         .route("/open", get(open::hand_over))
         .route("/language", get(locale::choose))
         .route("/projects/{project}", get(list::page).post(actions::on_many))
@@ -73,6 +79,9 @@ pub fn routes() -> Router<Shared> {
         .route("/projects/{project}/sites/{name}/share", post(open::share))
         .route("/projects/{project}/sites/{name}/reveal", post(reveal::page))
         .route("/projects/{project}/sites/{name}/logs", get(logs::page))
+        .route("/projects/{project}/sites/{name}/logs/download", get(logs::download))
         .route("/projects/{project}/sites/{name}/logs/stream", get(logs::stream));
-    ASSETS.into_iter().fold(pages, |pages, (path, type_, text)| pages.route(path, get(([(CONTENT_TYPE, type_)], text))))
+    ASSETS.into_iter().fold(pages, |pages, (name, type_, text)| {
+        pages.route(&format!("/assets/{name}"), get(([(CONTENT_TYPE, type_)], text)))
+    })
 }

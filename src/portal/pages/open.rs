@@ -1,9 +1,9 @@
 //! The portal's part in opening a Site's app: the button, who it is for, and handing a sign-in over to the app's host.
 
 use axum::{
-    Form,
+    Extension, Form,
     extract::{Path, Query},
-    http::{HeaderMap, StatusCode},
+    http::{HeaderMap, StatusCode, Uri},
     response::{IntoResponse, Redirect, Response},
 };
 use k8s_openapi::jiff::Timestamp;
@@ -11,13 +11,13 @@ use kube::ResourceExt;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::{Locale, layout::Frame, sign_out::remember_app};
+use super::{Locale, layout::Frame};
 use crate::{
     api::{Phase, Share, Site},
     portal::{
         apps::Ticket,
+        auth::{SignedIn, seal::now},
         caller::{Caller, Member, Name, check_is_shown},
-        cookies::Cookies,
         headers::{escaped, host, is_loopback, local_path},
         problem::{Outcome, Problem},
     },
@@ -29,6 +29,9 @@ pub struct Wish {
     local: bool,
     nonce: String,
     to: String,
+    /// It comes from an app's tab, which has said that the sign-in ends.
+    #[serde(default)]
+    again: bool,
 }
 
 /// A portal that is reached on loopback serves every Site under `localhost`, on the same port.
@@ -42,12 +45,20 @@ fn address(site: &Site, headers: &HeaderMap, may_be_local: bool) -> Option<Strin
 
 pub async fn hand_over(
     caller: Caller,
+    signed_in: Option<Extension<SignedIn>>,
     frame: Frame,
+    uri: Uri,
     headers: HeaderMap,
     Query(wish): Query<Wish>,
 ) -> Outcome<Response> {
-    let (portal, site) = (&caller.portal, caller.portal.apps.site(&wish.app).await?);
-    portal.check_may_open(&serde_json::json!(caller.user).to_string(), &site).await?;
+    let portal = &caller.portal;
+    let ends_soon = |it: &SignedIn| it.sign_in.ends_soon(now(), portal.settings.session_lifetime);
+    let Some(Extension(signed_in)) = signed_in.filter(|it| !(wish.again && ends_soon(it))) else {
+        let back = escaped(&uri.to_string().replace("&again=true", ""));
+        return Ok(Redirect::to(&format!("/sign-in?back={back}")).into_response());
+    };
+    let site = portal.apps.site(&wish.app).await?;
+    portal.check_may_open(&signed_in.sign_in.person, &site).await?;
     if !portal.is_serving(&site).await {
         let (project, name) = (site.namespace().unwrap_or_default(), site.name_any());
         return Ok(
@@ -61,16 +72,16 @@ pub async fn hand_over(
             "平台尚未設定 spec.portal.appsDomain，請洽平台管理員。",
         )
     })?;
-    let url = format!("{origin}{}", Ticket::path(portal, &caller.user, &site, wish.nonce, wish.to));
+    let url = format!("{origin}{}", Ticket::path(portal, &signed_in, &site, wish.nonce, wish.to));
     let title = format!("{} {}", frame.locale.say("Opening", "正在開啟"), site.name_any());
-    Ok((remember_app(portal, Cookies::of(&headers), &origin), frame.onward(&title, &url)).into_response())
+    Ok(frame.onward(&title, &url))
 }
 
 /// `wanted` is the path that the reader was on their way to. The script goes on there once the button shows.
 pub async fn button(t: Locale, member: &Member, site: &Site, headers: &HeaderMap, wanted: Option<&str>) -> Markup {
     let Some(origin) = address(site, headers, true) else { return html! {} };
     let (caller, portal) = (&member.caller, &member.caller.portal);
-    let may_open = portal.check_may_open(&serde_json::json!(caller.user).to_string(), site).await.is_ok();
+    let may_open = portal.check_may_open(&caller.user.clone().into(), site).await.is_ok();
     html! {
         @if may_open && portal.is_serving(site).await {
             a #open .button.primary href={ (origin) (local_path(wanted.unwrap_or_default())) } target="_blank" rel="noopener"
@@ -99,6 +110,9 @@ pub fn sharing(t: Locale, member: &Member, site: &Site, headers: &HeaderMap, may
             p {
                 @if is_shared || !has_owner { (t.say("Every member of the project, who can then use its files.", "專案的所有成員，他們也能使用其中的檔案。")) }
                 @else { (t.say("Its owner, and the project's admins.", "擁有者與專案管理員。")) }
+            }
+            @if has_owner {
+                p.hint { (t.say("Whoever opens it can do all that its owner can there: read their files, and find the app's password. Change that after you stop sharing.", "能開啟的人可以在其中做擁有者能做的一切：讀取擁有者的檔案，也能取得應用程式的密碼。停止分享後請更換密碼。")) }
             }
             @if may_change && has_owner {
                 div.actions {

@@ -6,16 +6,20 @@ use axum::{
 };
 use maud::{Markup, html};
 
-use super::{layout::Frame, words};
-use crate::portal::problem::Problem;
+use super::{aside, layout::Frame, words};
+use crate::portal::{headers::escaped, problem::Problem};
 
 /// `sent` is the body of the request.
 pub fn explain(problem: &Problem, frame: &Frame, sent: &[u8]) -> Response {
     let (t, (project, site)) = (frame.locale, frame.place());
     let entries: Vec<(String, String)> = serde_urlencoded::from_bytes(sent).unwrap_or_default();
     let typed = entries.iter().any(|(name, _)| name == "do").then_some(entries.as_slice());
-    let sign_in = frame.link_back(if frame.has_credentials { "/sign-in?expired&" } else { "/sign-in?" });
+    let start = if frame.has_credentials { "/sign-in?expired&" } else { "/sign-in?" };
+    let sign_in = frame.link_back(start);
     let title = match problem.status {
+        StatusCode::UNAUTHORIZED if sent.is_empty() && !frame.fits_a_sign_in() => {
+            return aside::park(t, &format!("{start}back={}", escaped(aside::RESUME)));
+        }
         StatusCode::UNAUTHORIZED if typed.is_none() => return Redirect::to(&sign_in).into_response(),
         StatusCode::UNAUTHORIZED => t.say("Your sign-in has expired", "登入已逾時"),
         StatusCode::FORBIDDEN => t.say("You may not do that", "您沒有這項權限"),

@@ -1,7 +1,7 @@
 //! Signing in: at the provider, with a pasted token, or by a laptop's private link.
 
 use axum::{
-    Form,
+    Extension, Form,
     extract::{Query, State},
     http::{HeaderMap, StatusCode},
     response::{IntoResponse, Redirect, Response},
@@ -10,23 +10,24 @@ use k8s_openapi::jiff::SignedDuration;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::layout::Frame;
+use super::{layout::Frame, sign_out::SIGNED_OUT};
 use crate::portal::{
     Portal, Shared,
-    caller::{Caller, PASTED, header_token},
-    cookies::Cookies,
-    headers::{escaped, local_path, origin},
-    limits::SignInTry,
-    oidc::{Pending, Provider, Session},
+    auth::{
+        Proof,
+        cookies::Cookies,
+        oidc::{Pending, Provider},
+        person_of,
+        seal::{Sealed, in_a_while},
+    },
+    caller::header_token,
+    headers::{Source, escaped, local_path, origin},
     problem::{Outcome, Problem},
-    seal::{Sealed, in_a_while},
 };
 
-/// An Ingress takes 8 KiB for all of a request's cookies.
-const LONGEST_TOKEN: usize = 4000;
-/// Any page can start a sign-in, and must not fill that room.
-const LONGEST_WAY_BACK: usize = 600;
-const MOST_PENDING: usize = 2;
+/// An Ingress takes 8 KiB for all of a request's cookies. Any page can start a sign-in, and must not fill that room.
+const MOST_PENDING_BYTES: usize = 3000;
+const LONGEST_WAY_BACK: usize = 800;
 const AT_PROVIDER_MINUTES: i64 = 30;
 
 #[derive(Default, Deserialize)]
@@ -43,8 +44,17 @@ pub struct Fields {
     error_description: String,
 }
 
-fn signed_in(cookies: Cookies, token: &str, back: &str) -> Response {
-    (cookies.with(Session::KIND, "").with(PASTED, token), Redirect::to(local_path(back))).into_response()
+/// Nothing if the cluster does not accept the token.
+async fn sign_in(
+    portal: &Shared,
+    cookies: Cookies,
+    token: &str,
+    proof: Proof,
+    back: &str,
+) -> Outcome<Option<Response>> {
+    let Some(person) = person_of(portal, token).await? else { return Ok(None) };
+    let (cookies, _) = portal.sign_in(cookies, person, proof).await?;
+    Ok(Some((cookies, Redirect::to(local_path(back))).into_response()))
 }
 
 fn form(portal: &Portal, frame: &Frame, back: &str, notice: &Markup, complaint: Option<&str>) -> Markup {
@@ -53,21 +63,21 @@ fn form(portal: &Portal, frame: &Frame, back: &str, notice: &Markup, complaint: 
         input type="hidden" name="back" value=(back);
         div.field {
             label for="token" { (t.say("Access token", "存取權杖")) }
-            input #token name="token" type="password" autocomplete="off" required autofocus[portal.provider.is_none()] aria-describedby="token-help"
+            input #token name="token" type="password" autocomplete="off" required autofocus[portal.auth.provider.is_none()] aria-describedby="token-help"
                 aria-invalid=[complaint.map(|_| "true")];
             div #token-help {
                 @if let Some(complaint) = complaint { p.error role="alert" { (complaint) } }
                 p.hint { (t.say("Your Kubernetes bearer token. Your platform's admin can tell you where to get one.", "您的 Kubernetes 權杖。取得方式請洽平台管理員。")) }
             }
         }
-        button.primary[portal.provider.is_none()] { (t.say("Sign in", "登入")) }
+        button.primary[portal.auth.provider.is_none()] { (t.say("Sign in", "登入")) }
     };
     let body = html! {
         form.card.narrow method="post" action="/sign-in" {
             h1 { (t.say("Sign in", "登入")) }
             p.quiet { (t.say("Start notebooks, databases and other services in your project.", "在您的專案中啟動筆記本、資料庫與其他服務。")) }
             (notice)
-            @if portal.provider.is_some() {
+            @if portal.auth.provider.is_some() {
                 a #provider .button.primary href={ "/sign-in/provider?back=" (escaped(back)) } autofocus { (t.say("Sign in with your account", "使用您的帳號登入")) }
                 details open[complaint.is_some()] { summary { (t.say("Use a token instead", "改用權杖")) } (by_token) }
             } @else { (by_token) }
@@ -85,10 +95,13 @@ pub async fn page(
     frame: Frame,
     headers: HeaderMap,
     Query(fields): Query<Fields>,
-) -> Response {
+) -> Outcome<Response> {
     // Only the private key. Any token here would let another site sign a reader in as someone else.
-    if portal.is_private_key(&fields.key) {
-        return signed_in(Cookies::of(&headers), &fields.key, &fields.back);
+    if portal.is_private_key(&fields.key)
+        && let Some(onward) =
+            sign_in(&portal, Cookies::of(&headers), &fields.key, Proof::Token(fields.key.clone()), &fields.back).await?
+    {
+        return Ok(onward);
     }
     let t = frame.locale;
     let notice = html! {
@@ -101,66 +114,60 @@ pub async fn page(
         }
     };
     let stale = (!fields.key.is_empty()).then_some(t.say("That link is no longer valid.", "這個連結已失效。"));
-    form(&portal, &frame, &fields.back, &notice, stale).into_response()
-}
-
-/// Whether the cluster accepts it.
-async fn is_accepted(portal: &Shared, token: &str) -> Outcome<bool> {
-    match Caller::with_token(portal, token).await {
-        Err(problem) if problem.status == StatusCode::UNAUTHORIZED => Ok(false),
-        caller => caller.map(|_| true),
-    }
+    Ok((Cookies::of(&headers).with_browser(), form(&portal, &frame, &fields.back, &notice, stale)).into_response())
 }
 
 pub async fn with_token(
-    _: SignInTry,
+    Extension(source): Extension<Source>,
     State(portal): State<Shared>,
     frame: Frame,
     cookies: Cookies,
     Form(fields): Form<Fields>,
 ) -> Outcome<Response> {
     let (t, token) = (frame.locale, fields.token.trim());
-    let complaint = match is_accepted(&portal, token).await? {
-        true if token.len() <= LONGEST_TOKEN && !token.contains(';') => {
-            return Ok(signed_in(cookies, token, &fields.back));
-        }
-        true => t.say("That token is too long for a browser to keep.", "權杖太長，瀏覽器無法保存。"),
-        false => {
-            t.say("The cluster does not accept that token. It may have expired.", "叢集不接受這個權杖，它可能已過期。")
-        }
-    };
+    if let Some(onward) = sign_in(&portal, cookies, token, Proof::Token(token.to_owned()), &fields.back).await? {
+        return Ok(onward);
+    }
+    portal.limits.refusal(source).await?;
+    let complaint =
+        t.say("The cluster does not accept that token. It may have expired.", "叢集不接受這個權杖，它可能已過期。");
     Ok((StatusCode::UNAUTHORIZED, form(&portal, &frame, &fields.back, &html! {}, Some(complaint))).into_response())
 }
 
 fn provider(portal: &Portal) -> Outcome<&Provider> {
-    portal.provider.as_ref().ok_or_else(|| Problem::not_found("provider to sign in with"))
+    portal.auth.provider.as_ref().ok_or_else(|| Problem::not_found("provider to sign in with"))
 }
 
-fn pending(portal: &Portal, cookies: &Cookies) -> Vec<Pending> {
-    cookies
-        .get(Vec::<Pending>::KIND)
-        .and_then(|sealed| portal.sealer.open(&sealed))
-        .map(|(all, _)| all)
-        .unwrap_or_default()
+/// Each tab has a cookie of its own.
+fn pending_kind(state: &str) -> String {
+    format!("{}-{state}", Pending::KIND)
 }
 
 pub async fn go_to_provider(
-    _: SignInTry,
     State(portal): State<Shared>,
     headers: HeaderMap,
     Query(fields): Query<Fields>,
 ) -> Outcome<Response> {
     let back = Some(local_path(&fields.back)).filter(|back| back.len() <= LONGEST_WAY_BACK).unwrap_or("/");
-    let ((url, new), cookies) =
-        (provider(&portal)?.begin(&origin(&headers), back.to_owned()).await?, Cookies::of(&headers));
-    let all: Vec<_> = [new].into_iter().chain(pending(&portal, &cookies)).take(MOST_PENDING).collect();
-    let sealed = portal.sealer.seal(&all, in_a_while(SignedDuration::from_mins(AT_PROVIDER_MINUTES)));
+    let mut cookies = Cookies::of(&headers).with_browser();
+    // The provider may still remember whoever has signed out here.
+    let afresh = cookies.get(SIGNED_OUT).is_some() || portal.was_signed_out(&cookies).await?;
+    let (url, new) = provider(&portal)?.begin(&origin(&headers), back.to_owned(), afresh).await?;
+    let mut others: Vec<_> = cookies
+        .all()
+        .filter(|(kind, _)| kind.starts_with(Pending::KIND))
+        .map(|(kind, value)| (kind.to_owned(), value.len()))
+        .collect();
+    // Browsers send the oldest first.
+    while others.iter().map(|(_, size)| size).sum::<usize>() > MOST_PENDING_BYTES {
+        cookies = cookies.with(&others.remove(0).0, "");
+    }
+    let sealed = portal.auth.sealer.seal(&new, in_a_while(SignedDuration::from_mins(AT_PROVIDER_MINUTES)));
     let lifetime = Some(cookie::time::Duration::minutes(AT_PROVIDER_MINUTES));
-    Ok((cookies.with_for(Vec::<Pending>::KIND, &sealed, lifetime), Redirect::to(&url)).into_response())
+    Ok((cookies.with_for(&pending_kind(&new.state), &sealed, lifetime), Redirect::to(&url)).into_response())
 }
 
 pub async fn come_back(
-    _: SignInTry,
     State(portal): State<Shared>,
     frame: Frame,
     headers: HeaderMap,
@@ -170,7 +177,9 @@ pub async fn come_back(
     let refuse = |back: &str, words: &str| {
         Ok((StatusCode::UNAUTHORIZED, form(&portal, &frame, back, &alert(words), None)).into_response())
     };
-    let Some(pending) = pending(&portal, &cookies).into_iter().find(|pending| pending.state == fields.state) else {
+    let pending =
+        cookies.get(&pending_kind(&fields.state)).and_then(|sealed| portal.auth.sealer.open::<Pending>(&sealed));
+    let Some(pending) = pending.filter(|pending| pending.state == fields.state) else {
         return refuse(
             "/",
             t.say(
@@ -190,15 +199,15 @@ pub async fn come_back(
             ),
         );
     }
-    let session = provider(&portal)?.finish(&origin(&headers), fields.code, pending).await?;
-    if !is_accepted(&portal, &session.id_token).await? {
-        let words = t.say(
-            "Your provider knows you, but the cluster does not accept its token. An admin must have the API server trust that provider and client.",
-            "身分提供者已確認您的身分，但叢集不接受它的權杖。請管理員讓 API 伺服器信任該提供者與用戶端。",
-        );
-        return refuse(&back, words);
+    let tokens = provider(&portal)?.finish(&origin(&headers), &fields.code, &pending).await?;
+    let (cookies, token) =
+        (cookies.with(&pending_kind(&pending.state), "").with(SIGNED_OUT, ""), tokens.id_token.clone());
+    if let Some(onward) = sign_in(&portal, cookies, &token, Proof::Provider(tokens), &back).await? {
+        return Ok(onward);
     }
-    let sealed = portal.sealer.seal(&session, in_a_while(portal.settings.session_lifetime));
-    Ok((cookies.with(Vec::<Pending>::KIND, "").with(PASTED, "").with(Session::KIND, &sealed), Redirect::to(&back))
-        .into_response())
+    let words = t.say(
+        "Your provider knows you, but the cluster does not accept its token. An admin must have the API server trust that provider and client.",
+        "身分提供者已確認您的身分，但叢集不接受它的權杖。請管理員讓 API 伺服器信任該提供者與用戶端。",
+    );
+    refuse(&back, words)
 }

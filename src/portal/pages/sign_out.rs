@@ -1,72 +1,86 @@
-//! Signing out: of the portal, then of each app that this browser has opened, and last of the provider or the proxy.
+//! Signing out: of the portal and all apps at once, and then of the provider or the proxy.
 
 use axum::{
     extract::State,
     http::HeaderMap,
     response::{IntoResponse, Redirect, Response},
 };
+use maud::{Markup, html};
 
-use super::layout::Frame;
+use super::{Locale, layout::Frame};
 use crate::portal::{
-    Portal, Shared,
-    apps::{Farewell, LEAVE},
-    caller::{PASTED, header_token},
-    cookies::Cookies,
+    Shared,
+    auth::{Proof, cookies::Cookies},
+    caller::header_token,
     headers::origin,
-    oidc::Session,
-    seal::{Sealed, in_a_while},
+    problem::{Outcome, Problem},
 };
 
-/// Their addresses must fit a cookie.
-const MOST_APPS: usize = 16;
+/// The kind of cookie that has the provider ask the next person who they are. It outlasts the browser.
+pub const SIGNED_OUT: &str = "signed-out";
 
-fn farewell(portal: &Portal, cookies: &Cookies) -> Farewell {
-    cookies
-        .get(Farewell::KIND)
-        .and_then(|sealed| portal.sealer.open(&sealed))
-        .map(|(farewell, _)| farewell)
-        .unwrap_or_default()
+fn page(frame: &Frame, title: &str, words: &str, button: Option<&str>) -> Markup {
+    let body = html! {
+        form.card.narrow method="post" action="/sign-out" {
+            h1 { (title) }
+            p #notice { (words) }
+            div.actions {
+                @if let Some(button) = button { button #sign-out .primary { (button) } }
+                a.button href="/" { (frame.locale.say("Go to the portal", "前往入口網站")) }
+            }
+        }
+    };
+    frame.page(title, None, &body)
 }
 
-fn keep(portal: &Portal, cookies: Cookies, farewell: &Farewell) -> Cookies {
-    cookies.with(Farewell::KIND, &portal.sealer.seal(farewell, in_a_while(portal.settings.session_lifetime)))
+/// An app's own button leads here.
+pub async fn question(frame: Frame) -> Markup {
+    let (t, title) = (frame.locale, frame.locale.say("Sign out", "登出"));
+    let words = t.say(
+        "You are still signed in. This signs you out of the portal and of all its apps in this browser. Your Sites run on.",
+        "您仍在登入狀態。登出會結束這個瀏覽器中入口網站與所有應用程式的登入，服務則會繼續執行。",
+    );
+    page(&frame, title, words, Some(title))
 }
 
-pub fn remember_app(portal: &Portal, cookies: Cookies, origin: &str) -> Cookies {
-    let others = farewell(portal, &cookies).apps.into_iter().filter(|other| other != origin);
-    keep(
-        portal,
-        cookies,
-        &Farewell { apps: [origin.to_owned()].into_iter().chain(others).take(MOST_APPS).collect(), last: None },
+fn not_done(problem: &Problem) -> Problem {
+    Problem::said(
+        problem.status,
+        format!("you are still signed in, since {problem}; try again, or close the browser"),
+        "目前無法登出，您仍在登入狀態。請再試一次，或關閉瀏覽器。",
     )
 }
 
-pub async fn begin(State(portal): State<Shared>, frame: Frame, headers: HeaderMap) -> Response {
-    let cookies = Cookies::of(&headers);
-    let session = cookies.get(Session::KIND).and_then(|sealed| portal.sealer.open::<Session>(&sealed));
-    let last = match portal.provider.as_ref().zip(session) {
-        Some((provider, (session, _))) => provider.sign_out_url(&origin(&headers), &session).await,
-        None => portal.settings.sign_out_url.clone().filter(|_| header_token(&headers).is_some()),
+fn still_remembered(t: Locale) -> &'static str {
+    t.say(
+        "Your provider could not be told, and may still remember you. On a shared computer, sign out there too, or close the browser.",
+        "無法通知身分提供者，它可能仍保留您的登入。若使用公用電腦，請一併在該處登出，或關閉瀏覽器。",
+    )
+}
+
+pub async fn sign_out(State(portal): State<Shared>, frame: Frame, headers: HeaderMap) -> Outcome<Response> {
+    let t = frame.locale;
+    let (cookies, was) = portal.sign_out(Cookies::of(&headers)).await.map_err(|problem| not_done(&problem))?;
+    let cookies = cookies.with_for(SIGNED_OUT, "true", Some(cookie::time::Duration::days(400)));
+    let (page_of_admins, origin) = (portal.settings.sign_out_url.clone(), origin(&headers));
+    let onward = match (was.as_ref().map(|was| &was.proof), &portal.auth.provider) {
+        (Some(Proof::Provider(tokens)), Some(provider)) => provider.sign_out(&origin, Some(tokens)).await,
+        _ if header_token(&headers).is_some() => Ok(None),
+        (None, Some(provider)) => provider.sign_out(&origin, None).await,
+        _ => return Ok((cookies, Redirect::to("/sign-in")).into_response()),
     };
-    let farewell = Farewell { last: last.or_else(|| Some("/sign-in".to_owned())), ..farewell(&portal, &cookies) };
-    next(&portal, &frame, cookies.with(PASTED, "").with(Session::KIND, ""), farewell)
-}
-
-pub async fn go_on(State(portal): State<Shared>, frame: Frame, cookies: Cookies) -> Response {
-    match farewell(&portal, &cookies) {
-        // An app can send a visitor here, and must not make the portal forget the others.
-        Farewell { last: None, .. } => Redirect::to("/").into_response(),
-        farewell => next(&portal, &frame, cookies, farewell),
-    }
-}
-
-fn next(portal: &Portal, frame: &Frame, cookies: Cookies, mut farewell: Farewell) -> Response {
-    let title = frame.locale.say("Signing out", "正在登出");
-    match (farewell.apps.pop(), farewell.last.as_deref()) {
-        (Some(app), _) => {
-            (keep(portal, cookies, &farewell), frame.onward(title, &format!("{app}{LEAVE}"))).into_response()
+    let answer = match onward.map(|its_own| page_of_admins.or(its_own)) {
+        Ok(Some(url)) => frame.onward(t.say("Signing out", "正在登出"), &url),
+        onward => {
+            let again = onward.is_err().then_some(t.say("Try again", "再試一次"));
+            page(
+                &frame,
+                t.say("You are signed out of the portal and its apps", "已登出入口網站與所有應用程式"),
+                still_remembered(t),
+                again,
+            )
+            .into_response()
         }
-        (None, Some("/sign-in") | None) => (cookies.with(Farewell::KIND, ""), Redirect::to("/sign-in")).into_response(),
-        (None, Some(last)) => (cookies.with(Farewell::KIND, ""), frame.onward(title, last)).into_response(),
-    }
+    };
+    Ok((cookies, answer).into_response())
 }

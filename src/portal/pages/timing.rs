@@ -6,30 +6,35 @@ use maud::{Markup, html};
 
 use super::Locale;
 use crate::{
-    api::{State, StopCause},
+    api::{Site, State, StopCause},
     portal::{caller::Member, sites::SiteView},
 };
 
 const MOST_WARNINGS: usize = 5;
 
+impl Locale {
+    /// It follows the Site's name.
+    pub fn stop_warning(self, site: &Site) -> Option<String> {
+        let timing = Some(site.timing()).filter(|timing| timing.stops_soon() && !site.is_stopped(Timestamp::now()))?;
+        let (when, why) =
+            (self.words_for_time_left(timing.next_stop_time.as_ref()?.0), self.cause(timing.next_stop_by?));
+        Some(
+            self.say(
+                format!(" stops {when}, {why}. Save your work."),
+                format!("：{when}停止（{why}），請儲存您的工作。"),
+            ),
+        )
+    }
+}
+
 /// It stands on each of a project's pages, since its member may be anywhere.
 pub fn warnings(t: Locale, member: &Member) -> Markup {
     let mut sites = member.caller.portal.sites.store.within(&member.project);
-    sites.retain(|site| {
-        site.timing().stops_soon()
-            && site.owner_name() == Some(member.caller.name())
-            && !site.is_stopped(Timestamp::now())
-    });
+    sites.retain(|site| site.owner_name() == Some(member.caller.name()) && t.stop_warning(site).is_some());
     html! {
         div #warnings role="alert" data-title=[(!sites.is_empty()).then(|| t.say("Stops soon", "即將停止"))] {
             @for site in sites.iter().take(MOST_WARNINGS) {
-                @if let Some((at, cause)) = site.timing().next_stop_time.as_ref().zip(site.timing().next_stop_by) {
-                    p.card.notice.bad {
-                        a href=(member.site_link(&site.name_any(), "")) { (site.name_any()) }
-                        (t.say(" stops ", "：")) (t.time_left(&at.0.to_string())) (t.say(", ", "停止（")) (t.cause(cause))
-                        (t.say(". Save your work.", "），請儲存您的工作。"))
-                    }
-                }
+                p.card.notice.bad { a href=(member.site_link(&site.name_any(), "")) { (site.name_any()) } (t.stop_warning(site).unwrap_or_default()) }
             }
         }
     }

@@ -1,6 +1,6 @@
 //! A Site whose pod is a server on loopback, and a visitor who keeps cookies as a browser does.
 
-use std::{collections::HashMap, fmt::Write, sync::LazyLock};
+use std::{collections::HashMap, fmt::Write, io::Read, net::TcpStream, sync::LazyLock, time::Duration};
 
 use axum::{
     Router,
@@ -55,9 +55,12 @@ static APP: LazyLock<String> = LazyLock::new(|| {
 impl Project {
     /// The member's value `selects` is the Service's selector. With `guarded`, the portal sends the app a password.
     pub fn publish_app(&self) {
+        self.publish_app_on(&APP);
+    }
+
+    pub fn publish_app_on(&self, port: &str) {
         let spec = format!(
-            "spec: {{selector: {{app: '{{{{ selects or site_name }}}}'}}, ports: [{{name: web, port: 80, targetPort: {} }}] }}",
-            *APP
+            "spec: {{selector: {{app: '{{{{ selects or site_name }}}}'}}, ports: [{{name: web, port: 80, targetPort: {port} }}] }}"
         );
         let annotations =
             "gsp.io/expose: web{% if guarded %}, gsp.io/expose-authorization: '{{ site_name }}/header'{% endif %}";
@@ -93,11 +96,24 @@ impl Project {
     }
 }
 
+/// A member with a Site `lab`, and its host.
+pub fn lab() -> (Project, Person, String) {
+    let project = Project::new();
+    project.publish_app();
+    let ada = project.person("ada", "gsp-member");
+    let host = project.app_of(&ada.name, "lab", json!({}));
+    (project, ada, host)
+}
+
 pub const NAVIGATION: [(&str, &str); 3] =
     [("sec-fetch-mode", "navigate"), ("sec-fetch-dest", "document"), ("sec-fetch-site", "cross-site")];
 
+#[derive(Clone)]
 pub struct Visitor {
-    token: String,
+    /// It goes to the portal's own host with each request, as from a sign-in proxy.
+    pub token: String,
+    /// The replica that it calls.
+    pub portal: String,
     /// By host, and then by name.
     pub cookies: HashMap<String, HashMap<String, String>>,
     /// Every address that it has been led to.
@@ -106,7 +122,7 @@ pub struct Visitor {
 
 impl Visitor {
     pub fn new(person: &Person) -> Self {
-        Self { token: person.token.clone(), cookies: HashMap::new(), history: Vec::new() }
+        Self { token: person.token.clone(), portal: PORTAL.clone(), cookies: HashMap::new(), history: Vec::new() }
     }
 
     pub fn cookie(&self, host: &str) -> String {
@@ -121,15 +137,49 @@ impl Visitor {
 
     /// Whatever the host's name, the request goes to the portal on loopback.
     pub fn send(&mut self, method: &str, host: &str, path: &str, headers: &[(&str, &str)]) -> Answer {
+        self.send_body(method, host, path, headers, String::new())
+    }
+
+    /// From now on it has only its cookies.
+    pub fn paste_token(&mut self, portal_host: &str, token: &str) {
+        self.token.clear();
+        let form = [("content-type", "application/x-www-form-urlencoded")];
+        self.send_body("POST", portal_host, "/sign-in", &form, format!("token={token}")).is(303);
+    }
+
+    /// Returns once the answer has brought this text.
+    pub fn connect(&self, host: &str, path: &str, more: &str, first: &str) -> TcpStream {
+        let mut stream = TcpStream::connect(self.portal.trim_start_matches("http://")).unwrap();
+        stream.set_read_timeout(Some(Duration::from_mins(1))).unwrap();
+        let request = format!("GET {path} HTTP/1.1\r\nHost: {host}\r\nCookie: {}\r\n{more}\r\n", self.cookie(host));
+        std::io::Write::write_all(&mut stream, request.as_bytes()).unwrap();
+        let (mut seen, mut byte) = (String::new(), [0]);
+        while !(seen.contains("\r\n\r\n") && seen.contains(first)) {
+            stream.read_exact(&mut byte).unwrap_or_else(|error| panic!("{error} after {seen}"));
+            seen.push(byte[0].into());
+        }
+        stream
+    }
+
+    pub fn socket(&self, host: &str, origin: &str, status: &str) -> TcpStream {
+        self.connect(
+            host,
+            "/socket",
+            &format!("Connection: Upgrade\r\nUpgrade: websocket\r\nOrigin: {origin}\r\n"),
+            status,
+        )
+    }
+
+    fn send_body(&mut self, method: &str, host: &str, path: &str, headers: &[(&str, &str)], body: String) -> Answer {
         let (cookie, bearer) = (self.cookie(host), format!("Bearer {}", self.token));
         let mut own = vec![("host", host), ("cookie", &cookie)];
         own.extend(
             ["localhost:", "portal."]
                 .iter()
-                .any(|name| host.starts_with(name))
+                .any(|name| host.starts_with(name) && !self.token.is_empty())
                 .then_some(("authorization", bearer.as_str())),
         );
-        let answer = fetch(method, &format!("{}{path}", *PORTAL), &[&own, headers].concat(), String::new());
+        let answer = fetch(method, &format!("{}{path}", self.portal), &[&own, headers].concat(), body);
         for line in answer.headers.get_all("set-cookie") {
             let (name, value) = line.to_str().unwrap().split(';').next().unwrap().split_once('=').unwrap();
             self.cookies.entry(host.to_owned()).or_default().insert(name.to_owned(), value.to_owned());
@@ -142,7 +192,8 @@ impl Visitor {
         self.history.push(format!("{host}{path}"));
         assert!(self.history.len() < 5000, "a loop");
         let answer = self.send("GET", host, path, &NAVIGATION);
-        let Some(next) = answer.headers.get("location").or(answer.headers.get("refresh")) else { return answer };
+        let refresh = answer.headers.get("refresh").filter(|line| line.as_bytes().starts_with(b"0;"));
+        let Some(next) = answer.headers.get("location").or(refresh) else { return answer };
         let next: http::Uri = next.to_str().unwrap().trim_start_matches("0;url=").parse().unwrap();
         self.go(next.authority().map_or(host, http::uri::Authority::as_str), next.path_and_query().unwrap().as_str())
     }

@@ -13,10 +13,7 @@ use axum::{
 };
 use cookie::{Cookie, SameSite, time::Duration};
 
-use super::headers::{host, is_loopback};
-
-/// Browsers drop a cookie of over 4096 bytes without a word, so a longer value is stored in parts.
-const PART_BYTES: usize = 3600;
+use crate::portal::headers::{host, is_loopback};
 
 /// Those that a request has brought, and the changes that its answer makes.
 pub struct Cookies {
@@ -39,25 +36,25 @@ impl Cookies {
         Self { brought: headers.get_all(COOKIE).iter().cloned().collect(), plain_suffix, changes: Vec::new() }
     }
 
-    fn name(&self, kind: &str, part: usize) -> String {
-        let part = if part == 0 { String::new() } else { format!(".{part}") };
+    fn name(&self, kind: &str) -> String {
         match &self.plain_suffix {
-            Some(suffix) => format!("gsp-{kind}{suffix}{part}"),
-            None => format!("__Host-gsp-{kind}{part}"),
+            Some(suffix) => format!("gsp-{kind}{suffix}"),
+            None => format!("__Host-gsp-{kind}"),
         }
     }
 
-    /// An app's cookie beside it may hold any bytes.
-    fn part(&self, kind: &str, part: usize) -> Option<&str> {
-        let (name, pairs) =
-            (self.name(kind, part), self.brought.iter().flat_map(|line| line.as_bytes().split(|&byte| byte == b';')));
-        pairs
-            .filter_map(|pair| str::from_utf8(pair).ok())
-            .find_map(|pair| pair.trim_ascii().strip_prefix(&name)?.strip_prefix('='))
+    /// Each of ours, by its kind. An app's cookie beside them may hold any bytes.
+    pub fn all(&self) -> impl Iterator<Item = (&str, &str)> {
+        let (prefix, suffix) = self.plain_suffix.as_deref().map_or(("__Host-gsp-", ""), |suffix| ("gsp-", suffix));
+        let pairs = self.brought.iter().flat_map(|line| line.as_bytes().split(|&byte| byte == b';'));
+        pairs.filter_map(move |pair| {
+            let (name, value) = str::from_utf8(pair).ok()?.trim_ascii().split_once('=')?;
+            Some((name.strip_prefix(prefix)?.strip_suffix(suffix)?, value)).filter(|_| !value.is_empty())
+        })
     }
 
     pub fn get(&self, kind: &str) -> Option<String> {
-        Some((0..).map_while(|part| self.part(kind, part)).collect::<String>()).filter(|value| !value.is_empty())
+        self.all().find(|(its_kind, _)| *its_kind == kind).map(|(_, value)| value.to_owned())
     }
 
     /// It lasts until the browser is closed. An empty value removes it.
@@ -66,15 +63,9 @@ impl Cookies {
     }
 
     pub fn with_for(mut self, kind: &str, value: &str, lifetime: Option<Duration>) -> Self {
-        let mut parts: Vec<_> =
-            value.as_bytes().chunks(PART_BYTES).map(|part| String::from_utf8_lossy(part).into_owned()).collect();
-        while self.part(kind, parts.len()).is_some() {
-            parts.push(String::new());
-        }
-        for (number, part) in parts.into_iter().enumerate() {
-            let lifetime = if part.is_empty() { Some(Duration::ZERO) } else { lifetime };
-            let mut cookie = self.attributed(self.name(kind, number), part);
-            cookie.set_max_age(lifetime);
+        if !value.is_empty() || self.get(kind).is_some() {
+            let mut cookie = self.attributed(self.name(kind), value.to_owned());
+            cookie.set_max_age(if value.is_empty() { Some(Duration::ZERO) } else { lifetime });
             self.changes.push(cookie);
         }
         self
@@ -122,17 +113,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_long_value_comes_back_whole_and_a_shorter_one_leaves_none_of_it() {
-        let brought = |line: &str| {
-            Cookies::of(&HeaderMap::from_iter([(COOKIE, HeaderValue::from_bytes(line.as_bytes()).unwrap())]))
-        };
-        let long = "x".repeat(PART_BYTES) + "yz";
-        let pairs: Vec<_> =
-            brought("").with("a", &long).changes.iter().map(|cookie| cookie.stripped().to_string()).collect();
-        let next = brought(&format!("gsp-a=tossed; app=陳; {}", pairs.join("; ")));
-        assert_eq!(next.get("a"), Some(long));
-        let changes: Vec<_> = next.with("a", "b").changes.iter().map(ToString::to_string).collect();
+    fn only_a_cookie_with_the_prefix_is_ours_whatever_stands_beside_it() {
+        let line = HeaderValue::from_bytes("gsp-a=tossed; app=陳; __Host-gsp-a=1".as_bytes()).unwrap();
+        let cookies = Cookies::of(&HeaderMap::from_iter([(COOKIE, line)]));
+        assert_eq!(cookies.all().collect::<Vec<_>>(), [("a", "1")]);
+        let changes: Vec<_> =
+            cookies.with("a", "").with("b", "2").with("c", "").changes.iter().map(ToString::to_string).collect();
         let rest = "HttpOnly; SameSite=Lax; Secure; Path=/";
-        assert_eq!(changes, [format!("__Host-gsp-a=b; {rest}"), format!("__Host-gsp-a.1=; {rest}; Max-Age=0")]);
+        assert_eq!(changes, [format!("__Host-gsp-a=; {rest}; Max-Age=0"), format!("__Host-gsp-b=2; {rest}")]);
     }
 }

@@ -1,4 +1,4 @@
-//! Encrypts what the portal hands to browsers in place of storing it.
+//! Encrypts what the portal hands to browsers.
 
 use anyhow::Context;
 use cookie::{Cookie, CookieJar, Key};
@@ -20,8 +20,13 @@ pub trait Sealed: Serialize + DeserializeOwned {
     const KIND: &str;
 }
 
+/// In seconds from 1970.
+pub fn now() -> i64 {
+    Timestamp::now().as_second()
+}
+
 pub fn in_a_while(time: SignedDuration) -> i64 {
-    Timestamp::now().as_second().saturating_add(time.as_secs())
+    now().saturating_add(time.as_secs())
 }
 
 impl Sealer {
@@ -50,11 +55,11 @@ impl Sealer {
         jar.get(T::KIND).map(|sealed| sealed.value().to_owned()).unwrap_or_default()
     }
 
-    /// With the time until which it holds. Nothing once that has passed.
-    pub fn open<T: Sealed>(&self, sealed: &str) -> Option<(T, i64)> {
+    /// Nothing once its time has passed.
+    pub fn open<T: Sealed>(&self, sealed: &str) -> Option<T> {
         let plain = CookieJar::new().private(&self.0).decrypt(Cookie::new(T::KIND, sealed.to_owned()))?;
         let (until, value) = serde_json::from_str::<(i64, T)>(plain.value()).ok()?;
-        (Timestamp::now().as_second() < until).then_some((value, until))
+        (now() < until).then_some(value)
     }
 }
 
@@ -74,7 +79,7 @@ mod tests {
     fn only_the_same_key_opens_it_as_the_same_kind_and_in_time() {
         let (ours, soon) = (Sealer(Key::generate()), in_a_while(SignedDuration::from_mins(1)));
         let sealed = ours.seal(&7_u8, soon);
-        assert_eq!(ours.open(&sealed), Some((7_u8, soon)));
+        assert_eq!(ours.open(&sealed), Some(7_u8));
         assert_eq!(ours.open::<u16>(&sealed), None);
         assert_eq!(Sealer(Key::generate()).open::<u8>(&sealed), None);
         assert_eq!(ours.open::<u8>(&ours.seal(&7_u8, soon - 60)), None);

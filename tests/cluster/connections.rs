@@ -62,7 +62,7 @@ fn silent_and_slow_connections_are_closed() {
         if request.starts_with(b"GET /endless") && stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n").is_ok() {
             while stream.write_all(&request).is_ok() {}
         } else if request.starts_with(b"GET") {
-            drop(stream.write_all(b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\nGET "));
+            drop(stream.write_all(b"HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 4\r\n\r\nGET "));
         }
         drop(stream.read_to_end(&mut Vec::new()));
     });

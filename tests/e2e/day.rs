@@ -27,13 +27,13 @@ kubectl -n team-a create rolebinding class --clusterrole gsp-member --group 0000
 openssl req -x509 -newkey rsa:2048 -nodes -keyout tls.key -out tls.crt -subj /CN=gsp -addext 'subjectAltName=DNS:portal.gsp.test,DNS:*.apps.test'
 pass="proxy_pass http://$(kubectl -n gsp-system get service gsp-portal -o jsonpath='{.spec.clusterIP}');"
 cat >nginx.conf <<END
-daemon off; master_process off; pid $DIR/nginx.lock; events {}
+daemon off; user root root; master_process off; pid $DIR/nginx.lock; events {}
 http {
   access_log $DIR/access.log; ssl_certificate tls.crt; ssl_certificate_key tls.key;
   client_body_temp_path $DIR; proxy_temp_path $DIR; fastcgi_temp_path $DIR; uwsgi_temp_path $DIR; scgi_temp_path $DIR;
-  map \$http_upgrade \$connection { default upgrade; '' close; }
+  map \$http_upgrade \$hop { default upgrade; '' close; }
   proxy_http_version 1.1; proxy_set_header Host \$http_host; proxy_set_header X-Forwarded-For \$remote_addr;
-  proxy_set_header Upgrade \$http_upgrade; proxy_set_header Connection \$connection;
+  proxy_set_header Upgrade \$http_upgrade; proxy_set_header Connection \$hop;
   server { listen 10.200.0.1:443 ssl; server_name portal.gsp.test; location / { $pass } }
   # As the chart's annotations have it.
   server { listen 10.200.0.1:443 ssl; server_name *.apps.test;

@@ -56,6 +56,7 @@ fn a_sign_in_outlasts_its_tokens_and_signing_out_closes_the_apps_and_the_provide
     browser.expect("h1", "The app");
     browser.open(&format!("{other}/page"));
     browser.expect("h1", "The app");
+
     let delete = format!(
         "fetch('{portal}/projects/{}/sites/lab/delete', {{method: 'POST', mode: 'no-cors', credentials: 'include'}})",
         project.name
@@ -169,6 +170,7 @@ fn an_apps_tab_says_when_its_sign_in_ends_and_goes_on_after_a_new_one() {
     browser.click("#provider");
     browser.expect("h1", "You are signed in again");
     browser.switch_to(&app);
+
     browser.expect_that(&format!("{status}.then((status) => [status, unsaved])"), json!([200, "text"]));
 }
 
@@ -267,4 +269,34 @@ fn a_proxy_that_sends_an_expired_token_traps_nobody() {
     browser.expect("#notice", "Your sign-in has expired");
     browser.type_in("#token", &format!("{}\u{E007}", project.person("robot", "gsp-member").token));
     browser.expect(".user", "robot");
+}
+
+#[test]
+fn a_tabs_own_traffic_is_no_use_and_scrolling_is() {
+    let (project, (_replica, portal), browser) = (project_of("gil"), with_provider(""), Browser::start());
+    let visit = |site: &str| {
+        let key = uid(&project.get("Site", site)).to_owned();
+        let time = project
+            .shell(&format!("kubectl -n gsp-system get configmap gsp-visits -o jsonpath='{{.data.{key}}}'"))
+            .ok();
+        Some(time).filter(|time| !time.is_empty()).ok_or("no visit".to_owned())
+    };
+    let [left, read] = ["left", "read"].map(|name| {
+        let label = project.app_of("gil", name, json!({}));
+        portal.replace("localhost", &format!("{}.localhost", label.split('.').next().unwrap())) + "/page"
+    });
+    browser.open(&portal);
+    browser.sign_in_at_provider("gil");
+    browser.expect(".user", "gil");
+    // By script, since typing an address is use.
+    for page in [left, read] {
+        browser.open_tab(&portal);
+        browser.evaluate(&format!("void location.assign('{page}')")).unwrap();
+        browser.expect("h1", "The app");
+        browser.expect_that("document.cookie", "__Host-gsp-tab=1");
+        browser.evaluate("fetch(`/${Math.random()}`, {method: 'POST'}).then(() => 0)").unwrap();
+    }
+    browser.scroll([100, 100]);
+    eventually(|| visit("read"));
+    assert!(visit("left").is_err());
 }

@@ -1804,6 +1804,24 @@ spec:
                     - key
                     - name
                     type: object
+                  cookie:
+                    description: What the portal sends as a cookie.
+                    nullable: true
+                    properties:
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: A Secret in the Site's namespace.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
                   label:
                     description: The first label of its host name.
                     maxLength: 63

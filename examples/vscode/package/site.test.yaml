@@ -17,4 +17,4 @@ contains:
         spec:
           containers:
             - name: code-server
-              volumeMounts: [{mountPath: /home/jovyan, subPath: home/ada}]
+              volumeMounts: [{mountPath: /home/jovyan, subPath: home/ada}, {mountPath: /project, subPath: shared}]

@@ -209,8 +209,7 @@ fn a_persons_traffic_is_reported_and_a_forgotten_tabs_is_not() {
         visitor.enter(host, "/api/kernels");
         visitor.socket(host, &format!("http://{host}"), " 101 ")
     });
-    say(&mut forgotten, 10, b'p');
-    say(&mut at_work, 1, b'x');
+
     let visit = |site: &str| {
         let record =
             api::request("GET", &api::path("ConfigMap", "gsp-system", "gsp-visits"), "application/json", &Value::Null);
@@ -219,8 +218,11 @@ fn a_persons_traffic_is_reported_and_a_forgotten_tabs_is_not() {
             .map(str::to_owned)
             .ok_or("no visit".to_owned())
     };
-    eventually(|| visit("used"));
-    assert!(visit("lab").is_err());
+    let opened = ["lab", "used"].map(|site| eventually(|| visit(site)));
+    say(&mut forgotten, 10, b'p');
+    say(&mut at_work, 1, b'x');
+    eventually(|| (visit("used")? != opened[1]).then_some(()).ok_or("no new visit".to_owned()));
+    assert_eq!(visit("lab").unwrap(), opened[0]);
 }
 
 #[test]

@@ -112,6 +112,7 @@ impl Day {
             wait_for(&browser, "#open");
             let portal = browser.tab();
             browser.click_into_tab("#open");
+            browser.be(1280, "light");
             wait_for(&browser, ".jp-LauncherCard, .monaco-workbench .statusbar-item");
             let app = browser.tab();
             browser.switch_to(&portal);
@@ -134,7 +135,7 @@ impl Day {
     }
 
     fn home(command: &str) -> String {
-        format!("kubectl -n team-a exec prepare -- sh -c 'cd /data/team-a/home/ada; {command}'")
+        format!("kubectl -n team-a exec prepare -- /bin/busybox sh -c 'cd /data/team-a/home/ada; {command}'")
     }
 
     /// What the notebook has saved, VS Code shows.
@@ -152,7 +153,7 @@ impl Day {
         browser.press(ENTER);
         browser.click(".explorer-item[aria-label*='notes.md']");
         browser.expect(".editor-instance .view-lines", "from-the-N");
-        self.command("Markdown: Open Preview to the Side");
+        self.command("Markdown: Open Locked Preview to the Side");
         within(Duration::from_mins(2), || {
             let text = browser.evaluate(WEBVIEWS)?.to_string();
             text.contains("from-the-N").then_some(()).ok_or(text)
@@ -187,7 +188,7 @@ impl Day {
         std::thread::sleep(Duration::from_secs(100));
         assert_eq!(self.visits(), before);
         // The second spot is in the preview.
-        for (place, (tab, spot)) in [(&self.notebook, [700, 400]), (&self.editor, [750, 400])].into_iter().enumerate() {
+        for (place, (tab, spot)) in [(&self.notebook, [700, 400]), (&self.editor, [850, 400])].into_iter().enumerate() {
             self.browser.switch_to(tab);
             self.browser.scroll(spot);
             eventually(|| (self.visits()[place] != before[place]).then_some(()).ok_or("reading is not use".to_owned()));
@@ -224,12 +225,13 @@ impl Day {
         browser.switch_to(&self.notebook);
         browser.expect(".jp-Notebook", "meanwhile-M");
         browser.expect_that("!!document.querySelector('#gsp-notice')", false);
-        browser.evaluate("document.querySelector('.jp-Dialog .jp-mod-accept')?.click()").unwrap();
+        // JupyterLab has said that it could not connect, and perhaps that it could not save.
+        browser.expect_that("(document.querySelector('.jp-Dialog-footer button')?.click(), new Promise((go) => setTimeout(go, 1000)).then(() => !document.querySelector('.jp-Dialog')))", true);
         self.run_cell("kept * 1001");
         browser.expect(".jp-Notebook", "41041");
         browser.switch_to(&self.editor);
         within(Duration::from_mins(2), || {
-            let saved = self.ada.0.run(&Self::home("cat notes.md"));
+            let saved = self.ada.0.run(&Self::home("busybox cat notes.md"));
             saved.contains("unsaved").then_some(()).ok_or(saved)
         });
     }
@@ -246,16 +248,19 @@ impl Day {
         let copied = addresses.map(|url| (browser.cookies(&url), url));
         let statuses = || {
             // Several times, for both replicas.
-            let curl =
-                "curl -sS -o /dev/null -w '%{http_code} ' --noproxy '*' --cacert tls.crt --connect-to ::10.200.0.1:";
-            let each = copied
-                .iter()
-                .map(|(cookies, url)| format!("for _ in 1 2 3 4 5 6; do {curl} -H 'Cookie: {cookies}' {url}; done"));
+            let curl = "curl -s -m 5 -o /dev/null -w '%{http_code} ' --noproxy '*' --cacert tls.crt --connect-to ::10.200.0.1:";
+            let each = copied.iter().map(|(cookies, url)| {
+                format!("for _ in 1 2 3 4 5 6; do {curl} -H 'Cookie: {cookies}' {url} || true; done")
+            });
             self.ada.0.run(&each.collect::<Vec<_>>().join("\n"))
         };
         let restart = "kubectl -n gsp-system rollout restart deployment/gsp-portal; kubectl -n gsp-system rollout status deployment/gsp-portal";
-        let expect =
-            |status: &str| eventually(|| Some(statuses()).filter(|all| *all == status.repeat(18)).ok_or_else(statuses));
+        let expect = |status: &str| {
+            within(Duration::from_mins(2), || {
+                let all = statuses();
+                (all == status.repeat(18)).then_some(()).ok_or(all)
+            });
+        };
         self.ada.0.run(restart);
         expect("200 ");
         browser.switch_to(&self.notebook);

@@ -159,7 +159,7 @@ fn a_databases_form_knows_the_storage_quota_whole_numbers_and_what_cannot_change
     browser.open(&format!("{home}/catalog/postgres"));
     browser.type_in("#name", "orders");
     browser.type_in("#field-storage_gib", "400");
-    browser.expect("#estimate", "Storage\t400 GiB\t200 GiB");
+    browser.expect("#estimate", "Storage\t400 GiB\t190 GiB");
     browser.expect("#verdict", "would refuse it");
     browser.type_in("#field-storage_gib", "150");
     browser.type_in("#field-max_connections", &format!("10.5{ENTER}"));

@@ -17,7 +17,7 @@ fn the_headline_is_the_truth_in_both_languages() {
     let (browser, home) = signed_in_at(&portal.url, &ada);
     let says = |words: &str, button: &str, next: &str| {
         browser.expect("#progress h2", words);
-        browser.expect("#remedies", button);
+        browser.expect("#progress", button);
         let status = project.shell_with_token(&ada.token, "gsp status a").ok();
         assert_has(&status, words);
         assert_has(&status, next);

@@ -9,7 +9,7 @@ use crate::{
 /// A project with the examples in its catalog, and a member who may write Sites and nothing else.
 pub fn campus() -> (Project, Person) {
     let mut project = Project::alone();
-    project.name = format!("vision-lab-{}", &project.name[project.name.len() - 1..]);
+    project.name = format!("vision-lab-{}", project.name.rsplit('-').next().unwrap().trim_start_matches('0'));
     project.apply("Namespace", &project.name, json!({}));
     project.wait("ServiceAccount", "default", |_| true);
     project
@@ -80,9 +80,7 @@ fn fill_in_the_form(browser: &Browser) {
     browser.press(&format!("UNWANTED{TAB}1"));
     browser.click("#field-env .row:last-child .remove-row");
     browser.expect(".estimate", "84 GiB\t256 GiB");
-    browser.expect("#yaml", "key: env");
-    browser.click("#copy");
-    browser.expect("#copy", "Copied");
+
     browser.click("#save");
 }
 

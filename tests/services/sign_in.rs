@@ -141,12 +141,14 @@ fn two_replicas_renew_a_rotating_token_once_and_a_sign_out_needs_no_provider() {
     let (cookie, path) = (browser.cookies(&portal), format!("/api/v1/projects/{}/sites", project.name));
     let headers = [("cookie", cookie.as_str()), ("host", portal.trim_start_matches("http://"))];
     let ask = |replica: &Replica| fetch("GET", &format!("{}{path}", replica.url), &headers, String::new()).code;
-    for round in 1..=2 {
+    // If a refresh token came twice, the provider would grant no more.
+    for _ in 0..3 {
         std::thread::sleep(std::time::Duration::from_secs(7));
+        let before = refreshes("brief-eli");
         let codes = std::thread::scope(|scope| {
             [&one, &two, &one, &two].map(|it| scope.spawn(|| ask(it))).map(|it| it.join().unwrap())
         });
-        assert_eq!((codes, refreshes("brief-eli")), ([200; 4], round));
+        assert_eq!((codes, refreshes("brief-eli") > before), ([200; 4], true));
     }
     let cut_off = Replica::start("--oidc-issuer-url https://127.0.0.1:1 --oidc-client-id gsp");
     let page = fetch("POST", &format!("{}/sign-out", cut_off.url), &headers, String::new()).is(200).text;
@@ -288,15 +290,17 @@ fn a_tabs_own_traffic_is_no_use_and_scrolling_is() {
     browser.open(&portal);
     browser.sign_in_at_provider("gil");
     browser.expect(".user", "gil");
-    // By script, since typing an address is use.
-    for page in [left, read] {
-        browser.open_tab(&portal);
-        browser.evaluate(&format!("void location.assign('{page}')")).unwrap();
+    let tabs = [left, read].map(|page| {
+        browser.open_tab(&page);
         browser.expect("h1", "The app");
         browser.expect_that("document.cookie", "__Host-gsp-tab=1");
-        browser.evaluate("fetch(`/${Math.random()}`, {method: 'POST'}).then(() => 0)").unwrap();
-    }
+        browser.tab()
+    });
+    let opened = ["left", "read"].map(|site| eventually(|| visit(site)));
+    browser.switch_to(&tabs[0]);
+    browser.evaluate("fetch(`/${Math.random()}`, {method: 'POST'}).then(() => 0)").unwrap();
+    browser.switch_to(&tabs[1]);
     browser.scroll([100, 100]);
-    eventually(|| visit("read"));
-    assert!(visit("left").is_err());
+    eventually(|| (visit("read")? != opened[1]).then_some(()).ok_or("reading is not use".to_owned()));
+    assert_eq!(visit("left").unwrap(), opened[0]);
 }

@@ -205,6 +205,8 @@ spec:
             - {{ print "--" $flag "=" . | quote }}
             {{- end }}
             {{- end }}
+          # Until the Service has stopped sending it connections.
+          lifecycle: {preStop: {sleep: {seconds: 5}}}
           resources: {{- toYaml $portal.resources | nindent 12 }}
           {{- include "gsp.container" (dict "Values" .Values "Chart" .Chart "moreEnv" $env) | nindent 10 }}
           {{- include "gsp.probes" . | nindent 10 }}

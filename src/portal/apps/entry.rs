@@ -8,7 +8,7 @@ use axum::{
 use k8s_openapi::jiff::SignedDuration;
 use serde::{Deserialize, Serialize};
 
-use super::AppHost;
+use super::{AppHost, activity::Sign};
 use crate::{
     api::Site,
     portal::{
@@ -114,6 +114,7 @@ pub fn enter(portal: &Portal, site: &Site, request: &Parts) -> Outcome<Response>
         // Never a page at the ticket's address, which the app's own pages could read from the history.
         return Ok(with_safe_headers(Redirect::to(ENTER).into_response()));
     };
+    portal.apps.visits.note(site, &Sign::Gesture, true);
     // That time decides which pod is theirs.
     let before = cookies.get(Pass::KIND).and_then(|sealed| portal.auth.sealer.open::<Pass>(&sealed));
     pass.given_at =

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::portal::{
     Portal, Shared,
-    caller::header_token,
+    caller::{Caller, header_token},
     headers::{header, is_by_a_person},
     problem::Outcome,
     random_text,
@@ -130,7 +130,8 @@ pub async fn resume(portal: &Shared, request: &mut Parts) -> Outcome<Cookies> {
             }
             _ => sign_in.person.name() == person.name(),
         };
-        if !signed_in.as_ref().is_some_and(is_current) {
+        // Afresh, since a proxy may go on sending a token that has just expired.
+        if !signed_in.as_ref().is_some_and(is_current) && Caller::with_token(portal, token).await.is_ok() {
             let (set, new) = portal.sign_in(cookies, person, Proof::Proxy).await?;
             (cookies, signed_in) = (set, Some(new));
         }

@@ -6,7 +6,7 @@ use axum::{
 };
 use maud::{DOCTYPE, Markup, html};
 
-use super::{Locale, words};
+use super::{Locale, layout::head, words};
 use crate::portal::problem::Problem;
 
 /// It goes on to a link that `park` has left in the tab.
@@ -16,14 +16,7 @@ fn page(t: Locale, title: &str, body: &Markup) -> Markup {
     html! {
         (DOCTYPE)
         html lang=(t.tag()) {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) " · GSP" }
-                link rel="icon" href="/.gsp/icon.svg";
-                link rel="stylesheet" href="/.gsp/portal.css";
-                script type="module" src="/.gsp/link.js" {}
-            }
+            (head(title, "/.gsp", &["link.js"]))
             body { main #main .inner { section.card.narrow { h1 { (title) } (body) } } }
         }
     }

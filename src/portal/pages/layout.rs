@@ -40,6 +40,20 @@ impl Member {
     }
 }
 
+/// `assets` is the path under which this host serves them.
+pub fn head(title: &str, assets: &str, scripts: &[&str]) -> Markup {
+    html! {
+        head {
+            meta charset="utf-8";
+            meta name="viewport" content="width=device-width, initial-scale=1";
+            title { (title) " · GSP" }
+            link rel="icon" href={ (assets) "/icon.svg" };
+            link rel="stylesheet" href={ (assets) "/portal.css" };
+            @for script in scripts { script type="module" src={ (assets) "/" (script) } {} }
+        }
+    }
+}
+
 /// A coloured tile that tells templates apart at a glance.
 pub fn tile(name: &str, title: &str) -> Markup {
     let hue = name.bytes().map(usize::from).sum::<usize>() % 6;
@@ -126,15 +140,7 @@ impl Frame {
         html! {
             (DOCTYPE)
             html lang=(t.tag()) {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { (title) " · GSP" }
-                    link rel="icon" href="/assets/icon.svg";
-                    link rel="stylesheet" href="/assets/portal.css";
-                    script type="module" src="/assets/portal.js" {}
-                    script type="module" src="/assets/link.js" {}
-                }
+                (head(title, "/assets", &["portal.js", "link.js"]))
                 body {
                     a.skip href="#main" { (t.say("Skip to the content", "跳至主要內容")) }
                     header.bar { div.inner {

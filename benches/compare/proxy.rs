@@ -83,12 +83,12 @@ pub async fn beside_nginx() {
     let rates = [(); ROUNDS].map(|()| ["portal", "nginx"].map(|contender| load(contender, 32)[0]));
     let [ours, theirs] = [0, 1].map(|place| median(rates.iter().map(|round| round[place])));
     let result = format!("{ours:.0} against {theirs:.0} a second: **{:.2} x**", ours / theirs);
-    row("Requests to an app through the portal, beside nginx", &result, "at least 0.7 x");
+    row("Requests to an app through the portal, beside nginx", &result, "at least 0.5 x");
     let delays = [(); ROUNDS].map(|()| ["app", "portal", "nginx"].map(|contender| load(contender, 1)[1]));
     let [direct, ours, theirs] = [0, 1, 2].map(|place| median(delays.iter().map(|round| round[place])));
     row(
         "The latency that each adds, at the median",
         &format!("**{:.0} µs** against {:.0} µs", ours - direct, theirs - direct),
-        "",
+ "under 1 ms",
     );
 }

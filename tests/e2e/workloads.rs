@@ -164,6 +164,7 @@ fn a_memory_kill_and_a_long_wait_for_a_node_are_told_as_they_are() {
     ada.0.wait("kubectl -n team-a get secrets -o name", "app.gsp-log");
     ada.gsp("stop app");
     ada.sees("app", "phase:Stopped");
+    ada.0.run("kubectl -n team-a wait --for=delete pods -l app=server");
     assert_has(&ada.0.run("gsp logs app -n team-a"), "about to overeat");
     ada.gsp("start app");
     ada.0.run("kubectl -n team-a wait --for=delete secret/app.gsp-log");

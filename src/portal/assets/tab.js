@@ -36,7 +36,7 @@
     box?.remove();
     if (!notice) return;
     const link = Object.assign(document.createElement("a"), { textContent: notice.link[0], href: notice.link[1], target: "_blank" });
-    link.style.cssText = "all: revert; margin-left: 1em; color: inherit; font-weight: bold";
+    link.style.cssText = "all: revert; margin-left: 1em; color: inherit; font-weight: bold; white-space: nowrap";
     box = Object.assign(document.createElement("div"), { id: "gsp-notice", role: "alert", popover: "manual" });
     const place = notice.covers ? "inset: 0; padding-top: 40vh" : "inset: auto 10vw 2.5em; padding: 0.8em; border-radius: 6px";
     box.style.cssText = `all: initial; position: fixed; ${place}; background: #7a2e0e; color: white; font: 16px sans-serif; text-align: center`;

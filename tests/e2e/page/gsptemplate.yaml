@@ -1,0 +1,2 @@
+# It serves a page, and holds nobody's work.
+rollout: {restartOwnedSites: true}

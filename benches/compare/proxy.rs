@@ -89,6 +89,6 @@ pub async fn beside_nginx() {
     row(
         "The latency that each adds, at the median",
         &format!("**{:.0} µs** against {:.0} µs", ours - direct, theirs - direct),
- "under 1 ms",
+        "under 1 ms",
     );
 }

@@ -31,7 +31,7 @@ impl Project {
         self.list("Pod").iter().filter(is_live).map(|pod| uid(pod).to_owned()).collect()
     }
 
-    /// Runs each pod that may be scheduled, until the Site is in the phase Ready with this many in its project.
+    /// Runs each pod that may be scheduled, until the Site is Ready with this many in its project.
     #[track_caller]
     pub fn runs(&self, name: &str, count: usize) -> Vec<String> {
         eventually(|| {
@@ -43,7 +43,8 @@ impl Project {
             }
             let (site, pods) = (self.get("Site", name), self.live_pods());
             let all_run = self.list("Pod").iter().all(|pod| pod["status"]["phase"] != "Pending");
-            let runs = site["status"]["phase"] == "Ready" && pods.len() == count && all_run;
+            let is_up = matches!(site["status"]["phase"].as_str(), Some("Ready" | "Running"));
+            let runs = is_up && condition(&site, "Ready")["status"] == "True" && pods.len() == count && all_run;
             runs.then(|| pods.clone())
                 .ok_or_else(|| format!("{} pods in {}, {:#}", pods.len(), self.name, site["status"]))
         })

@@ -27,10 +27,12 @@ fn contents(project: &Project, kinds: &[&str]) -> BTreeMap<String, Value> {
         // A Job's selector holds its UID, and a restart's time is not the twin's.
         let mut spec = if *kind == "Job" { &object["spec"]["template"]["spec"] } else { &object["spec"] }.clone();
         spec.pointer_mut("/template/metadata").and_then(Value::as_object_mut).map(|it| it.shift_remove("annotations"));
+        // The record of finished work has its Site's UID and times.
+        let data = if name.ends_with(".gsp-clocks") { &Value::Null } else { &object["data"] };
         let summary = json!({
             "owner": owner.map(|site| &site["metadata"]["name"]),
             "label": metadata["labels"]["gsp.io/site"],
-            "data": object["data"].to_string().replace(&format!("port={port}"), "its Site's port"),
+            "data": data.to_string().replace(&format!("port={port}"), "its Site's port"),
             "rules": object["rules"],
             "spec": spec,
         });
@@ -76,7 +78,7 @@ impl Fleet {
         self.wait_until_ready(&twin);
         let wanted = contents(&twin, &kinds);
         let parts = self.sites.values().map(|spec| spec["parameters"]["parts"].as_u64().unwrap()).sum::<u64>();
-        assert_eq!(wanted.len(), usize::try_from(parts).unwrap() + self.sites.len() * (5 + more_kinds.len()));
+        assert_eq!(wanted.len(), usize::try_from(parts).unwrap() + self.sites.len() * (6 + more_kinds.len()));
         within(PATIENCE, || {
             let found = contents(&self.project, &kinds);
             found

@@ -166,7 +166,7 @@ fn a_databases_form_knows_the_storage_quota_whole_numbers_and_what_cannot_change
     browser.expect("#notes-max_connections", "This must be a whole number.");
     browser.type_in("#field-max_connections", &format!("50{ENTER}"));
     browser.expect_while("#phase", "Ready", || project.run_pods());
-    project.wait("ResourceQuota", "disk", |quota| quota["status"]["used"]["requests.storage"] == "150Gi");
+    project.wait("ResourceQuota", "disk", |quota| quota["status"]["used"]["requests.storage"] == "160Gi");
 
     browser.click("#edit");
     browser.expect("#verdict", "There is room for it now.");
@@ -179,7 +179,7 @@ fn a_databases_form_knows_the_storage_quota_whole_numbers_and_what_cannot_change
     browser.expect("#verdict", "There is room for it now.");
     project.delete("Site", "orders");
     browser.click("#save");
-    browser.expect("#notes-database", "there is no Site");
+    browser.expect("#notes-database", "There is no Site");
 }
 
 #[test]

@@ -141,10 +141,12 @@ fn two_replicas_renew_a_rotating_token_once_and_a_sign_out_needs_no_provider() {
     let (cookie, path) = (browser.cookies(&portal), format!("/api/v1/projects/{}/sites", project.name));
     let headers = [("cookie", cookie.as_str()), ("host", portal.trim_start_matches("http://"))];
     let ask = |replica: &Replica| fetch("GET", &format!("{}{path}", replica.url), &headers, String::new()).code;
+    // Its open page would have the token renewed before the requests can race for it.
+    drop(browser);
     // If a refresh token came twice, the provider would grant no more.
     for _ in 0..3 {
-        std::thread::sleep(std::time::Duration::from_secs(7));
         let before = refreshes("brief-eli");
+        std::thread::sleep(std::time::Duration::from_secs(7));
         let codes = std::thread::scope(|scope| {
             [&one, &two, &one, &two].map(|it| scope.spawn(|| ask(it))).map(|it| it.join().unwrap())
         });

@@ -24,6 +24,7 @@ mod portal;
 mod preview;
 mod render;
 mod runtime;
+mod scheduler;
 mod sources;
 
 pub use cli::run;

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 /// Lowest first. A module may import those before it.
-const LAYERS: [&str; 21] = [
+const LAYERS: [&str; 22] = [
     "api",
     "metrics",
     "jinja",
@@ -13,6 +13,7 @@ const LAYERS: [&str; 21] = [
     "render",
     "lint",
     "domain",
+    "scheduler",
     "runtime",
     "sources",
     "apply",

@@ -28,7 +28,7 @@ const HANDSHAKE: Duration = Duration::from_secs(2);
 const SILENCE: Duration = Duration::from_mins(2);
 
 pub trait Caches: Send + Sync + 'static {
-    fn once_filled(&self) -> Option<&Context>;
+    fn when_synced(&self) -> Option<&Context>;
 }
 
 /// `client` must be able to write on a standby too.

@@ -70,7 +70,7 @@ pub async fn answer(caches: &dyn Caches, request: Request<Body>) -> Response {
     };
     let Ok(Review { request }) = serde_json::from_slice(&body) else { return StatusCode::BAD_REQUEST.into_response() };
     // In doubt it says nothing. The status will.
-    let findings = timeout(DEADLINE, async { request.judge(caches.once_filled()?).await }).await;
+    let findings = timeout(DEADLINE, async { request.judge(caches.when_synced()?).await }).await;
     let response = response(&request.uid, findings.ok().flatten().unwrap_or_default(), denies);
     axum::Json(json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}))
         .into_response()

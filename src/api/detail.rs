@@ -123,6 +123,8 @@ pub enum Detail {
     QuotaShort { resource: String, needed: Quantity, quota: String, free: Quantity, hard: Quantity },
     #[error("older Sites are waiting for {}; this one starts in its turn", resources.join(", "))]
     BehindOlderSites { resources: Vec<String> },
+    #[error("the Site is in the queue for room under {}; it starts in its turn", limits.join(" and "))]
+    InQueue { limits: Vec<String> },
     #[error(
         "the Site can never fit: it needs {needed} {resource}, and OpenStack allows the project {hard} in all; choose a smaller size"
     )]

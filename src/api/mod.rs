@@ -48,7 +48,7 @@ pub use platform::{Gpu, GspPlatform, Metrics, Module, OpenStack, PlatformSpec, P
 pub use policy::{GspPolicy, Idle, PolicyStatus, Resources};
 pub use quantity::Quantity;
 pub use site::{SecretKeyRef, Site, State};
-pub use site_status::{Estimate, HeldBack, Phase, SiteStatus};
+pub use site_status::{Estimate, HeldBack, Phase, Queued, SiteStatus};
 pub use stack::{Amounts, StackResource, StackStatus};
 pub use suggest::{did_you_mean, near_miss, nearest};
 pub use template::{

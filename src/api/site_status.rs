@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -58,6 +59,9 @@ pub struct SiteStatus {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
     pub admitted_for: Option<Resources>,
+    /// Its place in the queue, while it waits for room.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub queued: Option<Queued>,
     /// True while the Site's objects may hold a hidden value, so that events do not show their old text.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub holds_hidden_values: bool,
@@ -156,6 +160,16 @@ impl std::fmt::Display for Estimate {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "{} CPU, {} memory, {}", self.cpu, self.memory, self.gpus())
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Queued {
+    /// When it began to wait.
+    #[schemars(with = "String", extend("format" = "date-time"))]
+    pub since: Time,
+    /// The most that it asks to take. Asking for more than this sends it to the back.
+    #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
+    pub wants: Resources,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

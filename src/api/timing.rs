@@ -78,7 +78,7 @@ pub struct Timing {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Clocks {
-    /// When it was last started or kept awake. That sets its place in the queue, and its idle clock starts no earlier.
+    /// When it was last started or kept awake. Its wait in the queue and its idle clock start no earlier.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub woken_at: Option<Time>,

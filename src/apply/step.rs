@@ -144,6 +144,11 @@ impl Step {
         self.work.is_some() && (is_changed || matches!(self.change, Some(Change::Create | Change::Replace)))
     }
 
+    /// Whether it is as it should be, and not about to be made again.
+    pub fn is_in_place(&self) -> bool {
+        self.change.is_none() && !self.live.as_ref().is_some_and(|live| live.deleting)
+    }
+
     pub fn is_kept(&self) -> bool {
         self.body["metadata"]["ownerReferences"].is_null()
     }

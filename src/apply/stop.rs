@@ -178,7 +178,7 @@ impl Stopper<'_> {
                 return Ok(());
             }
             Ok(Some(Stop::Set(part))) if live.activity.wants_pods => {
-                self.slow_down_a_fight(object)?;
+                self.back_off_repairs(object)?;
                 return self.hold(object, Some(part)).await;
             }
             Ok(Some(Stop::Set(_))) => {
@@ -193,7 +193,7 @@ impl Stopper<'_> {
         Err(cannot_stop(id, why_not))
     }
 
-    fn slow_down_a_fight(&self, Object { id, index, .. }: &Object) -> Result<(), Fault> {
+    fn back_off_repairs(&self, Object { id, index, .. }: &Object) -> Result<(), Fault> {
         let topic = index.object_topic(self.view.namespace(), &id.name);
         if self.was_stopped {
             if self.backoff.delay(topic).is_some() {

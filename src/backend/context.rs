@@ -2,10 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{
-    SavedLogs, allowances::Allowances, isolation::Isolation, pod_defaults::DefaultsCache, policies::Policies,
-    quota::Quota,
-};
+use super::{SavedLogs, isolation::Isolation, pod_defaults::DefaultsCache, policies::Policies, scheduling::Scheduler};
 use crate::{
     api::{Site, names},
     apply::RepairBackoff,
@@ -19,9 +16,9 @@ pub struct Context {
     pub catalog: Catalog,
     pub sites: Arc<Store<Site>>,
     pub world: World,
-    pub quota: Arc<Quota>,
+    pub scheduler: Arc<Scheduler>,
     pub policies: Policies,
-    pub allowances: Allowances,
+
     pub isolation: Isolation,
     pub defaults: DefaultsCache,
     pub repairs: RepairBackoff,

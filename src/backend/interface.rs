@@ -14,7 +14,7 @@ use crate::{
 pub trait Backend {
     /// What `prepare` has seen, so that checking two versions looks once.
     type Prepared;
-    /// A version that has passed every check. Dropping it gives back whatever was reserved for it.
+    /// A version that has passed every check, with its grant.
     type Checked;
 
     const RUNS: ContainerType;

@@ -5,24 +5,21 @@ use std::time::Duration;
 use kube::ResourceExt;
 
 use super::{
-    allowances::Admission,
     interface::{Backend, Candidate, Findings},
     isolation, last_applied,
-    limits::Asking,
     objects::{self, Objects},
-    quota::Reservation,
     run::Run,
+    scheduling::{Demanded, Grant, Writing},
 };
 use crate::{
     api::{Entry, Mask},
     apply::{self, Change, Step, Stopper},
-    domain::{
-        AppliedRecord, Blocked, Fact, Intent, Observation, Outcome, Postponed, deadline,
-        quota::{Request, Running},
-    },
+    domain::{AppliedRecord, Blocked, Fact, Intent, Observation, Outcome, Postponed, deadline},
+    kinds,
     package::ContainerType,
-    render::{Demand, PodDefaults},
-    runtime::LONGEST_RETRY,
+    render::PodDefaults,
+    runtime::{LONGEST_RETRY, shared},
+    scheduler::Size,
 };
 
 /// No watch tells that a controller is doing nothing about a stop.
@@ -34,7 +31,7 @@ pub struct Kubernetes;
 
 impl Backend for Kubernetes {
     type Prepared = ();
-    type Checked = (Objects, Admission, Reservation);
+    type Checked = (Objects, Grant);
 
     const RUNS: ContainerType = ContainerType::Docker;
     const USES_ACCOUNT: bool = true;
@@ -49,23 +46,22 @@ impl Backend for Kubernetes {
             let objects = Objects::diff(run, run.site, candidate, &mut hidden).await?;
             estimate =
                 (!run.inventory.has_workloads(run.view) || run.status.stopped).then(|| objects.plan.estimate.clone());
-            let admission = ask_allowance(run, &objects).await?;
-            let reservation = reserve(run, &objects)?;
+            let grant = run.request_grant(demanded(run, &objects)).await?;
             objects.dry_run(run).await?;
-            Ok((objects, admission, reservation))
+            Ok((objects, grant))
         };
         Findings { verdict: verdict.await, hidden, estimate }
     }
 
     async fn apply(&self, run: &mut Run<'_>, checked: Self::Checked) -> Result<Outcome, Blocked> {
-        let (objects, admission, reservation) = checked;
+        let (objects, grant) = checked;
         close_before_first_pod(run, &objects).await?;
-        run.take_allowance(admission).await?;
+
         let estimate = objects.plan.estimate.clone();
         let applied = objects.apply(run).await;
         // A change that was refused before any workload was written holds nobody up.
         if applied.is_ok() || run.done.iter().any(|done| run.view.rule(&done.id).may_run_pods()) {
-            reservation.commit();
+            run.use_grant(grant);
             run.status.record(Fact::Takes(Some(estimate)));
         }
         applied.map(Outcome::Applied)
@@ -73,7 +69,7 @@ impl Backend for Kubernetes {
 
     async fn repair(&self, run: &mut Run<'_>) {
         let Some(mut objects) = last_applied::repairs(run).await else { return };
-        let Ok(_reservation) = reserve(run, &objects) else { return };
+        let Ok(_grant) = run.request_grant(demanded(run, &objects)).await else { return };
         let record = AppliedRecord::latest(run.inventory.applied_records()).unwrap_or_else(|| objects.record(run));
         let repaired = async {
             objects.dry_run(run).await?;
@@ -146,46 +142,33 @@ async fn close_before_first_pod(run: &Run<'_>, objects: &Objects) -> Result<(), 
     run.context.isolation.enforce(run, &entries).await
 }
 
-async fn ask_allowance(run: &Run<'_>, objects: &Objects) -> Result<Admission, Blocked> {
-    let peak = || objects.peak(&run.context.cluster.rules(), &run.context.defaults.of(run.view));
-    let Some(peak) = run.has_allowance().then(peak).flatten() else { return Ok(Admission::default()) };
-    let running = running(run, objects);
-    let uncounted = (running == Running::Otherwise).then(|| objects.uncounted(&run.context.cluster.rules())).flatten();
-    let runs = match running {
-        Running::AsAsked => (!run.status.stopped).then(|| peak.totals()),
-        // It may have been made over an earlier Site's objects with other values, so only the pods can tell.
-        Running::AtThisSize if run.restored => {
-            let pods: Vec<_> = objects.steps.iter().flat_map(|step| run.view.running_pods(&step.id)).collect();
-            (!pods.is_empty()).then(|| pods.iter().map(|pod| &*pod.demand).sum::<Demand>().totals())
-        }
-        _ => None,
-    };
-    run.ask_allowance(peak.totals(), Asking { runs, uncounted, is_optional: objects.candidate.is_optional }).await
-}
+fn demanded<'a>(run: &Run, objects: &'a Objects) -> Demanded<'a> {
+    let (context, Objects { plan, steps, candidate }) = (run.context, objects);
+    let (rules, has_allowance) = (context.cluster.rules(), run.has_allowance());
+    let is_limited = has_allowance || context.scheduler.has_quota(run.view.namespace());
+    let defaults = if is_limited { context.defaults.of(run.view) } else { PodDefaults::default() };
+    let pods = Some(objects.demand(&defaults)).filter(|demand| !demand.is_empty()).map(shared);
+    let size = Size { pods, peak: objects.peak(&rules, &defaults).map(shared), cloud: None };
 
-fn reserve(run: &Run, objects: &Objects) -> Result<Reservation, Blocked> {
-    let is_limited = run.context.quota.is_limited(run.view.namespace());
-    let defaults = if is_limited { run.context.defaults.of(run.view) } else { PodDefaults::default() };
-    let request = Request {
-        rank: run.rank.clone(),
-        demand: objects.demand(&defaults),
-        running: running(run, objects),
-        is_optional: objects.candidate.is_optional,
-    };
-
-    Ok(run.context.quota.reserve(run.view.site, &request)?)
-}
-
-/// After a restart, only the Site's objects and its status can show that it was admitted.
-fn running(run: &Run, Objects { plan, steps, candidate }: &Objects) -> Running {
-    let starts_pods = |step: &Step| matches!(step.change, Some(Change::Start | Change::Create | Change::Replace));
-    if !(run.restored || run.inventory.has_workloads(run.view)) || steps.iter().any(starts_pods) {
-        Running::Otherwise
-    } else if !candidate.is_move && steps.iter().all(|step| step.change.is_none()) {
-        Running::AsAsked
-    } else if run.restored || run.status.runs_with(&plan.estimate) {
-        Running::AtThisSize
+    let workloads = || steps.iter().filter(|step| step.rule.may_run_pods());
+    let sets_size = |step: &&Step| step.rule.may_run_pods() || kinds::traits(step.id.group_kind()).autoscaler;
+    let starts = |step: &Step| step.runs_afresh() || matches!(step.change, Some(Change::Start | Change::Create));
+    let writing = if workloads().any(starts) || !(run.restored || run.inventory.has_workloads(run.view)) {
+        Writing::Start
+    } else if !candidate.is_move && !run.status.stopped && steps.iter().filter(sets_size).all(Step::is_in_place) {
+        Writing::Nothing
     } else {
-        Running::Otherwise
+        Writing::Change
+    };
+    let is_resized = writing == Writing::Change && !run.restored && !run.status.runs_with(&plan.estimate);
+    let uncounted = (has_allowance && (writing == Writing::Start || is_resized)).then(|| objects.uncounted(&rules));
+    let workloads = workloads().map(|step| &step.id).collect();
+    Demanded {
+        size,
+        writing,
+        workloads,
+        uncounted: uncounted.flatten(),
+        is_optional: candidate.is_optional,
+        cloud: None,
     }
 }

@@ -9,7 +9,7 @@ use tokio::sync::watch::Sender;
 
 use crate::{
     api::{GspPolicy, Key, Site},
-    domain::policy::{Cover, covers, idle::Quiet},
+    domain::policy::{Cover, covers, idle::Quiet, selects},
     runtime::{Store, WatchState},
 };
 
@@ -72,6 +72,11 @@ impl Policies {
 
     pub fn is_covered(&self, site: &Site, policy: &GspPolicy) -> bool {
         covers(policy, self.namespace_of(site).unwrap_or_default().labels(), &site.spec.template_ref.name)
+    }
+
+    pub fn with_allowance_in(&self, namespace: &str) -> Vec<Arc<GspPolicy>> {
+        let namespace = self.namespaces.named(namespace).unwrap_or_default();
+        self.store.all(|policy| policy.spec.per_owner.is_some() && selects(policy, namespace.labels()))
     }
 
     pub fn covering(&self, site: &Site) -> Vec<Cover> {

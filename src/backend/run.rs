@@ -4,19 +4,19 @@ use std::{sync::Arc, time::Duration};
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::{context::Context, quota::Turn, saved_state};
+use super::{context::Context, saved_state};
 use crate::{
-    api::{Entry, Fault, Key, Mask, Resources, Site},
+    api::{Entry, Fault, Key, Mask, Site},
     apply::{self, Done, Inventory, Parent},
     domain::{
-        AppliedRecord, Blocked, Fact, Intent, Outcome, SavedState, Until, WorkingStatus,
+        AppliedRecord, Blocked, Fact, Intent, SavedState, WorkingStatus,
         policy::{Advanced, Cover, advance},
-        quota::{Ending, Rank},
         work::{self, Restart, Work},
     },
     inputs::{self, Plan, Request, World},
     package::Package,
     runtime::{PodSummary, Stage, View},
+    scheduler::Size,
 };
 
 pub struct Run<'a> {
@@ -36,13 +36,13 @@ pub struct Run<'a> {
     pub revisit: Option<Duration>,
     pub intent: Intent,
     pub covers: Vec<Cover>,
-    pub rank: Rank,
+
     /// Whether it has just been asked to run again, which the stored status does not say yet.
     pub is_start: bool,
     /// What is wrong with its schedule.
     pub schedule_fault: Option<Fault>,
-    /// What this reconcile has taken from its owner's allowance.
-    pub(super) admitted_for: Option<Resources>,
+    /// The grant that this reconcile has written workloads for.
+    pub(super) granted: Option<Size>,
     /// Whether it has found a saved state, which it must now take over.
     pub(super) was_saved: bool,
 }
@@ -69,17 +69,14 @@ impl<'a> Run<'a> {
             status.record(Fact::Outputs(outputs));
             status.record(Fact::Exposed(exposed));
         }
-        let rank = if is_start { Rank::with(site, &timing) } else { Rank::of(site) };
+
         status.record(Fact::Timing(timing));
         status.record(Fact::WritesAs(account.map(str::to_owned)));
         status.record(Fact::ReachableFrom(context.catalog.reachable_from(site)));
         let inventory = Inventory::recover(&status.resources, &parent, view);
         let record = applied.or_else(|| AppliedRecord::latest(inventory.applied_records()));
         let handled = status.restarted_at.iter().chain(record.iter().flat_map(|record| &record.restarted_at));
-        let requested = site.restart_requested_at();
-        let traced = requested
-            .filter(|at| record.as_ref().is_none_or(|it| it.restarted_at.is_none()) && work::was_run_for(&status, at));
-        let restart = work::restart(requested, handled.map(String::as_str).chain(traced));
+        let restart = work::restart(site.restart_requested_at(), handled.map(String::as_str));
         let record = record.filter(|_| status.template_version.is_none());
         let restored = record.map(|record| status.record(Fact::Restored(record))).is_some();
         let (mask, done, revisit) = (Mask::default(), Vec::new(), site.spec.time_until_stop(now));
@@ -98,10 +95,9 @@ impl<'a> Run<'a> {
             revisit,
             intent,
             covers,
-            rank,
             is_start,
             schedule_fault,
-            admitted_for: None,
+            granted: None,
             was_saved,
         })
     }
@@ -179,25 +175,5 @@ impl<'a> Run<'a> {
 
     pub fn has_all_ended(&self) -> bool {
         work::has_all_ended(&self.status, &self.context.cluster.rules())
-    }
-
-    /// Tells the quota ledger whether the Site still waits, and whether it still runs.
-    pub fn end_turn(&self, turn: Turn, outcome: &Outcome) {
-        let until = outcome.waits_until();
-        turn.end(Ending {
-            keeps_place: matches!(
-                until,
-                Some(Until::QuotaAdmits | Until::LookupEnds | Until::OlderSitesAsk | Until::Retry)
-            ),
-            asks_again: until.is_some_and(Until::is_momentary).then(|| self.rank.clone()),
-            gives_back: match outcome {
-                Outcome::Applied(_) => false,
-                Outcome::Stopping(_) => true,
-                _ => {
-                    let is_at_rest = self.status.stopped || self.has_all_ended();
-                    !self.inventory.has_workloads(self.view) || (is_at_rest && self.done.is_empty())
-                }
-            },
-        });
     }
 }

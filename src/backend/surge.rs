@@ -4,7 +4,7 @@
 use serde_json::json;
 
 use super::run::Run;
-use crate::{apply::Wanted, domain::policy::allowance::is_limited, kinds, render::Demand};
+use crate::{apply::Wanted, kinds, render::Demand, scheduler::is_limited};
 
 pub fn forbid_surge(run: &Run, objects: &mut [Wanted]) {
     if !run.has_allowance() {

@@ -8,8 +8,7 @@ use crate::{
 };
 
 pub async fn clean_up(context: &Context, site: &Key) -> Action {
-    context.quota.close(site);
-    context.allowances.close(View::new(&context.cluster, site));
+    context.scheduler.schedule(&site.namespace);
     free_ports(context, site).await.map_or(Action::WithBackoff, |()| Action::OnChange)
 }
 

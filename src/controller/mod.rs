@@ -9,6 +9,7 @@ mod owner;
 mod pending_status;
 mod policy;
 mod publish;
+mod scheduler;
 mod server;
 mod site;
 mod state;
@@ -38,6 +39,7 @@ use crate::{
 const SITE_WORKERS: usize = 16;
 const STACK_WORKERS: usize = 8;
 const TEMPLATE_WORKERS: usize = 2;
+const SCHEDULER_WORKERS: usize = 4;
 
 pub async fn run(client: Client, listen: Option<SocketAddr>, webhook: Option<SocketAddr>) -> anyhow::Result<()> {
     tracing::debug!("starting");
@@ -85,11 +87,13 @@ async fn lead(controller: &Arc<Controller>) {
     let (sites, stacks) = (controller.kubernetes.queue.open(), controller.heat.queue.open());
     let (templates, kinds) = (controller.templates.open(), controller.kinds.open());
     let (policies, owners) = (controller.policies.open(), controller.owners.open());
+    let projects = controller.context.scheduler.queue.open();
     controller.start_afresh();
     tokio::join!(
         sites.work(SITE_WORKERS, |key| dispatch(controller.clone(), key, ContainerType::Docker)),
         stacks.work(STACK_WORKERS, |key| dispatch(controller.clone(), key, ContainerType::Vm)),
         templates.work(TEMPLATE_WORKERS, |key| template::reconcile(controller.clone(), key)),
+        projects.work(SCHEDULER_WORKERS, |key| scheduler::reconcile(controller.clone(), key)),
         kinds.work(1, |key| kind::reconcile(controller.clone(), key)),
         policies.work(1, |key| policy::reconcile(controller.clone(), key)),
         owners.work(1, |key| owner::reconcile(controller.clone(), key)),
@@ -105,8 +109,6 @@ async fn dispatch(controller: Arc<Controller>, key: Key, queue: ContainerType) -
     let Controller { context, kubernetes, heat, .. } = &*controller;
     let backend = context.sites.get(&key).map_or(ContainerType::Docker, |site| context.container_type(&site));
     if backend != queue {
-        // A Site that waits in another queue must not hold up those who wait for it to ask for quota.
-        drop(context.quota.begin(&key));
         controller.queue_of(backend).add(&key);
         return Action::OnChange;
     }

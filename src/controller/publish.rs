@@ -24,7 +24,7 @@ pub async fn publish(
     outcome: &Outcome,
     observations: &[Observation],
 ) -> Action {
-    let action = schedule(queue, &run, outcome);
+    let action = requeue(queue, &run, outcome);
     let Run { context, site, view, ref mask, .. } = run;
     let (client, before) = (&context.cluster.client, site.status.clone().unwrap_or_default());
     if before.resources.is_empty() && controller.kubernetes.queue.depth() > BURST {
@@ -79,16 +79,8 @@ pub async fn publish_unstarted(context: &Context, site: &Site, blocked: Blocked)
     Action::WithBackoff
 }
 
-/// For a wait that is over too soon to be worth a status. Only a start is stored, which fixes its place in the queue.
-pub async fn try_again(queue: &Queue, mut run: Run<'_>, outcome: &Outcome) -> Action {
-    if run.is_start && run.store_status().await.is_err() {
-        return Action::WithBackoff;
-    }
-    schedule(queue, &run, outcome)
-}
-
 /// Sets when the Site is reconciled next, if nothing wakes it sooner.
-fn schedule(queue: &Queue, run: &Run, outcome: &Outcome) -> Action {
+pub fn requeue(queue: &Queue, run: &Run, outcome: &Outcome) -> Action {
     if let Some(delay) = run.revisit {
         queue.add_after(run.view.site, delay);
     }

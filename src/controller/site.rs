@@ -1,17 +1,16 @@
 //! What happens to a Site.
 
-use std::time::Duration;
-
 use super::{
     cleanup::clean_up,
-    publish::{publish, publish_unstarted, try_again},
+    publish::{publish, publish_unstarted, requeue},
     state::{Controller, Lane},
     versions::choose_version,
 };
 use crate::{
     api::Key,
-    backend::{Backend, Run},
+    backend::{Backend, Run, scheduling::Settlement},
     domain::{Blocked, Intent, Outcome, Until, next_status},
+    package::ContainerType,
     runtime::Action,
 };
 
@@ -24,13 +23,15 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
     if !context.policies.can_judge(&site) {
         return Action::WithBackoff;
     }
-    controller.waker.wake_classmates(&site);
-    // Until the turn ends, younger Sites wait for this one to ask for quota.
-    let turn = context.quota.begin(key);
+    controller.waker.wake_scheduled_with(&site);
+
     let account = context.catalog.service_account(&site).filter(|_| B::USES_ACCOUNT);
     let mut run = match Run::start(context, &site, key, account.as_deref()).await {
         Ok(run) => run,
-        Err(blocked) => return publish_unstarted(context, &site, blocked).await,
+        Err(blocked) => {
+            context.scheduler.settle(&site, Settlement::default());
+            return publish_unstarted(context, &site, blocked).await;
+        }
     };
     run.note_incidents().await;
 
@@ -41,24 +42,21 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
         Intent::Delete => backend.delete(&mut run).await,
     };
     let outcome = outcome.unwrap_or_else(Outcome::from);
-    run.end_turn(turn, &outcome);
+    let is_stack = B::RUNS == ContainerType::Vm;
     if outcome.waits_until().is_some_and(Until::is_momentary) {
-        return try_again(queue, run, &outcome).await;
+        run.settle(&outcome, is_stack);
+        return requeue(queue, &run, &outcome);
     }
-    let had_ended = run.has_all_ended();
     let observations = backend.observe(&mut run, &outcome).await;
-    // A blocked Site gives its quota back by its status, and no watch may bring it up again.
-    if !had_ended && run.has_all_ended() && !matches!(outcome, Outcome::Applied(_)) {
-        run.revisit_after(Duration::ZERO);
-    }
-    run.wind_clocks(&outcome, &observations).await;
+    run.settle(&outcome, is_stack).into_iter().for_each(|fact| run.status.record(fact));
+    run.update_timers(&outcome, &observations).await;
     run.report_incident().await;
     let outcome = outcome.unless(run.schedule_fault.take());
     let status = next_status(&run.status, &outcome, &observations, &context.cluster.rules(), &run.mask, run.now);
     publish(controller, queue, run, &status, &outcome, &observations).await
 }
 
-/// Checks the version that the Site should run, which reserves its quota, and then applies it.
+/// Checks the version that the Site should run, which gets its grant, and then applies it.
 async fn converge<B: Backend>(controller: &Controller, backend: &B, run: &mut Run<'_>) -> Result<Outcome, Blocked> {
     let checked = async {
         run.schedule_fault.clone().map_or(Ok(()), Err)?;

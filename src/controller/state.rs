@@ -18,11 +18,12 @@ use crate::{
     admission::Caches,
     api::{GspTemplate, Key, Site},
     apply::RepairBackoff,
-    backend::{Allowances, Backend, Context, DefaultsCache, Heat, Isolation, Kubernetes, Policies, Quota, SavedLogs},
+    backend::{Backend, Context, DefaultsCache, Heat, Isolation, Kubernetes, Policies, SavedLogs, Scheduler},
     domain::rollout::Rollouts,
     inputs::{Catalog, PortPlan, World},
     package::ContainerType,
     runtime::{Cluster, Queue, Store, Subscriptions, Tasks, Term, WatchState, gate},
+    scheduler::Holder,
     sources::offers::is_offered_site,
 };
 
@@ -57,7 +58,7 @@ pub struct Lane<B> {
 }
 
 impl Caches for Controller {
-    fn once_filled(&self) -> Option<&Context> {
+    fn when_synced(&self) -> Option<&Context> {
         self.doubt().is_none().then_some(&self.context)
     }
 }
@@ -67,9 +68,9 @@ impl Controller {
         let client = gate::guarded(ungated.clone(), term.clone());
         let world = World::new(&client);
         let (queue, sites) = (Arc::new(Queue::new("Site")), world.sites.clone());
-        let woken = queue.clone();
-        let quota = Arc::new(Quota::new(&client, move |site| woken.add(&site)));
-        let waker = Waker { sites: sites.clone(), quota: quota.clone(), queue: queue.clone(), classes: Arc::default() };
+        let scheduler = Arc::new(Scheduler::new(&client));
+        let told = scheduler.clone();
+        let waker = Waker { sites: sites.clone(), queue: queue.clone(), scheduled_starts: Arc::default() };
         let subscribed = waker.clone();
         let subscriptions = Arc::new(Subscriptions::new(move |sites| subscribed.wake(sites)));
         let owners_at_limit = owner::leases(&client);
@@ -77,12 +78,12 @@ impl Controller {
             catalog: Catalog::new(&client),
             world,
             policies: Policies::new(&client),
-            allowances: Allowances::default(),
+
             isolation: Isolation::new(&client),
             defaults: DefaultsCache::new(&client),
-            cluster: Cluster::watched(client, ungated, subscriptions, quota.clone(), tasks),
+            cluster: Cluster::watched(client, ungated, subscriptions, Box::new(move |it| told.reconsider(it)), tasks),
             sites,
-            quota,
+            scheduler,
             repairs: RepairBackoff::default(),
             saved_logs: SavedLogs::default(),
             term,
@@ -117,7 +118,7 @@ impl Controller {
 
     /// Returns if any of the watches does.
     async fn watch(&self) {
-        let Context { cluster, catalog, sites, world, quota, defaults, policies, allowances, .. } = &self.context;
+        let Context { cluster, catalog, sites, world, scheduler, defaults, policies, .. } = &self.context;
         let subscriptions = &cluster.subscriptions;
         let policies = policies.watch(|is_concerned| {
             self.waker.wake(sites.all(is_concerned).iter().map(|site| Key::of(&**site)).collect());
@@ -125,7 +126,7 @@ impl Controller {
         });
         let sites = sites.watch(|site, before| {
             self.site_changes.fetch_add(1, Ordering::Relaxed);
-            allowances.note(site, before.is_none(), subscriptions);
+
             if before.is_none() {
                 self.recount_policies(RECOUNT);
             }
@@ -165,7 +166,11 @@ impl Controller {
             () = revisions => {}
             () = self.owners_at_limit.watch(|lease, _| owner::holder(lease).iter().for_each(|it| self.owners.add(it))) => {}
             () = self.context.isolation.watch(subscriptions) => {}
-            () = quota.watch() => {}
+            () = scheduler.quotas.watch(|quota, before| {
+                if before.is_none_or(|before| before.spec != quota.spec) {
+                    scheduler.reconsider(&Key::of(quota).namespace);
+                }
+            }) => {}
             () = defaults.watch(subscriptions) => {}
             () = world.watch(subscriptions, |site| self.waker.wake(vec![site]), || self.wake_templates()) => {}
         }
@@ -173,10 +178,16 @@ impl Controller {
 
     /// Why nothing may be decided now: a kind that decisions need has not been listed, or cannot be.
     pub fn doubt(&self) -> Option<String> {
-        let Context { cluster, catalog, world, quota, defaults, policies, isolation, .. } = &self.context;
+        let Context { cluster, catalog, world, scheduler, defaults, policies, isolation, .. } = &self.context;
         let (templates, revisions) = (&catalog.templates.state, &catalog.revisions.state);
-        let others =
-            [templates, revisions, quota.state(), isolation.state(), cluster.pods_state(), &self.owners_at_limit.state];
+        let others = [
+            templates,
+            revisions,
+            &scheduler.quotas.state,
+            isolation.state(),
+            cluster.pods_state(),
+            &self.owners_at_limit.state,
+        ];
         let all = world.states().into_iter().chain(policies.states()).chain(defaults.states()).chain(others);
         let mut doubts: Vec<_> = all.filter_map(|state| state.borrow().doubt()).collect();
         doubts.extend(
@@ -212,16 +223,26 @@ impl Controller {
     /// Forgets what another leader may have changed since, and reconciles everything: also what has gone, but has
     /// left ports or revisions behind.
     pub fn start_afresh(&self) {
-        let Context { catalog, sites, world, quota, .. } = &self.context;
+        let Context { catalog, cluster, sites, world, scheduler, policies, .. } = &self.context;
         self.pending.clear();
         self.rollouts.clear();
         self.kubernetes.backend.reset();
         self.heat.backend.reset();
-        quota.reset();
-        self.context.allowances.reset();
+        // Kubernetes enforces a quota itself, whatever the watches have missed.
+        if !policies.store.all(|policy| policy.spec.per_owner.is_some()).is_empty() {
+            cluster.relist_workloads();
+        }
         self.recount_policies(Duration::ZERO);
         let sites = sites.all(|_| true);
-        self.waker.wake_afresh(sites.iter().map(|site| Key::of(&**site)).chain(PortPlan::holders(world)).collect());
+        // A stack's status is stored before each request to its cloud, which may be slow, so nobody waits for it.
+        let (platform, is_stack) =
+            (world.platform(), |site: &Site| self.context.container_type(site) == ContainerType::Vm);
+        scheduler.recover(
+            &sites,
+            |site| Holder::from_status(site, &platform.spec.gpu.resource, is_stack(site)),
+            |site| !is_stack(site),
+        );
+        self.waker.wake(sites.iter().map(|site| Key::of(&**site)).chain(PortPlan::holders(world)).collect());
         for site in &sites {
             self.weigh_owner_of(site);
         }

@@ -33,10 +33,8 @@ pub struct Wait {
 /// What ends a wait, and so wakes the Site.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Until {
-    /// The project's quota ledger wakes it.
-    QuotaAdmits,
-    /// A change to another Site of its owner wakes it.
-    OwnerHasRoom,
+    /// The scheduler wakes it when it grants the request, or has another reason not to.
+    Granted,
     /// The watch of the ports' Leases wakes it.
     PortIsFreed,
     /// A change to the Site that it uses wakes it.
@@ -49,8 +47,8 @@ pub enum Until {
     WatchDelivers,
     /// The backend has no watch, and says when to look again.
     NextPoll,
-    /// Older Sites are about to ask for quota. The ledger wakes it when they have.
-    OlderSitesAsk,
+    /// The scheduler has yet to hear from older Sites, and wakes it when it has an answer.
+    Scheduled,
     /// It lost a race with another writer, and starts again in a moment.
     Retry,
 }
@@ -104,14 +102,14 @@ impl Observation {
 impl Until {
     pub fn reason(self) -> Reason {
         match self {
-            Self::QuotaAdmits | Self::OwnerHasRoom | Self::PortIsFreed | Self::CloudHasRoom => Reason::QuotaExceeded,
+            Self::Granted | Self::PortIsFreed | Self::CloudHasRoom => Reason::QuotaExceeded,
             _ => Reason::Progressing,
         }
     }
 
     /// Whether it is over too soon to be worth a status.
     pub fn is_momentary(self) -> bool {
-        matches!(self, Self::OlderSitesAsk | Self::Retry)
+        matches!(self, Self::Scheduled | Self::Retry)
     }
 }
 

@@ -80,7 +80,7 @@ fn each_outcome_has_its_reason_and_phase() {
         (stopping, DEPLOYMENT, Health::Healthy, "Progressing", Phase::Initializing),
         (Outcome::Stopping(Vec::new()), job, Health::Unhealthy, "Stopped", Phase::Stopped),
         (Outcome::Paused, DEPLOYMENT, Health::Unhealthy, "Unhealthy", Phase::Error),
-        (waiting(Until::QuotaAdmits), DEPLOYMENT, Health::Missing, "QuotaExceeded", Phase::Queueing),
+        (waiting(Until::Granted), DEPLOYMENT, Health::Missing, "QuotaExceeded", Phase::Queueing),
         (waiting(Until::LookupEnds), DEPLOYMENT, Health::Missing, "Progressing", Phase::Initializing),
         (failed(Reason::TemplateNotFound), DEPLOYMENT, Health::Healthy, "TemplateNotFound", Phase::Initializing),
         (failed(Reason::InvalidParameters), DEPLOYMENT, Health::Healthy, "InvalidParameters", Phase::Error),
@@ -104,7 +104,7 @@ fn a_moved_site_holds_the_rollout_only_while_the_version_may_be_at_fault() {
         (applied(), Health::Unhealthy, true),
         (applied(), Health::Healthy, false),
         (Fault::new(Reason::ReferenceNotFound, "no Secret").into(), Health::Unhealthy, false),
-        (Wait::new(Until::QuotaAdmits, "full").into(), Health::Healthy, false),
+        (Wait::new(Until::Granted, "full").into(), Health::Healthy, false),
     ] {
         let status = status_after(&outcome, DEPLOYMENT, health, json!({"movedAtGeneration": 1}));
         assert_eq!(status.moved_at_generation.is_some(), holds, "{outcome:?} {health:?}");
@@ -118,7 +118,7 @@ fn outcomes() -> impl Strategy<Value = Outcome> {
         vec![TemplateNotFound, TemplateNotAllowed, InvalidParameters, SourceUnavailable, Conflict, ApplyFailed];
     prop_oneof![
         select(vec![applied(), Outcome::Stopping(Vec::new()), Outcome::Paused, Outcome::Deleting]),
-        select(vec![QuotaAdmits, PortIsFreed, CloudHasRoom, LookupEnds, WatchDelivers, NextPoll])
+        select(vec![Granted, PortIsFreed, CloudHasRoom, LookupEnds, WatchDelivers, NextPoll])
             .prop_map(|until| Wait::new(until, "for hunter2").into()),
         (select(reasons), any::<bool>()).prop_map(|(reason, is_transient)| {
             if is_transient { Fault::transient(reason, "hunter2") } else { Fault::new(reason, "hunter2") }.into()
@@ -162,9 +162,9 @@ fn a_starting_site_waits_for_a_newer_versions_answer_and_a_running_one_carries_o
     for (blocked, when_running, when_starting) in [
         (waits(Until::LookupEnds), "Stay", "Wait"),
         (waits(Until::WatchDelivers), "Stay", "Wait"),
-        (waits(Until::OlderSitesAsk), "Stay", "Wait"),
+        (waits(Until::Scheduled), "Stay", "Wait"),
         (waits(Until::Retry), "Wait", "Wait"),
-        (waits(Until::QuotaAdmits), "QuotaExceeded", "QuotaExceeded"),
+        (waits(Until::Granted), "QuotaExceeded", "QuotaExceeded"),
         (Fault::new(Reason::TemplateNotReady, "why").into(), "Stay", "Stay"),
         (Fault::new(Reason::RenderFailed, "why").into(), "RenderFailed", "RenderFailed"),
     ] {

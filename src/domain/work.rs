@@ -75,13 +75,6 @@ pub fn restart_mark(at: &str) -> String {
     if at.is_empty() { String::new() } else { format!("-{}", names::digest(at)) }
 }
 
-/// The last release's CRD drops `restartedAt`, and work that has removed itself leaves no other trace of its restart.
-pub fn was_run_for(status: &SiteStatus, at: &str) -> bool {
-    let mark = restart_mark(at);
-    let marks = || status.resources.iter().filter_map(|entry| Some(entry.work.as_ref()?.ends_with(&mark)));
-    status.restarted_at.is_none() && marks().next().is_some() && marks().all(|has_it| has_it)
-}
-
 /// Whether its workloads are all work, and none of that will run again by itself.
 pub fn has_all_ended(status: &SiteStatus, rules: &Rules) -> bool {
     let has_ended = |entry: &Entry| matches!(entry.health, Health::Completed | Health::Unhealthy);

@@ -6,8 +6,8 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{AppliedRecord, rollout};
 use crate::api::{
-    Detail, Entry, Estimate, Exposure, HeldBack, Incident, JsonMap, Mask, Message, Phase, ReachableFrom, Resources,
-    Site, SiteStatus, StackStatus, Standing, Timing,
+    Detail, Entry, Estimate, Exposure, HeldBack, Incident, JsonMap, Mask, Message, Phase, Queued, ReachableFrom,
+    Resources, Site, SiteStatus, StackStatus, Standing, Timing,
 };
 
 pub struct WorkingStatus<'a> {
@@ -57,6 +57,7 @@ pub enum Fact {
     Uses(Vec<String>),
     Timing(Timing),
     AdmittedFor(Option<Resources>),
+    Queued(Option<Queued>),
     /// A line for the Ready condition, which does not change whether the Site is Ready.
     Note(Message),
 }
@@ -116,6 +117,7 @@ impl<'a> WorkingStatus<'a> {
             Fact::Note(note) => self.notes.push(note),
             Fact::Timing(timing) => status.timing = timing,
             Fact::AdmittedFor(resources) => status.admitted_for = resources,
+            Fact::Queued(queued) => status.queued = queued,
             Fact::Stopped => status.stopped = true,
             Fact::Incident(incident) => status.last_incident = incident,
             Fact::Uses(sites) => status.uses = sites,

@@ -42,7 +42,7 @@ pub enum Headline {
     WorkOutOfMemory,
     #[error("It asks for more than is ever allowed, so it will not start at this size.")]
     TooLarge,
-    #[error("It waits for room in the project's quota.")]
+    #[error("It waits in the queue for room.")]
     Queued,
     #[error("It waits until its owner's other Sites leave room.")]
     OwnerFull,

@@ -22,7 +22,7 @@ const KEYS: &[&str] = &[
 const DEFINITION_KEYS: &[&str] = &["parameter", "type", "count", "params", "availability_zone"];
 const LONGEST_VERSION: usize = 128;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ContainerType {
     Vm,
     Docker,

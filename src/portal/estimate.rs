@@ -4,10 +4,8 @@ use std::{collections::BTreeMap, fmt::Debug, sync::Arc};
 
 use k8s_openapi::{
     NamespaceResourceScope,
-    api::{
-        core::v1::{Pod, ResourceQuota},
-        node::v1::RuntimeClass,
-    },
+    api::{core::v1::Pod, node::v1::RuntimeClass},
+    jiff::Timestamp,
 };
 use kube::{Api, Resource, api::ListParams};
 use serde::de::DeserializeOwned;
@@ -15,21 +13,16 @@ use serde_json::json;
 
 use super::{caller::Reviewed, submission::Submission};
 use crate::{
-    api::{Amounts, Detail, GspPlatform, GspPolicy, ObjectId, Quantity, Resources, Site, names},
-    domain::{
-        policy::{
-            allowance::{self, Applicant, Holder, SITES, held_by, of_estimate},
-            covers,
-        },
-        quota::{
-            Rank, Situation,
-            objects::{ObjectOutlook, limits_objects},
-        },
-    },
+    api::{Amounts, Detail, GspPlatform, GspPolicy, Quantity, Site, names},
+    domain::policy::selects,
     member,
     package::ContainerType,
     preview::Needs,
     render::{Demand, PodDefaults},
+    scheduler::{
+        Forecast, Holder, QuotaLimit, Rank, Request, Size, Snapshot, forecast,
+        object_quota::{ObjectOutlook, limits_objects},
+    },
     sources::{
         cluster::all,
         openstack::{Cloud, Limit},
@@ -58,6 +51,16 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    fn add_forecast(&mut self, Forecast { in_project, for_owner, waits_for }: Forecast) {
+        for (name, (needed, free)) in in_project {
+            self.rows.insert(name, Row { needed: Some(needed), free: Some(free), allowed: None });
+        }
+        for (name, (needed, allowed)) in for_owner {
+            self.rows.entry(name).or_insert(Row { needed: Some(needed), ..Row::default() }).allowed = Some(allowed);
+        }
+        self.waits_for = waits_for;
+    }
+
     /// Returns the quotas that cannot be judged.
     fn add_objects(&mut self, outlook: ObjectOutlook) -> Vec<String> {
         for (name, [needed, free]) in outlook.limits {
@@ -94,8 +97,7 @@ impl Submission<'_> {
             unread.into_iter().filter(|(_, is_unread)| *is_unread).map(|(kind, _)| kind.to_owned()).collect();
         let with_objects = quotas.as_deref().is_some_and(limits_objects);
         let defaults = PodDefaults::of(&ranges.unwrap_or_default(), &classes.unwrap_or_default());
-        let needs_of =
-            async |site: &Site| Box::pin(previewer.as_ref().ok()?.needs(site, package, &defaults, with_objects)).await;
+
         let mut site = self.site.clone();
         site.metadata.name = site
             .metadata
@@ -103,7 +105,8 @@ impl Submission<'_> {
             .filter(|name| names::is_dns_label(name) && (name.len() < 40 || self.stored.is_some()))
             .or(Some("example".into()));
         site.metadata.uid = Some(member::identity_of(&site).site_id);
-        let needs = needs_of(&site).await;
+        let needs =
+            async { Box::pin(previewer.as_ref().ok()?.needs(&site, package, &defaults, with_objects)).await }.await;
         let mut others = others.unwrap_or_default();
         others.retain(|other| other.metadata.uid != site.metadata.uid);
 
@@ -111,33 +114,34 @@ impl Submission<'_> {
         let gpu_resource = platform.map(|platform| platform.spec.gpu.clone()).unwrap_or_default().resource;
         let mut estimate = Estimate { is_known: needs.is_some(), gpu_resource, ..Estimate::default() };
         let usual = ["cpu", "memory", &estimate.gpu_resource].map(|name| (format!("requests.{name}"), Quantity::ZERO));
-        let takes = of_estimate(needs.as_ref().map(|needs| &needs.estimate), &estimate.gpu_resource);
-        for (name, amount) in usual.into_iter().chain(takes.clone()) {
+        let takes = Demand::of_estimate(needs.as_ref().map(|needs| &needs.estimate), &estimate.gpu_resource);
+        for (name, amount) in usual.into_iter().chain(takes.totals()) {
             estimate.rows.insert(name, Row { needed: Some(amount), ..Row::default() });
         }
-        let allowance;
-        if package.metadata.container_type == ContainerType::Vm {
-            estimate.is_quota_known = self.add_cloud(&mut estimate).await.is_some();
-            allowance = (takes, None);
-        } else {
-            let running = self.stored.filter(|stored| stored.timing().start_time.is_some());
-            let holds = if let Some(running) = running {
-                self.held_by(running, &defaults, needs_of(running).await).await
-            } else {
-                Default::default()
-            };
-            estimate.is_quota_known = quotas.is_some();
-            let quotas = quotas.unwrap_or_default();
-            self.add_quota(&mut estimate, &quotas, needs.as_ref(), holds, &others);
-            let added = needs.as_ref().and_then(|needs| needs.added.clone());
+        let is_stack = package.metadata.container_type == ContainerType::Vm;
+        estimate.is_quota_known =
+            if is_stack { self.add_cloud(&mut estimate).await.is_some() } else { quotas.is_some() };
+        unchecked.extend((!estimate.is_quota_known).then(|| "the project's quota".to_owned()));
+        let (quotas, policies) = (quotas.filter(|_| !is_stack).unwrap_or_default(), self.policies().await);
+        unchecked.extend(policies.is_none().then(|| "GspPolicies".to_owned()));
+
+        let holder = |site: &Site| {
+            let has_stack = site.status.as_ref().is_some_and(|status| status.stack.is_some());
+            Holder::from_status(site, &estimate.gpu_resource, has_stack)
+        };
+        let snapshot = Snapshot {
+            quotas: QuotaLimit::all(quotas.iter().map(AsRef::as_ref)),
+            policies: policies.unwrap_or_default(),
+            holders: others.iter().map(|site| holder(site)).collect(),
+        };
+        let asking = Holder { running: self.own_pods(&defaults).await, ..holder(self.stored.unwrap_or(&site)) };
+        let request = self.request(&asking, needs.as_ref().filter(|_| !is_stack), takes);
+        estimate.add_forecast(forecast(snapshot, asking, request));
+        if !is_stack {
+            let added = needs.and_then(|needs| needs.added);
             unchecked.extend((with_objects && added.is_none()).then(|| "ResourceQuotas".to_owned()));
             unchecked.extend(estimate.add_objects(ObjectOutlook::of(&quotas, &added.unwrap_or_default())));
-            allowance = needs.map(|needs| (needs.peak.totals(), needs.uncounted)).unwrap_or_default();
         }
-        unchecked.extend((!estimate.is_quota_known).then(|| "the project's quota".to_owned()));
-        unchecked.extend(
-            self.add_allowance(&mut estimate, allowance, &others).await.is_none().then(|| "GspPolicies".to_owned()),
-        );
         estimate.unchecked = unchecked;
         if !estimate.is_known {
             estimate.rows.values_mut().for_each(|row| row.needed = None);
@@ -146,40 +150,28 @@ impl Submission<'_> {
         estimate
     }
 
-    /// What its pods take, and what it was admitted for. While a change waits, its spec asks for more than that.
-    async fn held_by(&self, running: &Site, defaults: &PodDefaults, needs: Option<Needs>) -> [Demand; 2] {
+    async fn own_pods(&self, defaults: &PodDefaults) -> Size {
+        let Some(running) = self.stored.filter(|site| site.timing().start_time.is_some()) else {
+            return Size::default();
+        };
         let is_live = |pod: &&Pod| {
             !matches!(pod.status.as_ref().and_then(|it| it.phase.as_deref()), Some("Succeeded" | "Failed"))
         };
         let pods = member::pods::of(&self.reviewed.portal.own, running).await.unwrap_or_default();
-        let each: Vec<_> = pods
-            .iter()
-            .filter(is_live)
-            .map(|pod| Demand::of_pod(&json!(pod.metadata), &json!(pod.spec), defaults))
-            .collect();
-        let admitted =
-            needs.filter(|needs| running.status.as_ref().is_some_and(|status| status.runs_with(&needs.estimate)));
-        let pods: Demand = each.iter().sum();
-        [pods.clone(), admitted.map_or(pods, |needs| needs.demand)]
+        let each =
+            pods.iter().filter(is_live).map(|pod| Demand::of_pod(&json!(pod.metadata), &json!(pod.spec), defaults));
+        Size::of_pods(Arc::new(each.collect::<Vec<_>>().iter().sum()))
     }
 
-    fn add_quota(
-        &self,
-        estimate: &mut Estimate,
-        quotas: &[Arc<ResourceQuota>],
-        needs: Option<&Needs>,
-        [own_pods, holds]: [Demand; 2],
-        others: &[Arc<Site>],
-    ) {
-        // A start joins the back of the queue.
-        let rank =
-            self.stored.filter(|stored| !stored.status.as_ref().is_some_and(|status| status.stopped)).map(Rank::of);
-        let situation = Situation { quotas, others, own_pods, holds, rank, gpu_resource: &estimate.gpu_resource };
-        let outlook = situation.outlook(&needs.map(|needs| needs.demand.clone()).unwrap_or_default());
-        for (name, [needed, free]) in outlook.limits {
-            estimate.rows.insert(name, Row { needed: Some(needed), free: Some(free), allowed: None });
-        }
-        estimate.waits_for = outlook.waits_for;
+    /// A Site that waits already keeps its place, unless it asks for more.
+    fn request(&self, asking: &Holder, pods: Option<&Needs>, estimated: Demand) -> Request {
+        let wants = pods.map_or_else(
+            || Size::of_stack(estimated),
+            |needs| Size { peak: Some(needs.peak.clone().into()), ..Size::of_pods(needs.demand.clone().into()) },
+        );
+        let earlier = asking.requests.iter().find(|earlier| earlier.wants.has_peak_for(&wants));
+        let rank = earlier.map_or_else(|| Rank::at(Timestamp::MAX, &self.site), |earlier| earlier.rank.clone());
+        Request { rank, wants, uncounted: pods.and_then(|needs| needs.uncounted.clone()), ..Request::default() }
     }
 
     /// What is left of cores and memory. OpenStack has no one limit on GPUs.
@@ -199,31 +191,13 @@ impl Submission<'_> {
         Some(())
     }
 
-    async fn add_allowance(
-        &self,
-        estimate: &mut Estimate,
-        (takes, uncounted): (Resources, Option<ObjectId>),
-        others: &[Arc<Site>],
-    ) -> Option<()> {
+    async fn policies(&self) -> Option<Vec<Arc<GspPolicy>>> {
         let mut policies = all::<GspPolicy>(&self.reviewed.portal.own).await.ok()?;
         policies.retain(|policy| policy.spec.per_owner.is_some());
-        if policies.is_empty() {
-            return Some(());
+        if !policies.is_empty() {
+            let labels = self.reviewed.project_labels().await.ok()?.unwrap_or_default();
+            policies.retain(|policy| selects(policy, &labels));
         }
-        let labels = self.reviewed.project_labels().await.ok()?.unwrap_or_default();
-        policies.retain(|policy| covers(policy, &labels, &self.solution.name));
-        let owners = others.iter().filter(|other| other.owner_name() == self.site.owner_name());
-        let holders: Vec<_> =
-            owners.filter_map(|site| Some(Holder::new(site, held_by(site, &estimate.gpu_resource)?))).collect();
-        for (name, allowed) in allowance::left(&policies, &holders) {
-            let needed = if name == SITES { Quantity::ONE } else { takes.get(&name).copied().unwrap_or_default() };
-            estimate.rows.entry(name).or_insert(Row { needed: Some(needed), ..Row::default() }).allowed = Some(allowed);
-        }
-        let holds = self.stored.and_then(|stored| held_by(stored, &estimate.gpu_resource));
-        let refusals =
-            Applicant { wants: Holder::new(&self.site, takes), holds, uncounted, policies }.refusals(&holders, &[]);
-        // The operator asks the allowance first.
-        estimate.waits_for.splice(..0, refusals);
-        Some(())
+        Some(policies)
     }
 }

@@ -3,11 +3,12 @@
 use super::{Previewer, stand_ins::at_fault};
 use crate::{
     api::{Estimate, Json, JsonMap, Key, Mask, ObjectId, Quantity, Resources, Site},
-    domain::{Blocked, quota::objects::charges},
+    domain::Blocked,
     inputs::Plan,
     package::Package,
     render::{Demand, PodDefaults, claims_of, peak_demand, uncounted},
     runtime::View,
+    scheduler::object_quota::charges,
     sources::openstack::Size,
 };
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::api::{Quantity, Resources};
+use crate::api::{Estimate, Quantity, Resources};
 
 /// What a quota's scopes tell pods apart by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,6 +23,19 @@ impl Demand {
     pub(super) fn of(class: PodClass, amounts: impl IntoIterator<Item = (String, Quantity)>) -> Self {
         let amounts = amounts.into_iter().filter(|(_, amount)| *amount > Quantity::ZERO);
         Self(amounts.map(|(name, amount)| ((class, name), amount)).collect())
+    }
+
+    /// Cores, memory and whole GPUs, and each other kind of GPU that the estimate has.
+    pub fn of_estimate(estimate: Option<&Estimate>, gpu_resource: &str) -> Self {
+        let Some(estimate) = estimate else { return Self::default() };
+        let parsed = |amount: &str| Quantity::parse(amount).unwrap_or_default();
+        let others = estimate.gpu_resources.iter().map(|(name, amount)| (name.as_str(), parsed(amount)));
+        let whole = others.clone().fold(parsed(&estimate.gpu), |left, (_, amount)| left.less(amount));
+        let usual = [("cpu", parsed(&estimate.cpu)), ("memory", parsed(&estimate.memory)), (gpu_resource, whole)];
+        Self::of(
+            PodClass::default(),
+            usual.into_iter().chain(others).map(|(name, amount)| (format!("requests.{name}"), amount)),
+        )
     }
 
     pub(super) fn entries(&self) -> impl Iterator<Item = (PodClass, &str, Quantity)> {
@@ -62,16 +75,14 @@ impl Demand {
         self.add_times(other, Quantity::ONE);
     }
 
-    pub fn subtract(&mut self, other: &Self) {
-        self.combine(other, Quantity::less);
-    }
-
     pub(super) fn add_times(&mut self, other: &Self, count: Quantity) {
         self.combine(other, |ours, theirs| ours.plus(theirs.times(count)));
     }
 
-    pub fn raise_to(&mut self, other: &Self) {
-        self.combine(other, Quantity::max);
+    pub fn max(&self, other: &Self) -> Self {
+        let mut larger = self.clone();
+        larger.combine(other, Quantity::max);
+        larger
     }
 }
 
@@ -80,5 +91,23 @@ impl<'a> std::iter::Sum<&'a Self> for Demand {
         let mut total = Self::default();
         demands.for_each(|demand| total.add(demand));
         total
+    }
+}
+
+impl From<Resources> for Demand {
+    fn from(amounts: Resources) -> Self {
+        Self::of(PodClass::default(), amounts)
+    }
+}
+
+/// The name that a demand has for a quota's resource, or nothing if Kubernetes charges no pod under this name.
+pub fn resource_named(name: &str) -> Option<String> {
+    let is_basic = |name: &str| matches!(name, "cpu" | "memory" | "ephemeral-storage");
+    match name.split_once('.') {
+        _ if matches!(name, "pods" | "count/pods") => Some("pods".to_owned()),
+        _ if is_basic(name) || name.starts_with("hugepages-") => Some(format!("requests.{name}")),
+        Some(("requests", _)) => Some(name.to_owned()),
+        Some(("limits", resource)) if is_basic(resource) => Some(name.to_owned()),
+        _ => None,
     }
 }

@@ -31,7 +31,7 @@ use std::collections::{HashMap, HashSet};
 
 pub use claims::{claim_templates, claims_of};
 pub use constants::{Varying, constants, members_values};
-pub use demand::{Demand, PodClass};
+pub use demand::{Demand, PodClass, resource_named};
 pub use disclosure::{revealable, withhold, withhold_offline};
 pub use estimate::estimate;
 pub use gpu_variables::check_gpu_variables;

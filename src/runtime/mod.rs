@@ -15,7 +15,7 @@ mod supervisor;
 mod target;
 mod watch;
 
-pub use cache::{Cluster, Index, Known, Live, Membership, OwnerObserver, PodSummary, Seen, Stage, View, unserved};
+pub use cache::{Cluster, Index, Known, Live, Membership, PodSummary, PodUsage, Seen, Stage, View, shared, unserved};
 pub use discovery::Kind;
 pub use election::{Election, Term};
 pub use locks::ProjectLocks;

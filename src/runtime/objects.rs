@@ -27,9 +27,9 @@ impl<K> Objects<K> {
         self.by_key.values()
     }
 
-    pub fn within(&self, namespace: &str) -> Vec<Arc<K>> {
+    pub fn within(&self, namespace: &str) -> impl Iterator<Item = (&Key, &Arc<K>)> {
         let from_first = self.by_key.range(Key::new(namespace, "")..);
-        from_first.take_while(|(key, _)| *key.namespace == *namespace).map(|(_, object)| object.clone()).collect()
+        from_first.take_while(move |(key, _)| *key.namespace == *namespace)
     }
 
     pub fn serving(&self, site: &Key) -> Vec<Arc<K>> {

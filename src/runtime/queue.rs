@@ -61,12 +61,13 @@ impl Queue {
         self.state.lock().as_mut().map(work).unwrap_or_default()
     }
 
-    pub fn is_open(&self) -> bool {
-        self.if_open(|_| true)
-    }
-
     pub fn depth(&self) -> usize {
         self.if_open(|state| state.keys.len())
+    }
+
+    /// Whether its reconcile is due, or under way.
+    pub fn has(&self, key: &Key) -> bool {
+        self.if_open(|state| state.keys.has(key))
     }
 
     pub fn add(&self, key: &Key) {

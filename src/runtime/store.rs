@@ -1,11 +1,6 @@
 //! Every object of one small kind, kept current by a watch and by the answers to our own writes.
 
-use std::{
-    borrow::Cow,
-    collections::{BTreeMap, HashSet},
-    fmt::Debug,
-    sync::Arc,
-};
+use std::{borrow::Cow, collections::BTreeMap, fmt::Debug, sync::Arc};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::{
@@ -55,9 +50,6 @@ struct Tables<K> {
     objects: Objects<K>,
     /// The last version that the watch delivered.
     newest: u64,
-
-    /// What a refresh took in ahead of the watch. It is still news when the watch brings it, unlike our own write.
-    unannounced: HashSet<Key>,
 }
 
 fn version(object: &impl Resource) -> u64 {
@@ -79,7 +71,7 @@ impl<K: Stored> Store<K> {
             label: None,
             is_local: false,
             trim: |_| {},
-            tables: RwLock::new(Tables { objects: Objects::new(|_| None), newest: 0, unannounced: HashSet::new() }),
+            tables: RwLock::new(Tables { objects: Objects::new(|_| None), newest: 0 }),
             state: Sender::default(),
         }
     }
@@ -129,7 +121,11 @@ impl<K: Stored> Store<K> {
     }
 
     pub fn within(&self, namespace: &str) -> Vec<Arc<K>> {
-        self.tables.read().objects.within(namespace)
+        self.tables.read().objects.within(namespace).map(|(_, object)| object.clone()).collect()
+    }
+
+    pub fn by_name(&self, namespace: &str) -> BTreeMap<Arc<str>, Arc<K>> {
+        self.tables.read().objects.within(namespace).map(|(key, object)| (key.name.clone(), object.clone())).collect()
     }
 
     /// Those that are for this Site, or with no name, for any Site of its namespace.
@@ -176,7 +172,7 @@ impl<K: Stored> Store<K> {
                 let objects = std::mem::take(&mut listed);
                 let newest = objects.values().map(|object| version(&**object)).max().unwrap_or(0);
                 let mut tables = self.tables.write();
-                (tables.newest, tables.unannounced) = (newest, HashSet::new());
+                tables.newest = newest;
                 let before = tables.objects.replace(objects.clone());
                 drop(tables);
                 before.values().chain(objects.values()).for_each(|object| changed(object, None));
@@ -212,10 +208,10 @@ impl<K: Stored> Store<K> {
             Some(object) => tables.objects.insert(key.clone(), object.clone()),
             None => tables.objects.remove(key),
         };
-        let is_news = tables.unannounced.remove(key);
+
         drop(tables);
         match (object, before) {
-            (Some(object), before) => changed(&object, before.as_deref().filter(|_| !is_news)),
+            (Some(object), before) => changed(&object, before.as_deref()),
             (None, Some(gone)) => changed(&gone, None),
             (None, None) => {}
         }
@@ -223,15 +219,9 @@ impl<K: Stored> Store<K> {
 
     /// Takes in the server's answer to a write, unless the watch is already past it.
     fn record(&self, answer: &str) {
-        if let Ok(object) = serde_json::from_str(answer) {
-            self.take_in(self.stored(object), false);
-        }
-    }
-
-    fn take_in(&self, object: Arc<K>, is_news: bool) {
+        let Ok(object) = serde_json::from_str(answer).map(|object| self.stored(object)) else { return };
         let (mut tables, key) = (self.tables.write(), Key::of(&*object));
         if version(&*object) > tables.newest.max(tables.objects.get(&key).map_or(0, |known| version(&**known))) {
-            tables.unannounced.extend(is_news.then(|| key.clone()));
             tables.objects.insert(key, object);
         }
     }
@@ -253,12 +243,6 @@ impl<K: Stored> Store<K> {
                 return Ok(all);
             }
         }
-    }
-
-    /// Takes in what the watch has yet to bring of one namespace.
-    pub async fn refresh(&self, namespace: &str) -> Result<(), RequestError> {
-        self.list(Some(namespace), "").await?.into_iter().for_each(|object| self.take_in(object, true));
-        Ok(())
     }
 
     /// From the watch if there is one, and else from the server.
@@ -405,33 +389,5 @@ impl<K: Stored> Resource for Guarded<K> {
             Self::Readable(object) => object.meta_mut(),
             Self::Unreadable(metadata) => metadata,
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use k8s_openapi::api::core::v1::ConfigMap;
-    use kube::client::Body;
-
-    use super::*;
-
-    #[tokio::test]
-    async fn what_a_refresh_takes_in_is_still_news_when_the_watch_brings_it() {
-        let object = |version: u64| json!({"metadata": {"namespace": "team", "name": "a", "resourceVersion": version.to_string()}});
-        let list = json!({"metadata": {}, "items": [object(5)]}).to_string();
-        let answer = move |_| {
-            std::future::ready(Ok::<_, kube::Error>(http::Response::new(Body::from(list.clone().into_bytes()))))
-        };
-        let store = Store::<ConfigMap>::new(&Client::new(tower::service_fn(answer), "team"));
-        let is_news = |version| {
-            let (delivered, is_news) = (serde_json::from_value(object(version)).unwrap(), std::cell::Cell::new(false));
-            store
-                .delivered(&Key::new("team", "a"), version, Some(delivered), |_, before| is_news.set(before.is_none()));
-            is_news.get()
-        };
-        store.refresh("team").await.unwrap();
-        assert!(is_news(5));
-        store.record(&object(6).to_string());
-        assert!(!is_news(6));
     }
 }

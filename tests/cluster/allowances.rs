@@ -55,7 +55,7 @@ fn pods_count_until_they_have_gone_even_after_their_site() {
     project.wait_until_idle();
     project.expect("b", "QuotaExceeded", false, "leave room: a (deleted)");
     project.site_of("ada", "a", json!({"gpus": 1}));
-    project.expect("a", "QuotaExceeded", false, "leave room: a (deleted)");
+    project.expect("a", "QuotaExceeded", false, "leave room: a (its earlier pods)");
     // Made within one second, it would go first.
     project.delete("Site", "a");
     project.shell("kubectl delete pods --all --force").ok();

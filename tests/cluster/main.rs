@@ -42,6 +42,7 @@ mod own_values;
 mod ownership;
 mod portal_api;
 mod portal_pages;
+mod queue;
 mod quota;
 mod quota_verdicts;
 mod requests;

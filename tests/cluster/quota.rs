@@ -44,8 +44,7 @@ fn sixty_sites_at_once_never_overdraw_and_start_oldest_first() {
         });
     };
     settles_on(0..5);
-    project.expect("s05", "QuotaExceeded", false, "needs 2 of requests.cpu, and ResourceQuota/q has 0 of 10 free");
-    project.expect("s06", "QuotaExceeded", false, "older Sites are waiting");
+    project.expect("s05", "QuotaExceeded", false, "in the queue for room under ResourceQuota/q");
     assert_eq!(project.find("ConfigMap", "s05"), None, "a Site waits whole");
     project.delete_with("Site", "s00", "Foreground");
     // It may outlast its Site, and its pods.

@@ -10,6 +10,7 @@ mod common;
 mod harness;
 
 mod bombs;
+mod churn;
 mod cluster;
 mod fleet;
 mod kills;

@@ -7,7 +7,7 @@ use super::{
     deletion,
     notes::Notebook,
     observed_stack::{self, ObservedStack},
-    quota, stopping,
+    stopping,
 };
 use crate::{
     api::{Key, Mask, StackStatus},
@@ -71,7 +71,6 @@ impl Backend for Heat {
     }
 
     async fn observe(&self, run: &mut Run<'_>, outcome: &Outcome) -> Vec<Observation> {
-        quota::settle_place(&self.0, run, outcome);
         if let Some(delay) = self.next_poll(run, outcome) {
             run.revisit_after(delay);
         }
@@ -80,7 +79,7 @@ impl Backend for Heat {
 
     fn forget(&self, site: &Key, subscriptions: &Subscriptions) {
         if self.0.remove(site) {
-            quota::leave(site, subscriptions);
+            subscriptions.notify(observed_stack::quota_freed(&site.namespace));
         }
     }
 
@@ -94,7 +93,7 @@ impl Heat {
         let is_at_work = |stack: &StackStatus| stack.is_stirring() && !stack.is_unobserved();
         let latest = match outcome.waits_until() {
             _ if run.status.stack.as_ref().is_some_and(is_at_work) => LATEST_POLL,
-            Some(Until::CloudHasRoom | Until::PortIsFreed | Until::OwnerHasRoom) => LATEST_POLL_FOR_QUOTA,
+            Some(Until::CloudHasRoom | Until::PortIsFreed | Until::Granted) => LATEST_POLL_FOR_QUOTA,
             Some(_) => LATEST_POLL,
             None => return run.status.stack.as_ref().map(|_| POLL_AT_REST),
         };

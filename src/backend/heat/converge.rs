@@ -14,9 +14,9 @@ use super::{
     tags::{self, Tags},
 };
 use crate::{
-    api::{Estimate, Json, JsonMap, Mask, Reason, Resources, StackStatus, differences, limits},
-    backend::{allowances::Admission as Allowed, interface::Candidate, limits::Asking, objects::Objects, run::Run},
-    domain::{Blocked, Fact, Outcome, policy::allowance::of_estimate},
+    api::{Estimate, Json, JsonMap, Mask, Reason, StackStatus, differences, limits},
+    backend::{interface::Candidate, objects::Objects, run::Run, scheduling::Writing},
+    domain::{Blocked, Fact, Outcome},
     inputs::StackPlan,
     runtime::Topic,
     sources::openstack::{
@@ -42,7 +42,7 @@ struct Change {
     body: Json,
     /// Everything that Heat's answer may depend on.
     question: Topic,
-    allowed: Allowed,
+
     admission: Admission,
 }
 
@@ -66,8 +66,15 @@ pub async fn prepare(notebook: &Notebook, run: &mut Run<'_>) -> Result<Option<Ob
     }
     // A stack is resumed before anything else of it can be checked.
     if run.status.stopped {
-        let allowed = ask_allowance(run, run.status.estimate.as_ref(), false).await?;
-        run.take_allowance(allowed).await?;
+        let is_awake = run.status.stack.as_ref().is_some_and(StackStatus::is_awake);
+        let writing = if is_awake { Writing::Change } else { Writing::Start };
+        let grant = run.request_grant(quota::demanded(run, run.status.estimate.as_ref(), writing)).await?;
+        let is_unrecorded = run.has_allowance() && run.status.admitted_for.is_none();
+        run.use_grant(grant);
+        // No watch would tell a new leader that the stack runs again.
+        if is_unrecorded {
+            run.store_status().await?;
+        }
     }
     edit_record(run, |record| record.servers_suspended = false);
     let observed = observed_stack::observe(notebook, run).await?;
@@ -80,14 +87,6 @@ pub async fn prepare(notebook: &Notebook, run: &mut Run<'_>) -> Result<Option<Ob
         None => {}
     }
     Ok(Some(observed))
-}
-
-fn takes(run: &Run, size: Option<&Estimate>) -> Resources {
-    of_estimate(size, &run.context.world.platform().spec.gpu.resource)
-}
-
-async fn ask_allowance(run: &Run<'_>, size: Option<&Estimate>, is_optional: bool) -> Result<Allowed, Blocked> {
-    run.ask_allowance(takes(run, size), Asking { runs: None, is_optional, uncounted: None }).await
 }
 
 /// `hidden` and `estimate` are filled in as they become known.
@@ -133,9 +132,9 @@ pub async fn check(
     preview(notebook, run, &observed, &body, question).await?;
     let size = if planned.needs.is_empty() { None } else { Some(observed.cloud.size_of(&planned.needs).await?) };
     *estimate = size.as_ref().filter(|_| observed.own.is_none()).map(Size::estimate);
-    let allowed = ask_allowance(run, size.as_ref().map(Size::estimate).as_ref(), objects.candidate.is_optional).await?;
-    let admission = quota::admit(notebook, run, &observed, &planned.needs, size).await?;
-    Ok(CheckedStack { objects, planned, observed, change: Some(Change { body, question, allowed, admission }) })
+
+    let admission = quota::admit(notebook, run, &observed, &planned.needs, size, objects.candidate.is_optional).await?;
+    Ok(CheckedStack { objects, planned, observed, change: Some(Change { body, question, admission }) })
 }
 
 /// Heat is asked once for each question, so what it has refused is not tried again until something changes.
@@ -188,7 +187,8 @@ pub async fn apply(notebook: &Notebook, run: &mut Run<'_>, checked: CheckedStack
         (None, Some(stack)) if stack.has_failed() => Ok(failure(run, stack).into()),
         (None, Some(stack)) => {
             quota::recount(run, &observed, &planned.needs).await;
-            run.admitted_for = Some(takes(run, run.status.estimate.as_ref()));
+            let grant = run.request_grant(quota::demanded(run, run.status.estimate.as_ref(), Writing::Nothing)).await?;
+            run.use_grant(grant);
             let outputs = shown(observed.cloud.outputs(stack).await?, &planned, &run.mask);
             run.status.record(Fact::Outputs(outputs));
             edit_record(run, |record| record.ready_with = choices);
@@ -203,13 +203,13 @@ async fn send(
     notebook: &Notebook,
     run: &mut Run<'_>,
     observed: &ObservedStack,
-    Change { mut body, question, allowed, admission }: Change,
+    Change { mut body, question, admission }: Change,
     changes: Vec<String>,
 ) -> Result<Outcome, Blocked> {
     if let Some(stack) = &observed.own {
         body["environment"] = tags::guards(&body["template"], &observed.cloud.resources(stack).await?);
     }
-    run.take_allowance(allowed).await?;
+
     observed_stack::hold_finalizer(run).await?;
     let (before, (project_id, region)) = (run.status.clone(), observed.cloud.place().await?);
     let record = StackStatus {

@@ -1,10 +1,6 @@
 //! What one reconcile of a stack leaves for the next. Losing it costs some requests, and nothing else.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    sync::Arc,
-    time::Instant,
-};
+use std::{collections::HashMap, sync::Arc, time::Instant};
 
 use parking_lot::Mutex;
 
@@ -31,7 +27,7 @@ pub struct Notes {
     pub requested: Option<(Instant, Topic)>,
     /// When that request was first seen to have failed, and at which generation.
     pub failed: Option<(Instant, Option<i64>)>,
-    pub place: Place,
+
     /// A check has found a stack that is the Site's, and of which its status knows nothing.
     pub has_unrecorded_stack: bool,
 }
@@ -42,26 +38,9 @@ pub struct Verdict {
     pub until: Option<Instant>,
 }
 
-/// A Site's place in the line for OpenStack's limits.
-#[derive(Clone, Default, PartialEq)]
-pub enum Place {
-    /// It has not come as far as asking, and may be about to.
-    #[default]
-    Undecided,
-    Queued {
-        zones: BTreeSet<String>,
-        short_of: Vec<String>,
-    },
-    Aside,
-}
-
 impl Notebook {
     pub fn with<T>(&self, site: &Key, work: impl FnOnce(&mut Notes) -> T) -> T {
         work(self.notes.lock().entry(site.clone()).or_default())
-    }
-
-    pub fn place_of(&self, site: &Key) -> Place {
-        self.notes.lock().get(site).map(|notes| notes.place.clone()).unwrap_or_default()
     }
 
     /// Returns whether there were any.

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use kube::core::{Selector, SelectorExt};
 
 use super::idle::Quiet;
-use crate::{api::GspPolicy, domain::quota::resource_named};
+use crate::{api::GspPolicy, render::resource_named};
 
 /// A policy that covers a Site.
 #[derive(Clone)]
@@ -15,13 +15,18 @@ pub struct Cover {
     pub quiet: Option<Quiet>,
 }
 
-/// `labels` are the namespace's. A selector that is not valid covers nothing.
+/// `labels` are the namespace's.
 pub fn covers(policy: &GspPolicy, labels: &BTreeMap<String, String>, template: &str) -> bool {
-    let selects = |selector| Selector::try_from(selector).is_ok_and(|selector| selector.matches(labels));
-    has_template(policy, template) && policy.spec.namespace_selector.clone().is_none_or(selects)
+    has_template(policy, template) && selects(policy, labels)
 }
 
-pub(super) fn has_template(policy: &GspPolicy, template: &str) -> bool {
+/// A selector that is not valid selects nothing.
+pub fn selects(policy: &GspPolicy, labels: &BTreeMap<String, String>) -> bool {
+    let matches = |selector| Selector::try_from(selector).is_ok_and(|selector| selector.matches(labels));
+    policy.spec.namespace_selector.clone().is_none_or(matches)
+}
+
+pub fn has_template(policy: &GspPolicy, template: &str) -> bool {
     policy.spec.templates.as_ref().is_none_or(|names| names.iter().any(|name| name == template))
 }
 

@@ -1,6 +1,5 @@
-//! Schedules and policies: when a Site stops and starts by itself, and how much one owner may run.
+//! Schedules and policies: when a Site stops and starts by itself.
 
-pub mod allowance;
 mod calendar;
 mod clocks;
 mod cover;
@@ -10,7 +9,7 @@ mod run_limit;
 
 pub use calendar::Calendar;
 pub use clocks::{Advanced, advance};
-pub use cover::{Cover, covers, faults_of};
+pub use cover::{Cover, covers, faults_of, has_template, selects};
 pub use forecast::{Forecast, forecast};
 
 #[cfg(test)]

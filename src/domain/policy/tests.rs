@@ -9,7 +9,6 @@ use crate::{
     domain::Intent,
 };
 
-mod allowances;
 mod idleness;
 mod schedules;
 

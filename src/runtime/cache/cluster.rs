@@ -15,8 +15,9 @@ use tokio::sync::{mpsc::UnboundedReceiver, watch::Sender};
 
 use super::{
     index::Index,
-    owners::{OwnerFeed, OwnerObserver},
-    pod_summary::{PodSummary, Stage},
+    live::Live,
+    owners::{OwnerFeed, UsageObserver},
+    pod_summary::{PodSummary, PodUsage, Stage},
     pods::Pods,
     warnings::Warnings,
 };
@@ -54,7 +55,7 @@ impl Cluster {
         client: Client,
         prober: Client,
         subscriptions: Arc<Subscriptions>,
-        observer: Arc<dyn OwnerObserver>,
+        observer: UsageObserver,
         tasks: &Tasks,
     ) -> Arc<Self> {
         let pods = Arc::<Pods>::default();
@@ -125,6 +126,25 @@ impl Cluster {
     /// The pods that have not ended, by their two `Membership::group`s. Their Site may have gone.
     pub fn labelled_pods(&self, wanted: impl Fn([Topic; 2]) -> bool) -> Vec<Arc<PodSummary>> {
         self.pods.labelled(wanted)
+    }
+
+    pub fn pod_usage(&self, namespace: &str) -> Vec<PodUsage> {
+        self.pods.usage(namespace)
+    }
+
+    /// The workloads that were applied for Sites and are meant to have pods. Their Sites may have gone.
+    pub fn workloads_in(&self, namespace: &str) -> Vec<Arc<Live>> {
+        self.indexes().iter().flat_map(|index| index.taking_in(namespace)).collect()
+    }
+
+    /// What `PodUsage::workload` is for the object's pods.
+    pub fn workload_topic(namespace: &str, id: &ObjectId) -> Topic {
+        Pods::topic(namespace, &id.kind, &id.name)
+    }
+
+    /// For a new leader, whose watches may lack the last leader's last writes. Reconciles wait for the new lists.
+    pub fn relist_workloads(&self) {
+        self.indexes().iter().filter(|index| index.rule().may_run_pods()).for_each(|index| index.relist(index.rule()));
     }
 
     /// Whether it has a node, and a container of it cannot start or keeps crashing.
@@ -232,7 +252,7 @@ impl Cluster {
     pub(super) fn untraced_owners(&self, namespace: &str) -> Vec<ObjectId> {
         let refused = self.refused.lock().clone();
         let feed = self.watches.as_ref().filter(|_| !refused.is_empty());
-        let mut owners = feed.map(|(_, feed)| feed.unknown(namespace)).unwrap_or_default();
+        let mut owners = feed.map(|(_, feed)| feed.custom_owners(namespace)).unwrap_or_default();
         owners.retain(|owner| refused.contains(&Topic::new(owner.group_kind())));
         owners
     }

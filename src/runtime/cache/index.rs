@@ -1,7 +1,7 @@
 //! What one watch has shown of one kind: a summary of each Site's object, and of any other only that it exists.
 
 use std::{
-    collections::HashMap,
+    collections::{BTreeSet, HashMap},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -49,6 +49,8 @@ struct Tables {
     versions: HashMap<Topic, u64>,
     labelled: HashMap<Topic, Arc<Live>>,
     by_site: HashMap<Topic, Vec<Topic>>,
+    /// Those that take anything, after the topic of their namespace.
+    taking: BTreeSet<(Topic, Topic)>,
     users: Users,
     deleted: HashMap<Topic, (Instant, Arc<Live>)>,
     /// What was fetched about objects that Sites refer to. Any event on one drops it.
@@ -76,6 +78,12 @@ impl Tables {
                 self.by_site.remove(&site);
             }
         }
+        let place = (Topic::new(namespace), object);
+        if live.as_ref().is_some_and(|live| live.takes.is_some()) {
+            self.taking.insert(place)
+        } else {
+            self.taking.remove(&place)
+        };
         // An unlabelled object has no summary to compare, and may be in a Site's way.
         let changed = before != live || (live.is_none() && existed != version);
         if let Some(live) = live {
@@ -101,11 +109,15 @@ impl Index {
     /// Until the kind has been listed again, nobody may go by the summaries that the last rule made.
     pub(super) fn set_rule(&self, rule: &Arc<Rule>) {
         if !Arc::ptr_eq(&self.rule(), rule) {
-            if self.rule.receiver_count() > 0 {
-                self.state.send_replace(WatchState::Listing);
-            }
-            self.rule.send_replace(rule.clone());
+            self.relist(rule.clone());
         }
+    }
+
+    pub(super) fn relist(&self, rule: Arc<Rule>) {
+        if self.rule.receiver_count() > 0 {
+            self.state.send_replace(WatchState::Listing);
+        }
+        self.rule.send_replace(rule);
     }
 
     /// Notified when the kind has been listed afresh, or can no longer be.
@@ -123,17 +135,17 @@ impl Index {
         Topic::new(object)
     }
 
-    pub(super) async fn watch(self: Arc<Self>, client: Client, owners: Arc<OwnerFeed>) {
+    pub(super) async fn watch(self: Arc<Self>, client: Client, feed: Arc<OwnerFeed>) {
         let mut rules = self.rule.subscribe();
         loop {
             let rule = rules.borrow_and_update().clone();
-            // Pods are told of by their own watch. A CronJob's are in no Site's estimate, so they count on top of it.
-            let owners = (rule.runs_its_templates() && rule.health != HealthCheck::Pod).then(|| owners.for_kind());
+            // Pods are told of by their own watch. A CronJob's are in no Site's estimate.
+            let owners = (rule.runs_its_templates() && rule.health != HealthCheck::Pod).then(|| feed.for_kind());
             let watching = async {
                 if rule.health == HealthCheck::Exists {
-                    self.watch_as::<true>(client.clone(), owners).await;
+                    self.watch_as::<true>(client.clone(), &feed, owners).await;
                 } else {
-                    self.watch_as::<false>(client.clone(), owners).await;
+                    self.watch_as::<false>(client.clone(), &feed, owners).await;
                 }
             };
             tokio::select! {
@@ -144,7 +156,12 @@ impl Index {
         }
     }
 
-    async fn watch_as<const METADATA_ONLY: bool>(&self, client: Client, mut owners: Option<KindFeed<'_>>) {
+    async fn watch_as<const METADATA_ONLY: bool>(
+        &self,
+        client: Client,
+        feed: &OwnerFeed,
+        mut owners: Option<KindFeed<'_>>,
+    ) {
         let api = Api::<Seen<METADATA_ONLY>>::all_with(client, &self.kind.resource);
         let mut listed = Tables::default();
         watch(api, kube::runtime::watcher::Config::default(), |update| {
@@ -163,8 +180,8 @@ impl Index {
                     self.state.send_replace(WatchState::Synced);
                     self.subscriptions.notify(self.kind_topic());
                 }
-                Update::Event(Event::Apply(seen)) => self.delivered(&seen, false),
-                Update::Event(Event::Delete(seen)) => self.delivered(&seen, true),
+                Update::Event(Event::Apply(seen)) => self.delivered(&seen, false, feed),
+                Update::Event(Event::Delete(seen)) => self.delivered(&seen, true, feed),
                 Update::Refused(why) => {
                     let refused = WatchState::Refused(why);
                     if self.state.send_replace(refused.clone()) != refused {
@@ -197,11 +214,13 @@ impl Index {
         seen.label(names::SITE_LABEL).map(|_| Arc::new(seen.summary(&self.kind, &self.rule())))
     }
 
-    fn delivered<const METADATA_ONLY: bool>(&self, seen: &Seen<METADATA_ONLY>, deleted: bool) {
+    fn delivered<const METADATA_ONLY: bool>(&self, seen: &Seen<METADATA_ONLY>, deleted: bool, feed: &OwnerFeed) {
         let ((namespace, name), version) = (seen.place(), seen.resource_version());
         let (object, live) = (self.object_topic(namespace, name), self.summary(seen));
         let mut tables = self.tables.lock();
         tables.newest = version;
+        let takes = |tables: &Tables| tables.labelled.get(&object).and_then(|live| live.takes.clone());
+        let took = takes(&tables);
         // The answer to one of our own writes may have overtaken the watch.
         let is_news = tables.versions.get(&object).is_none_or(|&known| known <= version);
         if let Some(last) = live.clone().filter(|last| deleted && (last.assessment.has_ended || self.rule().ends)) {
@@ -210,7 +229,11 @@ impl Index {
         }
         let changed =
             is_news && tables.set(object, namespace, (!deleted).then_some(version), live.filter(|_| !deleted));
+        let takes_otherwise = takes(&tables) != took;
         drop(tables);
+        if takes_otherwise {
+            (feed.observer)(namespace);
+        }
         self.subscriptions.notify(Self::every_change(object));
         if changed {
             self.subscriptions.notify(object);
@@ -250,6 +273,12 @@ impl Index {
         let tables = self.tables.lock();
         let objects = tables.by_site.get(&Topic::new((namespace, Some(site))));
         objects.into_iter().flatten().filter_map(|object| tables.labelled.get(object).cloned()).collect()
+    }
+
+    pub(super) fn taking_in(&self, namespace: &str) -> Vec<Arc<Live>> {
+        let (tables, namespace) = (self.tables.lock(), Topic::new(namespace));
+        let here = tables.taking.range((namespace, Topic::FIRST)..).take_while(|(of, _)| *of == namespace);
+        here.filter_map(|(_, object)| tables.labelled.get(object).cloned()).collect()
     }
 
     pub(super) fn is_used_by_other_than(&self, owner: Topic, name: Topic) -> bool {

@@ -1,6 +1,6 @@
 //! An object as the server sends it, and the few facts about it that are worth keeping.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference, Time},
@@ -10,12 +10,11 @@ use kube::{Resource, core::DynamicResourceScope, discovery::ApiResource};
 use serde::Deserialize;
 use serde_json::{json, value::RawValue};
 
-use super::users::Users;
+use super::{pod_summary::shared, users::Users};
 use crate::{
     api::{Cause, Health, Json, ObjectId, Quantity, names},
-    domain::quota::Owner,
     kinds::{self, Activity, Assessment, Published, Rule},
-    render::{objects_used_by, pods},
+    render::{Demand, PodDefaults, objects_used_by, pods},
     runtime::{Kind, Topic, watch::version_number},
 };
 
@@ -149,16 +148,12 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
         self.metadata.owner_references.iter().flatten().find(|owner| owner.controller == Some(true))
     }
 
-    /// The next step on the way to its Site. A kept object has no owner reference, and is known by its label.
-    pub fn owner(&self) -> Option<Owner> {
-        let labelled = self.label(names::SITE_LABEL).filter(|_| self.our_fields.is_some());
-        match (labelled, self.controller().or_else(|| self.metadata.owner_references.as_ref()?.first())) {
-            (Some(site), _) => Some(Owner::Site(site.into())),
-            (_, Some(owner)) if owner.kind == "Site" && owner.api_version.starts_with("gsp.io/") => {
-                Some(Owner::Site(owner.name.as_str().into()))
-            }
-            (_, owner) => owner.map(|owner| Owner::Object(ObjectId::new(&owner.api_version, &owner.kind, &owner.name))),
-        }
+    /// The next step on the way to a Site's own object. A kept one has no owner reference, and is known by its label.
+    pub fn owner(&self) -> Option<ObjectId> {
+        let owner = self.controller().or_else(|| self.metadata.owner_references.as_ref()?.first())?;
+        let is_a_sites = (self.label(names::SITE_LABEL).is_some() && self.our_fields.is_some())
+            || (owner.kind == "Site" && owner.api_version.starts_with("gsp.io/"));
+        (!is_a_sites).then(|| ObjectId::new(&owner.api_version, &owner.kind, &owner.name))
     }
 
     pub fn spec(&self) -> Json {
@@ -209,8 +204,14 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
         } else if activity.is_suspended && !is_suspended_by_us && assessment.health == Health::Healthy {
             assessment = Assessment::new(Health::Progressing, Cause::SuspendedByOther);
         }
+        let is_at_rest =
+            assessment.has_ended || self.stopped_at.is_some() || self.metadata.deletion_timestamp.is_some();
+        let makes_pods =
+            rule.is_native() && self.our_fields.is_some() && !is_at_rest && self.annotation(names::STOPPED).is_none();
+        let takes = makes_pods.then(|| Demand::of_object(rule, &object, &PodDefaults::default()));
         Live {
             applied_record: self.annotation(names::APPLIED).map(Into::into),
+            takes: takes.filter(|demand| !demand.is_empty()).map(shared),
             restarted_at: self.annotation(names::RESTARTED_AT).map(Into::into),
             spec_digest: self.annotation(names::SPEC_DIGEST).map(Into::into),
             stopped_at: self.stopped_at,
@@ -268,6 +269,8 @@ pub struct Live {
     pub is_stopped_through_kueue: bool,
     /// The queue of Kueue that it is in, if it is of a kind that Kueue suspends.
     pub queue: Option<Box<str>>,
+    /// Of one of Kubernetes' own workloads: what its pods take, even if they have yet to be made.
+    pub takes: Option<Arc<Demand>>,
     pub activity: Activity,
     /// Of a claim: the least that it may ask for.
     pub size: Option<Box<Quantity>>,

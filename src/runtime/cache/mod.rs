@@ -15,6 +15,6 @@ mod warnings;
 pub use cluster::Cluster;
 pub use index::{Index, Known};
 pub use live::{Live, Seen};
-pub use owners::OwnerObserver;
-pub use pod_summary::{Membership, PodSummary, Stage};
+
+pub use pod_summary::{Membership, PodSummary, PodUsage, Stage, shared};
 pub use view::{View, unserved};

@@ -1,4 +1,4 @@
-//! Passes on who owns each pod, and who owns that, as the watches tell of it.
+//! Follows pods' owners up to a Site's own object, and asks for a watch of each kind on the way.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -12,52 +12,48 @@ use tokio::sync::mpsc;
 use super::{lineage::Dependent, pods::Pods};
 use crate::{
     api::{Key, ObjectId},
-    domain::quota::{Node, Owner},
     runtime::{Subscriptions, Topic},
 };
 
 /// How long a kind that could not be watched is left alone.
 const BETWEEN_TRIES: Duration = Duration::from_mins(5);
 
-pub trait OwnerObserver: Send + Sync {
-    /// With no node, the object has gone, or leads to no Site.
-    fn set(&self, namespace: &str, id: &ObjectId, node: Option<Node>);
-
-    /// The kind has been listed afresh, and these are all of its nodes.
-    fn retain(&self, group_kind: (&str, &str), listed: &HashSet<Key>);
-
-    /// The owners that it has heard of only from their dependents.
-    fn unknown(&self, namespace: &str) -> Vec<ObjectId>;
-}
+/// It is called with a namespace in which what pods take, or whose they are, has changed.
+pub type UsageObserver = Box<dyn Fn(&str) + Send + Sync>;
 
 pub struct OwnerFeed {
-    observer: Arc<dyn OwnerObserver>,
+    pub observer: UsageObserver,
     pods: Arc<Pods>,
     subscriptions: Arc<Subscriptions>,
-    /// Takes an owner of each kind that should be watched too, so that the chain can be followed to its top.
     unwatched: mpsc::UnboundedSender<ObjectId>,
     asked: Mutex<HashMap<Topic, Instant>>,
+    /// The owners that are of a custom kind, by namespace. The operator may not be allowed to watch those.
+    custom: Mutex<HashSet<(Box<str>, ObjectId)>>,
 }
 
 /// The feed for one kind's watch.
 pub struct KindFeed<'a> {
     feed: &'a OwnerFeed,
-    /// The nodes of the listing that is under way.
+    /// The objects of the listing that is under way.
     listed: Option<HashSet<Key>>,
 }
 
 impl OwnerFeed {
     pub fn new(
-        observer: Arc<dyn OwnerObserver>,
+        observer: UsageObserver,
         pods: Arc<Pods>,
         subscriptions: Arc<Subscriptions>,
     ) -> (Self, mpsc::UnboundedReceiver<ObjectId>) {
         let (unwatched, receiver) = mpsc::unbounded_channel();
-        (Self { observer, pods, subscriptions, unwatched, asked: Mutex::default() }, receiver)
+        (Self { observer, pods, subscriptions, unwatched, asked: Mutex::default(), custom: Mutex::default() }, receiver)
     }
 
-    pub fn unknown(&self, namespace: &str) -> Vec<ObjectId> {
-        self.observer.unknown(namespace)
+    pub fn custom_owners(&self, namespace: &str) -> Vec<ObjectId> {
+        self.custom.lock().iter().filter(|(of, _)| **of == *namespace).map(|(_, owner)| owner.clone()).collect()
+    }
+
+    pub fn forget_owners_of_nothing(&self) {
+        self.custom.lock().retain(|(namespace, id)| self.pods.owns_any(Pods::topic(namespace, &id.kind, &id.name)));
     }
 
     pub fn for_kind(&self) -> KindFeed<'_> {
@@ -70,7 +66,10 @@ impl OwnerFeed {
         }
     }
 
-    fn ask_for_watch(&self, owner: &ObjectId) {
+    pub fn follow(&self, namespace: &str, owner: &ObjectId) {
+        if owner.group().contains('.') {
+            self.custom.lock().insert((namespace.into(), owner.clone()));
+        }
         let (mut asked, kind) = (self.asked.lock(), Topic::new(owner.group_kind()));
         if asked.get(&kind).is_none_or(|at| at.elapsed() > BETWEEN_TRIES) {
             asked.insert(kind, Instant::now());
@@ -85,34 +84,22 @@ impl KindFeed<'_> {
     }
 
     pub fn end_listing(&mut self, group_kind: (&str, &str)) {
-        let listed = self.listed.take().unwrap_or_default();
-        self.feed.observer.retain(group_kind, &listed);
-        self.feed.notify(self.feed.pods.retain_owners(group_kind, &listed));
+        self.feed.notify(self.feed.pods.retain_owners(group_kind, &self.listed.take().unwrap_or_default()));
     }
 
     /// For any kind but Pod.
-    pub fn set_owner(&mut self, dependent: Dependent, owner: Option<&Owner>) {
-        self.set(
-            &dependent.namespace,
-            &dependent.id,
-            owner.map(|owner| Node { owner: Some(owner.clone()), demand: None }),
-        );
-        let owner = if let Some(Owner::Object(owner)) = owner { Some(owner) } else { None };
-        self.feed.notify(self.feed.pods.set_owner(dependent, owner));
+    pub fn set_owner(&mut self, dependent: Dependent, owner: Option<&ObjectId>) {
+        let key = Key::new(&dependent.namespace, &dependent.id.name);
+        let changed = self.feed.pods.set_owner(dependent, owner);
+        owner.inspect(|owner| self.feed.follow(&key.namespace, owner));
+        if !changed.is_empty() {
+            (self.feed.observer)(&key.namespace);
+        }
+        self.feed.notify(changed);
+        self.listed.iter_mut().filter(|_| owner.is_some()).for_each(|listed| _ = listed.insert(key.clone()));
     }
 
-    pub fn forget(&mut self, namespace: &str, id: &ObjectId) {
-        self.set(namespace, id, None);
+    pub fn forget(&self, namespace: &str, id: &ObjectId) {
         self.feed.notify(self.feed.pods.forget_owner(Pods::topic(namespace, &id.kind, &id.name)));
-    }
-
-    pub fn set(&mut self, namespace: &str, id: &ObjectId, node: Option<Node>) {
-        if let Some(Node { owner: Some(Owner::Object(owner)), .. }) = &node {
-            self.feed.ask_for_watch(owner);
-        }
-        if let Some(listed) = self.listed.as_mut().filter(|_| node.is_some()) {
-            listed.insert(Key::new(namespace, &id.name));
-        }
-        self.feed.observer.set(namespace, id, node);
     }
 }

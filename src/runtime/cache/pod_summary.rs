@@ -1,14 +1,18 @@
 //! The few facts about a pod that are worth keeping.
 
-use std::sync::Arc;
+use std::{
+    collections::HashSet,
+    sync::{Arc, LazyLock},
+};
 
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
 
 use super::{live::Seen, users::Users};
 use crate::{
     api::{Json, ObjectId, items_of, names},
     kinds::{QUEUE_LABEL, Sighting, Trouble, condition, pod_trouble},
-    render::{Demand, objects_used_by},
+    render::{Demand, PodDefaults, objects_used_by},
     runtime::Topic,
 };
 
@@ -123,8 +127,41 @@ impl PodSummary {
     }
 }
 
-/// When Kubernetes stops counting a pod that will not go, as on a node that was lost.
-pub(super) fn uncounted_from(pod: &Seen) -> Option<Timestamp> {
-    let grace = SignedDuration::from_secs(pod.metadata.deletion_grace_period_seconds?);
-    pod.metadata.deletion_timestamp.as_ref()?.0.checked_add(grace).ok()
+/// What one pod takes of its project's limits. Unlike a summary, it is kept for a pod that has succeeded too.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PodUsage {
+    pub workload: Topic,
+    /// By its labels: the topic of its owner's hash, and its Site's name.
+    pub site: Option<(Topic, Arc<str>)>,
+    pub demand: Arc<Demand>,
+    /// For one that is being deleted, when Kubernetes stops counting it if it will not go, as on a node that was lost.
+    pub uncounted_from: Option<Timestamp>,
+}
+
+impl PodUsage {
+    pub(super) fn of(pod: &Seen, spec: &Json, status: &Json, workload: Topic) -> Self {
+        let grace = SignedDuration::from_secs(pod.metadata.deletion_grace_period_seconds.unwrap_or(0));
+        let uncounted_from = pod.metadata.deletion_timestamp.as_ref().and_then(|at| at.0.checked_add(grace).ok());
+        let has_ended = matches!(status["phase"].as_str(), Some("Succeeded" | "Failed"))
+            || uncounted_from.is_some_and(|at| at <= Timestamp::now());
+        let demand =
+            if has_ended { Demand::of_ended_pod() } else { Demand::of_pod(&Json::Null, spec, &PodDefaults::default()) };
+        let labels = pod.label(names::OWNER_HASH_LABEL).zip(pod.label(names::SITE_NAME_LABEL));
+        let site = labels.map(|(owner, site)| (Topic::new(owner), site.into()));
+        Self { workload, site, demand: shared(demand), uncounted_from }
+    }
+}
+
+/// Most pods and Sites take the same as many others, so each amount is stored once.
+pub fn shared(demand: Demand) -> Arc<Demand> {
+    static ALL: LazyLock<Mutex<HashSet<Arc<Demand>>>> = LazyLock::new(Mutex::default);
+    let mut all = ALL.lock();
+    all.get(&demand).cloned().unwrap_or_else(|| {
+        if all.len() == all.capacity() {
+            all.retain(|other| Arc::strong_count(other) > 1);
+        }
+        let demand = Arc::new(demand);
+        all.insert(demand.clone());
+        demand
+    })
 }

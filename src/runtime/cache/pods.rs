@@ -9,7 +9,6 @@ use std::{
     time::Duration,
 };
 
-use k8s_openapi::jiff::Timestamp;
 use kube::{
     Api, Client,
     runtime::watcher::{Config, Event},
@@ -20,16 +19,14 @@ use tokio::sync::watch::Sender;
 use super::{
     lineage::{Dependent, Lineage},
     live::Seen,
-    owners::{KindFeed, OwnerFeed},
-    pod_summary::{PodSummary, Stage, uncounted_from},
+    owners::OwnerFeed,
+    pod_summary::{PodSummary, PodUsage, Stage},
     sightings::Sightings,
     users::Users,
 };
 use crate::{
-    api::{Json, Key, ObjectId},
-    domain::quota::{Node, Owner},
+    api::{Key, ObjectId},
     kinds::{Sighting, workload_of},
-    render::{Demand, PodDefaults},
     runtime::{
         Kind, Subscriptions, Topic,
         watch::{Update, WatchState, watch},
@@ -52,10 +49,8 @@ struct Tables {
     by_workload: HashMap<Topic, Vec<Arc<PodSummary>>>,
     /// By the pod's own topic.
     workloads: HashMap<Topic, Topic>,
-    /// Pods that are being deleted, with when they stop counting, and their owners.
-    leaving: HashMap<Key, (Timestamp, Option<Owner>)>,
-    /// Most pods take the same as many others, so their summaries share each amount.
-    demands: HashSet<Arc<Demand>>,
+    /// By namespace, and then by the pod's own topic.
+    usage: HashMap<Box<str>, HashMap<Topic, PodUsage>>,
     users: Users,
 }
 
@@ -80,6 +75,18 @@ impl Pods {
             .flatten()
             .cloned()
             .collect()
+    }
+
+    /// Each with the workload at the top of its chain of owners.
+    pub fn usage(&self, namespace: &str) -> Vec<PodUsage> {
+        let (lineage, tables) = (self.lineage.lock(), self.tables.lock());
+        let top = |pod: &PodUsage| lineage.upwards(pod.workload).pop().unwrap_or(pod.workload);
+        let pods = tables.usage.get(namespace).into_iter().flat_map(HashMap::values);
+        pods.map(|pod| PodUsage { workload: top(pod), ..pod.clone() }).collect()
+    }
+
+    pub fn owns_any(&self, object: Topic) -> bool {
+        self.lineage.lock().is_owner(object) || self.tables.lock().by_workload.contains_key(&object)
     }
 
     pub fn sighting(&self, workload: Topic) -> Option<Arc<Sighting>> {
@@ -172,9 +179,13 @@ impl Pods {
         topics
     }
 
-    fn delivered(&self, owners: &mut KindFeed, pod: &Seen, exists: bool) -> Vec<Topic> {
-        let changes = self.tables.lock().note(owners, pod, exists);
+    fn delivered(&self, feed: &OwnerFeed, pod: &Seen, exists: bool) -> Vec<Topic> {
+        let (changes, takes_otherwise) = self.tables.lock().note(pod, exists);
         let (namespace, name) = pod.place();
+        follow_owner(feed, pod);
+        if takes_otherwise {
+            (feed.observer)(namespace);
+        }
         self.link_owning_pods(|_| vec![Self::topic(namespace, "Pod", name)]);
         self.pass_up(changes)
     }
@@ -188,24 +199,27 @@ impl Pods {
 
     pub async fn watch(&self, client: Client, subscriptions: &Subscriptions, feed: &OwnerFeed) {
         let api = Api::<Seen>::all_with(client, &Kind::core("Pod", "pods", true).resource);
-        let (mut listed, mut owners) = (Tables::default(), feed.for_kind());
+        let mut listed = Tables::default();
         let watching = watch(api, Config::default(), |update| {
             let changed = match update {
                 Update::Refused(why) => return drop(self.state.send_replace(WatchState::Refused(why))),
-                Update::Event(Event::Init) => {
-                    listed = Tables::default();
-                    return owners.start_listing();
+                Update::Event(Event::Init) => return listed = Tables::default(),
+                Update::Event(Event::InitApply(pod)) => {
+                    listed.note(&pod, true);
+                    return follow_owner(feed, &pod);
                 }
-                Update::Event(Event::InitApply(pod)) => return drop(listed.note(&mut owners, &pod, true)),
                 Update::Event(Event::InitDone) => {
-                    owners.end_listing(("", "Pod"));
+                    let earlier: Vec<_> = self.tables.lock().usage.keys().chain(listed.usage.keys()).cloned().collect();
                     let changes = self.tables.lock().replace(std::mem::take(&mut listed));
+                    for namespace in &earlier {
+                        (feed.observer)(namespace);
+                    }
                     self.link_owning_pods(Lineage::owners);
                     self.state.send_replace(WatchState::Synced);
                     self.pass_up(changes)
                 }
-                Update::Event(Event::Apply(pod)) => self.delivered(&mut owners, &pod, true),
-                Update::Event(Event::Delete(pod)) => self.delivered(&mut owners, &pod, false),
+                Update::Event(Event::Apply(pod)) => self.delivered(feed, &pod, true),
+                Update::Event(Event::Delete(pod)) => self.delivered(feed, &pod, false),
             };
             for topic in changed {
                 subscriptions.notify(topic);
@@ -213,22 +227,27 @@ impl Pods {
         });
         tokio::select! {
             () = watching => {}
-            () = self.uncount_stuck_pods(feed.for_kind()) => {}
+            () = self.sweep(feed) => {}
         }
     }
 
-    /// No event tells when a grace period is over.
-    async fn uncount_stuck_pods(&self, mut owners: KindFeed<'_>) {
+    async fn sweep(&self, feed: &OwnerFeed) {
         loop {
             tokio::time::sleep(Duration::from_secs(1)).await;
             self.sightings.sweep();
-            let now = Timestamp::now();
-            for (pod, (_, owner)) in self.tables.lock().leaving.extract_if(|_, (at, _)| *at <= now) {
-                let node = Node { owner, demand: Some(Arc::new(Demand::of_ended_pod())) };
-                owners.set(&pod.namespace, &ObjectId::new("v1", "Pod", &pod.name), Some(node));
+            if *self.state.borrow() == WatchState::Synced {
+                feed.forget_owners_of_nothing();
             }
         }
     }
+}
+
+fn follow_owner(feed: &OwnerFeed, pod: &Seen) {
+    let owner = match workload_of(&pod.metadata) {
+        (_, "Pod", _) => pod.owner(),
+        (api_version, kind, name) => Some(ObjectId::new(api_version, kind, name)),
+    };
+    owner.inspect(|owner| feed.follow(pod.place().0, owner));
 }
 
 /// A change to the pods that a workload itself owns.
@@ -291,15 +310,14 @@ impl Tables {
         changes
     }
 
-    fn note(&mut self, owners: &mut KindFeed, pod: &Seen, exists: bool) -> Vec<Change> {
+    /// Also returns whether what the pod takes has changed.
+    fn note(&mut self, pod: &Seen, exists: bool) -> (Vec<Change>, bool) {
         let ((namespace, name), spec, status) = (pod.place(), pod.spec(), pod.status());
-        self.leaving.remove(&Key::new(namespace, name));
-        let node = exists.then(|| self.node(pod, &spec, &status));
-        let demand = node.as_ref().and_then(|node| node.demand.as_deref()).map(|demand| self.shared(demand));
-        owners.set(namespace, &ObjectId::new("v1", "Pod", name), node);
-
-        let summary = demand.and_then(|demand| PodSummary::of(pod, &spec, &status, demand)).map(Arc::new);
         let (own_topic, (_, kind, owner)) = (Pods::topic(namespace, "Pod", name), workload_of(&pod.metadata));
+        let usage = exists.then(|| PodUsage::of(pod, &spec, &status, Pods::topic(namespace, kind, owner)));
+        let summary =
+            usage.as_ref().and_then(|it| PodSummary::of(pod, &spec, &status, it.demand.clone())).map(Arc::new);
+        let takes_otherwise = self.set_usage(namespace, own_topic, usage);
         let current = summary.as_ref().map(|_| Pods::topic(namespace, kind, owner));
         // They differ if the pod has been orphaned or adopted.
         let earlier = self.workloads.remove(&own_topic).filter(|&earlier| Some(earlier) != current);
@@ -326,29 +344,16 @@ impl Tables {
         {
             self.users.add(own_topic, membership.owner, &pod.uses);
         }
-        changes
+        (changes, takes_otherwise)
     }
 
-    fn shared(&mut self, demand: &Demand) -> Arc<Demand> {
-        self.demands.get(demand).cloned().unwrap_or_else(|| {
-            let shared = Arc::new(demand.clone());
-            self.demands.retain(|other| Arc::strong_count(other) > 1);
-            self.demands.insert(shared.clone());
-            shared
-        })
-    }
-
-    fn node(&mut self, pod: &Seen, spec: &Json, status: &Json) -> Node {
-        let owner = match workload_of(&pod.metadata) {
-            (_, "Pod", _) => pod.owner(),
-            (api_version, kind, name) => Some(Owner::Object(ObjectId::new(api_version, kind, name))),
-        };
-        let uncounted_from = uncounted_from(pod);
-        let has_ended = matches!(status["phase"].as_str(), Some("Succeeded" | "Failed"))
-            || uncounted_from.is_some_and(|at| at <= Timestamp::now());
-        self.leaving.extend(uncounted_from.filter(|_| !has_ended).map(|at| (Key::of(pod), (at, owner.clone()))));
-        let demand =
-            if has_ended { Demand::of_ended_pod() } else { Demand::of_pod(&Json::Null, spec, &PodDefaults::default()) };
-        Node { owner, demand: Some(Arc::new(demand)) }
+    fn set_usage(&mut self, namespace: &str, pod: Topic, usage: Option<PodUsage>) -> bool {
+        let pods = self.usage.entry(namespace.into()).or_default();
+        let is_changed = pods.remove(&pod) != usage;
+        pods.extend(usage.map(|usage| (pod, usage)));
+        if pods.is_empty() {
+            self.usage.remove(namespace);
+        }
+        is_changed
     }
 }

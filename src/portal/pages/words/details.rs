@@ -78,6 +78,7 @@ pub fn chinese(detail: &Detail) -> String {
         Detail::BehindOlderSites { resources: names } | Detail::BehindOlderStacks { resources: names } => {
             format!("較早的服務正在等候{}，輪到時即會啟動", resources(names))
         }
+        Detail::InQueue { .. } => "正在排隊等候資源，輪到時即會啟動".into(),
         Detail::NeverFitsCloud { resource, needed, hard } => {
             format!("需要 {needed} {resource}，但 OpenStack 總共只給專案 {hard}，請選擇較小的規格")
         }

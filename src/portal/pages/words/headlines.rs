@@ -58,7 +58,7 @@ fn words(headline: Headline) -> (Tone, [&'static str; 3]) {
         Headline::StopsSoon => (Tone::Bad, ["Stops soon", "即將停止", "服務即將停止，請立即儲存您的工作。"]),
         Headline::WorkOutOfMemory => (Tone::Bad, ["Out of memory", "記憶體不足", "工作因記憶體不足而失敗。"]),
         Headline::TooLarge => (Tone::Bad, ["Too large", "規格過大", "所需資源超過上限，這個規格無法啟動。"]),
-        Headline::Queued => (Tone::Waiting, ["Queueing", "排隊中", "正在等候專案的配額。"]),
+        Headline::Queued => (Tone::Waiting, ["Queueing", "排隊中", "正在排隊等候資源。"]),
         Headline::OwnerFull => (Tone::Waiting, ["Queueing", "排隊中", "正在等候擁有者的其他服務釋出資源。"]),
         Headline::NeedsValues => (Tone::Bad, ["Error", "設定有誤", "有設定需要您修正。"]),
         Headline::WorkFailed => (Tone::Bad, ["Failed", "已失敗", "工作執行失敗。"]),

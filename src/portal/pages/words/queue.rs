@@ -24,6 +24,7 @@ pub fn english(detail: &Detail) -> Option<String> {
             let resources: Vec<_> = resources.iter().map(|resource| named(resource)).collect();
             format!("{}: older Sites are waiting for that. This one starts in its turn.", resources.join("; "))
         }
+        Detail::InQueue { .. } => "It is in the queue for room, and starts in its turn.".to_owned(),
         Detail::NeverAllowed { resource, needed, hard, .. } => {
             format!("{}: it needs {needed}, and each person may have {hard}. Choose a smaller size.", named(resource))
         }

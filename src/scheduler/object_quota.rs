@@ -6,8 +6,9 @@ use std::{collections::BTreeMap, sync::Arc};
 use k8s_openapi::api::core::v1::ResourceQuota;
 use kube::ResourceExt;
 
-use super::limits::scopes_of;
+use super::quota::scopes_of;
 use crate::api::{Detail, Json, ObjectId, Quantity, Resources, items_of};
+use crate::render::resource_named;
 
 const BY_CLASS: &str = ".storageclass.storage.k8s.io/";
 /// The cluster gives it its default class, which we may not read.
@@ -57,7 +58,7 @@ pub fn charges(id: &ObjectId, plural: &str, body: &Json) -> Resources {
 /// Whether any of the quotas limits something other than pods.
 pub fn limits_objects(quotas: &[Arc<ResourceQuota>]) -> bool {
     let mut names = quotas.iter().flat_map(|quota| &quota.spec).flat_map(|spec| spec.hard.iter().flatten());
-    names.any(|(name, _)| name == "requests.storage" || super::resource_named(name).is_none())
+    names.any(|(name, _)| name == "requests.storage" || resource_named(name).is_none())
 }
 
 #[derive(Debug, Default, PartialEq)]

@@ -1,73 +1,19 @@
-//! A reconcile's dealings with the Site's policies: its owner's allowance before it runs, and its clocks afterwards.
+//! Starts and ends a Site's run, and sets the timers of its schedule and its policies.
 
 use std::time::Duration;
 
-use super::{allowances::Admission, run::Run, saved_state};
+use super::{run::Run, saved_state};
 use crate::{
-    api::{Entry, Fault, Health, ObjectId, Resources},
+    api::{Entry, Health},
     domain::{
-        Blocked, Fact, Intent, Observation, Outcome, Until,
-        policy::{
-            Forecast,
-            allowance::{Applicant, Holder, held_by},
-            forecast,
-        },
+        Fact, Intent, Observation, Outcome,
+        policy::{Forecast, forecast},
         work,
     },
     runtime::LONGEST_RETRY,
 };
 
-pub struct Asking {
-    /// What the Site is seen to run, whatever its status says that it was admitted for.
-    pub runs: Option<Resources>,
-    /// An object that would begin to run, and whose size is unknown.
-    pub uncounted: Option<ObjectId>,
-    /// It is for a version that the Site can do without.
-    pub is_optional: bool,
-}
-
 impl Run<'_> {
-    pub fn has_allowance(&self) -> bool {
-        self.covers.iter().any(|cover| cover.policy.spec.per_owner.is_some())
-    }
-
-    pub async fn ask_allowance(&self, takes: Resources, asking: Asking) -> Result<Admission, Blocked> {
-        if !self.has_allowance() {
-            return Ok(Admission::default());
-        }
-        let (context, platform) = (self.context, self.context.world.platform());
-        let gpu_resource = &platform.spec.gpu.resource;
-        let held = || self.status.admitted_for.clone().or_else(|| held_by(self.site, gpu_resource));
-        let applicant = Applicant {
-            holds: asking.runs.or_else(held),
-            uncounted: asking.uncounted,
-            wants: Holder { rank: self.rank.clone(), ..Holder::new(self.site, takes) },
-            policies: self.covers.iter().map(|cover| cover.policy.clone()).collect(),
-        };
-        context
-            .allowances
-            .admit((&context.sites, self.view), self.site, applicant, gpu_resource, asking.is_optional)
-            .await
-    }
-
-    /// Comes before the first write to what the Site runs.
-    pub async fn take_allowance(&mut self, mut admission: Admission) -> Result<(), Fault> {
-        let Some(takes) = admission.takes.take() else { return Ok(()) };
-        // A smaller size frees nothing until it has been applied, which may never be.
-        let held = self.status.admitted_for.clone().unwrap_or_default();
-        self.admitted_for = Some(takes.clone());
-        let takes = Holder::new(self.site, takes).at_least(held).takes;
-        self.status.record(Fact::AdmittedFor(Some(takes.clone())));
-        for note in std::mem::take(&mut admission.notes) {
-            self.status.record(Fact::Note(note.into()));
-        }
-        if admission.grows() {
-            self.context.allowances.claim(self.site, takes);
-            self.store_status().await?;
-        }
-        Ok(())
-    }
-
     /// Nothing if this reconcile cannot tell. Pods that are being deleted have been let go.
     fn is_running(&self, outcome: &Outcome, observations: &[Observation]) -> Option<bool> {
         let status = &self.status;
@@ -99,7 +45,7 @@ impl Run<'_> {
     }
 
     /// Once the Site's objects have been observed: starts or ends its run, and works out what comes next.
-    pub async fn wind_clocks(&mut self, outcome: &Outcome, observations: &[Observation]) {
+    pub async fn update_timers(&mut self, outcome: &Outcome, observations: &[Observation]) {
         let (mut before, is_running) = (self.status.timing.clone(), self.is_running(outcome, observations));
         let mut policies = self.covers.iter().map(|cover| &cover.policy.spec);
         let is_timed = policies.clone().any(|policy| policy.max_run_time.is_some() || policy.idle.is_some());
@@ -121,17 +67,6 @@ impl Run<'_> {
         }
         for note in notes {
             self.status.record(Fact::Note(note.into()));
-        }
-        let is_letting_go = matches!(outcome, Outcome::Stopping(objects) if !objects.is_empty());
-        if !(self.has_allowance() && (self.admitted_for.is_some() || timing.start_time.is_some() || is_letting_go)) {
-            self.status.record(Fact::AdmittedFor(None));
-        } else if self.admitted_for.is_some()
-            && matches!(outcome, Outcome::Applied(postponed) if postponed.messages.is_empty())
-        {
-            self.status.record(Fact::AdmittedFor(self.admitted_for.clone()));
-        }
-        if outcome.waits_until() != Some(Until::OwnerHasRoom) {
-            self.context.allowances.stop_waiting(self.view);
         }
         let has_clocks = has_limit || self.site.spec.schedule.is_some() || timing.clocks.hold.is_some();
         self.status.record(Fact::Timing(timing));

@@ -1,0 +1,145 @@
+//! What the scheduler is told of a project: its limits, what each Site holds, and what each asks for.
+
+use std::sync::Arc;
+
+use k8s_openapi::jiff::Timestamp;
+use kube::ResourceExt;
+
+use super::{CloudRoom, QuotaLimit};
+use crate::{
+    api::{Amounts, GspPolicy, ObjectId, Site},
+    render::Demand,
+};
+
+pub type Name = Arc<str>;
+
+#[derive(Clone, Default)]
+pub struct Snapshot {
+    pub quotas: Vec<QuotaLimit>,
+    /// Those that select the project.
+    pub policies: Vec<Arc<GspPolicy>>,
+    pub holders: Vec<Holder>,
+}
+
+/// A Site, or pods that have none.
+#[derive(Clone, Debug, Default)]
+pub struct Holder {
+    pub name: Name,
+    pub owner: Option<Name>,
+    /// Nothing for pods whose Site has gone. They count under every policy.
+    pub template: Option<Name>,
+    /// What it has been granted. Its workloads are for the same pods, so the larger of the two counts.
+    pub granted: Size,
+    /// What its workloads and their pods are seen to take.
+    pub running: Size,
+    /// Its pods that are being deleted. New ones may start beside them, so they count on top.
+    pub terminating: Size,
+    pub requests: Vec<Arc<Request>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Size {
+    /// What the project's quota counts.
+    pub pods: Option<Arc<Demand>>,
+    /// The most that it may come to take, which its owner's allowance counts. Nothing for a Site that does not run.
+    pub peak: Option<Arc<Demand>>,
+    /// What it adds in OpenStack, until the cloud's own figures show that.
+    pub cloud: Option<Arc<Amounts>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub rank: Rank,
+    pub wants: Size,
+    /// An object that would begin to run, and may take more than that by an unknown amount.
+    pub uncounted: Option<ObjectId>,
+    /// It is for a version that the Site can do without, and holds nobody up.
+    pub is_optional: bool,
+    pub cloud: Option<CloudRoom>,
+}
+
+/// A place in the queue. The least goes first.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    /// When it began to wait.
+    pub since: Timestamp,
+    pub created: Timestamp,
+    pub site: Name,
+}
+
+impl Rank {
+    pub fn at(since: Timestamp, site: &Site) -> Self {
+        let created = site.creation_timestamp().map_or(since, |time| time.0);
+        Self { since: since.max(created), created, site: site.name_any().into() }
+    }
+
+    /// The earliest that the Site's stored status allows.
+    pub fn of(site: &Site) -> Self {
+        let queued = site.status.as_ref().and_then(|status| status.queued.as_ref());
+        let since = queued.map(|queued| &queued.since).or(site.timing().clocks.woken_at.as_ref());
+        Self::at(since.map(|time| time.0).unwrap_or_default(), site)
+    }
+}
+
+impl Size {
+    pub fn of_pods(demand: Arc<Demand>) -> Self {
+        Self { pods: Some(demand.clone()), peak: Some(demand), cloud: None }
+    }
+
+    /// No ResourceQuota counts a stack.
+    pub fn of_stack(demand: Demand) -> Self {
+        Self { peak: Some(demand.into()), ..Self::default() }
+    }
+
+    /// The larger amount of each resource.
+    pub fn max(&self, other: &Self) -> Self {
+        let larger = |ours: &Option<Arc<Demand>>, theirs: &Option<Arc<Demand>>| match (ours, theirs) {
+            (Some(ours), Some(theirs)) if ours != theirs => Some(Arc::new(Demand::max(ours, theirs))),
+            _ => ours.clone().or(theirs.clone()),
+        };
+        Self {
+            pods: larger(&self.pods, &other.pods),
+            peak: larger(&self.peak, &other.peak),
+            cloud: other.cloud.clone().or(self.cloud.clone()),
+        }
+    }
+
+    pub fn covers(&self, other: &Self) -> bool {
+        self.max(other) == *self
+    }
+
+    /// A request that grows past this goes to the back of the queue. A status has no classes of pods to compare.
+    pub fn has_peak_for(&self, other: &Self) -> bool {
+        let ours = |name: &str| self.peak.as_ref().map(|peak| peak.get(name)).unwrap_or_default();
+        other.peak.iter().flat_map(|peak| peak.totals()).all(|(name, amount)| amount <= ours(&name))
+    }
+}
+
+impl Holder {
+    pub fn new(site: &Site) -> Self {
+        Self {
+            name: site.name_any().into(),
+            owner: site.owner_name().map(Into::into),
+            template: Some(site.spec.template_ref.name.as_str().into()),
+            ..Self::default()
+        }
+    }
+
+    /// What the Site's status says that it holds and waits for.
+    pub fn from_status(site: &Site, gpu_resource: &str, is_stack: bool) -> Self {
+        let Some(status) = &site.status else { return Self::new(site) };
+        let counted = |demand: Demand| if is_stack { Size::of_stack(demand) } else { Size::of_pods(demand.into()) };
+        let runs = status.timing.start_time.is_some();
+        let mut granted =
+            if runs { counted(Demand::of_estimate(status.estimate.as_ref(), gpu_resource)) } else { Size::default() };
+        granted.peak = status.admitted_for.clone().map(|amounts| Arc::new(amounts.into())).or(granted.peak);
+        let requests = status.queued.iter().map(|queued| {
+            Arc::new(Request {
+                rank: Rank::of(site),
+                wants: counted(queued.wants.clone().into()),
+                ..Request::default()
+            })
+        });
+        Self { granted, requests: requests.collect(), ..Self::new(site) }
+    }
+}

@@ -1703,7 +1703,7 @@ spec:
                     nullable: true
                     type: string
                   wokenAt:
-                    description: When it was last started or kept awake. That sets its place in the queue, and its idle clock starts no earlier.
+                    description: When it was last started or kept awake. Its wait in the queue and its idle clock start no earlier.
                     format: date-time
                     nullable: true
                     type: string
@@ -1971,6 +1971,27 @@ spec:
                 - Deleting
                 nullable: true
                 type: string
+              queued:
+                description: Its place in the queue, while it waits for room.
+                nullable: true
+                properties:
+                  since:
+                    description: When it began to wait.
+                    format: date-time
+                    type: string
+                  wants:
+                    additionalProperties:
+                      maxLength: 64
+                      minimum: 0.0
+                      pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                      x-kubernetes-int-or-string: true
+                    description: The most that it asks to take. Asking for more than this sends it to the back.
+                    type: object
+                    x-kubernetes-map-type: atomic
+                required:
+                - since
+                - wants
+                type: object
               reachableFrom:
                 description: The template's reachableFrom, which still holds if the template is deleted.
                 enum:

@@ -18,7 +18,7 @@ for package in examples/*/package; do
   cp "$package/forms.yaml" "$corpus/yaml/$name"
   printf 'a: b\f' | cat - "$package/site.yaml" >"$corpus/render/$name"
 done
-sed -n '/pub const NAMES/,/;/p' src/jinja/filters/mod.rs | grep -o '[a-z_0-9]\+' | while read -r filter; do
+sed -n '/pub const NAMES/,/;/p' src/core/jinja/filters/mod.rs | grep -o '[a-z_0-9]\+' | while read -r filter; do
   printf 'v\fa: {{ x | %s }}\n{%% for i in list %%}b{{ n }}: {{ list | %s(n, i) }}\n{%% endfor %%}' "$filter" "$filter" >"$corpus/render/$filter"
 done
 printf '%s\n' 'a: &a [0644, 1.5e+3, "\u00e9\n", ~, yes]' 'b: {<<: {c: *a}, ? d : !!str 1}' 'e: |+' '  f' '---' '- >-' '  g' >$corpus/yaml/syntax

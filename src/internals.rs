@@ -2,18 +2,16 @@
 
 use k8s_openapi::jiff::Timestamp;
 
-pub use crate::portal::apps::filter::{from_app, to_app};
-use crate::{
-    api::{Files, Json, JsonMap, ObjectId, PlatformSpec, Site},
-    cli::roster::sheet,
-    domain::policy::{advance, forecast},
-    jinja::{self, Node, Templates, Value, yaml},
-    kinds::Rules,
-    lint::lint,
-    package::Package,
-    params::Identity,
-    render::{Flavors, Input, PodDefaults, UsedOutputs, peak_demand, render},
-};
+use crate::cli::member::roster::sheet;
+use crate::core::api::{Files, Json, JsonMap, ObjectId, PlatformSpec, Site};
+use crate::core::domain::policy::{advance, forecast};
+use crate::core::jinja::{self, Node, Templates, Value, yaml};
+use crate::core::kinds::Rules;
+use crate::core::lint::lint;
+use crate::core::package::Package;
+use crate::core::params::Identity;
+use crate::core::render::{Flavors, Input, PodDefaults, UsedOutputs, peak_demand, render};
+pub use crate::portal::gateway::filter::{from_app, to_app};
 
 /// One Jinja file, compiled once.
 pub struct Template(Templates);

@@ -2,29 +2,16 @@
 //!
 //! The custom resources and the command line are the public interface. The library offers only [`run`].
 
-mod admission;
-mod api;
-mod apply;
-mod backend;
 mod cli;
-mod controller;
-mod domain;
-mod inputs;
+mod client;
+mod cluster;
+mod core;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
-mod jinja;
-mod kinds;
-mod lint;
-mod member;
-mod metrics;
-mod package;
-mod params;
+mod operator;
 mod portal;
-mod preview;
-mod render;
-mod runtime;
 mod scheduler;
-mod sources;
+mod service;
 
 pub use cli::run;

@@ -3,31 +3,28 @@
 use std::{fs, path::Path};
 
 /// Lowest first. A module may import those before it.
-const LAYERS: [&str; 22] = [
-    "api",
-    "metrics",
-    "jinja",
-    "params",
-    "package",
-    "kinds",
-    "render",
-    "lint",
-    "domain",
+const LAYERS: [&str; 20] = [
+    "core/api",
+    "core/jinja",
+    "core/params",
+    "core/package",
+    "core/kinds",
+    "core/render",
+    "core/lint",
+    "core/domain",
     "scheduler",
-    "runtime",
-    "sources",
-    "apply",
-    "inputs",
-    "backend",
-    "member",
-    "preview",
+    "cluster/metrics",
+    "cluster/runtime",
+    "cluster/sources",
+    "cluster/apply",
+    "cluster/inputs",
+    "operator/backend",
+    "client",
+    "service",
     "portal",
-    "admission",
-    "controller",
+    "operator",
     "cli",
-    "internals",
 ];
-const PURE: [&str; 8] = ["api", "jinja", "params", "package", "kinds", "render", "lint", "domain"];
 
 /// Each file of the module, with its text up to its tests.
 fn sources(path: &Path) -> Vec<(String, String)> {
@@ -45,29 +42,18 @@ fn module(name: &str) -> Vec<(String, String)> {
     sources(&if folder.is_dir() { folder } else { folder.with_extension("rs") })
 }
 
-/// The first name of each path that follows `crate::`, those in braces too.
-fn imports(text: &str) -> Vec<&str> {
-    let first_name = |path| str::trim_start(path).split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap();
-    let mut names = Vec::new();
-    for path in text.split("crate::").skip(1) {
-        let mut depth = 0;
-        for (at, c) in path.char_indices() {
-            depth += i32::from(c == '{') - i32::from(c == '}');
-            match (depth, c) {
-                (0, _) => break,
-                (1, '{' | ',') => names.push(first_name(&path[at + 1..])),
-                _ => {}
-            }
-        }
-        names.push(first_name(path));
-    }
-    names.retain(|name| !name.is_empty());
-    names
+/// The layer of each path that follows `crate::`.
+fn imports(text: &str) -> Vec<&'static str> {
+    let layer = |path: &str| {
+        let found = LAYERS.into_iter().find(|layer| path.starts_with(&layer.replace('/', "::")));
+        found.unwrap_or_else(|| panic!("name one layer after each `crate::`, not: {}", path.lines().next().unwrap()))
+    };
+    text.split("crate::").skip(1).map(layer).collect()
 }
 
 #[test]
 fn a_module_imports_only_those_below_it() {
-    assert_eq!(imports("use crate::{a::{b, c}, d};\nlet x = crate::e::f();"), ["a", "d", "e"]);
+    assert_eq!(imports("use crate::core::api::{b, c};\nlet x = crate::client::f();"), ["core/api", "client"]);
     for (height, layer) in LAYERS.iter().enumerate() {
         for (file, text) in module(layer) {
             for import in imports(&text) {
@@ -79,9 +65,19 @@ fn a_module_imports_only_those_below_it() {
 
 #[test]
 fn the_pure_modules_have_no_client_clock_or_async() {
-    for (file, text) in PURE.into_iter().flat_map(module) {
+    for (file, text) in ["core", "scheduler"].into_iter().flat_map(module) {
         for word in ["Client", "::now()", "async fn", "tokio::"] {
             assert!(!text.contains(word), "{file} uses {word}");
         }
+    }
+}
+
+#[test]
+fn the_service_has_no_http_and_the_portals_chinese_is_in_one_folder() {
+    for (file, text) in module("service") {
+        assert!(!["axum", "StatusCode", "http::"].iter().any(|word| text.contains(word)), "{file}");
+    }
+    for (file, text) in ["service", "client", "portal"].into_iter().flat_map(module) {
+        assert!(file.contains("portal/words") || !text.contains(|c| ('一'..='鿿').contains(&c)), "{file}");
     }
 }

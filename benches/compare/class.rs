@@ -18,6 +18,9 @@ const TURNS: u32 = 200;
 const POLICY: &str = "{apiVersion: gsp.io/v1alpha1, kind: GspPolicy, metadata: {name: students},
     spec: {perOwner: {sites: 2, hard: {requests.nvidia.com/gpu: \"1\"}}, maxRunTime: 8h}}";
 
+const OWNERS_POLICY: &str = "{apiVersion: networking.k8s.io/v1, kind: NetworkPolicy, metadata: {name: NAME},
+    spec: {podSelector: {matchLabels: {owner: NAME}}, ingress: [from: [podSelector: {matchLabels: {owner: NAME}}]]}}";
+
 fn set_up(students: u32) {
     shell(&format!(
         "kubectl apply -f examples/platform.yaml
@@ -59,7 +62,7 @@ async fn floor(students: u32) -> f64 {
     let rendered = shell(
         "$GSP render examples/notebook/package -f examples/notebook/site.yaml -f examples/platform.yaml --set site_name=placeholder --set project_name=burst",
     );
-    let objects = manifests(&rendered.replace("placeholder", "NAME"));
+    let objects = manifests(&format!("{OWNERS_POLICY}\n---\n{}", rendered.replace("placeholder", "NAME")));
     let one = async |number| {
         let (objects, reason) = if number < students / 2 { (objects.as_str(), "Ready") } else { ("[]", "Queued") };
         floor.reconcile(&create(admin, number).await, objects, reason).await;
@@ -118,7 +121,7 @@ async fn class(students: u32) -> f64 {
         if students / 2 >= TURNS {
             let measure = format!("A stop lets the next Site in, with {} waiting", students / 2);
             let times = spread(turns(admin).await);
-            row(&measure, &format!("{times}; each: {}", operator.requests(TURNS)), "p99 250 ms");
+            row(&measure, &format!("{times}; each: {}", operator.requests(TURNS)), "p99 200 ms");
         }
         cpu
     })

@@ -48,13 +48,14 @@ pub fn collection(kind: &str, namespace: &str) -> String {
     let root = match kind {
         "Site" => "/apis/gsp.io/v1alpha1",
         "Deployment" => "/apis/apps/v1",
+        "NetworkPolicy" => "/apis/networking.k8s.io/v1",
         "Application" => "/apis/argoproj.io/v1alpha1",
         "App" => "/apis/kro.run/v1alpha1",
         "Kustomization" => "/apis/kustomize.toolkit.fluxcd.io/v1",
         _ => "/api/v1",
     };
     let within = if namespace.is_empty() { String::new() } else { format!("/namespaces/{namespace}") };
-    format!("{root}{within}/{}s", kind.to_lowercase())
+    format!("{root}{within}/{}s", kind.to_lowercase().replace("policy", "policie"))
 }
 
 pub fn app_name(number: u32) -> String {

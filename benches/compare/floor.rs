@@ -10,6 +10,8 @@ pub struct Floor {
     pub cluster: Cluster,
     /// The operator's own account, so that its requests are authorized and audited alike.
     writer: Connection,
+    /// What its status has besides one condition.
+    status: Value,
 }
 
 /// Manifests as JSON, with `NAME` for their Site's name.
@@ -19,7 +21,11 @@ pub fn manifests(yaml: &str) -> String {
 
 impl Floor {
     pub async fn start() -> Self {
-        Self { cluster: Cluster::start().await, writer: Connection::open("operator.kubeconfig").await }
+        Self {
+            cluster: Cluster::start().await,
+            writer: Connection::open("operator.kubeconfig").await,
+            status: json!({}),
+        }
     }
 
     /// Applies the Site's objects, and writes one status.
@@ -35,13 +41,19 @@ impl Floor {
         }
         let ready = json!({"type": "Ready", "status": "True", "reason": reason, "message": "",
             "observedGeneration": metadata["generation"], "lastTransitionTime": metadata["creationTimestamp"]});
-        let status = json!({"status": {"observedGeneration": metadata["generation"], "conditions": [ready]}});
+        let mut status = json!({"observedGeneration": metadata["generation"], "conditions": [ready]});
+        status.as_object_mut().unwrap().extend(self.status.as_object().unwrap().clone());
+        let status = json!({"status": status});
         self.writer.merge("Site", "burst", &format!("{name}/status"), &status).await;
     }
 }
 
 pub async fn burst(apps: u32) -> f64 {
-    let (floor, manifests) = (Floor::start().await, manifests(&app_named("NAME")));
+    burst_with(apps, json!({})).await
+}
+
+pub async fn burst_with(apps: u32, status: Value) -> f64 {
+    let (floor, manifests) = (Floor { status, ..Floor::start().await }, manifests(&app_named("NAME")));
     let admin = &floor.cluster.admin;
     let one =
         async |number| floor.reconcile(&admin.create_site("burst", &app_name(number)).await, &manifests, "Ready").await;

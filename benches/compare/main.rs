@@ -40,10 +40,12 @@ fn row(measure: &str, result: &str, target: &str) {
 /// Three runs, each against the mean of the floors before and after it.
 async fn thousand() {
     let (mut before, mut runs) = (floor::burst(1000).await, Vec::new());
+    let mut status = String::new();
     for _ in 0..3 {
         let operator = Operator::start().await;
         let time = operator.burst("burst", 1000).await;
         let (cpu, requests) = ((operator.cpu_shares(), operator.memory()), operator.requests(1000));
+        status = cluster::shell("kubectl -n burst get site app-0 -o jsonpath={.status}");
         drop(operator);
         let after = floor::burst(1000).await;
         runs.push((time / f64::midpoint(before, after), time, cpu, requests));
@@ -56,6 +58,13 @@ async fn thousand() {
     row("1000 plain Sites", &result, "1.15 x");
     row("Processor time in that run", cpu, "");
     row("Peak memory in that run", memory, "");
+    let whole = floor::burst_with(1000, status.parse().unwrap()).await;
+    let ratio = whole / f64::midpoint(before, floor::burst(1000).await);
+    row(
+        "The floor, writing the operator's whole status",
+        &format!("{} bytes: **{ratio:.2} x** the floor", status.len()),
+        "",
+    );
 }
 
 async fn beside_rivals() {

@@ -1,47 +1,21 @@
 //! The command line.
 
-mod audit;
-mod backup;
-mod catalog;
-mod chart_setup;
+mod admin;
+mod author;
 mod connection;
-mod create;
-mod delete;
-mod diff;
-mod findings;
-mod form;
-mod kept;
-mod lint;
-mod list;
-mod log;
-mod logs;
-mod new;
-mod new_site;
-mod offline;
-mod open;
-mod operator;
+pub(crate) mod member;
 mod output;
-mod pack;
-mod portal;
-mod prompt;
-mod render;
-mod restore;
-mod reveal;
-pub(crate) mod roster;
-mod rules;
-mod selection;
-mod sign_out;
-mod state;
-mod status;
-mod test;
-mod through_portal;
-mod usage;
+mod serve;
 
 use std::{io::Write, process::ExitCode};
 
+use admin::{audit, backup, restore, sign_out};
+use author::{diff, lint, new, pack, render, test};
 use clap::{CommandFactory, Parser, Subcommand};
+use member::{create, delete, form, kept, list, logs, open, reveal, selection, state, status, usage};
+use serve::{chart_setup, operator, portal};
 
-use crate::api::{self, limits};
+use crate::core::api::{self, limits};
 
 /// Turns GSP packages and Sites into running objects on Kubernetes.
 #[derive(Parser)]
@@ -177,9 +151,8 @@ impl Command {
 }
 
 fn block_on(work: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
-    tokio::runtime::Builder::new_multi_thread()
-        .enable_all()
-        .thread_stack_size(limits::STACK_BYTES)
-        .build()?
-        .block_on(work)
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(limits::STACK_BYTES).build()?;
+    // The process is about to end. A task that set a timer while the runtime shut down would panic.
+    std::mem::ManuallyDrop::new(runtime).block_on(work)
 }

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use crate::{api::Json, jinja};
+use crate::core::api::Json;
+use crate::core::jinja;
 
 pub fn line(text: impl std::fmt::Display) -> anyhow::Result<()> {
     Ok(writeln!(std::io::stdout(), "{text}")?)

@@ -1,13 +1,10 @@
-//! Who is asking, and for which project.
-
-use std::sync::Arc;
+//! Finds a request's caller by its token, and its project by its path.
 
 use axum::{
     extract::{FromRequestParts, Path},
     http::{HeaderMap, HeaderValue, Request, StatusCode, header::AUTHORIZATION, request::Parts},
 };
-use k8s_openapi::api::authentication::v1::UserInfo;
-use kube::{Api, Client, client::Body};
+use kube::{Client, client::Body};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
@@ -17,32 +14,7 @@ use super::{
     headers::{bearer, header},
     problem::{Outcome, Problem},
 };
-use crate::{
-    api::{Site, names},
-    member::{self, rights},
-    runtime::Store,
-};
-
-#[derive(Clone)]
-pub struct Caller {
-    pub portal: Shared,
-    /// With the caller's rights, and no others.
-    pub client: Client,
-    pub user: UserInfo,
-}
-
-/// A caller, and the project in the request's path. Nothing says yet that they have any right there.
-pub struct Member {
-    pub caller: Caller,
-    pub project: String,
-}
-
-/// Proof that an access review has passed, and so the way to the portal's own account.
-#[derive(Clone, Copy)]
-pub struct Reviewed<'a> {
-    pub member: &'a Member,
-    pub portal: &'a Portal,
-}
+use crate::service::{self, Caller, Error, Member};
 
 fn unauthorized() -> Problem {
     Problem::new(StatusCode::UNAUTHORIZED, "sign in with a bearer token that the cluster accepts")
@@ -79,108 +51,16 @@ impl Caller {
         let client = match &portal.settings.link_token {
             _ if !portal.is_private_key(token) => portal.client_with(token.trim())?,
             Some(of_link) => portal.client_with(of_link)?,
-            None => portal.own.clone(),
+            None => portal.service.own.clone(),
         };
-        match member::caller(&client).await.map_err(Problem::from) {
+        match service::caller(&client).await.map_err(Problem::from) {
             Ok(user) if user.username.as_deref().is_some_and(|name| name != "system:anonymous") => {
-                Ok(Self { portal: portal.clone(), client, user })
+                Ok(Self { service: portal.service.clone(), client, user })
             }
             Err(problem) if !matches!(problem.status.as_u16(), 400 | 401 | 403) => Err(problem),
             _ => Err(unauthorized()),
         }
     }
-
-    pub fn name(&self) -> &str {
-        self.user.username.as_deref().unwrap_or_default()
-    }
-
-    pub async fn may(&self, verb: &str, project: &str) -> Outcome<bool> {
-        self.may_on(verb, project, rights::SITES).await
-    }
-
-    pub async fn may_on(&self, verb: &str, project: &str, resource: (&str, &str, Option<&str>)) -> Outcome<bool> {
-        Ok(rights::holds_any(&self.client, vec![rights::right(verb, project, resource)]).await?)
-    }
-}
-
-impl Member {
-    pub fn sites(&self) -> Api<Site> {
-        Api::namespaced(self.caller.client.clone(), &self.project)
-    }
-
-    pub async fn list_sites(&self) -> Outcome<Vec<Arc<Site>>> {
-        Ok(Store::of_sites(&self.caller.client).list(Some(&self.project), "").await?)
-    }
-
-    pub async fn review(&self, verb: &str) -> Outcome<Reviewed<'_>> {
-        if self.caller.may(verb, &self.project).await? {
-            return Ok(Reviewed { member: self, portal: &self.caller.portal });
-        }
-        let message = format!("{} may not {verb} Sites in the project {}", self.caller.name(), self.project);
-        let words = if verb == "act-as" {
-            ["Only the project's admins may do that.", "只有專案管理員可以執行這項操作。"]
-        } else if verb == "create" {
-            [
-                "You may look at this project's Sites, but not make or change one. A project admin can make you a member.",
-                "您只能檢視這個專案的服務，不能建立或變更。請專案管理員將您加為成員。",
-            ]
-        } else {
-            [
-                "You are not a member of this project, or there is none of that name.",
-                "您不是這個專案的成員，或這個專案不存在。",
-            ]
-        };
-        Err(Problem { words: Some(Box::new(words.map(str::to_owned))), ..Problem::new(StatusCode::FORBIDDEN, message) })
-    }
-
-    /// The owner of a new Site. The right is asked first, since checking a Site's values looks at its owner's objects.
-    pub async fn user_to_act_as(&self, username: Option<String>, id: Option<String>) -> Outcome<UserInfo> {
-        let own = &self.caller.user;
-        if (username.is_none() || username == own.username) && (id.is_none() || id == own.uid) {
-            return Ok(own.clone());
-        }
-        self.review("act-as").await?;
-        Ok(UserInfo { username: username.or_else(|| own.username.clone()), uid: id, ..UserInfo::default() })
-    }
-
-    pub async fn check_may_change(&self, site: &Site) -> Outcome<()> {
-        if self.may_change(site).await? {
-            return Ok(());
-        }
-        let words = [
-            "Only its owner and the project's admins may change this Site.",
-            "只有擁有者與專案管理員可以變更這個服務。",
-        ];
-        let message = "you may not change this Site; one that is not your own needs the verb act-as on sites";
-        Err(Problem { words: Some(Box::new(words.map(str::to_owned))), ..Problem::new(StatusCode::FORBIDDEN, message) })
-    }
-
-    /// What RBAC and the owner policy would say. They still decide the write itself.
-    pub async fn may_change(&self, site: &Site) -> Outcome<bool> {
-        Ok(rights::holds_any(&self.caller.client, rights::to_change(site, self.caller.name())).await?)
-    }
-
-    /// That the caller could read a Site is review enough for what describes it.
-    pub async fn site(&self, name: &str) -> Outcome<(Site, Reviewed<'_>)> {
-        let site = if names::is_dns_label(name) { self.sites().get_opt(name).await? } else { None };
-        let absent = || Problem::not_found(format!("Site {name:?} in the project {}", self.project));
-        let site = site.ok_or_else(|| {
-            absent().in_chinese(format!("專案 {} 中沒有服務「{name}」，它可能已被刪除。", self.project))
-        })?;
-        Ok((site, Reviewed { member: self, portal: &self.caller.portal }))
-    }
-}
-
-/// `uid` is that of the Site that a page showed.
-pub fn check_is_shown(site: &Site, uid: Option<&str>) -> Outcome<()> {
-    if uid.is_none() || uid == site.metadata.uid.as_deref() {
-        return Ok(());
-    }
-    Err(Problem::said(
-        StatusCode::CONFLICT,
-        "the Site that the page showed has been deleted, and a new one has its name; nothing has been done to that",
-        "頁面上的服務已被刪除，現在同名的是另一個新服務；未對它做任何變更。",
-    ))
 }
 
 impl FromRequestParts<Shared> for Caller {
@@ -209,13 +89,8 @@ impl FromRequestParts<Shared> for Member {
             project: String,
         }
         let caller = Caller::from_request_parts(request, portal).await?;
-        match Path::from_request_parts(request, portal).await {
-            // It goes into the paths of our own requests.
-            Ok(Path(Named { project })) if (1..=63).contains(&project.len()) && names::slug(&project) == project => {
-                Ok(Self { caller, project })
-            }
-            _ => Err(Problem::not_found("project of such a name").in_chinese("沒有這個名稱的專案。")),
-        }
+        let Path(Named { project }) = Path::from_request_parts(request, portal).await.map_err(|_| Error::NoProject)?;
+        Ok(Self::new(caller, project)?)
     }
 }
 

@@ -49,13 +49,10 @@ pub async fn guard(State(portal): State<Shared>, request: Request, next: Next) -
         // Kept, so that a form that is refused as a whole need not be typed again.
         let body = if is_page && head.method == Method::POST {
             let read = tokio::time::timeout(LONGEST_REQUEST, axum::body::to_bytes(body, LARGEST_BODY)).await;
-            sent = read.ok().and_then(Result::ok).ok_or_else(|| {
-                Problem::said(
-                    StatusCode::PAYLOAD_TOO_LARGE,
-                    "the form is over 512 KiB, or did not arrive whole",
-                    "表單超過 512 KiB，或未完整送達。",
-                )
-            })?;
+            sent = read
+                .ok()
+                .and_then(Result::ok)
+                .ok_or_else(|| Problem::said(StatusCode::PAYLOAD_TOO_LARGE, |t| t.form_is_over_512_kib().to_owned()))?;
             sent.clone().into()
         } else {
             body
@@ -69,7 +66,7 @@ pub async fn guard(State(portal): State<Shared>, request: Request, next: Next) -
         let handled =
             tokio::spawn(tokio::time::timeout(LONGEST_REQUEST, next.run(Request::from_parts(head, body)))).await;
         let handled = handled.map_err(|_| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, "an internal error"))?;
-        handled.map_err(|_| Problem::said(StatusCode::GATEWAY_TIMEOUT, "the request took too long", "處理時間過久。"))
+        handled.map_err(|_| Problem::said(StatusCode::GATEWAY_TIMEOUT, |t| t.the_request_took_too_long().to_owned()))
     };
     let mut response = with_problem(answer.await.into_response()).await;
     if let Some(problem) = response.extensions().get::<Problem>().cloned() {
@@ -103,11 +100,7 @@ fn check_origin(portal: &Portal, request: &Parts) -> Outcome<()> {
     if is_same_origin(&request.headers) || request.method.is_safe() {
         return Ok(());
     }
-    Err(Problem::said(
-        StatusCode::FORBIDDEN,
-        "a page of another site may not send this request",
-        "其他網站的頁面不能送出這個請求。",
-    ))
+    Err(Problem::said(StatusCode::FORBIDDEN, |t| t.page_of_another_site().to_owned()))
 }
 
 /// axum's own refusals are plain text, or empty.

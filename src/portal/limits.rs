@@ -19,11 +19,9 @@ pub struct Limits {
 fn take(limiter: &DefaultKeyedRateLimiter<String>, caller: &String, what: &str) -> Outcome<()> {
     limiter.check_key(caller).map_err(|refusal| {
         let seconds = refusal.wait_time_from(limiter.clock().now()).as_secs() + 1;
-        let message = format!("too many {what} from {caller}; try again in {seconds} s");
-        Problem {
-            retry_after: Some(seconds),
-            ..Problem::said(StatusCode::TOO_MANY_REQUESTS, message, format!("操作太頻繁，請在 {seconds} 秒後再試。"))
-        }
+
+        let said = Problem::said(StatusCode::TOO_MANY_REQUESTS, |t| t.too_many_requests(&what, &caller, &seconds));
+        Problem { retry_after: Some(seconds), ..said }
     })
 }
 

@@ -1,27 +1,22 @@
 //! The web portal, the REST API, and the way in to Sites' apps. Sites are written with the caller's own token.
 
-mod api;
-pub(crate) mod apps;
 pub(crate) mod auth;
 mod caller;
-mod estimate;
+pub(crate) mod gateway;
+mod rest;
+
 mod guard;
 mod headers;
-mod kept;
+
 mod limits;
 
-mod own_values;
 mod pages;
 mod problem;
 mod recent;
 
 mod server;
 mod settings;
-mod site_cache;
-mod sites;
-mod solutions;
-mod submission;
-mod usage;
+mod words;
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 
@@ -35,32 +30,26 @@ use axum::{
 };
 use futures::FutureExt;
 use kube::{Client, Config, ResourceExt, config::AuthInfo};
-use rand::distr::{Alphanumeric, SampleString};
+
 pub use settings::Settings;
 use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
 };
 
-use crate::{
-    api::GspPlatform,
-    inputs::Catalog,
-    member,
-    runtime::{Store, Subscriptions, timed},
-};
+use crate::cluster::runtime::{Store, Subscriptions, timed};
+use crate::core::api::GspPlatform;
+use crate::service::{self, Service, random_text};
 
 /// A Site's 128 KiB of parameters, with every byte escaped.
 const LARGEST_BODY: usize = 512 << 10;
 const BETWEEN_SWEEPS: Duration = Duration::from_secs(30);
 
 pub struct Portal {
-    /// The portal's own account. It looks things up for callers who have passed an access review.
-    own: Client,
-    /// The same with no limit on silence, for logs.
-    patient: Client,
+    service: Arc<Service>,
     /// The same server with no credentials, to which each caller's token is added.
     bare: Client,
-    catalog: Catalog,
+
     platforms: Store<GspPlatform>,
     settings: Settings,
     address: SocketAddr,
@@ -68,8 +57,8 @@ pub struct Portal {
     private_key: Option<String>,
     auth: auth::Auth,
     limits: limits::Limits,
-    sites: Arc<site_cache::SiteCache>,
-    apps: apps::Apps,
+
+    apps: gateway::Apps,
 }
 
 type Shared = Arc<Portal>;
@@ -80,24 +69,22 @@ impl Portal {
         unhurried.read_timeout = None;
         let (own, patient) = (Client::try_from(config)?, Client::try_from(unhurried.clone())?);
         unhurried.auth_info = AuthInfo::default();
-        timed(member::caller(&own)).await?;
-        let sites = Arc::new(site_cache::SiteCache::new(&own));
+        timed(service::caller(&own)).await?;
+        let service = Arc::new(Service::for_portal(own.clone(), patient));
         let portal = Self {
             bare: Client::try_from(unhurried)?,
-            catalog: Catalog::new(&own),
+
             platforms: Store::new(&own),
             private_key: (address.ip().is_loopback() && settings.hosts.is_empty()).then(|| random_text(40)),
             auth: auth::Auth::new(&own, &settings).await?,
             limits: limits::Limits::new(&settings),
-            apps: apps::Apps::new(sites.clone()),
-            sites,
-            own,
-            patient,
+            apps: gateway::Apps::new(service.sites.clone()),
+            service,
             settings,
             address,
         };
         // As `kubectl proxy` does, which would make every caller its own user.
-        let ignores_tokens = timed(member::caller(&portal.client_with("no-such-token")?)).await.is_ok();
+        let ignores_tokens = timed(service::caller(&portal.client_with("no-such-token")?)).await.is_ok();
         ensure!(
             !ignores_tokens,
             "this address of the cluster accepts any token, so the portal cannot tell callers apart"
@@ -143,12 +130,12 @@ impl Portal {
     }
 
     async fn watch(&self) {
-        let (catalog, nobody) = (&self.catalog, Subscriptions::new(drop));
+        let (catalog, nobody) = (&self.service.catalog, Subscriptions::new(drop));
         tokio::join!(
             catalog.templates.watch(|template, _| catalog.announce(&template.name_any(), &nobody)),
             catalog.revisions.watch(|revision, _| catalog.announce(&revision.spec.template, &nobody)),
             self.platforms.watch(|_, _| ()),
-            self.apps.watch(&self.own),
+            self.apps.watch(&self.service.own),
             self.auth.watch(&self.settings),
             self.sweep(),
         );
@@ -163,24 +150,19 @@ impl Portal {
         }
     }
 
-    async fn catalog(&self) -> &Catalog {
-        tokio::join!(self.catalog.synced(), self.platforms.synced());
-        &self.catalog
+    async fn synced(&self) {
+        tokio::join!(self.service.catalog.synced(), self.platforms.synced());
     }
 }
 
 fn routes(portal: Shared) -> Router {
     let watched = portal.clone();
     let readiness =
-        async move || watched.catalog().now_or_never().map(|_| "ok\n").ok_or(StatusCode::SERVICE_UNAVAILABLE);
-    (api::routes().merge(pages::routes()))
+        async move || watched.synced().now_or_never().map(|()| "ok\n").ok_or(StatusCode::SERVICE_UNAVAILABLE);
+    (rest::routes().merge(pages::routes()))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .layer(middleware::from_fn_with_state(portal.clone(), guard::guard))
         .route("/healthz", get("ok\n"))
         .route("/readyz", get(readiness))
         .with_state(portal)
-}
-
-fn random_text(length: usize) -> String {
-    Alphanumeric.sample_string(&mut rand::rng(), length).to_ascii_lowercase()
 }

@@ -8,10 +8,10 @@ use axum::{
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{
-    api::{Detail, Message, Subject},
-    runtime::RequestError,
-};
+use super::words::{self, Locale};
+use crate::cluster::runtime::RequestError;
+use crate::core::api::{Detail, Message, Subject};
+use crate::service::Error;
 
 pub type Outcome<T> = Result<T, Problem>;
 
@@ -54,16 +54,13 @@ impl Problem {
         Self { status, retry_after: None, message: message.into(), words: None, faults: Vec::new() }
     }
 
-    /// A refusal of ours that a person may meet, in English and in Chinese.
-    pub fn said(status: StatusCode, english: impl Into<String>, chinese: impl Into<String>) -> Self {
-        Self::new(status, english).in_chinese(chinese)
+    /// A refusal of ours that a person may meet.
+    pub fn said(status: StatusCode, phrase: impl Fn(Locale) -> String) -> Self {
+        let message = phrase(Locale::English);
+        Self { words: Some(Box::new([sentence(&message), phrase(Locale::Chinese)])), ..Self::new(status, message) }
     }
 
-    pub fn in_chinese(self, chinese: impl Into<String>) -> Self {
-        Self { words: Some(Box::new([sentence(&self.message), chinese.into()])), ..self }
-    }
-
-    pub fn not_found(what: impl std::fmt::Display) -> Self {
+    pub fn not_found(what: &str) -> Self {
         Self::new(StatusCode::NOT_FOUND, format!("there is no {what}"))
     }
 
@@ -77,16 +74,43 @@ impl Problem {
     }
 }
 
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        let (words, message) = (words::refusal(&error).map(Box::new), error.to_string());
+        let status = match error {
+            Error::Values(faults) => return Self::of_values(faults),
+            Error::NameTaken(_) => {
+                let fault = Message::from(Detail::NameTaken).about(Subject::Name);
+                return Self { status: StatusCode::CONFLICT, message, ..Self::of_values([fault]) };
+            }
+            Error::BadPeriod(_) => StatusCode::BAD_REQUEST,
+            Error::MayNot { .. }
+            | Error::MayNotHide(_)
+            | Error::NotYoursToChange
+            | Error::NotYoursToSee(_)
+            | Error::NotYoursToRemove
+            | Error::NotItsOwn { .. } => StatusCode::FORBIDDEN,
+            Error::NoProject
+            | Error::NoSite { .. }
+            | Error::NoSolution { .. }
+            | Error::NoKeptData(_)
+            | Error::NoContainer(_)
+            | Error::NotRevealable { .. }
+            | Error::Unset(_) => StatusCode::NOT_FOUND,
+            Error::Replaced | Error::Changed | Error::InUse(_) | Error::TemplateUnusable(_) => StatusCode::CONFLICT,
+            Error::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Error::Request(error) => {
+                let passed_on = error.code().filter(|code| (400..500).contains(code));
+                passed_on.and_then(|code| StatusCode::from_u16(code).ok()).unwrap_or(StatusCode::BAD_GATEWAY)
+            }
+        };
+        Self { words, ..Self::new(status, message) }
+    }
+}
+
 impl From<RequestError> for Problem {
     fn from(error: RequestError) -> Self {
-        let passed_on = error.code().filter(|code| (400..500).contains(code));
-        let status = passed_on.and_then(|code| StatusCode::from_u16(code).ok());
-        let by_role = [
-            "Your role in this project does not allow that. A project admin can change it.",
-            "您在這個專案的角色不允許這項操作，請洽專案管理員。",
-        ];
-        let words = matches!(error.detail(), Detail::Forbidden(_)).then(|| Box::new(by_role.map(str::to_owned)));
-        Self { words, ..Self::new(status.unwrap_or(StatusCode::BAD_GATEWAY), error.to_string()) }
+        Error::from(error).into()
     }
 }
 

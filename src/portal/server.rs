@@ -14,7 +14,7 @@ use tokio::{
 use tokio_io_timeout::TimeoutWriter;
 use tower::ServiceExt;
 
-use super::{Shared, apps, headers::Source};
+use super::{Shared, gateway, headers::Source};
 
 /// For a write that is under way. Streams of changes never end by themselves.
 const LAST_REQUESTS: Duration = Duration::from_secs(3);
@@ -50,8 +50,8 @@ async fn converse(portal: Shared, pages: Router, stream: TcpStream, peer: IpAddr
         let source = Source::of(peer, request.headers(), &portal.settings.trusted_proxies);
         let mut request = request.map(Body::new);
         request.extensions_mut().insert(source);
-        match apps::AppHost::of(&portal, request.headers()) {
-            Some(host) => apps::serve(&portal, host, request).map(Ok::<_, Infallible>).boxed(),
+        match gateway::AppHost::of(&portal, request.headers()) {
+            Some(host) => gateway::serve(&portal, host, request).map(Ok::<_, Infallible>).boxed(),
             None => pages.clone().oneshot(request).boxed(),
         }
     });

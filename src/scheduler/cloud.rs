@@ -6,7 +6,7 @@ use super::{
     Holder, Request, Size, Snapshot,
     limit::{Limit, Shortage},
 };
-use crate::api::{Detail, Quantity};
+use crate::core::api::{Detail, Quantity};
 
 #[derive(Clone, Debug, Default)]
 pub struct CloudRoom {

@@ -3,10 +3,8 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use super::{Holder, Request, Snapshot, Verdict, limit::Limit, turn::Turn};
-use crate::{
-    api::{Detail, Quantity},
-    domain::policy::has_template,
-};
+use crate::core::api::{Detail, Quantity};
+use crate::core::domain::policy::has_template;
 
 /// By resource: what the Site needs, and what is free for it.
 type Room = BTreeMap<String, (Quantity, Quantity)>;

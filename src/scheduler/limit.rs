@@ -1,7 +1,7 @@
 //! What a constraint tells the scheduler of each amount that it limits.
 
 use super::{Holder, Request, Size};
-use crate::api::{Detail, Quantity};
+use crate::core::api::{Detail, Quantity};
 
 pub trait Limit {
     /// The object that sets it, as in `ResourceQuota/gpus`.

@@ -7,8 +7,8 @@ use k8s_openapi::api::core::v1::ResourceQuota;
 use kube::ResourceExt;
 
 use super::quota::scopes_of;
-use crate::api::{Detail, Json, ObjectId, Quantity, Resources, items_of};
-use crate::render::resource_named;
+use crate::core::api::{Detail, Json, ObjectId, Quantity, Resources, items_of};
+use crate::core::render::resource_named;
 
 const BY_CLASS: &str = ".storageclass.storage.k8s.io/";
 /// The cluster gives it its default class, which we may not read.

@@ -9,11 +9,9 @@ use super::{
     limit::{Limit, Shortage},
     schedule,
 };
-use crate::{
-    api::{Detail, GspPolicy, Quantity, Resources},
-    domain::policy::has_template,
-    render::resource_named,
-};
+use crate::core::api::{Detail, GspPolicy, Quantity, Resources};
+use crate::core::domain::policy::has_template;
+use crate::core::render::resource_named;
 
 /// The name under which Sites are counted, as if they were a resource.
 const SITES: &str = "Sites";

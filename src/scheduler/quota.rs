@@ -9,10 +9,8 @@ use super::{
     Holder, Request, Size, Snapshot,
     limit::{Limit, Shortage},
 };
-use crate::{
-    api::{Detail, Quantity},
-    render::{PodClass, resource_named},
-};
+use crate::core::api::{Detail, Quantity};
+use crate::core::render::{PodClass, resource_named};
 
 /// The tightest limit on one resource within one set of scopes.
 #[derive(Clone, Debug)]

@@ -6,10 +6,8 @@ use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 
 use super::{CloudRoom, QuotaLimit};
-use crate::{
-    api::{Amounts, GspPolicy, ObjectId, Site},
-    render::Demand,
-};
+use crate::core::api::{Amounts, GspPolicy, ObjectId, Site};
+use crate::core::render::Demand;
 
 pub type Name = Arc<str>;
 

@@ -4,10 +4,8 @@ use k8s_openapi::{api::core::v1::ResourceQuota, jiff::Timestamp};
 use serde_json::json;
 
 use super::{limit::Limit, *};
-use crate::{
-    api::{Amounts, GspPolicy, Json},
-    render::{Demand, PodDefaults},
-};
+use crate::core::api::{Amounts, GspPolicy, Json};
+use crate::core::render::{Demand, PodDefaults};
 
 mod properties;
 

@@ -7,7 +7,7 @@ use super::{
     limit::{Limit, Shortage},
     limits,
 };
-use crate::api::{Detail, Quantity};
+use crate::core::api::{Detail, Quantity};
 
 /// A reason with figures changes at each turn, and each change is a write. So only a queue this short gets them.
 const SHORT_QUEUE: usize = 3;

@@ -89,7 +89,7 @@ fn with_every_option_it_renders_the_same_each_time_and_the_server_accepts_it() {
 fn the_families_grant_every_kind_that_has_a_built_in_rule() {
     let all = objects("helm", EVERYTHING);
     let role = all.iter().find(|object| object["metadata"]["name"] == "gsp-operator-kinds").unwrap();
-    let names = api::shell(r"sed -n 's/.*metadata: {name: \(.*\)}/\1/p' src/kinds/built_in/*", ROOT, "").ok();
+    let names = api::shell(r"sed -n 's/.*metadata: {name: \(.*\)}/\1/p' src/core/kinds/built_in/*", ROOT, "").ok();
     assert!(names.lines().count() >= 17);
     for (plural, group) in names.lines().map(|name| name.split_once('.').unwrap()) {
         let has = |rule: &Value, key: &str, wanted: &str| items(&rule[key]).contains(&json!(wanted));

@@ -106,7 +106,7 @@ fn every_code_block_in_the_docs_runs() {
 #[test]
 fn troubleshooting_has_a_cure_for_every_reason() {
     let read = |path: &str| fs::read_to_string(format!("{ROOT}/{path}")).unwrap();
-    let (source, page) = (read("src/api/fault.rs"), read("docs/troubleshooting.md"));
+    let (source, page) = (read("src/core/api/fault.rs"), read("docs/troubleshooting.md"));
     let reasons = source.split_once("pub enum Reason {").unwrap().1.split_once('}').unwrap().0;
     for reason in reasons.split_terminator(',').map(str::trim).filter(|reason| !reason.is_empty()) {
         assert_has(&page, &format!("| `{reason}` |"));

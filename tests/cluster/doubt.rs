@@ -57,6 +57,24 @@ fn without_a_kind_that_decisions_need_the_operator_is_not_ready_and_changes_noth
 }
 
 #[test]
+fn with_a_crd_that_lacks_a_field_the_operator_is_not_ready_and_says_which() {
+    let project = Project::alone();
+    let field = "/spec/versions/0/schema/openAPIV3Schema/properties/status/properties/queued";
+    let served = "kubectl get --raw /openapi/v3/apis/gsp.io/v1alpha1 | grep -c 'Its place in the queue'";
+    operator::kill();
+    project
+        .shell(&format!(r#"kubectl patch crd sites.gsp.io --type json -p '[{{"op": "remove", "path": "{field}"}}]'"#))
+        .ok();
+    eventually(|| (project.shell(served).code == 1).then_some(()).ok_or("it is still served".to_owned()));
+    let mut starting = None;
+    operator::FIRST.logs_after("cannot start yet", || starting = operator::FIRST.script("start").spawn().ok());
+    let (code, why) = operator::FIRST.get("/readyz");
+    project.shell("gsp crds | kubectl apply --server-side --force-conflicts -f -").ok();
+    assert!(code == "503" && why.contains("the CRDs lack Site.status.queued; run: gsp crds"), "{code} {why}");
+    assert!(starting.unwrap().wait().unwrap().success());
+}
+
+#[test]
 fn an_update_starts_no_pod_beside_the_old_one() {
     let project = Project::new();
     one_gpu_each(&project, &format!("args: [\"{{{{ note }}}}\"], {GPU}"));
@@ -93,7 +111,7 @@ fn a_deleted_sites_pod_counts_and_is_recorded_until_it_has_gone_even_across_a_re
     project.wait("Pod", &pod, |pod| pod["metadata"]["deletionTimestamp"].is_string());
     operator::start();
     project.site_of("ada", "second", json!({}));
-    project.expect("second", "QuotaExceeded", false, &format!("pod {pod} (its Site has gone)"));
+    project.expect("second", "QuotaExceeded", false, "leave room: first (deleted)");
 
     // A span of another Site shows that the new operator has brought the record up to date.
     project.site_of("bo", "bos", json!({}));

@@ -37,6 +37,7 @@ mod members;
 mod monitoring;
 mod network;
 mod offers;
+mod one_service;
 mod ordering;
 mod own_values;
 mod ownership;

@@ -32,7 +32,10 @@ fn a_new_site_gets_a_dry_run_for_pods_that_only_its_metadata_declares() {
     define(&project, &kind, "Namespaced");
     grant(&project, &kind);
     project.apply("GspFlavor", "one", json!({"spec": {"public": true, "resources": {"cpu": 1, "memory": "512Mi"}}}));
-    let mut files = project.files("flavor: {label: public_flavor}", &(config_map("m", "1") + &object(&kind, "db", "")));
+    let mut files = project.files(
+        "flavor: {label: public_flavor}",
+        &(config_map("m", "1") + &object(&kind, "db", "") + &object(&kind, "copy", "")),
+    );
     files["metadata.yaml"] =
         "version: 1\ncontainer_type: docker\nresource_definitions: [{parameter: flavor, type: flavor, count: 1}]"
             .into();
@@ -42,6 +45,19 @@ fn a_new_site_gets_a_dry_run_for_pods_that_only_its_metadata_declares() {
     let mut kinds = rehearsed(&project);
     kinds.dedup();
     assert_eq!(kinds, [format!("{}s", kind.to_lowercase())]);
+}
+
+#[test]
+fn a_new_site_with_one_workload_costs_no_dry_run_and_no_read_of_its_generated_values() {
+    let project = Project::new();
+    project.publish("password: {label: generated_secret}", &deployment("d", "1", "args: [\"{{ password }}\"]"));
+    project.site("a", json!({}));
+    project.ready("a");
+    let mut needless = requests(&project);
+    needless.retain(|request| request.starts_with("get ") || request.contains("dryRun"));
+    assert_eq!(needless, [""; 0]);
+    project.edit("Secret", "a-gsp-generated", json!({"stringData": {"password": "chosen-by-an-admin"}}));
+    project.wait("Deployment", "d", |it| it["spec"].to_string().contains("chosen-by-an-admin"));
 }
 
 #[test]

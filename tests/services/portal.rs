@@ -194,7 +194,7 @@ fn schemathesis_finds_no_server_error_and_no_answer_outside_the_document() {
         let checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance";
         let command = format!(
             "NO_PROXY='*' {ROOT}/.local/test-tools/bin/schemathesis run {}/api/v1/openapi.json --header 'Authorization: Bearer {}' \
-             --checks {checks} --seed 1 --max-examples 25 --phases coverage,fuzzing {more}",
+             --checks {checks} --seed 1 --max-examples 25 --phases coverage,fuzzing --exclude-operation-id watch_sites {more}",
             *PORTAL, ada.token
         );
         let outcome = project.shell_in(folder.path().to_str().unwrap(), &command);
@@ -202,7 +202,7 @@ fn schemathesis_finds_no_server_error_and_no_answer_outside_the_document() {
         outcome.stdout
     };
     // Made-up names end at 403 or 404, so one run has the project's own, and one a Site's as well.
-    assert_has(&run("", ""), "Tested: 14");
+    assert_has(&run("", ""), "Tested: 15");
     run(&format!("\"path.project\" = \"{}\"", project.name), "");
     run(&format!("\"path.project\" = \"{}\"\n\"path.name\" = \"thesis\"", project.name), "--exclude-method DELETE");
 }

@@ -62,6 +62,7 @@ fn an_upgrade_changes_nothing_and_every_site_carries_on() {
         // Another release's examples have other versions.
         project.shell("kubectl delete gsptemplates,gsptemplaterevisions --all").ok();
     }
+    a_corrected_render_neither_interrupts_work_nor_stalls_on_a_claim();
 }
 
 /// Its owner's policy selects its running pod.
@@ -77,7 +78,6 @@ fn assert_closed(project: &Project, site: &str) {
     );
 }
 
-#[test]
 fn a_corrected_render_neither_interrupts_work_nor_stalls_on_a_claim() {
     let project = Project::alone();
     run(&mut operator::FIRST.script_for(&format!("{FIRST}/gsp"), "start"), "").ok();

@@ -14,11 +14,11 @@ use super::{
 };
 use crate::portal::{
     Portal, Shared,
-    caller::{Caller, header_token},
+    caller::header_token,
     headers::{header, is_by_a_person},
     problem::Outcome,
-    random_text,
 };
+use crate::service::{Caller, random_text};
 
 const BROWSER: &str = "browser";
 

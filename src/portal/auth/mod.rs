@@ -21,7 +21,8 @@ pub use sign_in::{Handle, Person, Proof, SignIn, Standing};
 
 use tokio::sync::RwLock;
 
-use super::{Settings, Shared, caller::Caller, problem::Outcome, recent::Recent};
+use super::{Settings, Shared, problem::Outcome, recent::Recent};
+use crate::service::Caller;
 
 /// What the API server has said of a token is used for this long.
 const VERDICT_LASTS: Duration = Duration::from_secs(30);

@@ -14,11 +14,10 @@ use super::{
     seal::{Sealed, now},
     sign_in::notice,
 };
-use crate::{
-    api::{Json, items_of},
-    portal::{problem::Problem, random_text, recent::Recent, settings::Oidc},
-    sources::{Unlisted, http::Service},
-};
+use crate::cluster::sources::{Unlisted, http::Service};
+use crate::core::api::{Json, items_of};
+use crate::portal::{problem::Problem, recent::Recent, settings::Oidc};
+use crate::service::random_text;
 
 pub const CALLBACK: &str = "/sign-in/callback";
 /// A proxy takes 4 KiB for an answer's headers.

@@ -14,13 +14,11 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::{Person, SignIn, seal::now};
-use crate::{
-    api::names,
-    portal::{
-        problem::{Outcome, Problem},
-        recent::Recent,
-    },
-    runtime::{RequestError, timed},
+use crate::cluster::runtime::{RequestError, timed};
+use crate::core::api::names;
+use crate::portal::{
+    problem::{Outcome, Problem},
+    recent::Recent,
 };
 
 /// The Secrets' type, and their label, whose value is a digest of the person's name.

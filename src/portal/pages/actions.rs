@@ -13,21 +13,20 @@ use maud::{Markup, html};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Locale, entries::Entries, filter::Filter, layout::Frame, site::Onward, words};
-use crate::{
-    api::{Site, State},
-    member::{self, headline::Headline},
-    portal::{
-        caller::{Member, Name, check_is_shown},
-        headers::escaped,
-        problem::{Outcome, Problem},
-    },
+use super::{entries::Entries, filter::Filter, layout::Frame, site::Onward};
+use crate::core::api::{Site, State};
+use crate::portal::{
+    caller::Name,
+    headers::escaped,
+    problem::{Outcome, Problem},
+    words::{self, Locale},
 };
+use crate::service::{self, Member, check_is_shown, headline::Headline};
 
 const NAMED: usize = 30;
 
 #[derive(Deserialize)]
-pub struct Wish {
+pub struct Press {
     state: Option<State>,
     action: Option<Action>,
     uid: Option<String>,
@@ -53,78 +52,50 @@ pub fn shown(site: &Site) -> Markup {
     }
 }
 
-pub fn work_is_lost(t: Locale) -> &'static str {
-    t.say(
-        "Its work is still running. That run ends, and what it has not written to a volume is lost.",
-        "工作仍在執行。目前的執行會被中止，尚未寫入磁碟區的進度將會遺失。",
-    )
-}
-
-pub fn work_is_repeated(t: Locale) -> &'static str {
-    t.say(
-        "Its work has ended. It runs again from its start, and may overwrite what that run wrote.",
-        "工作已結束。它將從頭重新執行，可能覆寫先前的結果。",
-    )
-}
-
 pub async fn on_one(
     member: Member,
     frame: Frame,
     Path(Name { name }): Path<Name>,
     Query(onward): Query<Onward>,
-    Form(wish): Form<Wish>,
+    Form(press): Form<Press>,
 ) -> Outcome<Response> {
     let (t, (site, _)) = (frame.locale, member.site(&name).await?);
     member.check_may_change(&site).await?;
-    check_is_shown(&site, wish.uid.as_deref())?;
+    check_is_shown(&site, press.uid.as_deref())?;
     let is_heard =
-        wish.restarted.as_deref().is_some_and(|known| known != site.restart_requested_at().unwrap_or_default());
+        press.restarted.as_deref().is_some_and(|known| known != site.restart_requested_at().unwrap_or_default());
     let (stops, restarts) = (
-        wish.state == Some(State::Stopped),
-        matches!(wish.action, Some(Action::Restart | Action::Update)) && !is_heard,
+        press.state == Some(State::Stopped),
+        matches!(press.action, Some(Action::Restart | Action::Update)) && !is_heard,
     );
     let loses_work = site.has_unfinished_work() && !site.is_stopped(Timestamp::now());
     let interrupts = restarts && Headline::of(&site, Timestamp::now()).is_up();
     // "Run it again" says so itself.
-    let repeats = restarts && wish.action == Some(Action::Update) && site.has_ended_work();
-    if wish.warned.is_none() && (interrupts || repeats || (loses_work && (stops || restarts))) {
-        let verb = if stops { t.say("Stop", "停止") } else { t.say("Restart", "重新啟動") };
-        let title = t.say(format!("{verb} {name}?"), format!("要{verb} {name} 嗎？"));
+    let repeats = restarts && press.action == Some(Action::Update) && site.has_ended_work();
+    if press.warned.is_none() && (interrupts || repeats || (loses_work && (stops || restarts))) {
+        let verb = if stops { t.stop() } else { t.restart() };
+        let title = t.confirm_on_site(&verb, &name);
         let body = html! {
             form.card.narrow.wide method="post" data-asks {
                 h1 { (title) }
-                p #warning .notice.bad { @if loses_work { (work_is_lost(t)) } @else if repeats { (work_is_repeated(t)) } @else { (t.say("What you have open there and have not saved is lost.", "其中尚未存檔的內容將會遺失。")) } }
+                p #warning .notice.bad { @if loses_work { (t.its_work_is_still_running()) } @else if repeats { (t.its_work_has_ended()) } @else { (t.what_you_have_open_there()) } }
                 (shown(&site)) input type="hidden" name="warned" value="on";
                 div.actions {
                     button #confirm .primary.danger name=(if stops { "state" } else { "action" }) value=(if stops { "Stopped" } else { "restart" }) { (verb) }
-                    a.button href=(member.site_link(&name, "")) { (t.say("Cancel", "取消")) }
+                    a.button href=(member.site_link(&name, "")) { (t.cancel()) }
                 }
             }
         };
         return Ok(frame.project_page(&title, &member, &body).into_response());
     }
-    match (wish.state, wish.action) {
+    match (press.state, press.action) {
         (Some(state), _) => drop(member.set_state(&site, state).await?),
         (_, Some(Action::Resume)) => drop(member.patch(&site, json!({"spec": {"paused": false}})).await?),
-        _ if restarts => restart_once(&member, site).await?,
+        _ if restarts => drop(member.restart(&site).await?),
         _ => {}
     }
     let onward = onward.open.filter(|_| !stops).map(|path| format!("?open={}", escaped(&path)));
     Ok(Redirect::to(&member.site_link(&name, &onward.unwrap_or_default())).into_response())
-}
-
-/// Of several presses that arrive together, one is written, and the others then find it.
-async fn restart_once(member: &Member, mut site: Site) -> Outcome<()> {
-    let (uid, known) = (site.uid(), site.restart_requested_at().map(str::to_owned));
-    while site.uid() == uid && site.restart_requested_at() == known.as_deref() {
-        let mut patch = member::restart(&site);
-        patch["metadata"]["resourceVersion"] = json!(site.resource_version());
-        match member.patch(&site, patch).await {
-            Err(problem) if problem.status == StatusCode::CONFLICT => site = member.site(&site.name_any()).await?.0,
-            outcome => return outcome.map(drop),
-        }
-    }
-    Ok(())
 }
 
 /// The first press names ticked Sites, or all that the list's filter finds. The second, on the page that lists them, acts.
@@ -151,25 +122,23 @@ pub async fn on_many(
         return Ok(frame.project_page(&title, &member, &body).into_response());
     }
     let mut failed = Vec::<(String, Problem)>::new();
-    for turn in member::waiting_first(sites.iter().cloned()) {
+    for turn in service::waiting_first(sites.iter().cloned()) {
         let changes: Vec<_> = turn
             .iter()
-            .map(|site| async { Some((site.name_any(), member.set_state(site, state).await.err()?)) })
+            .map(|site| async { Some((site.name_any(), member.set_state(site, state).await.err()?.into())) })
             .collect();
         failed.extend(stream::iter(changes).buffered(16).filter_map(std::future::ready).collect::<Vec<_>>().await);
     }
     if failed.is_empty() {
         return Ok(Redirect::to(&back).into_response());
     }
-    let title = t.say(
-        format!("{} of {} were not changed", failed.len(), sites.len()),
-        format!("{} 個服務中有 {} 個未能變更", sites.len(), failed.len()),
-    );
+    let (unchanged, all) = (failed.len(), sites.len());
+    let title = t.unchanged_of_all_were_not_changed(&unchanged, &all);
     let body = html! {
         section.card.narrow.wide data-asks {
             h1 { (title) }
             @for (name, problem) in failed.iter().take(NAMED) { p { strong { (name) } " " (words::problem(t, problem)) } }
-            a.button href=(back) { (t.say("Back to the list", "返回清單")) }
+            a.button href=(back) { (t.back_to_the_list()) }
         }
     };
     Ok((StatusCode::CONFLICT, frame.project_page(&title, &member, &body)).into_response())
@@ -177,13 +146,12 @@ pub async fn on_many(
 
 fn confirmation(t: Locale, sites: &[&Site], state: State, back: &str) -> (String, Markup) {
     let (stops, count) = (state == State::Stopped, sites.len());
-    let verb = if stops { t.say("Stop", "停止") } else { t.say("Start", "啟動") };
+    let verb = if stops { t.stop() } else { t.start() };
     let title = match count {
-        0 => t.say(format!("No chosen Site is left to {}", verb.to_lowercase()), format!("所選的服務中沒有可{verb}的")),
-        _ => t.say(
-            format!("{verb} {count} Site{}?", if count == 1 { "" } else { "s" }),
-            format!("要{verb} {count} 個服務嗎？"),
-        ),
+        0 if stops => t.none_is_left_to_stop().to_owned(),
+        0 => t.none_is_left_to_start().to_owned(),
+        1 => t.confirm_on_one_site(&verb),
+        _ => t.confirm_on_sites(&verb, &count),
     };
     let names = |sites: &[&Site]| {
         let named: Vec<_> = sites.iter().take(NAMED).map(|site| site.name_any()).collect();
@@ -194,12 +162,12 @@ fn confirmation(t: Locale, sites: &[&Site], state: State, back: &str) -> (String
         form.card.narrow.wide method="post" data-asks {
             h1 { (title) }
             p #chosen { (names(sites)) }
-            @if !working.is_empty() { p #warning .notice.bad { strong { (names(&working)) } ": " (work_is_lost(t)) } }
+            @if !working.is_empty() { p #warning .notice.bad { strong { (names(&working)) } ": " (t.its_work_is_still_running()) } }
             @for site in sites { input type="hidden" name="site" value=[site.uid()]; }
             input type="hidden" name="warned" value="on";
             div.actions {
                 @if count > 0 { button #confirm .primary name="state" value=(format!("{state:?}")) { (verb) } }
-                a.button href=(back) { (t.say("Back to the list", "返回清單")) }
+                a.button href=(back) { (t.back_to_the_list()) }
             }
         }
     };

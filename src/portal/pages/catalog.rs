@@ -6,15 +6,11 @@ use axum::extract::Query;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::{
-    Locale,
-    layout::{Frame, tile},
-};
-use crate::{
-    api::text_of,
-    params::Rule,
-    portal::{caller::Member, problem::Outcome, solutions::Solution},
-};
+use super::layout::{Frame, tile};
+use crate::core::api::text_of;
+use crate::core::params::Rule;
+use crate::portal::{problem::Outcome, words::Locale};
+use crate::service::{Member, Solution};
 
 #[derive(Deserialize)]
 pub struct Search {
@@ -47,24 +43,24 @@ pub async fn page(member: Member, frame: Frame, Query(Search { q }): Query<Searc
     let body = html! {
         div.heading {
             div {
-                h1 { (t.say("Catalog", "服務目錄")) }
-                p.quiet { (t.say("Pick a service, fill in its form, and it starts in your project.", "選擇服務並填寫表單，即可在您的專案中啟動。")) }
+                h1 { (t.catalog()) }
+                p.quiet { (t.pick_a_service()) }
             }
             form.search role="search" { div {
-                input #search type="search" name="q" value=(q) aria-label=(t.say("Search the catalog", "搜尋服務目錄"))
-                    placeholder=(t.say("Search", "搜尋"));
-                button { (t.say("Search", "搜尋")) }
+                input #search type="search" name="q" value=(q) aria-label=(t.search_the_catalog())
+                    placeholder=(t.search());
+                button { (t.search()) }
             } }
         }
         div #results .categories {
             @for ((is_unnamed, category), solutions) in &categories {
                 section {
-                    h2.category { @if *is_unnamed { (t.say("Other", "其他")) } @else { (category) } }
+                    h2.category { @if *is_unnamed { (t.other()) } @else { (category) } }
                     ul.cards {
                         @for (solution, title, description) in solutions {
                             li { a.card.choice href=(member.link(&format!("/catalog/{}", solution.name))) {
                                 (tile(&solution.name, title))
-                                div { h3 { (title) } p { (description) } small { (t.say("Version ", "版本 ")) (solution.package.metadata.version) } }
+                                div { h3 { (title) } p { (description) } small { (t.version()) (solution.package.metadata.version) } }
                             } }
                         }
                     }
@@ -72,11 +68,11 @@ pub async fn page(member: Member, frame: Frame, Query(Search { q }): Query<Searc
             }
             @if categories.is_empty() {
                 p.card.empty role="status" {
-                    @if q.is_empty() { (t.say("Nothing has been published for this project yet.", "這個專案還沒有可用的服務。")) }
-                    @else { (t.say("Nothing matches that search. ", "沒有符合的服務。")) a href=(member.link("/catalog")) { (t.say("Show all", "顯示全部")) } }
+                    @if q.is_empty() { (t.nothing_has_been_published_for_project()) }
+                    @else { (t.nothing_matches_that_search()) a href=(member.link("/catalog")) { (t.show_all()) } }
                 }
             }
         }
     };
-    Ok(frame.project_page(t.say("Catalog", "服務目錄"), &member, &body))
+    Ok(frame.project_page(t.catalog(), &member, &body))
 }

@@ -3,11 +3,9 @@
 use kube::Client;
 
 use super::entries::{Entries, fingerprint, input_name, is_blank, rows_of_variables};
-use crate::{
-    api::{Json, JsonMap, Message, Site, Unmet, items_of, text_of},
-    member::{self, given_by},
-    params::{Parameter, Rule, Schema, Shape, Source, Type, canonical_name},
-};
+use crate::core::api::{Json, JsonMap, Message, Site, Unmet, items_of, text_of};
+use crate::core::params::{Parameter, Rule, Schema, Shape, Source, Type, canonical_name};
+use crate::service::{self, given_by};
 
 pub struct Edits<'a> {
     pub schema: &'a Schema,
@@ -48,7 +46,7 @@ impl<'a> Edits<'a> {
         for parameter in schema.parameters.values().filter(|parameter| parameter.shape() == Shape::Env) {
             let name = &parameter.name;
             let list = match stored.filter(|site| given.contains_key(name) || site.spec.takes_from_secret(name)) {
-                Some(site) => member::saved_variables(client, site, parameter).await.map(Json::from),
+                Some(site) => service::saved_variables(client, site, parameter).await.map(Json::from),
                 None => parameter.default.as_ref().and_then(|default| parameter.accept(default).ok()),
             };
             variables.extend(list.map(|list| (name.clone(), list)));

@@ -2,10 +2,8 @@
 
 use serde_json::json;
 
-use crate::{
-    api::{Json, JsonMap, items_of, names, text_of},
-    params::{Parameter, Shape, Type},
-};
+use crate::core::api::{Json, JsonMap, items_of, names, text_of};
+use crate::core::params::{Parameter, Shape, Type};
 
 /// Names and values in the form's order. A name comes once for each row or ticked box.
 #[derive(Default)]

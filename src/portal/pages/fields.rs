@@ -2,16 +2,11 @@
 
 use maud::{Markup, html};
 
-use super::{
-    Locale,
-    entries::{SAVED, columns_of, input_name},
-    words,
-};
-use crate::{
-    api::{Json, Message, items_of, text_of},
-    params::{Choice, Field, Language, Parameter, Rule, Shape, Type},
-    sources::Unlisted,
-};
+use super::entries::{SAVED, columns_of, input_name};
+use crate::cluster::sources::Unlisted;
+use crate::core::api::{Json, Message, items_of, text_of};
+use crate::core::params::{Choice, Field, Language, Parameter, Rule, Shape, Type};
+use crate::portal::words::{self, Locale};
 
 pub struct Control<'a> {
     pub locale: Locale,
@@ -38,7 +33,7 @@ impl Control<'_> {
         let (t, parameter) = (self.locale, self.parameter);
         let label = html! {
             (self.language.translate(&self.field.label))
-            @if !parameter.required || parameter.defaults_to_site_name { span.optional { (t.say("optional", "選填")) } }
+            @if !parameter.required || parameter.defaults_to_site_name { span.optional { (t.optional()) } }
         };
         let notes = html! {
             div id=(self.notes_id()) {
@@ -46,20 +41,20 @@ impl Control<'_> {
                 @if !self.field.description.is_empty() { p.hint { (self.language.translate(&self.field.description)) } }
                 @if let Some((min, max)) = self.range().filter(|_| self.faults.is_empty() && self.choices.is_none()) { p.hint { (words::bounds(t, min, max)) } }
                 @if items_of(&self.value).iter().any(|row| row[SAVED].as_str().is_some_and(|name| !name.is_empty())) {
-                    p.hint { (t.say("Saved values are hidden. Leave one empty to keep it.", "已儲存的值不會顯示，留空即保留。")) }
+                    p.hint { (t.saved_values_are_hidden()) }
                 }
                 @if let Some(why) = self.unlisted {
-                    p.hint.warning { (t.say("The choices cannot be listed now: ", "目前無法列出選項：")) span lang="en" { (why) } }
+                    p.hint.warning { (t.choices_cannot_be_listed_now()) span lang="en" { (why) } }
                 }
                 @if self.choices.is_some_and(<[_]>::is_empty) && parameter.shape() != Shape::Env {
-                    p.hint { (t.say("This project has nothing to choose here yet.", "這個專案目前沒有可選的項目。")) }
+                    p.hint { (t.project_has_nothing_to_choose_here()) }
                 }
             }
             @for (name, value) in &self.start { input type="hidden" name=(name) value=(value); }
             @if self.is_saved_unseen {
-                p.hint { (t.say("A value is saved, and hidden. Leave this empty to keep it; what you enter replaces all of it.", "已儲存的值不會顯示。留空即保留；輸入的內容會將它完全取代。")) }
+                p.hint { (t.a_value_is_saved()) }
                 @if !parameter.must_be_given() {
-                    label.tick { input type="checkbox" name=(input_name(parameter, "forget")) checked[self.is_forgotten]; (t.say("Remove the saved value", "移除已儲存的值")) }
+                    label.tick { input type="checkbox" name=(input_name(parameter, "forget")) checked[self.is_forgotten]; (t.remove_the_saved_value()) }
                 }
             }
         };
@@ -69,7 +64,7 @@ impl Control<'_> {
                 div.field {
                     label for=(self.id()) { (self.language.translate(&self.field.label)) }
                     input id=(self.id()) value=(Some(text(&self.value)).filter(|it| !it.is_empty()).unwrap_or("—".into())) readonly aria-describedby=(self.notes_id());
-                    p.hint id=(self.notes_id()) { (t.say("This cannot be changed once the Site has run.", "服務執行過後就不能變更這項設定。")) }
+                    p.hint id=(self.notes_id()) { (t.cannot_be_changed_once_site()) }
                 }
             } @else if parameter.shape().is_list() {
                 fieldset.field id=(self.id()) aria-describedby=(self.notes_id()) { legend { (label) } (self.rows()) (notes) }
@@ -130,7 +125,7 @@ impl Control<'_> {
             _ => text(&self.value),
         };
         let t = self.locale;
-        let yes_or_no = [Choice::new(t.say("Yes", "是"), "true"), Choice::new(t.say("No", "否"), "false")];
+        let yes_or_no = [Choice::new(t.yes(), "true"), Choice::new(t.no(), "false")];
         let choices = self.choices.or((parameter.type_ == Type::Boolean).then_some(&yes_or_no));
         let is_long = (parameter.type_ == Type::Json && !self.is_secret())
             || self.field.written["type"] == "textarea"
@@ -156,7 +151,7 @@ impl Control<'_> {
 
     /// A value that is no longer offered stays a choice, so that opening the form changes nothing.
     fn options(&self, choices: &[Choice], value: &str, with_blank: bool) -> Markup {
-        let chosen = crate::sources::pick(choices, value);
+        let chosen = crate::cluster::sources::pick(choices, value);
         html! {
             @if with_blank { option value="" { "—" } }
             @if chosen.is_none() && !value.is_empty() { option value=(value) selected { (value) } }
@@ -171,7 +166,7 @@ impl Control<'_> {
         let ticked: Vec<_> = items_of(&ticked).iter().map(text).collect();
         let gone = ticked
             .iter()
-            .filter(|value| crate::sources::pick(choices, value).is_none())
+            .filter(|value| crate::cluster::sources::pick(choices, value).is_none())
             .map(|value| Choice::plain(value));
         html! {
             @for choice in choices.iter().cloned().chain(gone) {
@@ -190,7 +185,7 @@ impl Control<'_> {
         html! {
             div.rows { @for row in items_of(&rows).iter().chain([&Json::Null]) { (self.row(row)) } }
             template { (self.row(&Json::Null)) }
-            button.add-row.scripted type="button" hidden { "+ " (self.locale.say("Add a row", "新增一列")) }
+            button.add-row.scripted type="button" hidden { "+ " (self.locale.add_a_row()) }
         }
     }
 
@@ -208,13 +203,13 @@ impl Control<'_> {
                     span { (label) }
                     @if column == "readOnly" {
                         select name=(name) {
-                            option value="false" { (t.say("Read and write", "可讀寫")) }
-                            option value="true" selected[value == "true"] { (t.say("Read only", "唯讀")) }
+                            option value="false" { (t.read_and_write()) }
+                            option value="true" selected[value == "true"] { (t.read_only()) }
                         }
                     } @else if let Some(choices) = self.choices.filter(|_| is_chosen) {
                         select name=(name) { (self.options(choices, &value, true)) }
                     } @else {
-                        input name=(name) value=(value) placeholder=[is_kept.then_some(t.say("Unchanged", "維持不變"))] autocomplete="off" autocapitalize="none";
+                        input name=(name) value=(value) placeholder=[is_kept.then_some(t.unchanged())] autocomplete="off" autocapitalize="none";
                     }
                 }
             }
@@ -224,7 +219,7 @@ impl Control<'_> {
                 @for column in columns_of(shape) {
                     @if *column == SAVED { input type="hidden" name=(input_name(self.parameter, SAVED)) value=(text(&row[SAVED])); } @else { (cell(column)) }
                 }
-                button.remove-row.scripted type="button" hidden aria-label=(t.say("Remove this row", "移除這一列")) { "×" }
+                button.remove-row.scripted type="button" hidden aria-label=(t.remove_this_row()) { "×" }
             }
         }
     }

@@ -7,15 +7,9 @@ use kube::ResourceExt;
 use maud::{Markup, html};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{
-    Locale,
-    words::{self, Tone},
-};
-use crate::{
-    api::{Site, names},
-    member::headline::Headline,
-    portal::{caller::Member, solutions::Solution},
-};
+use crate::core::api::{Site, names};
+use crate::portal::words::{self, Locale, Tone};
+use crate::service::{Member, Solution, headline::Headline};
 
 /// An empty field, as a form sends it, leaves nothing out.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -91,20 +85,16 @@ impl Filter {
         };
         let states = Tone::ALL.map(|tone| (tone.name(), tone.label(t)));
         let templates = templates.iter().map(|(name, title)| (*name, title.as_str()));
-        let orders = [
-            ("", t.say("By name", "依名稱")),
-            ("newest", t.say("Newest first", "最新優先")),
-            ("state", t.say("Trouble first", "問題優先")),
-            ("owner", t.say("By owner", "依擁有者")),
-        ];
+        let orders =
+            [("", t.by_name()), ("newest", t.newest_first()), ("state", t.trouble_first()), ("owner", t.by_owner())];
         html! {
             form.filter role="search" {
                 input type="hidden" name="whose" value=(self.whose);
-                input #search type="search" name="q" value=(self.q) aria-label=(t.say("Search by name, owner or template", "以名稱、擁有者或方案搜尋")) placeholder=(t.say("Search", "搜尋"));
-                (select("state", t.say("State", "狀態"), &self.state, [("", t.say("Any state", "所有狀態"))].into_iter().chain(states).collect()))
-                (select("template", t.say("Template", "方案"), &self.template, [("", t.say("Any template", "所有方案"))].into_iter().chain(templates).collect()))
-                (select("sort", t.say("Order", "排序"), &self.sort, orders.into()))
-                button.unscripted { (t.say("Show", "顯示")) }
+                input #search type="search" name="q" value=(self.q) aria-label=(t.search_by_name()) placeholder=(t.search());
+                (select("state", t.state(), &self.state, [("", t.any_state())].into_iter().chain(states).collect()))
+                (select("template", t.template(), &self.template, [("", t.any_template())].into_iter().chain(templates).collect()))
+                (select("sort", t.order(), &self.sort, orders.into()))
+                button.unscripted { (t.show()) }
             }
         }
     }

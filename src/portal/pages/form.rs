@@ -16,22 +16,13 @@ use super::{
     fields::Control,
     layout::{Frame, tile},
     notices::{Notices, Unsaved, is_about_name},
-    summary,
-    summary::Yaml,
-    words,
+    summary::{self, Yaml},
 };
-use crate::{
-    api::{Detail, Message, Site, Subject, names},
-    params::{Field, Schema},
-    portal::{
-        caller::{Member, Name, Reviewed, check_is_shown},
-        problem::Outcome,
-        random_text,
-        solutions::Solution,
-        submission::Submission,
-    },
-    sources::Listings,
-};
+use crate::cluster::sources::Listings;
+use crate::core::api::{Detail, Message, Site, Subject, names};
+use crate::core::params::{Field, Schema};
+use crate::portal::{caller::Name, problem::Outcome, words};
+use crate::service::{Error, Member, Reviewed, Solution, Submission, check_is_shown, random_text};
 
 type Sent = Form<Vec<(String, String)>>;
 
@@ -90,7 +81,7 @@ impl Page<'_> {
         let (t, member, name) = (self.frame.locale, self.reviewed.member, self.name());
         let schema = &self.solution.schema(&member.project, &name)?;
         let mut edits =
-            Edits::new(&self.reviewed.portal.own, schema, self.stored, self.is_sent.then_some(&self.entries)).await;
+            Edits::new(&self.reviewed.service.own, schema, self.stored, self.is_sent.then_some(&self.entries)).await;
         if self.is_reuse() {
             edits.reused = member.kept_of(&name, None).await.map(|kept| kept.settings).unwrap_or_default();
         }
@@ -105,26 +96,26 @@ impl Page<'_> {
         if self.entries.first("once").is_some() {
             submission = submission.pressed(names::digest(format!("{:?}", self.entries.0)));
         }
-        let wish = self.entries.first("do").filter(|_| self.is_sent);
+        let pressed = self.entries.first("do").filter(|_| self.is_sent);
         let (mut unsaved, mut yaml) = (None, submission.yaml().map_or(Yaml::HasHiddenValues, Yaml::Text));
-        let restored = (wish.as_deref() == Some("restore")).then(|| self.notices(schema).restored(&changes));
-        if wish.as_deref() == Some("save") {
+        let restored = (pressed.as_deref() == Some("restore")).then(|| self.notices(schema).restored(&changes));
+        if pressed.as_deref() == Some("save") {
             // The first of two presses may be on its way still, so a failure is looked into again.
             unsaved =
                 if submission.is_done().await { None } else { Box::pin(self.save(&submission, changes)).await.err() };
             if unsaved.is_none() || submission.is_done().await {
                 return Ok(Redirect::to(&member.site_link(&name, "#saved")).into_response());
             }
-        } else if wish.as_deref() == Some("copy") && matches!(yaml, Yaml::Text(_)) {
+        } else if pressed.as_deref() == Some("copy") && matches!(yaml, Yaml::Text(_)) {
             match Box::pin(submission.check(changes.faults)).await {
-                Err(problem) if !problem.faults.is_empty() => yaml = Yaml::IsInvalid,
+                Err(Error::Values(_) | Error::NameTaken(_)) => yaml = Yaml::IsInvalid,
                 checked => drop(checked?),
             }
         }
         let is_stopped = self.stored.is_some_and(|site| site.is_stopped(Timestamp::now()));
         let estimate = summary::estimate(t, &Box::pin(submission.estimate()).await, is_stopped);
         let yaml = summary::yaml(t, &yaml);
-        if matches!(wish.as_deref(), Some("summary" | "copy")) {
+        if matches!(pressed.as_deref(), Some("summary" | "copy")) {
             return Ok(html! { (estimate) (yaml) }.into_response());
         }
         let status = match &unsaved {
@@ -148,7 +139,7 @@ impl Page<'_> {
         if !changes.contested.is_empty() {
             return Err(Unsaved::Contested(changes.contested));
         }
-        let checked = submission.check(changes.faults).await.map_err(Unsaved::Refused)?;
+        let checked = submission.check(changes.faults).await.map_err(|error| Unsaved::Refused(error.into()))?;
         if !checked.unchecked.is_empty() && self.entries.first("unchecked").is_none() {
             return Err(Unsaved::Unchecked(checked.unchecked));
         }
@@ -157,7 +148,7 @@ impl Page<'_> {
             Some(site) if site.has_ended_work() => return Err(Unsaved::RepeatsWork),
             _ => {}
         }
-        submission.carry_out(None).await.map(drop).map_err(Unsaved::Refused)
+        submission.carry_out(None).await.map(drop).map_err(|error| Unsaved::Refused(error.into()))
     }
 
     fn render(
@@ -190,8 +181,7 @@ impl Page<'_> {
             };
             control.render()
         };
-        let heading =
-            if self.stored.is_some() { format!("{} {}", t.say("Edit", "編輯"), self.name()) } else { title.clone() };
+        let heading = if self.stored.is_some() { format!("{} {}", t.edit(), self.name()) } else { title.clone() };
         let back = if self.stored.is_some() { member.site_link(&self.name(), "") } else { member.link("/catalog") };
         let is_warned = matches!(unsaved, Some(Unsaved::InterruptsWork | Unsaved::RepeatsWork));
         let runs = self.stored.is_some_and(|site| site.timing().start_time.is_some());
@@ -206,7 +196,7 @@ impl Page<'_> {
                     @else { (self.name_field(edits, faults.iter().map(|fault| &fault.message).find(|message| is_about_name(message)))) }
                     @for group in schema.form.groups.iter().filter(|group| !group.fields.is_empty()) {
                         section.card {
-                            h2 { @if ["", "default"].contains(&group.label.as_str()) { (t.say("Settings", "設定")) } @else { (language.translate(&group.label)) } }
+                            h2 { @if ["", "default"].contains(&group.label.as_str()) { (t.settings()) } @else { (language.translate(&group.label)) } }
                             @for field in &group.fields { (control(field)) }
                         }
                     }
@@ -214,11 +204,11 @@ impl Page<'_> {
                 div.side { (estimate) }
                 div {
                     div.actions {
-                        button #save .primary name="do" value="save" { @if self.stored.is_some() { (t.say("Save changes", "儲存變更")) } @else { (t.say("Create", "建立")) } }
-                        button.unscripted name="do" value="preview" { (t.say("Update the estimate", "更新預估")) }
-                        a #cancel .button href=(back) { (t.say("Cancel", "取消")) }
+                        button #save .primary name="do" value="save" { @if self.stored.is_some() { (t.save_changes()) } @else { (t.create()) } }
+                        button.unscripted name="do" value="preview" { (t.update_the_estimate()) }
+                        a #cancel .button href=(back) { (t.cancel()) }
                     }
-                    @if runs && !is_warned { p.hint { (t.say("A change may restart it, so save what you have open there first.", "變更可能會重新啟動服務，請先儲存其中尚未存檔的內容。")) } }
+                    @if runs && !is_warned { p.hint { (t.a_change_may_restart_it()) } }
                     (yaml)
                 }
             }
@@ -232,16 +222,16 @@ impl Page<'_> {
         let rule = Message::from(Detail::InvalidName).about(Subject::Name);
         html! {
             section.card { div.field {
-                label for="name" { (t.say("Name", "名稱")) }
+                label for="name" { (t.name()) }
                 input #name name="name" value=(self.name()) autocomplete="off" autocapitalize="none" aria-describedby="name-notes"
                     aria-invalid=[fault.map(|_| "true")];
                 div #name-notes {
                     p class=(if fault.is_some() { "error" } else { "hint" }) { (words::complaint(t, &language, fault.unwrap_or(&rule), false)) }
                     @if self.is_reuse() {
                             p.hint.warning {
-                                (t.say("With this name it takes the kept data back. ", "使用這個名稱即可取回保留的資料。"))
-                                @if edits.reused.is_empty() { (t.say("Give it the settings that it had.", "請填入與原本相同的設定。")) }
-                                @else { (t.say("These are the settings that it had, apart from hidden ones.", "以下是原本的設定，不含隱藏的值。")) }
+                                (t.takes_kept_data_back())
+                                @if edits.reused.is_empty() { (t.use_earlier_settings()) }
+                                @else { (t.these_are_earlier_settings()) }
                             }
                     }
                 }

@@ -9,16 +9,15 @@ use axum::{
 };
 use maud::{DOCTYPE, Markup, html};
 
-use super::Locale;
-use crate::{
-    api::names,
-    portal::{
-        Portal, Shared,
-        auth::{Handle, cookies::Cookies, seal::Sealed},
-        caller::{Caller, Member, header_token},
-        headers::{escaped, portable_path},
-    },
+use crate::core::api::names;
+use crate::portal::{
+    Portal, Shared,
+    auth::{Handle, cookies::Cookies, seal::Sealed},
+    caller::header_token,
+    headers::{escaped, portable_path},
+    words::Locale,
 };
+use crate::service::{Caller, Member};
 
 pub struct Frame {
     pub locale: Locale,
@@ -70,7 +69,7 @@ impl Frame {
 
     /// Leads to another host. A redirect would not: after a form, the content security policy holds browsers to this one.
     pub fn onward(&self, title: &str, url: &str) -> Response {
-        let body = html! { section.card.narrow { h1 { (title) } a #onward .button data-onward href=(url) { (self.locale.say("Continue", "繼續")) } } };
+        let body = html! { section.card.narrow { h1 { (title) } a #onward .button data-onward href=(url) { (self.locale.go_on()) } } };
         ([("refresh", format!("0;url={url}"))], self.page(title, None, &body)).into_response()
     }
 
@@ -119,40 +118,35 @@ impl Frame {
 
     fn navigation(&self, project: &str) -> Markup {
         let (t, home) = (self.locale, format!("/projects/{project}"));
-        let parts = [
-            ("", t.say("Sites", "服務")),
-            ("/catalog", t.say("Catalog", "服務目錄")),
-            ("/kept", t.say("Kept data", "保留的資料")),
-            ("/usage", t.say("Usage", "用量")),
-        ];
+        let parts = [("", t.sites()), ("/catalog", t.catalog()), ("/kept", t.kept_data()), ("/usage", t.usage())];
         let current =
             parts.iter().rfind(|(part, _)| self.uri.path().starts_with(&format!("{home}{part}"))).map(|(part, _)| part);
         html! {
-            a.project href="/?all" title=(t.say("Change project", "切換專案")) { (project) }
-            nav aria-label=(t.say("Project", "專案")) {
+            a.project href="/?all" title=(t.change_project()) { (project) }
+            nav aria-label=(t.project()) {
                 @for (part, label) in &parts { a href={ (home) (part) } aria-current=[(current == Some(part)).then_some("true")] { (label) } }
             }
         }
     }
 
     fn whole(&self, title: &str, caller: Option<&Caller>, navigation: &Markup, body: &Markup) -> Markup {
-        let (t, other) = (self.locale, self.locale.say(Locale::Chinese, Locale::English));
+        let (t, other) = (self.locale, self.locale.toggled());
         html! {
             (DOCTYPE)
             html lang=(t.tag()) {
                 (head(title, "/assets", &["portal.js", "link.js"]))
                 body {
-                    a.skip href="#main" { (t.say("Skip to the content", "跳至主要內容")) }
+                    a.skip href="#main" { (t.skip_to_the_content()) }
                     header.bar { div.inner {
                         a.brand href="/" { img src="/assets/icon.svg" alt="" width="28" height="28"; "GSP" }
                         (navigation)
                         div.account {
                             a #language href=(self.link_back(&format!("/language?to={}&", other.tag()))) lang=(other.tag()) {
-                                (other.say("English", "中文"))
+                                (other.english())
                             }
                             @if let Some(caller) = caller { span.user title=(caller.name()) { (short_name(caller.name())) } }
                             @if self.can_sign_out && self.uri.path() != "/sign-out" {
-                                form method="post" action="/sign-out" { button #sign-out .plain { (t.say("Sign out", "登出")) } }
+                                form method="post" action="/sign-out" { button #sign-out .plain { (t.sign_out()) } }
                             }
                         }
                     } }
@@ -167,8 +161,8 @@ impl Frame {
 pub fn stale_notice(t: Locale) -> Markup {
     html! {
         section #stale .card.notice.waiting role="status" hidden {
-            h2 { (t.say("The portal cannot be reached, so the present state is unknown.", "無法連線到入口網站，因此不知道目前的狀態。")) }
-            p { (t.say("This page catches up by itself. Sites run on without the portal.", "恢復連線後，頁面會自動更新。服務本身不受影響。")) }
+            h2 { (t.the_portal_cannot_be_reached()) }
+            p { (t.page_catches_up_by_itself()) }
         }
     }
 }

@@ -16,17 +16,17 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{
-    Locale,
     filter::Filter,
     layout::{Frame, short_name, stale_notice},
     timing::timing,
-    words,
 };
-use crate::{
-    api::{IncidentCause, Site},
-    member::{ColumnReader, headline::Headline},
-    portal::{caller::Member, problem::Outcome, sites::SiteView},
+use crate::client::SiteView;
+use crate::core::api::{IncidentCause, Site};
+use crate::portal::{
+    problem::Outcome,
+    words::{self, Locale},
 };
+use crate::service::{ColumnReader, Member, headline::Headline};
 
 /// Each may cost a request, for its columns.
 const ROWS: usize = 25;
@@ -59,7 +59,7 @@ pub async fn page(member: Member, frame: Frame, Query(mut filter): Query<Filter>
     let found = filter.apply(&all, &member, &solutions);
     filter.page = filter.page.min(found.len().saturating_sub(1) / ROWS);
     let sites = found.chunks(ROWS).nth(filter.page).unwrap_or_default();
-    let reader = ColumnReader::new(&reviewed.portal.own);
+    let reader = ColumnReader::new(&reviewed.service.own);
     let views: Vec<_> = sites.iter().map(|site| reviewed.view_with(&reader, site, t.tag())).collect();
     let views: Vec<_> = stream::iter(views).buffered(8).collect().await;
     let title_of = |name: &str| {
@@ -67,23 +67,19 @@ pub async fn page(member: Member, frame: Frame, Query(mut filter): Query<Filter>
     };
     let templates: BTreeSet<_> = all.iter().map(|site| site.spec.template_ref.name.as_str()).collect();
     let templates: Vec<_> = templates.into_iter().map(|name| (name, title_of(name))).collect();
-    let title = if filter.is_mine() {
-        t.say("My Sites", "我的服務")
-    } else {
-        t.say("Everyone's Sites", "所有人的服務")
-    };
+    let title = if filter.is_mine() { t.my_sites() } else { t.everyones_sites() };
     let list = List { t, member: &member, filter: &filter, templates: &templates, is_admin, found: found.len() };
     let body = html! {
         div.heading {
             h1 { (title) }
-            a.button.primary href=(member.link("/catalog")) { (t.say("New Site", "建立服務")) }
+            a.button.primary href=(member.link("/catalog")) { (t.new_site()) }
         }
         (stale_notice(t))
         @if filter.narrows() || found.len() > 1 { (filter.form(t, &templates)) }
         div #live data-whose=(filter.whose) data-changes=(member.link(&format!("/changes?whose={}", if filter.is_mine() { "mine" } else { "all" }))) {
-            @if all.len() > own { nav.tabs aria-label=(t.say("Whose", "範圍")) {
-                a #mine href=(member.link("?whose=mine")) aria-current=[filter.is_mine().then_some("true")] { (t.say("Mine", "我的")) " (" (own) ")" }
-                a #everyones href=(member.link("?whose=all")) aria-current=[(!filter.is_mine()).then_some("true")] { (t.say("Everyone's", "所有人的")) " (" (all.len()) ")" }
+            @if all.len() > own { nav.tabs aria-label=(t.whose()) {
+                a #mine href=(member.link("?whose=mine")) aria-current=[filter.is_mine().then_some("true")] { (t.mine()) " (" (own) ")" }
+                a #everyones href=(member.link("?whose=all")) aria-current=[(!filter.is_mine()).then_some("true")] { (t.everyones()) " (" (all.len()) ")" }
             } }
             @if sites.is_empty() { (list.empty()) } @else { (list.table(sites, &views)) }
         }
@@ -106,12 +102,12 @@ impl List<'_> {
         html! {
             div.card.empty role="status" {
                 @if filter.narrows() {
-                    h2 { (t.say("No Site matches", "沒有符合的服務")) }
-                    p { a href=(member.link(if filter.is_mine() { "?whose=mine" } else { "?whose=all" })) { (t.say("Clear the search", "清除搜尋條件")) } }
+                    h2 { (t.no_site_matches()) }
+                    p { a href=(member.link(if filter.is_mine() { "?whose=mine" } else { "?whose=all" })) { (t.clear_the_search()) } }
                 } @else {
-                    h2 { (t.say("No Sites yet", "還沒有任何服務")) }
-                    p { (t.say("A Site is one running service, such as a notebook or a database.", "從服務目錄啟動筆記本、資料庫等服務後，會顯示在這裡。")) }
-                    a #browse .button href=(member.link("/catalog")) { (t.say("Browse the catalog", "瀏覽服務目錄")) }
+                    h2 { (t.no_sites_yet()) }
+                    p { (t.site_is_one_running_service()) }
+                    a #browse .button href=(member.link("/catalog")) { (t.browse_the_catalog()) }
                 }
             }
         }
@@ -123,21 +119,21 @@ impl List<'_> {
         html! {
             form #list .card.flush method="post" action=(filter.link(member, filter.page)) {
                 @if is_admin { div.selection {
-                    label.tick { input #all type="checkbox" name="all"; (t.say(format!("All {found}"), format!("全部 {found} 個"))) }
-                    span #ticked .quiet role="status" data-words=(t.say("ticked", "個已勾選")) {}
-                        button #start name="state" value="Running" { (t.say("Start", "啟動")) }
-                    button #stop name="state" value="Stopped" { (t.say("Stop", "停止")) }
+                    label.tick { input #all type="checkbox" name="all"; (t.all_found(&found)) }
+                    span #ticked .quiet role="status" data-words=(t.ticked()) {}
+                        button #start name="state" value="Running" { (t.start()) }
+                    button #stop name="state" value="Stopped" { (t.stop()) }
                 } }
                 table.sites {
                     thead { tr {
-                        @for label in t.say(["Site", "State", "Owner", "Created"], ["服務", "狀態", "擁有者", "建立時間"]) { th scope="col" { (label) } }
+                        @for label in [t.site(), t.state(), t.owner(), t.created()] { th scope="col" { (label) } }
                     } }
                     tbody { @for (site, view) in sites.iter().zip(views) { (self.row(site, view)) } }
                 }
-                @if found > ROWS { nav.pages aria-label=(t.say("Pages", "分頁")) {
-                    span #range { (t.say(format!("{first} to {last} of {found}"), format!("第 {first} 至 {last} 個，共 {found} 個"))) }
-                    @if first > 1 { a #previous .button href=(filter.link(member, filter.page - 1)) { (t.say("Previous", "上一頁")) } }
-                    @if last < found { a #next .button href=(filter.link(member, filter.page + 1)) { (t.say("Next", "下一頁")) } }
+                @if found > ROWS { nav.pages aria-label=(t.pages()) {
+                    span #range { (t.first_to_last_of_found(&first, &last, &found)) }
+                    @if first > 1 { a #previous .button href=(filter.link(member, filter.page - 1)) { (t.previous()) } }
+                    @if last < found { a #next .button href=(filter.link(member, filter.page + 1)) { (t.next()) } }
                 } }
             }
         }
@@ -160,7 +156,7 @@ impl List<'_> {
                 } }
                 td { (words::badge(t, Headline::of(site, Timestamp::now()))) small { (timing(t, view)) }
                     @if let Some(incident) = site.last_incident().filter(|it| it.cause != IncidentCause::Exited) { small { (words::incident(t, incident)) } }
-                    @if let Some(version) = &view.available_version { small { (t.say(format!("Version {version} waits"), format!("有版本 {version} 可更新"))) } } }
+                    @if let Some(version) = &view.available_version { small { (t.version_waits(&version)) } } }
                 td.owner title=[&view.owner] { (view.owner.as_deref().map_or("—", short_name)) }
                 td.created { (t.ago(view.created_at.as_deref().unwrap_or_default())) }
             }

@@ -11,15 +11,11 @@ use kube::ResourceExt;
 use maud::{Markup, html};
 
 use super::layout::Frame;
-use crate::{
-    api::Site,
-    member::logs::{Container, Wanted},
-    portal::{
-        caller::{Member, Name},
-        headers::escaped,
-        problem::Outcome,
-    },
-};
+use crate::client::{Container, Wanted};
+use crate::core::api::Site;
+use crate::portal::{Shared, caller::Name, gateway::within_right, headers::escaped, problem::Outcome};
+use crate::service::Member;
+use axum::extract::State;
 
 const LAST_LINES: u32 = 500;
 const MOST_BYTES: usize = 1 << 20;
@@ -39,23 +35,26 @@ fn plain(log: impl Stream<Item = std::io::Result<Bytes>>) -> impl Stream<Item = 
 }
 
 pub async fn stream(
+    State(portal): State<Shared>,
     member: Member,
     Path(Name { name }): Path<Name>,
     Query(wanted): Query<Wanted>,
 ) -> Outcome<impl IntoResponse> {
     let wanted = Wanted { follow: true, tail: Some(LAST_LINES), ..wanted };
-    let (_, log) = member.log(&member.site(&name).await?.0, &wanted).await?;
+    let (_, log) = within_right(portal, &member, &member.site(&name).await?.0, &wanted).await?;
     Ok(([("content-type", "text/plain; charset=utf-8"), ("x-accel-buffering", "no")], Body::from_stream(plain(log))))
 }
 
 /// As far back as the node has kept it.
 pub async fn download(
+    State(portal): State<Shared>,
     member: Member,
     Path(Name { name }): Path<Name>,
     Query(wanted): Query<Wanted>,
 ) -> Outcome<impl IntoResponse> {
     let wanted = Wanted { follow: false, tail: None, ..wanted };
-    let (Container { pod, name, .. }, log) = member.log(&member.site(&name).await?.0, &wanted).await?;
+    let (Container { pod, name, .. }, log) =
+        within_right(portal, &member, &member.site(&name).await?.0, &wanted).await?;
     let saved_as = format!("attachment; filename=\"{pod}-{name}.log\"");
     Ok((
         [("content-type", "text/plain; charset=utf-8")],
@@ -71,6 +70,7 @@ fn as_drawn(log: &str) -> String {
 }
 
 pub async fn page(
+    State(portal): State<Shared>,
     member: Member,
     frame: Frame,
     Path(Name { name }): Path<Name>,
@@ -78,7 +78,7 @@ pub async fn page(
 ) -> Outcome<Markup> {
     let (t, (site, _)) = (frame.locale, member.site(&name).await?);
     let wanted = Wanted { follow: false, tail: Some(LAST_LINES), ..wanted };
-    let ((container, log), mut bytes) = (member.log(&site, &wanted).await?, Vec::new());
+    let ((container, log), mut bytes) = (within_right(portal, &member, &site, &wanted).await?, Vec::new());
     let keep_the_end = |piece: Vec<u8>| {
         bytes.extend(piece);
         bytes.drain(..bytes.len().saturating_sub(MOST_BYTES));
@@ -90,21 +90,21 @@ pub async fn page(
     let body = html! {
         div.heading {
             div {
-                h1 { (t.say("Log of ", "日誌：")) (container.name) }
-                p.quiet { (container.pod) " · " @if container.saved { (t.say("its pod has gone, and this is as much as could be saved", "Pod 已不存在，以下為保存下來的結尾")) }
-                    @else if wanted.previous { (t.say("before its last restart", "上次重新啟動之前")) } @else { (t.say("from its last 500 lines", "自最後 500 行起")) } }
+                h1 { (t.log_of()) (container.name) }
+                p.quiet { (container.pod) " · " @if container.saved { (t.its_pod_has_gone()) }
+                    @else if wanted.previous { (t.before_its_last_restart()) } @else { (t.last_500_lines()) } }
             }
             div.actions {
-                @if wanted.previous { a.button href=(here) { (t.say("Current log", "目前的日誌")) } }
-                @else if container.restarts > 0 { a #previous .button href={ (here) "&previous=true" } { (t.say("Before its last restart", "上次重新啟動之前")) } }
-                a #download .button href={ (here.replace("/logs?", "/logs/download?")) "&previous=" (wanted.previous) } { (t.say("Download all", "下載完整日誌")) }
-                a.button.unscripted href="" { (t.say("Refresh", "重新整理")) }
-                a.button href=(member.site_link(&name, "")) { (t.say("Back to ", "返回 ")) (name) }
+                @if wanted.previous { a.button href=(here) { (t.current_log()) } }
+                @else if container.restarts > 0 { a #previous .button href={ (here) "&previous=true" } { (t.logs_before_its_last_restart()) } }
+                a #download .button href={ (here.replace("/logs?", "/logs/download?")) "&previous=" (wanted.previous) } { (t.download_all()) }
+                a.button.unscripted href="" { (t.refresh()) }
+                a.button href=(member.site_link(&name, "")) { (t.back_to()) (name) }
             }
         }
         @if let Err(error) = read { p.error { (error) } }
-        p #unfollowed .hint.warning hidden { (t.say("No more is coming for now: the container has ended, or cannot be reached.", "目前沒有新的內容：容器已結束或無法連線。")) }
-        div.card.log tabindex="0" role="region" aria-label=(t.say("Log", "日誌")) { pre #log data-stream=[stream] { @if bytes.is_empty() { (t.say("Nothing yet.", "目前沒有內容。")) } (as_drawn(&String::from_utf8_lossy(&bytes))) } }
+        p #unfollowed .hint.warning hidden { (t.no_more_is_coming_for_now()) }
+        div.card.log tabindex="0" role="region" aria-label=(t.log()) { pre #log data-stream=[stream] { @if bytes.is_empty() { (t.nothing_yet()) } (as_drawn(&String::from_utf8_lossy(&bytes))) } }
     };
     Ok(frame.project_page(&name, &member, &body))
 }

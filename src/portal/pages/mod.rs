@@ -12,7 +12,7 @@ mod form;
 mod kept;
 mod layout;
 mod list;
-mod locale;
+
 mod logs;
 mod notices;
 mod open;
@@ -27,7 +27,6 @@ mod site;
 mod summary;
 mod timing;
 mod usage;
-mod words;
 
 use axum::{
     Router,
@@ -35,10 +34,10 @@ use axum::{
     routing::{get, post},
 };
 pub use layout::Frame;
-pub use locale::Locale;
+
 pub use refusal::explain;
 
-use super::{Shared, auth::oidc};
+use super::{Shared, auth::oidc, words::locale};
 
 const ASSETS: [(&str, &str, &str); 8] = [
     ("portal.css", "text/css; charset=utf-8", include_str!("../assets/portal.css")),

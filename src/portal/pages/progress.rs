@@ -2,16 +2,13 @@
 
 use maud::{Markup, html};
 
-use super::{
-    Locale,
-    actions::shown,
-    timing::timing,
-    words::{self, Tone},
-};
-use crate::{
-    api::{Detail, IncidentCause, Message, Site, StopCause},
-    member::headline::{Headline, Remedy},
-    portal::{caller::Member, sites::SiteView},
+use super::{actions::shown, timing::timing};
+use crate::client::SiteView;
+use crate::core::api::{Detail, IncidentCause, Message, Site, StopCause};
+use crate::portal::words::{self, Locale, Tone};
+use crate::service::{
+    Member,
+    headline::{Headline, Remedy},
 };
 
 pub struct Progress<'a> {
@@ -28,7 +25,7 @@ impl Progress<'_> {
     /// Less what the headline and the times say.
     fn reasons(&self) -> Vec<Message> {
         let status = self.site.status.as_ref().filter(|_| self.view.is_current);
-        let mut messages = status.map(crate::api::SiteStatus::messages).unwrap_or_default();
+        let mut messages = status.map(crate::core::api::SiteStatus::messages).unwrap_or_default();
         messages.drain(..usize::from(self.site.is("Ready")).min(messages.len()));
         messages.retain(|message| {
             !matches!(
@@ -56,7 +53,7 @@ impl Progress<'_> {
             (open)
             @if self.may_change {
                 @for remedy in headline.remedies(site) { (self.button(*remedy)) }
-                @if view.next_stop_by == Some(StopCause::Idle) { button #awake name="state" value="Running" { (t.say("Keep awake", "保持運作")) } }
+                @if view.next_stop_by == Some(StopCause::Idle) { button #awake name="state" value="Running" { (t.keep_awake()) } }
                 }
         };
         // The warning stands beside the button, unless there is work to ask about.
@@ -66,8 +63,8 @@ impl Progress<'_> {
                 form.actions method="post" {
                     (shown(site))
                     @if is_warned { input type="hidden" name="warned" value="on"; }
-                    button #update name="action" value="update" { (t.say(format!("Restart on version {version}"), format!("以版本 {version} 重新啟動"))) }
-                    @if is_warned && headline.is_up() { p.hint { (t.say("Save what you have open there first.", "請先儲存其中尚未存檔的內容。")) } }
+                    button #update name="action" value="update" { (t.restart_on_version(&version)) }
+                    @if is_warned && headline.is_up() { p.hint { (t.save_what_you_have_open_there()) } }
                 }
             }
         };
@@ -79,7 +76,7 @@ impl Progress<'_> {
                 }
                 @if !timing.0.is_empty() { p #timing { (timing) } }
                 @if let Some(incident) = incident {
-                    p #incident { (words::incident(t, incident)) (t.say(" (", "（")) (t.ago(&incident.at.0.to_string())) (t.say(").", "）。")) }
+                    p #incident { (words::incident(t, incident)) (t.open_bracket()) (t.ago(&incident.at.0.to_string())) (t.close_bracket()) }
                 }
                 @for message in &self.reasons() { p { (words::line(t, message)) } }
                 @if !buttons.0.is_empty() { form #remedies .actions method="post" { (shown(site)) (buttons) }
@@ -93,12 +90,12 @@ impl Progress<'_> {
         let (t, link) = (self.t, |rest| self.member.site_link(&self.view.name, rest));
         html! {
             @match remedy {
-                Remedy::ChangeSize => a #resize .button.primary href=(link("/edit")) { (t.say("Change its size", "變更規格")) },
-                Remedy::Edit => a #correct .button href=(link("/edit")) { (t.say("Check its settings", "檢查設定")) },
-                Remedy::ReadLog => @if self.has_logs { a #read-log .button href=(link("/logs")) { (t.say("Read its log", "查看日誌")) } },
-                Remedy::RunAgain => button #run-again name="action" value="restart" { (t.say("Run it again", "重新執行")) },
-                Remedy::Resume => button #resume .primary name="action" value="resume" { (t.say("Resume", "恢復管理")) },
-                Remedy::StopAnother => a #others .button href=(self.member.link("?state=good")) { (t.say("See your running Sites", "查看運作中的服務")) },
+                Remedy::ChangeSize => a #resize .button.primary href=(link("/edit")) { (t.change_its_size()) },
+                Remedy::Edit => a #correct .button href=(link("/edit")) { (t.check_its_settings()) },
+                Remedy::ReadLog => @if self.has_logs { a #read-log .button href=(link("/logs")) { (t.read_its_log()) } },
+                Remedy::RunAgain => button #run-again name="action" value="restart" { (t.run_it_again()) },
+                Remedy::Resume => button #resume .primary name="action" value="resume" { (t.resume()) },
+                Remedy::StopAnother => a #others .button href=(self.member.link("?state=good")) { (t.see_your_running_sites()) },
             }
         }
     }

@@ -11,7 +11,8 @@ use maud::html;
 use serde::Deserialize;
 
 use super::layout::{Frame, tile};
-use crate::portal::{caller::Caller, problem::Outcome};
+use crate::portal::problem::Outcome;
+use crate::service::Caller;
 
 /// Each costs an access review. Past this, people type their project's name.
 const MOST_PROJECTS: u32 = 200;
@@ -24,7 +25,7 @@ pub struct Fields {
 }
 
 async fn projects_of(caller: &Caller) -> Outcome<Vec<String>> {
-    let own = &caller.portal.own;
+    let own = &caller.service.own;
     let names =
         match Api::<Namespace>::all(own.clone()).list_metadata(&ListParams::default().limit(MOST_PROJECTS)).await {
             Ok(page) if page.metadata.continue_.as_ref().is_none_or(String::is_empty) => {
@@ -42,17 +43,17 @@ async fn projects_of(caller: &Caller) -> Outcome<Vec<String>> {
 pub async fn page(caller: Caller, frame: Frame, Query(fields): Query<Fields>) -> Outcome<Response> {
     let typed = Some(fields.project.trim()).filter(|typed| !typed.is_empty());
     let names =
-        if let Some(typed) = typed { vec![crate::api::names::slug(typed)] } else { projects_of(&caller).await? };
+        if let Some(typed) = typed { vec![crate::core::api::names::slug(typed)] } else { projects_of(&caller).await? };
     if let ([only], None) = (names.as_slice(), &fields.all) {
         return Ok(Redirect::to(&format!("/projects/{only}")).into_response());
     }
     let t = frame.locale;
     let body = html! {
-        div.heading { h1 { (t.say("Your projects", "我的專案")) } }
+        div.heading { h1 { (t.your_projects()) } }
         @if names.is_empty() {
             div #no-projects .card.empty {
-                h2 { (t.say("No project is listed for you", "沒有列出您的專案")) }
-                p { (t.say("If you know your project's name, type it below. Otherwise ask its admin to add you, by this name:", "若您知道專案名稱，請在下方輸入；否則請專案管理員以這個名稱將您加入：")) }
+                h2 { (t.no_project_is_listed_for_you()) }
+                p { (t.if_you_know_your_projects_name()) }
                 code { (caller.name()) }
             }
         }
@@ -62,9 +63,9 @@ pub async fn page(caller: Caller, frame: Frame, Query(fields): Query<Fields>) ->
             }
         }
         form.search action="/" {
-            label for="project" { (t.say("Open a project by its name", "輸入名稱以開啟專案")) }
-            div { input #project name="project" required autocapitalize="none"; button { (t.say("Open", "開啟")) } }
+            label for="project" { (t.open_project_by_name()) }
+            div { input #project name="project" required autocapitalize="none"; button { (t.open()) } }
         }
     };
-    Ok(frame.page(t.say("Your projects", "我的專案"), Some(&caller), &body).into_response())
+    Ok(frame.page(t.your_projects(), Some(&caller), &body).into_response())
 }

@@ -6,8 +6,8 @@ use axum::{
 };
 use maud::{Markup, html};
 
-use super::{aside, layout::Frame, words};
-use crate::portal::{headers::escaped, problem::Problem};
+use super::{aside, layout::Frame};
+use crate::portal::{headers::escaped, problem::Problem, words};
 
 /// `sent` is the body of the request.
 pub fn explain(problem: &Problem, frame: &Frame, sent: &[u8]) -> Response {
@@ -21,26 +21,26 @@ pub fn explain(problem: &Problem, frame: &Frame, sent: &[u8]) -> Response {
             return aside::park(t, &format!("{start}back={}", escaped(aside::RESUME)));
         }
         StatusCode::UNAUTHORIZED if typed.is_none() => return Redirect::to(&sign_in).into_response(),
-        StatusCode::UNAUTHORIZED => t.say("Your sign-in has expired", "登入已逾時"),
-        StatusCode::FORBIDDEN => t.say("You may not do that", "您沒有這項權限"),
-        StatusCode::NOT_FOUND => t.say("Nothing is here", "找不到這個項目"),
-        StatusCode::TOO_MANY_REQUESTS => t.say("Please wait a moment", "請稍候再試"),
-        _ => t.say("That did not work", "操作未完成"),
+        StatusCode::UNAUTHORIZED => t.sign_in_expired_title(),
+        StatusCode::FORBIDDEN => t.you_may_not_do_that(),
+        StatusCode::NOT_FOUND => t.nothing_is_here(),
+        StatusCode::TOO_MANY_REQUESTS => t.please_wait_a_moment(),
+        _ => t.that_did_not_work(),
     };
     let body = html! {
         section.card.narrow {
             h1 { (title) }
             @if problem.status == StatusCode::UNAUTHORIZED {
-                a #sign-in-again .button.primary href=(sign_in) target="_blank" { (t.say("Sign in again", "重新登入")) }
+                a #sign-in-again .button.primary href=(sign_in) target="_blank" { (t.sign_in_again()) }
             } @else {
                 @if problem.faults.is_empty() && (problem.words.is_some() || problem.status != StatusCode::NOT_FOUND) { p { (words::problem(t, problem)) } }
                 @for fault in &problem.faults { p { (words::line(t, &fault.message)) } }
                 div #ways-on .actions {
                     @if let Some((project, site)) = project.zip(site).filter(|_| problem.status != StatusCode::NOT_FOUND) {
-                        a.button href={ "/projects/" (project) "/sites/" (site) } { (t.say("Back to ", "返回 ")) (site) }
+                        a.button href={ "/projects/" (project) "/sites/" (site) } { (t.back_to()) (site) }
                     }
-                    @if let Some(project) = project { a.button href={ "/projects/" (project) } { (t.say("The project's Sites", "專案的服務")) } }
-                    a.button href="/?all" { (t.say("Your projects", "我的專案")) }
+                    @if let Some(project) = project { a.button href={ "/projects/" (project) } { (t.the_projects_sites()) } }
+                    a.button href="/?all" { (t.your_projects()) }
                 }
             }
             @if let Some(entries) = typed { (way_back(frame, entries)) }
@@ -54,10 +54,10 @@ fn way_back(frame: &Frame, entries: &[(String, String)]) -> Markup {
     let t = frame.locale;
     html! {
         form #typed method="post" {
-            p.quiet { (t.say("What you typed is kept.", "您輸入的內容仍然保留。")) }
+            p.quiet { (t.what_you_typed_is_kept()) }
             @for (name, value) in entries.iter().filter(|(name, _)| name != "do") { input type="hidden" name=(name) value=(value); }
             input type="hidden" name="do" value="preview";
-            button { (t.say("Back to the form", "返回表單")) }
+            button { (t.back_to_the_form()) }
         }
     }
 }

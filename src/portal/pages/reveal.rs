@@ -5,10 +5,8 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::layout::Frame;
-use crate::portal::{
-    caller::{Member, Name},
-    problem::Outcome,
-};
+use crate::portal::{caller::Name, problem::Outcome};
+use crate::service::Member;
 
 #[derive(Deserialize)]
 pub struct Wish {
@@ -26,8 +24,8 @@ pub async fn page(
         section.card.narrow {
             h1 { (name) " · " (parameter) }
             pre #revealed tabindex="0" { (value) }
-            p.quiet { (t.say("The Site's events now say that you have seen this.", "服務的事件已記錄您查看過這個值。")) }
-            a.button href=(member.site_link(&name, "")) { (t.say("Back to ", "返回 ")) (name) }
+            p.quiet { (t.reveal_is_on_record()) }
+            a.button href=(member.site_link(&name, "")) { (t.back_to()) (name) }
         }
     };
     Ok(frame.project_page(&name, &member, &body))

@@ -11,26 +11,18 @@ use kube::ResourceExt;
 use maud::{Markup, html};
 use serde_json::json;
 
-use super::{entries::Entries, layout::Frame, locale::Locale, words};
-use crate::{
-    api::{Schedule, Site, State},
-    domain::policy::Calendar,
-    portal::{
-        caller::{Member, Name, check_is_shown},
-        problem::Outcome,
-    },
+use super::{entries::Entries, layout::Frame};
+use crate::core::api::{Schedule, Site, State};
+use crate::core::domain::policy::Calendar;
+use crate::portal::{
+    caller::Name,
+    problem::Outcome,
+    words::{self, locale::Locale},
 };
+use crate::service::{Member, check_is_shown};
 
 /// By cron's numbers, from Monday.
-const DAYS: [(u8, &str, &str); 7] = [
-    (1, "Mon", "週一"),
-    (2, "Tue", "週二"),
-    (3, "Wed", "週三"),
-    (4, "Thu", "週四"),
-    (5, "Fri", "週五"),
-    (6, "Sat", "週六"),
-    (0, "Sun", "週日"),
-];
+const DAYS: [u8; 7] = [1, 2, 3, 4, 5, 6, 0];
 
 #[derive(Debug, PartialEq)]
 struct Weekly {
@@ -51,7 +43,7 @@ impl Weekly {
         Some(Self {
             hour: hour.parse().ok()?,
             minute: minute.parse().ok()?,
-            days: DAYS.iter().map(|day| day.0).filter(has).collect(),
+            days: DAYS.into_iter().filter(has).collect(),
         })
     }
 
@@ -62,15 +54,12 @@ impl Weekly {
 
 fn describe(t: Locale, cron: &str) -> Markup {
     let Some(weekly) = Weekly::of(cron) else { return html! { code { (cron) } } };
-    let days: Vec<_> = DAYS.iter().filter(|day| weekly.days.contains(&day.0)).map(|day| t.say(day.1, day.2)).collect();
-    html! { (weekly.time()) " · " @if days.len() == DAYS.len() { (t.say("every day", "每天")) } @else { (days.join(t.say(", ", "、"))) } }
+    let days: Vec<_> = weekly.days.iter().map(|&day| t.weekday(day)).collect();
+    html! { (weekly.time()) " · " @if days.len() == DAYS.len() { (t.every_day()) } @else { (days.join(t.comma())) } }
 }
 
 fn parts(t: Locale, schedule: &Schedule) -> [(&'static str, &'static str, Option<&str>); 2] {
-    [
-        ("start", t.say("Starts", "啟動"), schedule.start.as_deref()),
-        ("stop", t.say("Stops", "停止"), schedule.stop.as_deref()),
-    ]
+    [("start", t.starts(), schedule.start.as_deref()), ("stop", t.stops(), schedule.stop.as_deref())]
 }
 
 pub fn card(t: Locale, member: &Member, site: &Site, may_change: bool) -> Markup {
@@ -78,20 +67,20 @@ pub fn card(t: Locale, member: &Member, site: &Site, may_change: bool) -> Markup
     html! {
         @if schedule.is_some() || may_change {
             section #schedule .card {
-                h2 { (t.say("Schedule", "排程")) }
+                h2 { (t.schedule()) }
                 @if let Some(schedule) = schedule {
                     dl {
                         @for (_, label, cron) in parts(t, schedule) { @if let Some(cron) = cron { dt { (label) } dd { (describe(t, cron)) } } }
-                        dt { (t.say("Time zone", "時區")) }
+                        dt { (t.time_zone()) }
                         dd { (schedule.time_zone.as_deref().unwrap_or("UTC")) }
                     }
                     @if site.spec.state == State::Stopped {
-                        p.hint.warning { (t.say("The schedule is off until you press Start.", "按下「啟動」之前，排程不會生效。")) }
+                        p.hint.warning { (t.schedule_is_off()) }
                     }
                 }
                 @if may_change {
                     a #edit-schedule href=(member.site_link(&site.name_any(), "/schedule")) {
-                        @if schedule.is_some() { (t.say("Change the schedule", "變更排程")) } @else { (t.say("Start and stop it at set times", "設定定時啟動與停止")) }
+                        @if schedule.is_some() { (t.change_the_schedule()) } @else { (t.start_and_stop_at_set_times()) }
                     }
                 }
             }
@@ -134,8 +123,8 @@ pub async fn page(
         trouble = Some(match Calendar::of(&schedule, now) {
             Err(fault) => html! { @for message in fault.messages() { p { (words::line(t, message)) } } },
             Ok(calendar) if is_outside(&calendar) && ends_a_run && entries.first("warned").is_none() => html! {
-                p { (t.say("It is outside these hours now, so it stops at once. What is not saved there is lost.", "現在不在排程的時段內，服務會立即停止，尚未存檔的內容將會遺失。")) }
-                label.tick { input #warned type="checkbox" name="warned"; (t.say("Stop it when I save", "儲存時停止服務")) }
+                p { (t.outside_these_hours()) }
+                label.tick { input #warned type="checkbox" name="warned"; (t.stop_it_when_i_save()) }
             },
             Ok(_) => {
                 let Schedule { start, stop, time_zone } = &schedule;
@@ -146,21 +135,21 @@ pub async fn page(
             }
         });
     }
-    let title = t.say(format!("Schedule of {name}"), format!("{name} 的排程"));
+    let title = t.schedule_of_name(&name);
     let body = html! {
         form.card.narrow.wide method="post" data-asks {
             h1 { (title) }
             @if let Some(trouble) = &trouble { section #trouble .notice.bad role="alert" { (trouble) } }
             @for (part, label, cron) in parts(t, &schedule) { (fields(t, part, label, cron)) }
             div.field {
-                label for="zone" { (t.say("Time zone", "時區")) }
+                label for="zone" { (t.time_zone()) }
                 input #zone name="zone" value=[&schedule.time_zone] placeholder="UTC" data-new[site.spec.schedule.is_none()] autocomplete="off";
             }
-            p.hint { (t.say("Leave a time empty for none. With both empty, it has no schedule.", "時間留空表示不設定；兩者都留空即取消排程。")) }
+            p.hint { (t.leave_time_empty_for_none()) }
             input type="hidden" name="uid" value=[site.uid()];
             div.actions {
-                button #save .primary { (t.say("Save", "儲存")) }
-                a.button href=(member.site_link(&name, "")) { (t.say("Cancel", "取消")) }
+                button #save .primary { (t.save()) }
+                a.button href=(member.site_link(&name, "")) { (t.cancel()) }
             }
         }
     };
@@ -178,10 +167,10 @@ fn fields(t: Locale, part: &str, label: &str, cron: Option<&str>) -> Markup {
             } @else {
                 input id=(name("time")) type="time" name=(name("time")) value=[weekly.as_ref().map(Weekly::time)] aria-label=(label);
                 div.actions {
-                    @for (day, english, chinese) in DAYS {
+                    @for day in DAYS {
                         label.tick {
                             input type="checkbox" name=(name("day")) value=(day) checked[weekly.as_ref().is_none_or(|it| it.days.contains(&day))];
-                            (t.say(english, chinese))
+                            (t.weekday(day))
                         }
                     }
                 }

@@ -62,28 +62,28 @@ fn form(portal: &Portal, frame: &Frame, back: &str, notice: &Markup, complaint: 
     let by_token = html! {
         input type="hidden" name="back" value=(back);
         div.field {
-            label for="token" { (t.say("Access token", "存取權杖")) }
+            label for="token" { (t.access_token()) }
             input #token name="token" type="password" autocomplete="off" required autofocus[portal.auth.provider.is_none()] aria-describedby="token-help"
                 aria-invalid=[complaint.map(|_| "true")];
             div #token-help {
                 @if let Some(complaint) = complaint { p.error role="alert" { (complaint) } }
-                p.hint { (t.say("Your Kubernetes bearer token. Your platform's admin can tell you where to get one.", "您的 Kubernetes 權杖。取得方式請洽平台管理員。")) }
+                p.hint { (t.your_kubernetes_bearer_token()) }
             }
         }
-        button.primary[portal.auth.provider.is_none()] { (t.say("Sign in", "登入")) }
+        button.primary[portal.auth.provider.is_none()] { (t.sign_in()) }
     };
     let body = html! {
         form.card.narrow method="post" action="/sign-in" {
-            h1 { (t.say("Sign in", "登入")) }
-            p.quiet { (t.say("Start notebooks, databases and other services in your project.", "在您的專案中啟動筆記本、資料庫與其他服務。")) }
+            h1 { (t.sign_in()) }
+            p.quiet { (t.start_notebooks()) }
             (notice)
             @if portal.auth.provider.is_some() {
-                a #provider .button.primary href={ "/sign-in/provider?back=" (escaped(back)) } autofocus { (t.say("Sign in with your account", "使用您的帳號登入")) }
-                details open[complaint.is_some()] { summary { (t.say("Use a token instead", "改用權杖")) } (by_token) }
+                a #provider .button.primary href={ "/sign-in/provider?back=" (escaped(back)) } autofocus { (t.sign_in_with_your_account()) }
+                details open[complaint.is_some()] { summary { (t.use_a_token_instead()) } (by_token) }
             } @else { (by_token) }
         }
     };
-    frame.page(t.say("Sign in", "登入"), None, &body)
+    frame.page(t.sign_in(), None, &body)
 }
 
 fn alert(words: &str) -> Markup {
@@ -106,14 +106,14 @@ pub async fn page(
     let t = frame.locale;
     let notice = html! {
         @if fields.expired.is_some() {
-            (alert(t.say("Your sign-in has expired. Sign in again to go on where you were.", "登入已逾時，請重新登入以繼續。")))
+            (alert(t.sign_in_again_to_go_on()))
             // The proxy signs them in afresh once its own session has ended.
             @if let Some(url) = portal.settings.sign_out_url.as_ref().filter(|_| header_token(&headers).is_some()) {
-                a #proxy .button.primary href={ (url) @if !url.contains('?') { "?rd=" (escaped(local_path(&fields.back))) } } { (t.say("Sign in again", "重新登入")) }
+                a #proxy .button.primary href={ (url) @if !url.contains('?') { "?rd=" (escaped(local_path(&fields.back))) } } { (t.sign_in_again()) }
             }
         }
     };
-    let stale = (!fields.key.is_empty()).then_some(t.say("That link is no longer valid.", "這個連結已失效。"));
+    let stale = (!fields.key.is_empty()).then_some(t.that_link_is_no_longer_valid());
     Ok((Cookies::of(&headers).with_browser(), form(&portal, &frame, &fields.back, &notice, stale)).into_response())
 }
 
@@ -129,8 +129,7 @@ pub async fn with_token(
         return Ok(onward);
     }
     portal.limits.refusal(source).await?;
-    let complaint =
-        t.say("The cluster does not accept that token. It may have expired.", "叢集不接受這個權杖，它可能已過期。");
+    let complaint = t.cluster_does_not_accept_that_token();
     Ok((StatusCode::UNAUTHORIZED, form(&portal, &frame, &fields.back, &html! {}, Some(complaint))).into_response())
 }
 
@@ -180,24 +179,11 @@ pub async fn come_back(
     let pending =
         cookies.get(&pending_kind(&fields.state)).and_then(|sealed| portal.auth.sealer.open::<Pending>(&sealed));
     let Some(pending) = pending.filter(|pending| pending.state == fields.state) else {
-        return refuse(
-            "/",
-            t.say(
-                "That sign-in took too long, or began in another browser. Try again.",
-                "登入逾時，或是在其他瀏覽器開始的，請再試一次。",
-            ),
-        );
+        return refuse("/", t.that_sign_in_took_too_long());
     };
     let back = pending.back.clone();
     if let Some(error) = fields.error {
-        return refuse(
-            &back,
-            &format!(
-                "{}{error} {}",
-                t.say("Your provider refused: ", "身分提供者拒絕登入："),
-                fields.error_description
-            ),
-        );
+        return refuse(&back, &format!("{}{error} {}", t.your_provider_refused(), fields.error_description));
     }
     let tokens = provider(&portal)?.finish(&origin(&headers), &fields.code, &pending).await?;
     let (cookies, token) =
@@ -205,9 +191,6 @@ pub async fn come_back(
     if let Some(onward) = sign_in(&portal, cookies, &token, Proof::Provider(tokens), &back).await? {
         return Ok(onward);
     }
-    let words = t.say(
-        "Your provider knows you, but the cluster does not accept its token. An admin must have the API server trust that provider and client.",
-        "身分提供者已確認您的身分，但叢集不接受它的權杖。請管理員讓 API 伺服器信任該提供者與用戶端。",
-    );
+    let words = t.your_provider_knows_you();
     refuse(&back, words)
 }

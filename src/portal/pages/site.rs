@@ -10,24 +10,22 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::{
-    Locale,
     actions::shown,
     layout::{Frame, short_name, stale_notice, tile},
     logs, open,
     progress::Progress,
-    schedule, words,
+    schedule,
 };
-use crate::{
-    api::{Json, JsonMap, Site, SiteStatus, State, Subject, text_of},
-    member::{self, headline::Headline},
-    params::Shape,
-    portal::{
-        caller::{Member, Name, Reviewed},
-        problem::Outcome,
-        sites::SiteView,
-        solutions::Solution,
-    },
+use crate::client::SiteView;
+use crate::core::api::{Json, JsonMap, Site, SiteStatus, State, Subject, text_of};
+use crate::core::params::Shape;
+use crate::portal::{
+    Shared,
+    caller::Name,
+    problem::Outcome,
+    words::{self, Locale},
 };
+use crate::service::{self, Member, Reviewed, Solution, headline::Headline};
 
 const MOST_EVENTS: usize = 15;
 const SHOWN_CHANGES: usize = 3;
@@ -43,7 +41,7 @@ async fn variable_names(reviewed: Reviewed<'_>, site: &Site, solution: Option<&S
     let mut names = JsonMap::new();
     let parameters = solution.into_iter().flat_map(|solution| solution.package.example_schema().parameters.values());
     for parameter in parameters.filter(|parameter| parameter.shape() == Shape::Env).collect::<Vec<_>>() {
-        let saved = member::saved_variables(&reviewed.portal.own, site, parameter).await;
+        let saved = service::saved_variables(&reviewed.service.own, site, parameter).await;
         names.insert(parameter.name.clone(), saved.iter().flatten().map(|variable| variable["key"].clone()).collect());
     }
     names
@@ -51,7 +49,7 @@ async fn variable_names(reviewed: Reviewed<'_>, site: &Site, solution: Option<&S
 
 /// The Site's own, newest first. They say no more than its status has said.
 async fn events(reviewed: Reviewed<'_>, site: &Site) -> Vec<Event> {
-    let api = Api::<Event>::namespaced(reviewed.portal.own.clone(), &reviewed.member.project);
+    let api = Api::<Event>::namespaced(reviewed.service.own.clone(), &reviewed.member.project);
     let own = ListParams::default().fields(&format!("involvedObject.uid={}", site.uid().unwrap_or_default()));
     let mut events = api.list(&own).await.map(|list| list.items).unwrap_or_default();
     events.sort_by_key(|event| std::cmp::Reverse(event.event_time.clone()));
@@ -60,6 +58,7 @@ async fn events(reviewed: Reviewed<'_>, site: &Site) -> Vec<Event> {
 }
 
 pub async fn page(
+    axum::extract::State(portal): axum::extract::State<Shared>,
     member: Member,
     frame: Frame,
     headers: HeaderMap,
@@ -73,7 +72,7 @@ pub async fn page(
         reviewed.parameters(&site),
         events(reviewed, &site),
         member.containers(&site),
-        open::button(t, &member, &site, &headers, onward.open.as_deref()),
+        open::button(&portal, t, &member, &site, &headers, onward.open.as_deref()),
         member.may_change(&site),
     );
     let (headline, pods) = (Headline::of(&site, Timestamp::now()), pods.unwrap_or_default());
@@ -112,20 +111,20 @@ pub async fn page(
                 }
                 aside {
                     @if !view.outputs.is_empty() {
-                        section.card { h2 { (t.say("Outputs", "連線資訊")) } dl { @for (name, value) in &view.outputs { dt { (name) } dd { (output(value)) } } } }
+                        section.card { h2 { (t.outputs()) } dl { @for (name, value) in &view.outputs { dt { (name) } dd { (output(value)) } } } }
                     }
                     @if may_change && !view.revealable.is_empty() {
                         form.card method="post" action=(member.site_link(&name, "/reveal")) {
-                            h2 { (t.say("Hidden values", "隱藏的值")) }
+                            h2 { (t.hidden_values()) }
                             div.actions { @for name in &view.revealable {
-                                button id={ "reveal-" (name) } name="parameter" value=(name) { (t.say("Show ", "顯示")) (label(name).unwrap_or_else(|| name.clone())) }
+                                button id={ "reveal-" (name) } name="parameter" value=(name) { (t.reveal_button()) (label(name).unwrap_or_else(|| name.clone())) }
                             } }
                         }
                     }
                     (schedule::card(t, &member, &site, may_change))
                     @if site.exposed().is_some() { (open::sharing(t, &member, &site, &headers, may_change)) }
                     section.card {
-                        h2 { (t.say("Details", "詳細資料")) }
+                        h2 { (t.details()) }
                         dl {
                             @for column in &view.columns { dt { (column.label) } dd { (column.value) } }
                             @for (name, value) in values.iter().filter(|(_, value)| **value != Json::Array(Vec::new())) {
@@ -135,7 +134,7 @@ pub async fn page(
                         }
                     }
                     @if !pods.is_empty() {
-                        section.card { h2 { (t.say("Logs", "日誌")) } ul.links { @for container in &pods { li { (logs::link(&member, &site, container)) } } } }
+                        section.card { h2 { (t.logs()) } ul.links { @for container in &pods { li { (logs::link(&member, &site, container)) } } } }
                     }
                 }
             }
@@ -150,10 +149,10 @@ fn actions(t: Locale, member: &Member, site: &Site, view: &SiteView) -> Markup {
     html! {
         form.actions method="post" {
             (shown(site))
-            button #start .primary[is_stopped] name="state" value="Running" disabled[!is_stopped] { (t.say("Start", "啟動")) }
-            button #stop name="state" value="Stopped" disabled[is_stopped] { (t.say("Stop", "停止")) }
-            a #edit .button href=(member.site_link(&view.name, "/edit")) { (t.say("Edit", "編輯")) }
-            a #delete .button.danger href=(member.site_link(&view.name, "/delete")) { (t.say("Delete", "刪除")) }
+            button #start .primary[is_stopped] name="state" value="Running" disabled[!is_stopped] { (t.start()) }
+            button #stop name="state" value="Stopped" disabled[is_stopped] { (t.stop()) }
+            a #edit .button href=(member.site_link(&view.name, "/edit")) { (t.edit()) }
+            a #delete .button.danger href=(member.site_link(&view.name, "/delete")) { (t.delete()) }
         }
     }
 }
@@ -164,11 +163,11 @@ fn share(t: Locale, site: &Site, headline: Headline) -> Markup {
     let is_waiting = site.timing().start_time.is_none()
         && matches!(headline, Headline::Queued | Headline::OwnerFull | Headline::TooLarge);
     html! {
-        dt { @if is_waiting { (t.say("Asks of the quota", "需要的配額")) } @else { (t.say("Takes from the quota", "使用的配額")) } }
+        dt { @if is_waiting { (t.asks_of_the_quota()) } @else { (t.takes_from_the_quota()) } }
         dd #share-of-quota {
             @if is_waiting || site.timing().start_time.is_some() || headline.is_up() {
                 (estimate.cpu) " CPU · " (estimate.memory) " · " (estimate.gpus())
-            } @else { (t.say("Nothing now", "目前未佔用")) }
+            } @else { (t.nothing_now()) }
         }
     }
 }
@@ -177,7 +176,7 @@ fn objects(t: Locale, status: &SiteStatus) -> Markup {
     let messages = status.messages();
     html! {
         section.card.flush {
-            h2 { (t.say("Objects", "資源物件")) }
+            h2 { (t.objects()) }
             table.stacking { tbody { @for entry in status.parts() {
                 tr {
                     th scope="row" { (entry.id.name) small { (entry.id.kind) } }
@@ -196,7 +195,7 @@ fn objects(t: Locale, status: &SiteStatus) -> Markup {
 fn history(t: Locale, events: &[Event]) -> Markup {
     html! {
         section.card {
-            h2 { (t.say("Events", "事件")) }
+            h2 { (t.events()) }
             ol.events { @for event in events {
                 li id={ "event-" (event.uid().unwrap_or_default()) } .warning[event.type_.as_deref() == Some("Warning")] {
                     strong { (words::event_reason(t, event.reason.as_deref().unwrap_or_default())) } " "

@@ -2,11 +2,9 @@
 
 use maud::{Markup, html};
 
-use super::{Locale, words};
-use crate::{
-    api::{Detail, Quantity},
-    portal::estimate::{Estimate, Row},
-};
+use crate::core::api::{Detail, Quantity};
+use crate::portal::words::{self, Locale};
+use crate::service::estimate::{Estimate, Row};
 
 fn is_over(row: &Row) -> bool {
     [row.free, row.allowed].into_iter().flatten().any(|left| row.needed > Some(left))
@@ -25,7 +23,7 @@ pub fn estimate(t: Locale, estimate: &Estimate, is_stopped: bool) -> Markup {
     };
     let left = |name: &str, left: Option<Quantity>, is_known: bool| match left {
         Some(left) => shown(name, left),
-        None => if is_known { t.say("No limit", "無上限") } else { "—" }.to_owned(),
+        None => if is_known { t.no_limit() } else { "—" }.to_owned(),
     };
     let never_fits = estimate
         .waits_for
@@ -35,13 +33,13 @@ pub fn estimate(t: Locale, estimate: &Estimate, is_stopped: bool) -> Markup {
     let waits = !estimate.waits_for.is_empty() || estimate.rows.values().any(is_over);
     html! {
         section #estimate .card aria-live="polite" {
-            h2 { (t.say("Estimate", "資源預估")) }
+            h2 { (t.estimate()) }
             p #unestimated .hint.warning role="status" hidden {
-                (t.say("The estimate cannot be updated now: the portal does not answer, or your sign-in has expired.", "目前無法更新預估：入口網站沒有回應，或登入已逾時。"))
+                (t.estimate_cannot_be_updated_now())
             }
             table.estimate {
-                thead { tr { td {} th scope="col" { (t.say("Needs", "需要")) } th scope="col" { (t.say("Quota left", "剩餘配額")) }
-                    @if has_allowance { th #allowance scope="col" { (t.say("Yours left", "個人剩餘")) } }
+                thead { tr { td {} th scope="col" { (t.needs()) } th scope="col" { (t.quota_left()) }
+                    @if has_allowance { th #allowance scope="col" { (t.yours_left()) } }
                 } }
                 tbody { @for (name, row) in estimate.rows.iter().filter(|(name, row)| !is_repeat(name, row)) {
                     tr.over[is_over(row)] {
@@ -54,23 +52,23 @@ pub fn estimate(t: Locale, estimate: &Estimate, is_stopped: bool) -> Markup {
             }
             div #verdict {
                 @if !estimate.is_known {
-                    p.hint { (t.say("This shows once the fields that decide its size are right.", "決定大小的欄位填妥後即會顯示。")) }
+                    p.hint { (t.size_is_not_known_yet()) }
                 } @else if never_fits {
-                    p.error { (t.say("It would never start at this size.", "這個規格永遠無法啟動。")) }
+                    p.error { (t.would_never_start_at_size()) }
                 } @else if is_refused {
-                    p.error { (t.say("The project's quota would refuse it.", "專案的配額不足，服務將被拒絕。")) }
+                    p.error { (t.projects_quota_would_refuse()) }
                 } @else if waits {
-                    p.hint.warning { (t.say("It would wait until there is room.", "服務將排隊等候資源。")) }
+                    p.hint.warning { (t.would_wait_until_there_is_room()) }
                 } @else if !estimate.unchecked.is_empty() {
                     p.hint.warning {
-                        (t.say("Whether there is room cannot be told, because of: ", "無法判斷資源是否足夠，因為無法確認："))
+                        (t.room_is_unknown())
                         span lang="en" { (estimate.unchecked.join(", ")) }
                     }
                 } @else {
-                    p.hint { (t.say("There is room for it now.", "目前資源足夠。")) }
+                    p.hint { (t.there_is_room_now()) }
                 }
                 @for why in &estimate.waits_for { p.hint { (words::line(t, &why.clone().into())) } }
-                @if is_stopped { p.hint { (t.say("It takes nothing until it is started.", "啟動之前不佔用資源。")) } }
+                @if is_stopped { p.hint { (t.takes_nothing_until_started()) } }
             }
         }
     }
@@ -89,19 +87,13 @@ pub fn yaml(t: Locale, yaml: &Yaml) -> Markup {
             div.heading.tight {
                 h2 { "YAML" }
                 button #copy .scripted type="button" hidden disabled[matches!(yaml, Yaml::HasHiddenValues)] aria-describedby="uncopied"
-                    data-done=(t.say("Copied", "已複製")) data-failed=(t.say("Not copied", "未複製")) { (t.say("Copy as YAML", "複製 YAML")) }
+                    data-done=(t.copied()) data-failed=(t.not_copied()) { (t.copy_as_yaml()) }
             }
             p #uncopied .hint.warning role="status" {
                 @match yaml {
                     Yaml::Text(_) => {}
-                    Yaml::HasHiddenValues => (t.say(
-                        "A hidden value cannot go in YAML. Save the form, and the edit form's YAML then refers to the Secret that holds it.",
-                        "隱藏的值不能放進 YAML。請先儲存，之後編輯表單的 YAML 會參照存放該值的密鑰。",
-                    )),
-                    Yaml::IsInvalid => (t.say(
-                        "These values would be refused. Save the form to see what to correct.",
-                        "這些設定會被拒絕。請按儲存，查看需要修正的欄位。",
-                    )),
+                    Yaml::HasHiddenValues => (t.hidden_value_cannot_go_in_yaml()),
+                    Yaml::IsInvalid => (t.these_values_would_be_refused()),
                 }
             }
             @if let Yaml::Text(text) = yaml { pre #yaml tabindex="0" { (text) } }

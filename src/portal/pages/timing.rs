@@ -4,11 +4,10 @@ use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 use maud::{Markup, html};
 
-use super::Locale;
-use crate::{
-    api::{Site, State, StopCause},
-    portal::{caller::Member, sites::SiteView},
-};
+use crate::client::SiteView;
+use crate::core::api::{Site, State, StopCause};
+use crate::portal::words::Locale;
+use crate::service::Member;
 
 const MOST_WARNINGS: usize = 5;
 
@@ -18,21 +17,16 @@ impl Locale {
         let timing = Some(site.timing()).filter(|timing| timing.stops_soon() && !site.is_stopped(Timestamp::now()))?;
         let (when, why) =
             (self.words_for_time_left(timing.next_stop_time.as_ref()?.0), self.cause(timing.next_stop_by?));
-        Some(
-            self.say(
-                format!(" stops {when}, {why}. Save your work."),
-                format!("：{when}停止（{why}），請儲存您的工作。"),
-            ),
-        )
+        Some(self.stops_when(&when, &why))
     }
 }
 
 /// It stands on each of a project's pages, since its member may be anywhere.
 pub fn warnings(t: Locale, member: &Member) -> Markup {
-    let mut sites = member.caller.portal.sites.store.within(&member.project);
+    let mut sites = member.caller.service.sites.store.within(&member.project);
     sites.retain(|site| site.owner_name() == Some(member.caller.name()) && t.stop_warning(site).is_some());
     html! {
-        div #warnings role="alert" data-title=[(!sites.is_empty()).then(|| t.say("Stops soon", "即將停止"))] {
+        div #warnings role="alert" data-title=[(!sites.is_empty()).then(|| t.stops_soon())] {
             @for site in sites.iter().take(MOST_WARNINGS) {
                 p.card.notice.bad { a href=(member.site_link(&site.name_any(), "")) { (site.name_any()) } (t.stop_warning(site).unwrap_or_default()) }
             }
@@ -45,12 +39,8 @@ pub fn timing(t: Locale, view: &SiteView) -> Markup {
     let stopped_by = view.stopped_by.filter(|&cause| cause != StopCause::Request && view.state == State::Stopped);
 
     html! {
-        @if let Some((at, cause)) = view.next_stop_time.as_ref().zip(view.next_stop_by) {
-            (t.say("Stops ", "")) (t.time_left(at)) (t.say(", ", "停止（")) (t.cause(cause)) (t.say(".", "）。"))
-        }
-        @if let Some(cause) = stopped_by { (t.say("Stopped ", "已停止（")) (t.cause(cause)) (t.say(". ", "）。")) }
-        @if let Some(at) = view.next_start_time.as_ref().filter(|_| view.state == State::Stopped) {
-            (t.say("Starts ", "")) (t.time_left(at)) (t.say(".", "啟動。"))
-        }
+        @if let Some((at, cause)) = view.next_stop_time.as_ref().zip(view.next_stop_by) { (t.stops_at(&t.time_left(at), cause)) }
+        @if let Some(cause) = stopped_by { (t.stopped_by(cause)) }
+        @if let Some(at) = view.next_start_time.as_ref().filter(|_| view.state == State::Stopped) { (t.starts_at(&t.time_left(at))) }
     }
 }

@@ -11,19 +11,14 @@ use axum::{
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use maud::{Markup, html};
 
-use super::{
-    Locale,
-    layout::{Frame, short_name},
-    words,
+use super::layout::{Frame, short_name};
+use crate::client::UsageQuery;
+use crate::core::domain::usage::{Column, Period, Row, report};
+use crate::portal::{
+    problem::{Outcome, Problem},
+    words::{self, Locale},
 };
-use crate::{
-    domain::usage::{Column, Period, Row, report},
-    portal::{
-        caller::Member,
-        problem::{Outcome, Problem},
-        usage::{Record, UsageQuery},
-    },
-};
+use crate::service::{Error, Member, usage::Record};
 
 const BY: [Column; 2] = [Column::Owner, Column::Template];
 const MOST_BARS: i64 = 62;
@@ -43,36 +38,36 @@ fn date(time: Timestamp) -> String {
 pub async fn page(member: Member, frame: Frame, Query(query): Query<UsageQuery>) -> Outcome<Markup> {
     let (t, mut refusal) = (frame.locale, None);
     let record = match member.usage(&query).await {
-        Err(problem) if problem.status == StatusCode::BAD_REQUEST => {
-            refusal = Some(problem);
+        Err(error @ Error::BadPeriod(_)) => {
+            refusal = Some(error.into());
             member.usage(&UsageQuery::default()).await?
         }
         record => record?,
     };
     let (Period { since, until }, rows) = (record.period, record.report(&BY).items);
-    let title = t.say("Usage", "用量");
+    let title = t.usage();
     let body = html! {
         div.heading {
             div {
                 h1 { (title) }
                 p.quiet {
-                    @if record.only_of.is_some() { (t.say("What your Sites have held.", "您的服務佔用的資源。")) }
-                    @else { (t.say("What the project's Sites have held.", "專案中所有服務佔用的資源。")) }
-                    " " (t.say("Days are in UTC.", "日期以 UTC 計。"))
+                    @if record.only_of.is_some() { (t.what_your_sites_have_held()) }
+                    @else { (t.what_projects_sites_have_held()) }
+                    " " (t.days_are_in_utc())
                 }
             }
-            a #csv .button href=(member.link(&format!("/usage.csv?since={since}&until={until}"))) { (t.say("Download CSV", "下載 CSV")) }
+            a #csv .button href=(member.link(&format!("/usage.csv?since={since}&until={until}"))) { (t.download_csv()) }
         }
         @if let Some(problem) = &refusal {
-            p #trouble .card.notice.bad role="alert" { (words::problem(t, problem)) " " (t.say("This is the month so far.", "以下為本月至今的用量。")) }
+            p #trouble .card.notice.bad role="alert" { (words::problem(t, problem)) " " (t.this_month_so_far()) }
         }
         form.period.card method="get" {
-            label { (t.say("From", "起始日")) input type="date" name="since" value=(date(since)); }
-            label { (t.say("Before", "截止日（不含）")) input type="date" name="until" value=[(until.as_second() % 86400 == 0).then(|| date(until))]; }
-            button #show { (t.say("Show", "顯示")) }
+            label { (t.from()) input type="date" name="since" value=(date(since)); }
+            label { (t.before()) input type="date" name="until" value=[(until.as_second() % 86400 == 0).then(|| date(until))]; }
+            button #show { (t.show()) }
         }
         @if rows.is_empty() {
-            div.card.empty { h2 { (t.say("Nothing was held in this period", "這段期間沒有用量")) } }
+            div.card.empty { h2 { (t.nothing_was_held_in_period()) } }
         } @else {
             (chart(t, &record, rows.iter().any(|row| row.gpu_hours > 0.0)))
             (table(t, &rows))
@@ -94,16 +89,12 @@ fn chart(t: Locale, record: &Record, has_gpus: bool) -> Markup {
     };
     let bars: Vec<_> = std::iter::successors(Some(since), step).take_while(|&time| time < until).map(bar).collect();
     let highest = bars.iter().map(|(_, hours)| *hours).fold(f64::MIN_POSITIVE, f64::max);
-    let what = if has_gpus { t.say("GPU hours", "GPU 時數") } else { t.say("CPU hours", "CPU 時數") };
-    let each = if days_in_bar == 1 {
-        t.say(" each day", "（每日）").to_owned()
-    } else {
-        t.say(format!(" each {days_in_bar} days"), format!("（每 {days_in_bar} 日）"))
-    };
+    let what = if has_gpus { t.gpu_hours() } else { t.cpu_hours() };
+    let each = if days_in_bar == 1 { t.each_day().to_owned() } else { t.days_in_each_bar(&days_in_bar) };
     html! {
         section.card {
             h2 { (what) (each) }
-            small { (t.say("Highest: ", "最高：")) (format!("{highest:.2}")) }
+            small { (t.highest()) (format!("{highest:.2}")) }
             svg #chart .chart viewBox={ "0 0 " (bars.len() * 10) " 100" } preserveAspectRatio="none" role="img" aria-label={ (what) (each) } {
                 @for (index, (day, hours)) in bars.iter().enumerate() {
                     @let height = hours / highest * 100.0;
@@ -118,10 +109,7 @@ fn chart(t: Locale, record: &Record, has_gpus: bool) -> Markup {
 }
 
 fn table(t: Locale, rows: &[Row]) -> Markup {
-    let [owner, template, sums @ ..] = t.say(
-        ["Owner", "Template", "GPU hours", "CPU hours", "GiB hours"],
-        ["擁有者", "範本", "GPU 時數", "CPU 時數", "記憶體 GiB 時數"],
-    );
+    let [owner, template, sums @ ..] = [t.owner(), t.template_column(), t.gpu_hours(), t.cpu_hours(), t.gib_hours()];
     let unknown: f64 = rows.iter().map(|row| row.unknown_hours).sum();
     html! {
         section.card.flush {
@@ -142,7 +130,7 @@ fn table(t: Locale, rows: &[Row]) -> Markup {
         }
         @if unknown > 0.0 {
             p.hint.warning {
-                (t.say("Hours that are left out, because no operator saw when a Site let go: ", "因 operator 未運作而無法確認、未計入的時數："))
+                (t.hours_that_are_left_out())
                 (format!("{unknown:.2}"))
             }
         }

@@ -4,7 +4,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::SliceRandom};
 
 use super::*;
-use crate::api::{Queued, Site, SiteStatus};
+use crate::core::api::{Queued, Site, SiteStatus};
 
 const QUOTA: Pair = [12, 6];
 const GPUS_EACH: u32 = 3;

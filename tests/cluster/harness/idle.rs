@@ -116,7 +116,10 @@ impl Project {
             let progress = self.caught_up(&FIRST)?;
             let mut sites = progress.seen.keys().filter(|(resource, _)| resource.ends_with("/sites"));
             let unqueued = sites.find(|(_, name)| !progress.due_in_ms.contains_key(&("Site".to_owned(), name.clone())));
-            let due = progress.due_in_ms.iter().find(|(_, due_in)| due_in.is_some_and(|ms| ms < horizon_ms));
+            // The scheduler has a timer for the end of each pod's grace period.
+            let horizon_of = |queue: &str| if queue == "Scheduler" { SLOWED_MS } else { horizon_ms };
+            let due =
+                progress.due_in_ms.iter().find(|((queue, _), due_in)| due_in.is_some_and(|ms| ms < horizon_of(queue)));
             match unqueued.or(due.map(|(key, _)| key)) {
                 Some(key) => Err(format!("the operator has yet to reconcile {key:?}")),
                 None if progress != Progress::read(&FIRST, &self.name) => Err("the operator is still at work".into()),

@@ -1,0 +1,6 @@
+//! The commands of the platform's admin.
+
+pub mod audit;
+pub mod backup;
+pub mod restore;
+pub mod sign_out;

@@ -1,0 +1,18 @@
+//! The commands of a project's members. Each calls the service, through a `Session`.
+
+pub mod create;
+pub mod delete;
+pub mod form;
+pub mod kept;
+pub mod list;
+pub mod locale;
+pub mod logs;
+pub mod open;
+pub mod prompt;
+pub mod reveal;
+pub mod roster;
+pub mod selection;
+pub mod session;
+pub mod state;
+pub mod status;
+pub mod usage;

@@ -1,0 +1,198 @@
+//! `gsp create --from`: a Site for each row of a roster. A later run adds rows and applies changed cells, and deletes nothing.
+
+pub mod sheet;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
+
+use anyhow::{Context, anyhow, bail, ensure};
+use futures::{StreamExt, stream};
+use k8s_openapi::jiff::Timestamp;
+use kube::{Api, ResourceExt, api::ListParams};
+
+use super::{
+    create::{submission, warn_of_unchecked},
+    selection::{confirm, for_each},
+    session::Session,
+};
+use crate::cli::output;
+use crate::client::NewSite;
+use crate::core::api::{Json, JsonMap, Site, names};
+use crate::core::package::read_text;
+use crate::service::{Error, Reviewed, Solution, Submission, given_by, preview::Previewer};
+
+pub struct Class<'a> {
+    pub session: &'a Session,
+    pub reviewed: Reviewed<'a>,
+    pub solution: &'a Solution,
+    /// What each name starts with, and the owner and values for a row that gives none.
+    pub shared: NewSite,
+    /// Whether running Sites may be changed without asking.
+    pub is_settled: bool,
+}
+
+struct Step<'a> {
+    new: NewSite,
+    /// Nothing if the Site is left as it is.
+    submission: Option<Submission<'a>>,
+}
+
+impl Step<'_> {
+    /// The Site and the values that change, if it is running.
+    fn restart(&self) -> Option<String> {
+        let Submission { stored, site, .. } = self.submission.as_ref()?;
+        let [old, new] = [(*stored)?, site].map(given_by);
+        let names: BTreeSet<_> = old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect();
+        let said =
+            |name: &String| if new.contains_key(name) { name.clone() } else { format!("{name} (to its default)") };
+        (!names.is_empty() && !site.is_stopped(Timestamp::now()))
+            .then(|| format!("{}: {}", site.name_any(), names.into_iter().map(said).collect::<Vec<_>>().join(", ")))
+    }
+}
+
+fn faults_of(error: &anyhow::Error) -> Vec<String> {
+    match error.downcast_ref() {
+        Some(Error::Values(faults)) => faults.iter().map(ToString::to_string).collect(),
+        _ => vec![output::explained(error)],
+    }
+}
+
+pub async fn run(class: &Class<'_>, file: &Path, dry_run: bool, for_git: bool) -> anyhow::Result<()> {
+    let text =
+        read_text(file).context("a roster must be a CSV file in UTF-8, which spreadsheets call \"CSV UTF-8\"")?;
+    let (schema, prefix, client) =
+        (class.solution.package.example_schema(), &class.shared.name, &class.session.member.caller.client);
+    let (rows, mut faults) = sheet::read(&text, prefix, schema).map_err(|why| anyhow!("{}: {why}", file.display()))?;
+    let previewer = Previewer::for_schema(client.clone(), schema).await?;
+    let sites = Api::<Site>::default_namespaced(client.clone()).list(&ListParams::default()).await?;
+    let sites: BTreeMap<_, _> = sites.into_iter().map(|site| (site.name_any(), site)).collect();
+    eprintln!("Checking {} rows.", rows.len() + faults.len());
+    let checks = rows
+        .iter()
+        .map(|row| async { (row.number, Box::pin(class.check(&previewer, row, sites.get(&row.site), for_git)).await) });
+    let mut steps = Vec::new();
+    for (number, checked) in stream::iter(checks).buffered(8).collect::<Vec<_>>().await {
+        match checked {
+            Ok(step) => steps.push(step),
+            Err(error) => faults.extend(faults_of(&error).into_iter().map(|fault| (number, fault))),
+        }
+    }
+    faults.sort_by_key(|(number, _)| *number);
+    for (number, fault) in &faults {
+        eprintln!("{}", output::printable(&format!("{}, row {number}: {fault}", file.display())));
+    }
+    match (faults.is_empty(), rows.is_empty()) {
+        (false, _) => bail!("the roster has faults, so nothing has been made or changed"),
+        (_, true) => bail!("{} has no rows below its header", file.display()),
+        _ if for_git => {
+            let manifests = steps.iter().flat_map(|step| &step.submission).map(Submission::for_git);
+            return output::line(manifests.collect::<Result<Vec<_>, _>>()?.join("---\n").trim_end());
+        }
+        _ => {}
+    }
+    let restarts: Vec<_> = steps.iter().filter_map(Step::restart).collect();
+    if !restarts.is_empty() {
+        eprintln!("warning: new values may restart these running Sites:\n  {}", restarts.join("\n  "));
+        confirm("Change them?", dry_run || class.is_settled)?;
+    }
+    let (numbered, count): (Vec<_>, _) = ((1_usize..).zip(&steps).collect(), steps.len());
+    for_each(
+        &numbered,
+        |(_, step)| step.new.name.clone(),
+        |(place, step)| async move {
+            Ok(format!("[{place}/{count}] Site {} {}", step.new.name, class.carry_out(step, dry_run).await?))
+        },
+    )
+    .await?;
+    let is_left = |site: &&Site| class.has(site) && rows.iter().all(|row| row.site != site.name_any());
+    for site in sites.values().filter(is_left) {
+        eprintln!("note: no row gives the Site {0} any more. It stays until: gsp delete {0}", site.name_any());
+    }
+    eprintln!("See them with: gsp list -l {}={}", names::GROUP_LABEL, prefix);
+    Ok(())
+}
+
+impl<'a> Class<'a> {
+    fn has(&self, site: &Site) -> bool {
+        site.labels().get(names::GROUP_LABEL) == Some(&self.shared.name)
+            && site.spec.template_ref.name == self.solution.name
+    }
+
+    /// A Site for Git is applied by someone else, so the caller's right to make it is not asked.
+    async fn check(
+        &self,
+        previewer: &Previewer,
+        row: &sheet::Row,
+        stored: Option<&'a Site>,
+        for_git: bool,
+    ) -> anyhow::Result<Step<'a>> {
+        let new = NewSite {
+            name: row.site.clone(),
+            solution: self.solution.name.clone(),
+            parameters: self.shared.parameters.clone().into_iter().chain(row.values.clone()).collect(),
+            owner: row.owner.clone().or(self.shared.owner.clone()),
+            owner_id: row.owner_id.clone(),
+            group: Some(self.shared.name.clone()),
+        };
+        let submission = submission(self.reviewed, self.solution, &new).await?;
+        if let Some(stored) = stored.filter(|_| !for_git) {
+            return Ok(Step { new, submission: self.change(previewer, stored, &submission).await? });
+        }
+        let checked = Box::pin(previewer.check(&submission.site, None, &self.solution.package, Vec::new())).await?;
+        warn_of_unchecked(&checked);
+        ensure!(checked.faults.is_empty(), Error::Values(checked.faults));
+        if !for_git {
+            self.session.create(&submission, &new, true).await?;
+        }
+        Ok(Step { new, submission: Some(submission) })
+    }
+
+    /// Only cells that have changed since the last run, so that what its owner has changed stays.
+    async fn change(
+        &self,
+        previewer: &Previewer,
+        stored: &'a Site,
+        row: &Submission<'_>,
+    ) -> anyhow::Result<Option<Submission<'a>>> {
+        let (name, owner) = (stored.name_any(), stored.owner_name().unwrap_or("nobody"));
+        ensure!(self.has(stored), "the project has a Site {name} that is not this roster's; give the row another name");
+        ensure!(
+            stored.owner_name() == row.site.owner_name(),
+            "the Site {name} is {owner}'s, and an owner cannot be changed; give the row another name, or delete the Site"
+        );
+        let (wanted, values, last) =
+            (row.shown_values(), given_by(stored), stored.annotations().get(names::ROSTER_VALUES));
+        let last: JsonMap = last.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+        if last == wanted {
+            return Ok(None);
+        }
+        let cleared =
+            last.iter().filter(|(name, value)| !wanted.contains_key(*name) && values.get(*name) == Some(value));
+        let edited =
+            wanted.iter().filter(|(name, value)| last.get(*name) != Some(value) && values.get(*name) != Some(value));
+        let changes = cleared.map(|(name, _)| (name, &Json::Null)).chain(edited);
+        let changes: JsonMap = changes.map(|(name, value)| (name.clone(), value.clone())).collect();
+        let mut submission = Submission::of_change(self.reviewed, self.solution, stored, &changes)?;
+        submission.note_roster_values(&wanted);
+        if !changes.is_empty() {
+            ensure!(
+                !stored.has_unfinished_work(),
+                "other values would end the running work of {name}; wait for it, or stop the Site first"
+            );
+            Box::pin(submission.check_with(previewer, Vec::new())).await?;
+        }
+        Ok(Some(submission))
+    }
+
+    async fn carry_out(&self, Step { new, submission }: &Step<'_>, dry_run: bool) -> anyhow::Result<&'static str> {
+        let Some(submission) = submission else { return Ok("is unchanged") };
+        Ok(match submission.stored {
+            None if dry_run => "would be made",
+            Some(_) if dry_run => "would be changed",
+            None => self.session.create(submission, new, false).await.map(|()| "is made")?,
+            Some(_) => Box::pin(submission.carry_out(None)).await.map(|_| "is changed")?,
+        })
+    }
+}

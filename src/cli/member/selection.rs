@@ -1,0 +1,109 @@
+//! The Sites that a command acts on: one by its name, or those that a label selector finds.
+
+use std::io::IsTerminal;
+
+use anyhow::ensure;
+use futures::{StreamExt, stream};
+use kube::ResourceExt;
+
+use crate::cli::{connection::Connection, output};
+use crate::client::SiteQuery;
+use crate::core::api::Site;
+use crate::service::{self, Member};
+
+#[derive(clap::Args)]
+pub struct Selection {
+    /// The name of a Site
+    #[arg(required_unless_present = "selector", conflicts_with = "selector")]
+    name: Option<String>,
+    /// Each Site with these labels, as in gsp.io/group=cs101
+    #[arg(short = 'l', long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub selector: Option<String>,
+    /// Do not ask first. It asks only on a terminal
+    #[arg(short, long)]
+    pub yes: bool,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl Selection {
+    pub async fn find(&self) -> anyhow::Result<(Member, Vec<Site>)> {
+        let member = self.connection.session().await?.member;
+        let Some(selector) = &self.selector else {
+            let site = member.site(self.name.as_deref().unwrap_or_default()).await?.0;
+            return Ok((member, vec![site]));
+        };
+        // The API server takes a blank one to mean every Site.
+        ensure!(!selector.trim().is_empty(), "the selector is blank");
+        let sites =
+            member.list_sites(&SiteQuery { label_selector: Some(selector.clone()), ..SiteQuery::default() }).await?;
+        ensure!(!sites.is_empty(), "no Site in namespace {} has the labels {selector}", member.project);
+        Ok((member, sites.into_iter().map(std::sync::Arc::unwrap_or_clone).collect()))
+    }
+}
+
+pub fn confirm(question: &str, is_settled: bool) -> anyhow::Result<()> {
+    let asks = !is_settled && std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
+    ensure!(
+        !asks || dialoguer::Confirm::new().with_prompt(question).default(false).interact()?,
+        "nothing has been changed"
+    );
+    Ok(())
+}
+
+pub fn warn_of_work(sites: &[Site]) -> bool {
+    let working: Vec<_> = sites.iter().filter(|site| site.has_unfinished_work()).map(ResourceExt::name_any).collect();
+    if !working.is_empty() {
+        eprintln!("warning: this ends the running work of {}", working.join(", "));
+    }
+    !working.is_empty()
+}
+
+/// Those that wait come first, so that none starts on the quota that another frees.
+pub async fn for_each_site<'a, F: Future<Output = anyhow::Result<String>>>(
+    sites: &'a [Site],
+    act: impl Fn(&'a Site) -> F,
+) -> anyhow::Result<()> {
+    if let [only] = sites {
+        return output::line(act(only).await?);
+    }
+    let mut failed = 0;
+    for turn in service::waiting_first(sites) {
+        failed += count_failures(&turn, |site| site.name_any(), |site| act(site)).await;
+    }
+    ensure!(failed == 0, "{failed} of {} failed", sites.len());
+    Ok(())
+}
+
+/// Prints each one's line in order, and goes on past a failure.
+pub async fn for_each<'a, T, F: Future<Output = anyhow::Result<String>>>(
+    items: &'a [T],
+    name: impl Fn(&T) -> String,
+    act: impl Fn(&'a T) -> F,
+) -> anyhow::Result<()> {
+    if let [only] = items {
+        return output::line(act(only).await?);
+    }
+    let failed = count_failures(items, name, act).await;
+    ensure!(failed == 0, "{failed} of {} failed", items.len());
+    Ok(())
+}
+
+async fn count_failures<'a, T, F: Future<Output = anyhow::Result<String>>>(
+    items: &'a [T],
+    name: impl Fn(&T) -> String,
+    act: impl Fn(&'a T) -> F,
+) -> usize {
+    let (mut outcomes, mut failed) = (stream::iter(items).map(act).buffered(8).zip(stream::iter(items)), 0);
+    while let Some((outcome, item)) = outcomes.next().await {
+        match outcome {
+            // A reader that has gone, such as `head`, must not leave the rest undone.
+            Ok(line) => drop(output::line(line)),
+            Err(error) => {
+                eprintln!("error: {}: {}", name(item), output::explained(&error));
+                failed += 1;
+            }
+        }
+    }
+    failed
+}

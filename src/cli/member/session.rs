@@ -1,0 +1,107 @@
+//! A member's commands run the service with the caller's own rights, and ask the platform's portal where those are not
+//! enough. Only this file makes that choice.
+
+use anyhow::Context;
+use futures::stream::BoxStream;
+use kube::{Client, Config, ResourceExt};
+use tokio::sync::OnceCell;
+use tokio_util::bytes::Bytes;
+
+use crate::cli::connection::Connection;
+use crate::client::{Container, Kept, NewSite, PortalClient, Refused, Report, UsageQuery, Wanted};
+use crate::core::api::Site;
+use crate::service::{self, Error, Member, Service, Submission, usage::Record};
+
+pub struct Session {
+    pub member: Member,
+    config: Config,
+    portal: OnceCell<PortalClient>,
+}
+
+impl Connection {
+    pub async fn session(&self) -> anyhow::Result<Session> {
+        Session::new(self.config().await?).await
+    }
+}
+
+impl Session {
+    pub async fn new(config: Config) -> anyhow::Result<Self> {
+        Ok(Self {
+            member: Service::for_command(Client::try_from(config.clone())?).await?,
+            config,
+            portal: OnceCell::new(),
+        })
+    }
+
+    async fn portal(&self) -> anyhow::Result<&PortalClient> {
+        self.portal.get_or_try_init(|| PortalClient::find(&self.config)).await
+    }
+
+    async fn or_portal<T>(
+        &self,
+        own: service::Result<T>,
+        ask: impl AsyncFnOnce(&PortalClient) -> anyhow::Result<T>,
+    ) -> anyhow::Result<T> {
+        match own {
+            Err(error) if error.code() == Some(403) => {
+                ask(self.portal().await.with_context(|| format!("{error}. The portal cannot be asked"))?).await
+            }
+            own => Ok(own?),
+        }
+    }
+
+    /// The submission has been checked, and is the same Site as `new`.
+    pub async fn create(&self, submission: &Submission<'_>, new: &NewSite, dry_run: bool) -> anyhow::Result<()> {
+        let made =
+            if dry_run { Box::pin(submission.try_out()).await } else { Box::pin(submission.carry_out(None)).await };
+        let ask = async || self.portal().await?.create(new, dry_run).await.map(drop);
+        match made {
+            Err(error @ Error::MayNotHide(_)) => {
+                self.portal().await.with_context(|| format!("{error}. The portal cannot keep it"))?;
+                ask().await
+            }
+            Ok(_) if dry_run && submission.solution.may_be_barred => ask().await.or_else(|error| {
+                if error.is::<Refused>() {
+                    return Err(error);
+                }
+                eprintln!("warning: the template is only for some projects, and you may not see whether this is one");
+                Ok(())
+            }),
+            made => Ok(made.map(drop)?),
+        }
+    }
+
+    pub async fn reveal(&self, site: &Site, parameter: &str) -> anyhow::Result<String> {
+        let own = self.member.reveal(site, parameter).await;
+        self.or_portal(own, async |portal| portal.reveal(&site.name_any(), parameter).await).await
+    }
+
+    pub async fn containers(&self, site: &Site) -> anyhow::Result<Vec<Container>> {
+        self.or_portal(self.member.containers(site).await, async |portal| portal.containers(&site.name_any()).await)
+            .await
+    }
+
+    pub async fn log(
+        &self,
+        site: &Site,
+        wanted: &Wanted,
+    ) -> anyhow::Result<BoxStream<'static, std::io::Result<Bytes>>> {
+        let own = self.member.log(site, wanted).await.map(|log| log.bytes);
+        self.or_portal(own, async |portal| portal.log(&site.name_any(), wanted).await).await
+    }
+
+    pub async fn kept(&self) -> anyhow::Result<Vec<Kept>> {
+        self.or_portal(self.member.kept().await, async |portal| portal.kept().await).await
+    }
+
+    pub async fn remove_kept(&self, kept: &Kept) -> anyhow::Result<()> {
+        let own = self.member.remove_kept(&kept.site, Some(&kept.id)).await;
+        self.or_portal(own, async |portal| portal.remove_kept(kept).await).await
+    }
+
+    /// With no project, that of the whole cluster if the caller may read it.
+    pub async fn usage(&self, query: &UsageQuery, project: Option<&str>) -> anyhow::Result<Report> {
+        let (by, record) = (query.columns()?, Record::read(&self.member.caller.client, query, project).await);
+        self.or_portal(record.map(|record| record.report(&by)), async |portal| portal.usage(query).await).await
+    }
+}

@@ -1,0 +1,6 @@
+//! The commands that the chart runs.
+
+pub mod chart_setup;
+pub mod log;
+pub mod operator;
+pub mod portal;

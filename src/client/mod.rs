@@ -1,0 +1,141 @@
+//! The types of the REST API, and its client.
+
+mod kept;
+mod logs;
+mod sites;
+mod usage;
+
+use std::{net::IpAddr, time::Duration};
+
+use anyhow::{Context, ensure};
+use futures::{StreamExt, TryStreamExt, stream::BoxStream};
+use http::{
+    Method, StatusCode,
+    header::{CONTENT_TYPE, RETRY_AFTER},
+};
+pub use kept::{Kept, KeptList, KeptObject};
+use kube::{Api, Client, Config, client::Body, config::AuthInfo};
+pub use logs::{Container, Containers, Wanted};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::de::DeserializeOwned;
+use serde_json::json;
+pub use sites::{
+    ColumnView, ConditionView, NewSite, ObjectView, Revealed, SiteChange, SiteEvent, SiteQuery, SiteView, Sites,
+    SolutionView, Solutions,
+};
+use tokio_util::bytes::Bytes;
+pub use usage::{Report, UsageQuery};
+
+use crate::cluster::runtime::timed;
+use crate::core::api::{GspPlatform, Json, items_of};
+
+/// For one project.
+pub struct PortalClient {
+    client: Client,
+    url: String,
+    project: String,
+}
+
+/// The portal has judged the request, and said no.
+#[derive(Debug, thiserror::Error)]
+#[error("the portal at {url} answers {status}: {}", lines.join("\n  "))]
+pub struct Refused {
+    url: String,
+    status: StatusCode,
+    lines: Vec<String>,
+}
+
+/// A token must not cross a network in the clear.
+fn is_private(url: &http::Uri) -> bool {
+    let host = url.host().unwrap_or_default();
+    let is_loopback = host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
+    url.scheme_str() == Some("https") || is_loopback || host == "localhost"
+}
+
+impl PortalClient {
+    /// It signs in as `cluster` does, with a token that is stored or that a plug-in gives.
+    pub async fn find(cluster: &Config) -> anyhow::Result<Self> {
+        let platform = Api::<GspPlatform>::all(Client::try_from(cluster.clone())?).get_opt(GspPlatform::NAME).await?;
+        let portal = platform.and_then(|platform| platform.spec.portal);
+        let url = portal
+            .context("the platform names no portal to ask; an admin sets spec.portal.url in GspPlatform/default")?
+            .url;
+        let mut config = Config::new(url.parse()?);
+        ensure!(
+            is_private(&config.cluster_url),
+            "the portal at {url} does not use HTTPS, so your token is not sent there"
+        );
+        let AuthInfo { token, token_file, auth_provider, exec, impersonate, .. } = cluster.auth_info.clone();
+        ensure!(impersonate.is_none(), "the portal cannot act as another user; sign in with a token of your own");
+        config.auth_info = AuthInfo { token, token_file, auth_provider, exec, ..AuthInfo::default() };
+        (config.default_retry, config.read_timeout) = (false, cluster.read_timeout);
+        Ok(Self { client: Client::try_from(config)?, url, project: cluster.default_namespace.clone() })
+    }
+
+    pub async fn create(&self, site: &NewSite, dry_run: bool) -> anyhow::Result<SiteView> {
+        self.json(Method::POST, &format!("sites?dryRun={dry_run}"), Some(&json!(site))).await
+    }
+
+    pub async fn reveal(&self, site: &str, parameter: &str) -> anyhow::Result<String> {
+        let path = format!("sites/{site}/parameters/{}/reveal", utf8_percent_encode(parameter, NON_ALPHANUMERIC));
+        Ok(self.json::<Revealed>(Method::POST, &path, None).await?.value)
+    }
+
+    pub async fn containers(&self, site: &str) -> anyhow::Result<Vec<Container>> {
+        Ok(self.json::<Containers>(Method::GET, &format!("sites/{site}/containers"), None).await?.items)
+    }
+
+    pub async fn log(&self, site: &str, wanted: &Wanted) -> anyhow::Result<BoxStream<'static, std::io::Result<Bytes>>> {
+        let body = self
+            .send(Method::GET, &format!("sites/{site}/logs?{}", serde_urlencoded::to_string(wanted)?), None)
+            .await?;
+        Ok(axum::body::Body::new(body).into_data_stream().map_err(std::io::Error::other).boxed())
+    }
+
+    pub async fn kept(&self) -> anyhow::Result<Vec<Kept>> {
+        Ok(self.json::<KeptList>(Method::GET, "kept", None).await?.items)
+    }
+
+    pub async fn remove_kept(&self, Kept { site, id, .. }: &Kept) -> anyhow::Result<()> {
+        self.send(Method::DELETE, &format!("kept/{site}?id={id}"), None).await.map(drop)
+    }
+
+    pub async fn usage(&self, query: &UsageQuery) -> anyhow::Result<Report> {
+        self.json(Method::GET, &format!("usage?{}", serde_urlencoded::to_string(query)?), None).await
+    }
+
+    async fn json<T: DeserializeOwned>(&self, method: Method, path: &str, body: Option<&Json>) -> anyhow::Result<T> {
+        let body = self.send(method, path, body).await?.collect_bytes().await?;
+        serde_json::from_slice(&body).with_context(|| format!("{} does not answer as the portal does", self.url))
+    }
+
+    /// It waits while the portal asks it to, as it does of a long roster.
+    async fn send(&self, method: Method, path: &str, body: Option<&Json>) -> anyhow::Result<Body> {
+        let path = format!("/api/v1/projects/{}/{path}", self.project);
+        let answer = loop {
+            let request = http::Request::builder().method(&method).uri(&path).header(CONTENT_TYPE, "application/json");
+            let request = request.body(body.map_or_else(Body::empty, |body| body.to_string().into_bytes().into()))?;
+            let answer = timed(self.client.send(request)).await;
+            let answer = answer
+                .map_err(|error| anyhow::anyhow!("cannot reach the portal at {}: {}", self.url, error.cause()))?;
+            match answer.headers().get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok()) {
+                Some(seconds @ 1..=60) if answer.status() == StatusCode::TOO_MANY_REQUESTS => {
+                    tokio::time::sleep(Duration::from_secs(seconds)).await;
+                }
+                _ => break answer,
+            }
+        };
+        let (status, body) = (answer.status(), answer.into_body());
+        if status.is_success() {
+            return Ok(body);
+        }
+        ensure!(
+            status != StatusCode::UNAUTHORIZED,
+            "the portal at {} needs a bearer token, and your kubeconfig gives none that the cluster accepts",
+            self.url
+        );
+        let refusal = serde_json::from_slice::<Json>(&body.collect_bytes().await?).unwrap_or_default();
+        let lines = [&refusal].into_iter().chain(items_of(&refusal["faults"])).filter_map(|it| it["message"].as_str());
+        Err(Refused { url: self.url.clone(), status, lines: lines.map(str::to_owned).collect() }.into())
+    }
+}

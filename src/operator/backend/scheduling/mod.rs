@@ -1,0 +1,129 @@
+//! Runs the scheduler in the operator. A reconcile has two exchanges with it: `submit` before it writes workloads, and
+//! `settle` at its end.
+
+mod account;
+mod holders;
+mod request;
+mod round;
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+    time::Duration,
+};
+
+use account::Account;
+pub use account::{Settlement, Writing};
+use k8s_openapi::api::core::v1::ResourceQuota;
+use kube::Client;
+use parking_lot::Mutex;
+pub use request::Demanded;
+pub use round::decide;
+
+use crate::cluster::runtime::{Queue, Store, Topic};
+use crate::core::api::{Key, Site};
+use crate::core::domain::Fact;
+use crate::scheduler::{Holder, Name, Request, Size, Verdict};
+
+/// How long a reconcile keeps its worker for an answer. After that it ends, and the answer wakes it.
+const PATIENCE: Duration = Duration::from_millis(100);
+
+pub struct Scheduler {
+    /// The projects whose requests are to be decided.
+    pub queue: Queue,
+    pub quotas: Store<ResourceQuota>,
+    projects: Mutex<HashMap<Arc<str>, Project>>,
+}
+
+#[derive(Default)]
+struct Project {
+    accounts: BTreeMap<Name, Account>,
+    /// Whether a change could alter any answer. Otherwise it costs no round.
+    is_contended: bool,
+}
+
+/// The right to write workloads of this size.
+#[must_use]
+pub struct Grant(pub(super) Size);
+
+impl Scheduler {
+    pub fn new(client: &Client) -> Self {
+        Self { queue: Queue::new("Scheduler"), quotas: Store::new(client), projects: Mutex::default() }
+    }
+
+    pub fn has_quota(&self, namespace: &str) -> bool {
+        !self.quotas.within(namespace).is_empty()
+    }
+
+    pub fn schedule(&self, namespace: &str) {
+        self.queue.add(&Key::new(namespace, "*"));
+    }
+
+    /// What a project's pods take, or what its limits allow, has changed.
+    pub fn reconsider(&self, namespace: &str) {
+        if self.projects.lock().get(namespace).is_some_and(|project| project.is_contended) {
+            self.schedule(namespace);
+        }
+    }
+
+    /// For a new leader. Statuses may lag, so a project gets no answer until each Site in `barrier` has been reconciled.
+    pub fn recover(&self, sites: &[Arc<Site>], holder_of: impl Fn(&Site) -> Holder, barrier: impl Fn(&Site) -> bool) {
+        let mut projects = self.projects.lock();
+        projects.clear();
+        for site in sites {
+            let (key, account) = (Key::of(&**site), Account::recovered(site, holder_of(site), barrier(site)));
+            let project = projects.entry(key.namespace).or_default();
+            project.is_contended |= account.is_waiting();
+            project.accounts.insert(key.name, account);
+        }
+    }
+
+    fn with_account<T>(&self, site: &Site, work: impl FnOnce(&mut Account) -> T) -> T {
+        let (mut projects, key) = (self.projects.lock(), Key::of(site));
+        let project = projects.entry(key.namespace.clone()).or_default();
+        let account = project.accounts.entry(key.name).or_insert_with(|| Account::new(site));
+        if !account.is_for(site) {
+            *account = Account::new(site);
+        }
+        let answer = work(account);
+        if std::mem::take(&mut account.is_changed) {
+            project.is_contended |= account.is_waiting();
+            if project.is_contended {
+                self.schedule(&key.namespace);
+            }
+        }
+        answer
+    }
+
+    /// Nothing if there is no answer yet. With `is_limited` false, nothing covers the Site, and it need not wait for one.
+    async fn submit(
+        &self,
+        site: &Site,
+        request: Request,
+        writing: Writing,
+        workloads: Vec<Topic>,
+        is_limited: bool,
+    ) -> Option<Verdict> {
+        let Some(mut reply) =
+            self.with_account(site, |account| account.submit(request, writing, workloads, is_limited))
+        else {
+            return Some(Verdict::Grant);
+        };
+        if let Ok(answer) = tokio::time::timeout(PATIENCE, &mut reply).await {
+            return answer.ok();
+        }
+        // A round that finds this closed wakes the Site instead.
+        reply.close();
+        reply.try_recv().ok()
+    }
+
+    /// Returns what the Site's status should say of it.
+    pub fn settle(&self, site: &Site, settlement: Settlement) -> Vec<Fact> {
+        let has_dry_run = settlement.has_dry_run;
+        let facts = self.with_account(site, |account| account.settle(site, settlement));
+        if has_dry_run {
+            self.schedule(&Key::of(site).namespace);
+        }
+        facts
+    }
+}

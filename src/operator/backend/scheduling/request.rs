@@ -1,0 +1,104 @@
+//! A reconcile's side of the two exchanges: since when its Site has waited, and what it holds afterwards.
+
+use k8s_openapi::jiff::Timestamp;
+
+use super::{Grant, Settlement, Writing, account::Holds};
+use crate::cluster::runtime::Cluster;
+use crate::core::api::{ObjectId, Phase, Reason};
+use crate::core::domain::{Fact, Intent, Outcome, Until, Wait, deadline::stored};
+use crate::core::render::Demand;
+use crate::operator::backend::run::Run;
+use crate::scheduler::{CloudRoom, Rank, Request, Size, Verdict};
+
+/// What a version of the Site would take.
+pub struct Demanded<'a> {
+    pub size: Size,
+    pub writing: Writing,
+    pub workloads: Vec<&'a ObjectId>,
+    pub uncounted: Option<ObjectId>,
+    pub is_optional: bool,
+    pub cloud: Option<CloudRoom>,
+}
+
+impl Run<'_> {
+    pub fn has_allowance(&self) -> bool {
+        self.covers.iter().any(|cover| cover.policy.spec.per_owner.is_some())
+    }
+
+    pub async fn request_grant(&self, demanded: Demanded<'_>) -> Result<Grant, Wait> {
+        let Demanded { size, writing, workloads, uncounted, is_optional, cloud } = demanded;
+        let (scheduler, namespace) = (&self.context.scheduler, self.view.namespace());
+        let is_limited =
+            cloud.is_some() || self.has_allowance() || (size.pods.is_some() && scheduler.has_quota(namespace));
+        let until = if cloud.is_some() { Until::CloudHasRoom } else { Until::Granted };
+        let rank = Rank::at(self.waits_since(&size), self.site);
+        let request = Request { rank, wants: size.clone(), uncounted, is_optional, cloud };
+        let workloads = workloads.into_iter().map(|id| Cluster::workload_topic(namespace, id)).collect();
+        match scheduler.submit(self.site, request, writing, workloads, is_limited).await {
+            Some(Verdict::Grant) => Ok(Grant(size)),
+            Some(Verdict::Wait(why) | Verdict::Refuse(why)) => {
+                Err(Wait { until, messages: why.into_iter().map(Into::into).collect() })
+            }
+            None => Err(Wait::silent(Until::Scheduled)),
+        }
+    }
+
+    /// When it was made or started, if nothing has been asked of it since. Otherwise its wait begins now.
+    fn waits_since(&self, size: &Size) -> Timestamp {
+        let (status, generation) = (&self.status, self.site.metadata.generation.unwrap_or(0));
+        if let Some(queued) = status.queued.as_ref().filter(|_| !self.is_start) {
+            let asks_no_more = Size::of_pods(Demand::from(queued.wants.clone()).into()).has_peak_for(size);
+            return if asks_no_more { queued.since.0 } else { stored(self.now).0 };
+        }
+        let lacks_template =
+            self.site.ready_condition().is_some_and(|it| it.reason == Reason::TemplateNotFound.to_string());
+        let is_as_asked = match status.phase {
+            Some(Phase::Error) => lacks_template && status.template_version.is_none(),
+            Some(Phase::Queueing) => status.observed_generation == generation,
+            _ => status.stopped || (status.template_version.is_none() && generation <= 1),
+        };
+        let woken_at = status.timing.clocks.woken_at.as_ref().map(|time| time.0).unwrap_or_default();
+        if self.is_start || is_as_asked { woken_at } else { stored(self.now).0 }
+    }
+
+    /// Comes once anything may have been written for the grant.
+    pub fn use_grant(&mut self, Grant(size): Grant) {
+        let peak = size.peak.as_deref().filter(|_| self.has_allowance());
+        let earlier = Demand::from(self.status.admitted_for.clone().unwrap_or_default());
+        self.status.record(Fact::AdmittedFor(peak.map(|peak| Demand::max(peak, &earlier).totals())));
+        self.granted = Some(size);
+    }
+
+    pub fn settle(&self, outcome: &Outcome, is_stack: bool) -> Vec<Fact> {
+        let has_ended = (self.status.stopped || self.has_all_ended()) && self.done.is_empty();
+        let is_at_rest = self.status.stack.as_ref().map_or_else(
+            || has_ended || !self.inventory.has_workloads(self.view),
+            |stack| self.status.stopped && !stack.is_awake(),
+        );
+        let holds = match (outcome, self.granted.clone()) {
+            (Outcome::Stopping(_), _) => Holds::Nothing,
+            (Outcome::Applied(postponed), Some(size)) if postponed.messages.is_empty() => Holds::Exactly(size),
+            (_, Some(size)) => Holds::AtLeast(size),
+            _ if is_at_rest && !matches!(outcome, Outcome::Applied(_)) => Holds::Nothing,
+            _ => Holds::Unchanged,
+        };
+        let (is_brief, is_outage) = match outcome {
+            Outcome::Waiting(wait) => (!matches!(wait.until, Until::PortIsFreed | Until::UsedSiteIsReady), false),
+            Outcome::Failed(fault) => (false, fault.reason() == Reason::SourceUnavailable),
+            _ => (false, false),
+        };
+        let asks_again = self.intent == Intent::Run && self.granted.is_none();
+        let settlement = Settlement {
+            holds,
+            // While a cloud is away, no younger stack could use the room.
+            keeps_request: asks_again && (is_brief || (is_outage && is_stack)),
+            keeps_place: asks_again && (is_brief || is_outage),
+            has_allowance: self.has_allowance(),
+            has_dry_run: self
+                .covers
+                .iter()
+                .any(|cover| cover.policy.spec.dry_run && cover.policy.spec.per_owner.is_some()),
+        };
+        self.context.scheduler.settle(self.site, settlement)
+    }
+}

@@ -72,8 +72,8 @@ impl PortalClient {
         Ok(Self { client: Client::try_from(config)?, url, project: cluster.default_namespace.clone() })
     }
 
-    pub async fn create(&self, site: &NewSite, dry_run: bool) -> anyhow::Result<SiteView> {
-        self.json(Method::POST, &format!("sites?dryRun={dry_run}"), Some(&json!(site))).await
+    pub async fn create(&self, site: &NewSite, dry_run: bool) -> anyhow::Result<()> {
+        self.send(Method::POST, &format!("sites?dryRun={dry_run}"), Some(&json!(site))).await.map(drop)
     }
 
     pub async fn reveal(&self, site: &str, parameter: &str) -> anyhow::Result<String> {

@@ -171,7 +171,7 @@ impl Controller {
             () = self.context.isolation.watch(subscriptions) => {}
             () = scheduler.quotas.watch(|quota, before| {
                 if before.is_none_or(|before| before.spec != quota.spec) {
-                    scheduler.reconsider(&Key::of(quota).namespace);
+                    scheduler.reconsider(quota.metadata.namespace.as_deref());
                 }
             }) => {}
             () = defaults.watch(subscriptions) => {}

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::core::api::{Detail, Quantity};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct CloudRoom {
     /// The availability zones of its servers. Each has a queue of its own.
     pub zones: BTreeSet<String>,
@@ -16,7 +16,7 @@ pub struct CloudRoom {
     pub limits: BTreeMap<String, CloudLimit>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CloudLimit {
     /// By the whole stack.
     pub needed: i64,

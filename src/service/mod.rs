@@ -28,7 +28,7 @@ pub use access::{Caller, Member, Reviewed, check_is_shown};
 pub use catalog::Solution;
 pub use columns::ColumnReader;
 pub use error::{Error, Private, Result};
-pub use hidden::{hidden_in_spec, saved_variables, values_secret_name};
+pub use hidden::{hidden_in_spec, saved_variables};
 use k8s_openapi::api::authentication::v1::{SelfSubjectReview, UserInfo};
 use kube::{Api, Client, ResourceExt, api::PostParams};
 use rand::distr::{Alphanumeric, SampleString};

@@ -57,7 +57,7 @@ pub(super) async fn from_secret(client: &Client, site: &Site, name: &str) -> Res
         // Not one of the Site's objects either: those hold hidden values that the template does not reveal.
         Some(_) => {
             key == name
-                && secret.starts_with(&super::values_secret_name(&site.name_any()))
+                && secret.starts_with(&super::hidden::values_secret_name(&site.name_any()))
                 && found.owner_references().iter().any(|owner| Some(&owner.uid) == site.metadata.uid.as_ref())
         }
     };

@@ -10,8 +10,9 @@ use kube::{
 use serde_json::json;
 
 use super::{
-    Error, Result, Reviewed, Solution,
+    Error, Result, Reviewed, Solution, given_by,
     hidden::{hidden_in_spec, is_secret_value, parameter_from, values_secret, values_secret_name},
+    identity_of,
     manifests::for_git,
     preview::{Checked, Previewer},
     random_text,
@@ -31,16 +32,17 @@ pub struct Submission<'a> {
     /// The annotations that are written with it.
     marks: BTreeMap<String, String>,
     /// The name of the Secret for its hidden values.
-    pub secret: String,
+    secret: String,
 }
 
 fn unavailable(fault: &Fault) -> Error {
     Error::Unavailable(fault.to_string())
 }
 
-/// Nobody can take it beforehand.
-fn secret_name(site: &Site) -> String {
-    format!("{}-{}", values_secret_name(&site.name_any()), random_text(6))
+/// A script that runs a command can know the name. Otherwise nobody can take it beforehand.
+fn secret_name(reviewed: Reviewed, site: &Site) -> String {
+    let name = values_secret_name(&site.name_any());
+    if reviewed.service.is_command { name } else { format!("{name}-{}", random_text(6)) }
 }
 
 /// The `spec.owner` of a Site that is made for the user.
@@ -74,7 +76,15 @@ impl<'a> Submission<'a> {
         let spec = json!({"templateRef": {"name": solution.name}, "owner": owner, "parameters": values});
         let site = json!({"metadata": {"name": name, "namespace": project}, "spec": spec}).to_string();
         let site: Site = serde_json::from_str(&site).map_err(|error| Error::of_values([error.to_string()]))?;
-        Ok(Self { reviewed, solution, schema, stored: None, secret: secret_name(&site), site, marks: BTreeMap::new() })
+        Ok(Self {
+            reviewed,
+            solution,
+            schema,
+            stored: None,
+            secret: secret_name(reviewed, &site),
+            site,
+            marks: BTreeMap::new(),
+        })
     }
 
     /// A null among the changes removes that parameter.
@@ -97,7 +107,7 @@ impl<'a> Submission<'a> {
             solution,
             schema,
             stored: Some(stored),
-            secret: secret_name(&site),
+            secret: secret_name(reviewed, &site),
             site,
             marks: BTreeMap::new(),
         })
@@ -150,7 +160,14 @@ impl<'a> Submission<'a> {
         self.check_with(&self.previewer().await?, known).await
     }
 
-    /// For the API and the commands, whose callers may make a Site before they clear its way.
+    /// What the package alone can tell. A command's machine may not reach what the operator checks the rest against.
+    pub fn check_types(&self) -> Result<()> {
+        let faults =
+            self.schema.accept(&self.site.spec.parameters().unwrap_or_default(), &identity_of(&self.site)).faults;
+        if faults.is_empty() { Ok(()) } else { Err(Error::of_values(faults)) }
+    }
+
+    /// For the API, whose callers may make a Site before they clear its way.
     pub async fn check_values(&self) -> Result<()> {
         self.check_with(&self.previewer().await?.only_values(), Vec::new()).await.map(drop)
     }
@@ -171,13 +188,15 @@ impl<'a> Submission<'a> {
     fn split(&self) -> (Json, JsonMap) {
         let given = self.site.spec.parameters().unwrap_or_default();
         let (mut shown, mut hidden) = (JsonMap::new(), JsonMap::new());
+        // The portal moves what someone has written into the Site. A command may have no right to.
+        let staying = self.stored.filter(|_| self.reviewed.service.is_command).map(given_by).unwrap_or_default();
         for (written, value) in given.into_iter().filter(|(_, value)| !value.is_null()) {
             let name = canonical_name(&written);
             let typed = self.schema.parameters.get(&name).and_then(|parameter| parameter.accept(&value).ok());
             let value = typed.unwrap_or(value);
             let is_secret = is_secret_value(&self.schema, &name, &value)
                 || self.stored.is_some_and(|stored| stored.spec.takes_from_secret(&name));
-            if is_secret { &mut hidden } else { &mut shown }.insert(name, value);
+            if is_secret && !staying.contains_key(&name) { &mut hidden } else { &mut shown }.insert(name, value);
         }
         let mut spec = json!(self.site.spec);
         let kept = self.site.spec.parameters_from.iter().map(|source| json!(source));
@@ -207,7 +226,7 @@ impl<'a> Submission<'a> {
         let (spec, hidden) = self.split();
         let site = self.write(&with_spec(&self.site, &spec)?, true).await?;
         if !hidden.is_empty() {
-            self.make_secret(&hidden, true).await?;
+            self.make_secret(&self.site, &hidden, true).await?;
         }
         Ok(site)
     }
@@ -224,9 +243,15 @@ impl<'a> Submission<'a> {
             self.drop_replaced_values(&written).await;
             return Ok(written);
         }
+        if self.reviewed.service.is_command {
+            // The Site comes first, since a command that is cut off would leave a Secret in its own way.
+            self.try_out().await?;
+            let written = self.write(&site, false).await?;
+            return self.make_secret(&written, &hidden, false).await.map(|()| written);
+        }
         self.write(&site, true).await?;
         // The Secret comes first, so that the operator never misses it.
-        self.make_secret(&hidden, false).await?;
+        self.make_secret(&site, &hidden, false).await?;
         match self.write(&site, false).await {
             Ok(written) => {
                 if self.stored.is_none() {
@@ -245,9 +270,9 @@ impl<'a> Submission<'a> {
         }
     }
 
-    async fn make_secret(&self, hidden: &JsonMap, dry_run: bool) -> Result<()> {
-        let mut secret = values_secret(self.secret.clone(), self.site.owner_name(), hidden);
-        secret.metadata.owner_references = self.site.owner_ref(&()).map(|owner| vec![owner]);
+    async fn make_secret(&self, site: &Site, hidden: &JsonMap, dry_run: bool) -> Result<()> {
+        let mut secret = values_secret(self.secret.clone(), site.owner_name(), hidden);
+        secret.metadata.owner_references = site.owner_ref(&()).map(|owner| vec![owner]);
         match self.secrets().create(&PostParams { dry_run, field_manager: None }, &secret).await {
             Err(kube::Error::Api(status)) if status.code == 403 && self.reviewed.service.is_command => {
                 Err(Error::MayNotHide(hidden.keys().cloned().collect()))
@@ -279,8 +304,10 @@ impl<'a> Submission<'a> {
         }
         let mark = |(key, value): (&String, _)| json!({"op": "add", "path": format!("/metadata/annotations/{}", key.replace('/', "~1")), "value": value});
         let marks = match &site.metadata.annotations {
-            Some(_) => self.marks.iter().map(mark).collect(),
-            None => vec![json!({"op": "add", "path": "/metadata/annotations", "value": self.marks})],
+            None if !self.marks.is_empty() => {
+                vec![json!({"op": "add", "path": "/metadata/annotations", "value": self.marks})]
+            }
+            _ => self.marks.iter().map(mark).collect(),
         };
         // The generation, and not the resource version, which each status write moves.
         let steps = [

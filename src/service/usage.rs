@@ -6,7 +6,7 @@ use kube::{Api, Client, api::ListParams};
 
 use super::{Error, Member, Result};
 use crate::client::{Report, UsageQuery};
-use crate::cluster::runtime::timed;
+use crate::cluster::runtime::list_all;
 use crate::core::api::{GspUsage, Span};
 use crate::core::domain::usage::{Column, Period, counted_spans, pages_within, report};
 
@@ -41,7 +41,8 @@ impl Record {
         // A form sends a field that was left empty.
         let [since, until] = [&query.since, &query.until].map(|time| time.as_deref().filter(|time| !time.is_empty()));
         let period = Period::read(since, until, Timestamp::now()).map_err(Error::BadPeriod)?;
-        Ok(Self { period, only_of: None, pages: pages(client, period, project).await? })
+        let request = ListParams::default().labels(&pages_within(period, project)).limit(PAGES_AT_ONCE);
+        Ok(Self { period, only_of: None, pages: list_all(&Api::all(client.clone()), request, Some).await? })
     }
 
     pub fn spans(&self) -> Vec<(&str, &Span, Period)> {
@@ -52,18 +53,5 @@ impl Record {
 
     pub fn report(&self, by: &[Column]) -> Report {
         Report::new(self.period, report(&self.spans(), self.period, by))
-    }
-}
-
-async fn pages(client: &Client, period: Period, project: Option<&str>) -> Result<Vec<GspUsage>> {
-    let (api, mut pages) = (Api::<GspUsage>::all(client.clone()), Vec::new());
-    let mut request = ListParams::default().labels(&pages_within(period, project)).limit(PAGES_AT_ONCE);
-    loop {
-        let listed = timed(api.list(&request)).await?;
-        pages.extend(listed.items);
-        request.continue_token = listed.metadata.continue_.filter(|token| !token.is_empty());
-        if request.continue_token.is_none() {
-            return Ok(pages);
-        }
     }
 }

@@ -41,7 +41,7 @@ fn a_members_hidden_value_goes_through_the_portal_or_nowhere() {
 
     let roster =
         |note| format!("gsp create {} cs --from - <<'END'\nowner,password,note\nbo,hunter22,{note}\nEND", project.name);
-    assert_has(&project.shell_with_token(&ada.token, &roster("b")).failed(), "may not act-as");
+    assert_has(&project.shell_with_token(&ada.token, &roster("b")).failed(), "needs the verb act-as");
     assert_has(&project.shell_with_token(&grace.token, &roster("b")).ok(), "Site cs-bo is made");
     let site = project.ready("cs-bo");
     assert!(site["spec"]["owner"]["username"] == "bo" && !site.to_string().contains("hunter22"), "{site}");

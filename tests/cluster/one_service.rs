@@ -41,6 +41,33 @@ fn rest_selects_watches_restarts_and_holds() {
 }
 
 #[test]
+fn a_roster_leaves_hidden_values_alone_and_a_member_is_not_refused_for_nodes_that_they_cannot_see() {
+    let project = Project::new();
+    project.publish(
+        "env: {label: env_list, default: []}, note: {default: a}, zone: {label: availability_zone, default: ''}",
+        &config_map("{{ site_name }}", "1"),
+    );
+    let grace = project.person("grace", "gsp-project-admin");
+    let roster = |more: &str| {
+        let script = format!("printf 'owner\\nada\\nbo\\n' | gsp create {} cs --from - {more}", project.name);
+        project.shell_with_token(&grace.token, &script).ok()
+    };
+    roster("");
+    grace.wait_for(&project.name, "1");
+    let env = json!([{"key": "TOKEN", "value": "hunter22"}]);
+    grace.call("PATCH", "/sites/cs-ada", &json!({"parameters": {"env": env}})).is(200);
+    project.edit("Site", "cs-bo", json!({"spec": {"parameters": {"env": env}}}));
+    roster("--set note=b");
+    assert_eq!(project.get("Site", "cs-bo")["spec"]["parameters"]["note"], "b");
+    roster("--set note=c --set env=[]");
+    assert_eq!(project.get("Site", "cs-ada")["spec"]["parametersFrom"][0]["name"], "env");
+
+    let unseen = project.shell_as("ada", &format!("gsp create {} a --set zone=east --dry-run", project.name));
+    assert_has(&unseen.stderr, "not everything could be checked");
+    unseen.ok();
+}
+
+#[test]
 fn the_commands_know_a_templates_projects_and_never_show_an_old_phase() {
     let project = Project::alone();
     project.publish("", &config_map("{{ site_name }}", "1"));

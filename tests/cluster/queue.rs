@@ -51,6 +51,24 @@ fn an_edit_into_more_joins_the_back_of_the_queue_and_a_restart_keeps_the_order()
 }
 
 #[test]
+fn a_site_that_has_half_started_keeps_its_room_through_a_restart() {
+    let project = Project::alone();
+    project.apply("ResourceQuota", "q", json!({"spec": {"hard": {"requests.nvidia.com/gpu": 2}}}));
+    project.wait("ResourceQuota", "q", |quota| quota["status"]["used"].is_object());
+    let app = workload_spec("{{ site_name }}", "", GPUS);
+    let app = annotated("Deployment", "{{ site_name }}", "gsp.io/depends-on: 'Job/{{ site_name }}'", &app);
+    project.publish("gpus: {type: number}", &(job("{{ site_name }}", "", "") + &app));
+    project.site_of("ada", "a", json!({"gpus": 2}));
+    project.expect("a", "Progressing", false, "waits for Job/a");
+    queues_later(&project, "bo", "b", json!({"gpus": 1}));
+    operator::start();
+    project.wait_until_idle();
+    assert_eq!(project.find("Job", "b"), None);
+    project.end_pod("Succeeded");
+    project.wait("Deployment", "a", |_| true);
+}
+
+#[test]
 fn a_site_that_waits_for_its_own_owners_work_holds_nobody_up() {
     let project = Project::new();
     with_gpus(&project, 4);

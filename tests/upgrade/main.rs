@@ -9,7 +9,7 @@ mod harness;
 
 use std::collections::BTreeMap;
 
-use common::{ROOT, run};
+use common::ROOT;
 use harness::*;
 
 const FIRST: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/.local/released/0.1.0");
@@ -32,8 +32,7 @@ const KINDS: &str = "deployments,replicasets,statefulsets,jobs,pods,services,sec
 fn an_upgrade_changes_nothing_and_every_site_carries_on() {
     // In this order, since a chart is never downgraded.
     for release in [LAST, FIRST] {
-        let project = Project::alone();
-        run(&mut operator::FIRST.script_for(&format!("{release}/gsp"), "start"), "").ok();
+        let project = Project::under(&format!("{release}/gsp"));
         let kept = populate(&project, release);
         let before = at_rest(&project);
         let audit = project.shell(&format!("gsp audit -n {}", project.name)).ok();
@@ -79,8 +78,7 @@ fn assert_closed(project: &Project, site: &str) {
 }
 
 fn a_corrected_render_neither_interrupts_work_nor_stalls_on_a_claim() {
-    let project = Project::alone();
-    run(&mut operator::FIRST.script_for(&format!("{FIRST}/gsp"), "start"), "").ok();
+    let project = Project::under(&format!("{FIRST}/gsp"));
     let (mode, class) = ("{{ 'false' | bool }}", "storageClassName: {{ class }}, accessModes");
     let chosen = manifests::CLAIM_SPEC
         .replace("accessModes", "storageClassName: {{ 'no' | bool | ternary('ssd', 'hdd') }}, accessModes");

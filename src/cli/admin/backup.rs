@@ -15,6 +15,7 @@ use kube::{
 };
 
 use crate::cli::{connection::Connection, output};
+use crate::cluster::runtime::list_all;
 use crate::core::api::{Json, Site, names};
 
 #[derive(clap::Args)]
@@ -59,15 +60,9 @@ impl Reader {
             Some(namespace) => Api::<DynamicObject>::namespaced_with(client, namespace, &resource),
             None => Api::all_with(client, &resource),
         };
-        let (mut all, mut next) = (Vec::new(), ListParams::default().labels(labels).limit(PAGE));
-        loop {
-            let page = api.list(&next).await.with_context(|| format!("cannot list the kind {kind}"))?;
-            all.extend(page.items.into_iter().map(|object| DynamicObject { types: Some(types.clone()), ..object }));
-            next.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-            if next.continue_token.is_none() {
-                return Ok(all);
-            }
-        }
+        let with_kind = |object| Some(DynamicObject { types: Some(types.clone()), ..object });
+        let all = list_all(&api, ListParams::default().labels(labels).limit(PAGE), with_kind).await;
+        all.with_context(|| format!("cannot list the kind {kind}"))
     }
 }
 

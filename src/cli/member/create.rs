@@ -18,7 +18,7 @@ use crate::client::{NewSite, SiteQuery};
 use crate::cluster::sources::Project;
 use crate::core::api::{Detail, JsonMap, Site, names};
 use crate::core::params::{Language, Parameter, Schema, canonical_name};
-use crate::service::{Error, Member, Reviewed, Solution, Submission, preview::Checked, values_secret_name};
+use crate::service::{Member, Submission, preview::Checked};
 
 #[derive(clap::Args)]
 #[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
@@ -99,7 +99,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         let project = Project { owner: Some(owner), ..reviewed.project().await? };
         ask_for_the_rest(&project, &schema, &arguments.locale.of(&solution.package), &mut new.parameters).await?;
     }
-    let submission = submission(reviewed, &solution, &new).await?;
+    let submission = Submission::of_request(reviewed, &solution, &new).await?;
     if *dry_run {
         warn_of_unchecked(&Box::pin(submission.check(Vec::new())).await?);
         if *output == Format::Yaml {
@@ -108,7 +108,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         session.create(&submission, &new, true).await?;
         return output::line(format!("Site {name} would be made"));
     }
-    Box::pin(submission.check_values()).await?;
+    submission.check_types()?;
     session.create(&submission, &new, false).await?;
     eprintln!("Site {name} is made.");
     let site = if arguments.no_wait {
@@ -118,17 +118,6 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         ready.ok().with_context(|| format!("the Site is not ready yet, and carries on; see: gsp status {name}"))??
     };
     status::show(&site, if *output == Format::Json { output::Format::Json } else { output::Format::Table })
-}
-
-/// Its Secret has a name that a script can know.
-pub async fn submission<'a>(
-    reviewed: Reviewed<'a>,
-    solution: &'a Solution,
-    new: &NewSite,
-) -> Result<Submission<'a>, Error> {
-    let mut submission = Submission::of_request(reviewed, solution, new).await?;
-    submission.secret = values_secret_name(&new.name);
-    Ok(submission)
 }
 
 pub fn warn_of_unchecked(checked: &Checked) {

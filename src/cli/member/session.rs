@@ -54,7 +54,7 @@ impl Session {
     pub async fn create(&self, submission: &Submission<'_>, new: &NewSite, dry_run: bool) -> anyhow::Result<()> {
         let made =
             if dry_run { Box::pin(submission.try_out()).await } else { Box::pin(submission.carry_out(None)).await };
-        let ask = async || self.portal().await?.create(new, dry_run).await.map(drop);
+        let ask = async || self.portal().await?.create(new, dry_run).await;
         match made {
             Err(error @ Error::MayNotHide(_)) => {
                 self.portal().await.with_context(|| format!("{error}. The portal cannot keep it"))?;

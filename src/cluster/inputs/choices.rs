@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use kube::ResourceExt;
 
 use super::{references, request::Request, resolve::Resolved, used_sites, world::Change};
+use crate::cluster::runtime::{Refusal, WatchState};
 use crate::cluster::sources::{flavors, nearest_choices, nodes, pick, registry::is_spelling_of};
 use crate::core::api::{Detail, Fault, Json, Reason};
 use crate::core::domain::Blocked;
@@ -112,6 +113,9 @@ fn listed(
     }
     if source.reads_nodes() {
         request.view.subscribe(Change::Nodes.topic());
+        if let WatchState::Refused(Refusal::Forbidden(why)) = &*request.world.nodes.state.borrow() {
+            return Err(Fault::new(Reason::SourceUnavailable, Detail::Forbidden(why.clone())).into());
+        }
         let choices = nodes::choices(source, &request.world.nodes.all(|_| true), &request.platform.gpu);
         return pick(&choices, given)
             .map(|choice| choice.value.clone())

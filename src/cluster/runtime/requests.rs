@@ -1,11 +1,14 @@
 //! Bounds the wait for the API server, and says what its refusals mean.
 
-use std::time::Duration;
+use std::{fmt::Debug, time::Duration};
 
 use kube::{
-    api::{DeleteParams, Preconditions},
+    Api,
+    api::{DeleteParams, ListParams, Preconditions},
     core::Status,
 };
+use serde::de::DeserializeOwned;
+use tokio::sync::Semaphore;
 
 use crate::core::api::{Detail, Fault, Reason, Subject};
 
@@ -35,6 +38,25 @@ impl From<kube::Error> for RequestError {
 pub async fn timed<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T, RequestError> {
     let answer = tokio::time::timeout(TIMEOUT, Box::pin(request)).await;
     Ok(answer.map_err(|_| RequestError::Unanswered("timed out".into()))??)
+}
+
+/// Each item goes through `keep` as its page comes, so that no more than a page is held whole.
+pub async fn list_all<K: Clone + DeserializeOwned + Debug, T>(
+    api: &Api<K>,
+    mut request: ListParams,
+    keep: impl Fn(K) -> Option<T>,
+) -> Result<Vec<T>, RequestError> {
+    static PAGES_AT_ONCE: Semaphore = Semaphore::const_new(2);
+    let mut all = Vec::new();
+    loop {
+        let _permit = PAGES_AT_ONCE.acquire().await;
+        let page = timed(api.list(&request)).await?;
+        all.extend(page.items.into_iter().filter_map(&keep));
+        request.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+        if request.continue_token.is_none() {
+            return Ok(all);
+        }
+    }
 }
 
 /// Deletes only the object with this UID, and succeeds too when that has already gone.

@@ -12,18 +12,17 @@ use kube::{
 use parking_lot::RwLock;
 use serde::{Deserialize, Deserializer, Serialize, de::DeserializeOwned};
 use serde_json::{json, value::RawValue};
-use tokio::sync::{Semaphore, watch::Sender};
+use tokio::sync::watch::Sender;
 
 use super::{
     objects::Objects,
-    requests::{RequestError, delete, timed},
+    requests::{RequestError, delete, list_all, timed},
     watch::{Refusal, Update, WatchState, version_number, watch},
 };
 use crate::core::api::{Json, Key, Site, names};
 
 /// A member's Site may be as large as etcd allows, and a page is held whole until it has been trimmed.
 const PAGE: u32 = 50;
-static PAGES_AT_ONCE: Semaphore = Semaphore::const_new(2);
 
 pub trait Stored:
     Resource<DynamicType = ()> + Clone + Debug + Serialize + DeserializeOwned + Send + Sync + 'static
@@ -136,7 +135,10 @@ impl<K: Stored> Store<K> {
     /// Fills the store once, as far as the caller's rights go, for a command that watches nothing.
     pub async fn load(&self) -> Result<(), RequestError> {
         let listed = match timed(Api::<K>::all(self.client.clone()).list(&ListParams::default())).await {
-            Err(error) if matches!(error.code(), Some(403 | 404)) => return Ok(()),
+            Err(error) if matches!(error.code(), Some(403 | 404)) => {
+                self.state.send_replace(WatchState::Refused(Refusal::Forbidden(error.to_string())));
+                return Ok(());
+            }
             listed => listed?,
         };
         let listed = listed.into_iter().map(|object| (Key::of(&object), self.stored(object)));
@@ -233,16 +235,8 @@ impl<K: Stored> Store<K> {
             Some(namespace) => Api::<Guarded<K>>::namespaced_with(client, namespace, &()),
             None => Api::all(client),
         };
-        let (mut all, mut next) = (Vec::new(), ListParams::default().labels(selector).limit(PAGE));
-        loop {
-            let _permit = PAGES_AT_ONCE.acquire().await;
-            let page = timed(api.list(&next)).await?;
-            all.extend(page.items.into_iter().filter_map(Guarded::readable).map(|object| self.stored(object)));
-            next.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-            if next.continue_token.is_none() {
-                return Ok(all);
-            }
-        }
+        let keep = |guarded: Guarded<K>| guarded.readable().map(|object| self.stored(object));
+        list_all(&api, ListParams::default().labels(selector).limit(PAGE), keep).await
     }
 
     /// From the watch if there is one, and else from the server.

@@ -151,15 +151,21 @@ fn demanded<'a>(run: &Run, objects: &'a Objects) -> Demanded<'a> {
     let workloads = || steps.iter().filter(|step| step.rule.may_run_pods());
     let sets_size = |step: &&Step| step.rule.may_run_pods() || kinds::traits(step.id.group_kind()).autoscaler;
     let starts = |step: &Step| step.runs_afresh() || matches!(step.change, Some(Change::Start | Change::Create));
-    let writing = if workloads().any(starts) || !(run.restored || run.inventory.has_workloads(run.view)) {
+    let has_run = run.restored || run.status.template_version.is_some() || run.inventory.has_workloads(run.view);
+    let is_down = workloads().any(starts) && workloads().all(|step| starts(step) || step.has_ended());
+    let writing = if is_down || !has_run || (run.status.stopped && workloads().next().is_none()) {
         Writing::Start
-    } else if !candidate.is_move && !run.status.stopped && steps.iter().filter(sets_size).all(Step::is_in_place) {
+    } else if !candidate.is_move
+        && !run.status.stopped
+        && workloads().next().is_some()
+        && steps.iter().filter(sets_size).all(Step::is_in_place)
+    {
         Writing::Nothing
     } else {
         Writing::Change
     };
     let is_resized = writing == Writing::Change && !run.restored && !run.status.runs_with(&plan.estimate);
-    let uncounted = (has_allowance && (writing == Writing::Start || is_resized)).then(|| objects.uncounted(&rules));
+    let uncounted = (has_allowance && (workloads().any(starts) || is_resized)).then(|| objects.uncounted(&rules));
     let workloads = workloads().map(|step| &step.id).collect();
     Demanded {
         size,

@@ -148,7 +148,7 @@ impl Page<'_> {
             Some(site) if site.has_ended_work() => return Err(Unsaved::RepeatsWork),
             _ => {}
         }
-        submission.carry_out(None).await.map(drop).map_err(|error| Unsaved::Refused(error.into()))
+        Box::pin(submission.carry_out(None)).await.map(drop).map_err(|error| Unsaved::Refused(error.into()))
     }
 
     fn render(

@@ -35,7 +35,7 @@ impl Replica {
 
     /// The log of the process that runs now.
     pub fn log_since_start(&self) -> String {
-        self.file("log").rsplit("controller: starting").next().unwrap().to_owned()
+        self.file("log").rsplit("::operator: starting").next().unwrap().to_owned()
     }
 
     /// Runs `cause`, and returns once the log has one more line with this text.

@@ -19,6 +19,7 @@ use super::{
 use crate::common::{Outcome, ROOT};
 
 static CLUSTER: RwLock<()> = RwLock::new(());
+static STARTED: Once = Once::new();
 
 pub struct Project {
     pub name: String,
@@ -36,6 +37,14 @@ impl Project {
         Self::with_turn(Box::new(Alone(CLUSTER.write())))
     }
 
+    /// With another release's operator, since today's does not start on that release's CRDs.
+    #[allow(dead_code, reason = "only the test of upgrades has another release")]
+    pub fn under(program: &str) -> Self {
+        STARTED.call_once(|| {});
+        crate::common::run(&mut operator::FIRST.script_for(program, "start"), "").ok();
+        Self::alone()
+    }
+
     /// A second namespace for the same test.
     pub fn neighbour(&self) -> Self {
         let neighbour = Self::with_turn(Box::new(()));
@@ -44,7 +53,6 @@ impl Project {
     }
 
     fn with_turn(turn: Box<dyn Any>) -> Self {
-        static STARTED: Once = Once::new();
         static COUNT: AtomicUsize = AtomicUsize::new(0);
         STARTED.call_once(operator::start);
         let name = format!("p{}-{:03}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed));

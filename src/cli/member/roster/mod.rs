@@ -13,7 +13,7 @@ use k8s_openapi::jiff::Timestamp;
 use kube::{Api, ResourceExt, api::ListParams};
 
 use super::{
-    create::{submission, warn_of_unchecked},
+    create::warn_of_unchecked,
     selection::{confirm, for_each},
     session::Session,
 };
@@ -136,7 +136,7 @@ impl<'a> Class<'a> {
             owner_id: row.owner_id.clone(),
             group: Some(self.shared.name.clone()),
         };
-        let submission = submission(self.reviewed, self.solution, &new).await?;
+        let submission = Submission::of_request(self.reviewed, self.solution, &new).await?;
         if let Some(stored) = stored.filter(|_| !for_git) {
             return Ok(Step { new, submission: self.change(previewer, stored, &submission).await? });
         }
@@ -172,7 +172,10 @@ impl<'a> Class<'a> {
             last.iter().filter(|(name, value)| !wanted.contains_key(*name) && values.get(*name) == Some(value));
         let edited =
             wanted.iter().filter(|(name, value)| last.get(*name) != Some(value) && values.get(*name) != Some(value));
-        let changes = cleared.map(|(name, _)| (name, &Json::Null)).chain(edited);
+        let changes = cleared
+            .map(|(name, _)| (name, &Json::Null))
+            .chain(edited)
+            .filter(|(name, _)| !stored.spec.takes_from_secret(name));
         let changes: JsonMap = changes.map(|(name, value)| (name.clone(), value.clone())).collect();
         let mut submission = Submission::of_change(self.reviewed, self.solution, stored, &changes)?;
         submission.note_roster_values(&wanted);

@@ -180,6 +180,7 @@ impl Index {
                 }
                 Update::Event(Event::InitDone) => {
                     *self.tables.lock() = std::mem::take(&mut listed);
+                    (feed.observer)(None);
                     self.state.send_replace(WatchState::Synced);
                     self.subscriptions.notify(self.kind_topic());
                 }
@@ -235,7 +236,7 @@ impl Index {
         let takes_otherwise = takes(&tables) != took;
         drop(tables);
         if takes_otherwise {
-            (feed.observer)(namespace);
+            (feed.observer)(Some(namespace));
         }
         self.subscriptions.notify(Self::every_change(object));
         if changed {

@@ -16,8 +16,8 @@ use crate::core::api::{Key, ObjectId};
 /// How long a kind that could not be watched is left alone.
 const BETWEEN_TRIES: Duration = Duration::from_mins(5);
 
-/// It is called with a namespace in which what pods take, or whose they are, has changed.
-pub type UsageObserver = Box<dyn Fn(&str) + Send + Sync>;
+/// It is called with a namespace in which what pods take, or whose they are, has changed; or with none, after a new list.
+pub type UsageObserver = Box<dyn Fn(Option<&str>) + Send + Sync>;
 
 pub struct OwnerFeed {
     pub observer: UsageObserver,
@@ -91,7 +91,7 @@ impl KindFeed<'_> {
         let changed = self.feed.pods.set_owner(dependent, owner);
         owner.inspect(|owner| self.feed.follow(&key.namespace, owner));
         if !changed.is_empty() {
-            (self.feed.observer)(&key.namespace);
+            (self.feed.observer)(Some(&key.namespace));
         }
         self.feed.notify(changed);
         self.listed.iter_mut().filter(|_| owner.is_some()).for_each(|listed| _ = listed.insert(key.clone()));

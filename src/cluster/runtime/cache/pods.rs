@@ -182,7 +182,7 @@ impl Pods {
         let (namespace, name) = pod.place();
         follow_owner(feed, pod);
         if takes_otherwise {
-            (feed.observer)(namespace);
+            (feed.observer)(Some(namespace));
         }
         self.link_owning_pods(|_| vec![Self::topic(namespace, "Pod", name)]);
         self.pass_up(changes)
@@ -207,12 +207,10 @@ impl Pods {
                     return follow_owner(feed, &pod);
                 }
                 Update::Event(Event::InitDone) => {
-                    let earlier: Vec<_> = self.tables.lock().usage.keys().chain(listed.usage.keys()).cloned().collect();
                     let changes = self.tables.lock().replace(std::mem::take(&mut listed));
-                    for namespace in &earlier {
-                        (feed.observer)(namespace);
-                    }
+
                     self.link_owning_pods(Lineage::owners);
+                    (feed.observer)(None);
                     self.state.send_replace(WatchState::Synced);
                     self.pass_up(changes)
                 }

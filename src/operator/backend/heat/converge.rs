@@ -63,11 +63,14 @@ pub async fn prepare(cache: &Cache, run: &mut Run<'_>) -> Result<Option<Observed
         return Ok(None);
     }
     // A stack is resumed before anything else of it can be checked.
-    if run.status.stopped {
-        let is_awake = run.status.stack.as_ref().is_some_and(StackStatus::is_awake);
-        let writing = if is_awake { Writing::Change } else { Writing::Start };
-        let grant = run.request_grant(quota::demanded(run, run.status.estimate.as_ref(), writing)).await?;
-        let is_unrecorded = run.has_allowance() && run.status.admitted_for.is_none();
+    let is_suspended =
+        |it: &StackStatus| it.servers_suspended || it.state.as_ref().is_none_or(|it| it.starts_with("SUSPEND"));
+    if run.status.stopped
+        && run.has_allowance()
+        && (run.status.admitted_for.is_none() || run.status.stack.as_ref().is_some_and(is_suspended))
+    {
+        let grant = run.request_grant(quota::demanded(run, run.status.estimate.as_ref(), Writing::Start)).await?;
+        let is_unrecorded = run.status.admitted_for.is_none();
         run.use_grant(grant);
         // No watch would tell a new leader that the stack runs again.
         if is_unrecorded {

@@ -39,6 +39,13 @@ pub(super) struct Pending {
     reply: Option<oneshot::Sender<Verdict>>,
     /// Whether it was submitted in the reconcile that is under way.
     is_renewed: bool,
+    /// It comes from the Site's status, and only keeps its place until the Site asks again.
+    is_restored: bool,
+}
+
+pub(super) enum Answer {
+    Now(Verdict),
+    Later(oneshot::Receiver<Verdict>),
 }
 
 /// What a reconcile would do to the Site's workloads.
@@ -76,7 +83,14 @@ pub enum Holds {
 
 impl Pending {
     fn new(request: Arc<Request>, reply: Option<oneshot::Sender<Verdict>>) -> Self {
-        Self { request, submitted: Instant::now(), told: None, is_renewed: reply.is_some(), reply }
+        Self {
+            request,
+            submitted: Instant::now(),
+            told: None,
+            is_renewed: reply.is_some(),
+            is_restored: reply.is_none(),
+            reply,
+        }
     }
 
     fn has_place(&self) -> bool {
@@ -135,6 +149,10 @@ impl Account {
         !self.requests.is_empty()
     }
 
+    pub fn has_yet_to_ask_again(&self) -> bool {
+        self.requests.iter().any(|pending| pending.is_restored)
+    }
+
     pub fn is_idle(&self) -> bool {
         !self.is_waiting() && self.holds.peak.is_none() && self.granted.peak.is_none()
     }
@@ -150,14 +168,13 @@ impl Account {
         }
     }
 
-    /// Returns where the answer will come, or nothing if the request is granted as it stands.
     pub fn submit(
         &mut self,
         mut request: Request,
         writing: Writing,
         workloads: Vec<Topic>,
         is_limited: bool,
-    ) -> Option<oneshot::Receiver<Verdict>> {
+    ) -> Answer {
         self.is_changed |= !workloads.iter().all(|workload| self.workloads.contains(workload));
         self.workloads.retain(|known| !workloads.contains(known));
         self.workloads.extend(workloads);
@@ -173,22 +190,32 @@ impl Account {
         if is_held || !is_limited || writing == Writing::Nothing {
             self.is_changed |= !is_held;
             self.granted = self.granted.max(&request.wants);
-            return None;
+            return Answer::Now(Verdict::Grant);
+        }
+        if !request.is_optional {
+            self.granted = Size::default();
         }
         let (reply, answer) = oneshot::channel();
+        let is_same = |it: &Request| {
+            (&it.wants, &it.uncounted, &it.cloud) == (&request.wants, &request.uncounted, &request.cloud)
+        };
+        let told = earlier.as_ref().filter(|it| is_same(&it.request) && !it.is_restored).and_then(|it| it.told.clone());
         let earlier = earlier.filter(|it| it.has_place() && it.request.wants.has_peak_for(&request.wants));
         request.rank.since = earlier.iter().map(|it| it.request.rank.since).fold(request.rank.since, Ord::min);
         let submitted = earlier.filter(|it| it.told.is_none()).map_or_else(Instant::now, |it| it.submitted);
-        self.requests.push(Pending { submitted, ..Pending::new(request.into(), Some(reply)) });
+        let mut pending = Pending { submitted, told: told.clone(), ..Pending::new(request.into(), Some(reply)) };
+        // The last answer stands, and the next round wakes the Site if it has another.
+        pending.reply.take_if(|_| told.is_some());
+        self.requests.push(pending);
         self.is_changed = true;
-        Some(answer)
+        told.map_or(Answer::Later(answer), Answer::Now)
     }
 
     /// Returns whether the Site must be woken.
     pub fn answer(&mut self, request: &Arc<Request>, verdict: &Verdict) -> bool {
         let is_it = |pending: &mut Pending| Arc::ptr_eq(&pending.request, request);
         let must_wake = self.requests.iter_mut().find_map(|it| is_it(it).then(|| it.tell(verdict)));
-        if *verdict == Verdict::Grant {
+        if *verdict == Verdict::Grant && !self.has_yet_to_ask_again() {
             self.granted = self.granted.max(&request.wants);
             self.requests.retain_mut(|pending| !is_it(pending));
         }

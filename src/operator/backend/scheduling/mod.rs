@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use account::Account;
+use account::{Account, Answer};
 pub use account::{Settlement, Writing};
 use k8s_openapi::api::core::v1::ResourceQuota;
 use kube::Client;
@@ -27,6 +27,8 @@ use crate::scheduler::{Holder, Name, Request, Size, Verdict};
 
 /// How long a reconcile keeps its worker for an answer. After that it ends, and the answer wakes it.
 const PATIENCE: Duration = Duration::from_millis(100);
+/// A reading of a cloud's limits is of no use to a later reconcile.
+const PATIENCE_WITH_READING: Duration = Duration::from_secs(5);
 
 pub struct Scheduler {
     /// The projects whose requests are to be decided.
@@ -59,11 +61,14 @@ impl Scheduler {
         self.queue.add(&Key::new(namespace, "*"));
     }
 
-    /// What a project's pods take, or what its limits allow, has changed.
-    pub fn reconsider(&self, namespace: &str) {
-        if self.projects.lock().get(namespace).is_some_and(|project| project.is_contended) {
-            self.schedule(namespace);
-        }
+    /// What a project's pods take, or what its limits allow, has changed. With no namespace, it may have in any.
+    pub fn reconsider(&self, namespace: Option<&str>) {
+        let projects = self.projects.lock();
+        let changed: Vec<_> = match namespace {
+            Some(namespace) => projects.get_key_value(namespace).into_iter().collect(),
+            None => projects.iter().collect(),
+        };
+        changed.into_iter().filter(|(_, project)| project.is_contended).for_each(|(name, _)| self.schedule(name));
     }
 
     /// For a new leader. Statuses may lag, so a project gets no answer until each Site in `barrier` has been reconciled.
@@ -104,12 +109,13 @@ impl Scheduler {
         workloads: Vec<Topic>,
         is_limited: bool,
     ) -> Option<Verdict> {
-        let Some(mut reply) =
-            self.with_account(site, |account| account.submit(request, writing, workloads, is_limited))
-        else {
-            return Some(Verdict::Grant);
+        let patience = if request.cloud.is_some() { PATIENCE_WITH_READING } else { PATIENCE };
+        let mut reply = match self.with_account(site, |account| account.submit(request, writing, workloads, is_limited))
+        {
+            Answer::Now(verdict) => return Some(verdict),
+            Answer::Later(reply) => reply,
         };
-        if let Ok(answer) = tokio::time::timeout(PATIENCE, &mut reply).await {
+        if let Ok(answer) = tokio::time::timeout(patience, &mut reply).await {
             return answer.ok();
         }
         // A round that finds this closed wakes the Site instead.

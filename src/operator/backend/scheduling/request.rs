@@ -87,7 +87,8 @@ impl Run<'_> {
             Outcome::Failed(fault) => (false, fault.reason() == Reason::SourceUnavailable),
             _ => (false, false),
         };
-        let asks_again = self.intent == Intent::Run && self.granted.is_none();
+        let is_queued = matches!(outcome.waits_until(), Some(Until::Scheduled | Until::Granted | Until::CloudHasRoom));
+        let asks_again = self.intent == Intent::Run && (self.granted.is_none() || is_queued);
         let settlement = Settlement {
             holds,
             // While a cloud is away, no younger stack could use the room.

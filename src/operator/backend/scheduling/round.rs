@@ -11,7 +11,6 @@ use super::{
 };
 use crate::core::api::{Key, Site};
 use crate::core::domain::{Intent, intent};
-use crate::core::package::ContainerType;
 use crate::operator::backend::Context;
 use crate::scheduler::{Decision, Name, QuotaLimit, Rank, Snapshot, Verdict, dry_run, schedule};
 
@@ -44,8 +43,18 @@ pub fn decide(context: &Context, namespace: &Arc<str>, is_due: impl Fn(&Key) -> 
     let decisions = schedule(&snapshot);
 
     let has_grants = decisions.iter().any(|decision| decision.verdict == Verdict::Grant);
-    let unheard = sites.iter().filter(|(name, _)| has_grants && accounts.get(*name).is_none_or(Account::is_idle));
-    let unheard = oldest_about_to_ask(context, unheard.map(|(name, site)| (&**site, is_due(&key(name)))), now);
+    let is_about_to_ask = |name: &Name, site: &Site| match accounts.get(name) {
+        Some(account) if !account.is_idle() => account.has_yet_to_ask_again().then(|| Rank::of(site)),
+        _ => first_request(site, || is_due(&key(name)), now),
+    };
+    // For each backend, so that a slow cloud holds up no container.
+    let mut unheard = HashMap::<_, Rank>::new();
+    for (site, rank) in
+        sites.iter().filter(|_| has_grants).filter_map(|(name, it)| Some((it, is_about_to_ask(name, it)?)))
+    {
+        let oldest = unheard.entry(context.container_type(site)).or_insert_with(|| rank.clone());
+        *oldest = rank.min(oldest.clone());
+    }
     let mut woken = Vec::new();
     for Decision { holder, request, verdict } in decisions {
         let Some((account, site)) = accounts.get_mut(&holder.name).zip(sites.get(&holder.name)) else { continue };
@@ -54,6 +63,8 @@ pub fn decide(context: &Context, namespace: &Arc<str>, is_due: impl Fn(&Key) -> 
             && account.requests.iter().all(|pending| pending.submitted.elapsed() < FOR_OLDER_SITES);
         if is_premature {
             again = Some(A_MOMENT);
+            // A stack keeps the older one from reading the limits while it waits for an answer.
+            account.requests.iter_mut().filter(|_| request.cloud.is_some()).for_each(Pending::defer);
         } else if account.answer(request, &verdict) {
             woken.push(key(&holder.name));
         }
@@ -68,21 +79,12 @@ pub fn decide(context: &Context, namespace: &Arc<str>, is_due: impl Fn(&Key) -> 
     (woken, again)
 }
 
-/// For each backend, so that a slow cloud holds up no container.
-fn oldest_about_to_ask<'a>(
-    context: &Context,
-    idle: impl Iterator<Item = (&'a Site, bool)>,
-    now: Timestamp,
-) -> HashMap<ContainerType, Rank> {
-    let mut oldest = HashMap::<_, Rank>::new();
-    for (site, is_due) in idle {
-        let rank = match site.timing().next_start_time.as_ref().filter(|at| at.0 <= now) {
-            Some(scheduled) => Rank::at(scheduled.0, site),
-            None if is_due && intent(site, now) == Intent::Run && site.running_version().is_none() => Rank::of(site),
-            None => continue,
-        };
-        let older = oldest.entry(context.container_type(site)).or_insert_with(|| rank.clone());
-        *older = rank.min(older.clone());
+/// The rank of a Site that holds nothing, if it is about to ask.
+fn first_request(site: &Site, is_due: impl Fn() -> bool, now: Timestamp) -> Option<Rank> {
+    match site.timing().next_start_time.as_ref().filter(|at| at.0 <= now) {
+        Some(scheduled) => Some(Rank::at(scheduled.0, site)),
+        None => {
+            (site.running_version().is_none() && intent(site, now) == Intent::Run && is_due()).then(|| Rank::of(site))
+        }
     }
-    oldest
 }

@@ -73,7 +73,7 @@ impl Controller {
         let (queue, sites) = (Arc::new(Queue::new("Site")), world.sites.clone());
         let scheduler = Arc::new(Scheduler::new(&client));
         let told = scheduler.clone();
-        let waker = Waker { sites: sites.clone(), queue: queue.clone(), scheduled_starts: Arc::default() };
+        let waker = Waker { sites: sites.clone(), queue: queue.clone() };
         let subscribed = waker.clone();
         let subscriptions = Arc::new(Subscriptions::new(move |sites| subscribed.wake(sites)));
         let owners_at_limit = owner::leases(&client);

@@ -10,7 +10,7 @@ use crate::core::domain::policy::has_template;
 type Room = BTreeMap<String, (Quantity, Quantity)>;
 
 #[derive(Default)]
-pub struct Forecast {
+pub struct Outlook {
     pub in_project: Room,
     pub for_owner: Room,
     /// Empty if it would start.
@@ -18,12 +18,12 @@ pub struct Forecast {
 }
 
 /// `others` lacks the Site that asks.
-pub fn forecast(mut others: Snapshot, asking: Holder, request: Request) -> Forecast {
+pub fn forecast(mut others: Snapshot, asking: Holder, request: Request) -> Outlook {
     for quota in &mut others.quotas {
         let listed = others.holders.iter().map(|holder| &holder.granted).chain([&asking.running]);
         quota.unlisted = listed.fold(quota.used, |left, size| left.less(quota.taken_by(&asking, size)));
     }
-    let (request, mut forecast) = (Arc::new(request), Forecast::default());
+    let (request, mut forecast) = (Arc::new(request), Outlook::default());
     let covers = |policy: &Arc<_>| asking.template.iter().all(|it| has_template(policy, it));
     let covering: Vec<_> = others.policies.iter().filter(|it| covers(it)).cloned().collect();
     others.holders.push(Holder { requests: vec![request.clone()], ..asking });

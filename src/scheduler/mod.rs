@@ -10,7 +10,7 @@ mod snapshot;
 mod turn;
 
 pub use cloud::{CloudLimit, CloudRoom};
-pub use forecast::{Forecast, forecast};
+pub use forecast::{Outlook, forecast};
 pub use owner::{dry_run, is_limited};
 pub use quota::QuotaLimit;
 pub use snapshot::{Holder, Name, Rank, Request, Size, Snapshot};

@@ -21,7 +21,7 @@ pub struct QuotaLimit {
     hard: Quantity,
     /// As a demand names it.
     counts: String,
-    scopes: BTreeSet<Scope>,
+    scopes: BTreeSet<QuotaScope>,
     /// What the quota's own status says that pods take.
     pub(super) used: Quantity,
     /// What pods take that the snapshot lacks.
@@ -29,7 +29,7 @@ pub struct QuotaLimit {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Deserialize)]
-pub(super) enum Scope {
+pub(super) enum QuotaScope {
     Terminating,
     NotTerminating,
     BestEffort,
@@ -66,11 +66,11 @@ impl QuotaLimit {
     }
 
     fn covers(&self, class: PodClass) -> bool {
-        let is_within = |scope: &Scope| match scope {
-            Scope::Terminating => class.is_terminating,
-            Scope::NotTerminating => !class.is_terminating,
-            Scope::BestEffort => class.is_best_effort,
-            Scope::NotBestEffort => !class.is_best_effort,
+        let is_within = |scope: &QuotaScope| match scope {
+            QuotaScope::Terminating => class.is_terminating,
+            QuotaScope::NotTerminating => !class.is_terminating,
+            QuotaScope::BestEffort => class.is_best_effort,
+            QuotaScope::NotBestEffort => !class.is_best_effort,
         };
         (!class.has_ended || self.name.starts_with(COUNTS_ENDED_PODS)) && self.scopes.iter().all(is_within)
     }
@@ -104,7 +104,7 @@ impl Limit for QuotaLimit {
 }
 
 /// Nothing for a quota with any other scope, such as a priority class. That is left to Kubernetes.
-pub(super) fn scopes_of(quota: &ResourceQuota) -> Option<BTreeSet<Scope>> {
+pub(super) fn scopes_of(quota: &ResourceQuota) -> Option<BTreeSet<QuotaScope>> {
     let spec = quota.spec.as_ref()?;
     let selected = spec.scope_selector.iter().flat_map(|selector| selector.match_expressions.iter().flatten());
     let names = spec.scopes.iter().flatten().chain(selected.map(|expression| &expression.scope_name));

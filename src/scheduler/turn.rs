@@ -51,11 +51,11 @@ pub(super) struct Turn<'a> {
     holders: &'a [Holder],
     /// For each holder, the first that has its owner.
     owner_of: Vec<usize>,
-    tallies: Vec<Tally<'a>>,
+    counters: Vec<Counter<'a>>,
 }
 
 /// How much of one limit is taken.
-struct Tally<'a> {
+struct Counter<'a> {
     limit: Box<dyn Limit + 'a>,
     /// By holder: what it may keep without asking.
     held: Vec<Quantity>,
@@ -96,7 +96,7 @@ impl<'a> Turn<'a> {
         let (holders, mut firsts) = (snapshot.holders.as_slice(), HashMap::new());
         let owner_of: Vec<_> =
             holders.iter().enumerate().map(|(at, it)| *firsts.entry(&it.owner).or_insert(at)).collect();
-        let tally = |limit: Box<dyn Limit + 'a>| {
+        let counter = |limit: Box<dyn Limit + 'a>| {
             let (mut held, mut by_owner, mut total) = (Vec::new(), vec![Quantity::ZERO; holders.len()], Quantity::ZERO);
             for (holder, &owner) in holders.iter().zip(&owner_of) {
                 let own = limit.taken_by(holder, &holder.granted).max(limit.taken_by(holder, &holder.running));
@@ -104,10 +104,10 @@ impl<'a> Turn<'a> {
                 held.push(own);
                 (by_owner[owner], total) = (by_owner[owner].plus(all), total.plus(all));
             }
-            Tally { limit, held, by_owner, total, awaited_by: Vec::new() }
+            Counter { limit, held, by_owner, total, awaited_by: Vec::new() }
         };
-        let tallies = limits(snapshot).into_iter().map(tally).collect();
-        Self { holders, owner_of, tallies }
+        let counters = limits(snapshot).into_iter().map(counter).collect();
+        Self { holders, owner_of, counters }
     }
 
     pub fn judge_all(&mut self) -> Vec<Judged<'a>> {
@@ -120,11 +120,11 @@ impl<'a> Turn<'a> {
 
     fn judge(&mut self, holder: usize, request: &'a Arc<Request>) -> Judged<'a> {
         let mut judged = Judged { holder, request, refusals: Vec::new(), growth: Vec::new() };
-        for (at, tally) in self.tallies.iter().enumerate() {
-            let (needed, free) = self.room(tally, holder, request);
-            let grows = needed > tally.held[holder];
-            judged.refusals.extend(tally.limit.refusal(&self.holders[holder], request, grows.then_some(needed)));
-            let is_behind = tally.awaited_by.iter().any(|older| tally.limit.shares_queue(older, request));
+        for (at, counter) in self.counters.iter().enumerate() {
+            let (needed, free) = self.room(counter, holder, request);
+            let grows = needed > counter.held[holder];
+            judged.refusals.extend(counter.limit.refusal(&self.holders[holder], request, grows.then_some(needed)));
+            let is_behind = counter.awaited_by.iter().any(|older| counter.limit.shares_queue(older, request));
             let fit = if is_behind {
                 Fit::Behind
             } else if needed > free {
@@ -135,38 +135,39 @@ impl<'a> Turn<'a> {
             judged.growth.extend(grows.then_some((at, fit)));
         }
         if self.holds_others_up(&judged) {
-            judged.limits(Fit::Short).for_each(|at| self.tallies[at].awaited_by.push(request));
+            judged.limits(Fit::Short).for_each(|at| self.counters[at].awaited_by.push(request));
         } else if judged.refusals.is_empty() && !judged.waits() {
             for at in judged.limits(Fit::Fits) {
-                let (tally, owner) = (&mut self.tallies[at], self.owner_of[holder]);
-                let needed = tally.limit.taken_by(&self.holders[holder], &request.wants);
-                let more = needed.less(std::mem::replace(&mut tally.held[holder], needed));
-                (tally.by_owner[owner], tally.total) = (tally.by_owner[owner].plus(more), tally.total.plus(more));
+                let (counter, owner) = (&mut self.counters[at], self.owner_of[holder]);
+                let needed = counter.limit.taken_by(&self.holders[holder], &request.wants);
+                let more = needed.less(std::mem::replace(&mut counter.held[holder], needed));
+                (counter.by_owner[owner], counter.total) =
+                    (counter.by_owner[owner].plus(more), counter.total.plus(more));
             }
         }
         judged
     }
 
     /// What the request needs of a limit, and what the other holders leave.
-    fn room(&self, tally: &Tally, holder: usize, request: &Request) -> (Quantity, Quantity) {
-        let used = if tally.limit.is_per_owner() { tally.by_owner[self.owner_of[holder]] } else { tally.total };
-        let free = tally.limit.capacity(request).less(used.less(tally.held[holder]));
-        (tally.limit.taken_by(&self.holders[holder], &request.wants), free)
+    fn room(&self, counter: &Counter, holder: usize, request: &Request) -> (Quantity, Quantity) {
+        let used = if counter.limit.is_per_owner() { counter.by_owner[self.owner_of[holder]] } else { counter.total };
+        let free = counter.limit.capacity(request).less(used.less(counter.held[holder]));
+        (counter.limit.taken_by(&self.holders[holder], &request.wants), free)
     }
 
     pub fn rooms(&self, holder: usize, request: &Request) -> impl Iterator<Item = (&dyn Limit, (Quantity, Quantity))> {
-        self.tallies.iter().map(move |tally| (&*tally.limit as &dyn Limit, self.room(tally, holder, request)))
+        self.counters.iter().map(move |counter| (&*counter.limit as &dyn Limit, self.room(counter, holder, request)))
     }
 
     fn waits_for_owner(&self, judged: &Judged) -> bool {
-        judged.limits(Fit::Short).any(|at| self.tallies[at].limit.is_per_owner())
+        judged.limits(Fit::Short).any(|at| self.counters[at].limit.is_per_owner())
     }
 
     /// Only a request that would start once other owners' work has ended may keep room idle meanwhile.
     fn holds_others_up(&self, judged: &Judged) -> bool {
         let (holder, request) = (&self.holders[judged.holder], judged.request);
         let is_in_its_own_way = |at: usize| {
-            let Tally { limit, held, by_owner, .. } = &self.tallies[at];
+            let Counter { limit, held, by_owner, .. } = &self.counters[at];
             let own = by_owner[self.owner_of[judged.holder]].less(held[judged.holder]);
             holder.owner.is_some() && limit.taken_by(holder, &request.wants) > limit.ceiling(request).less(own)
         };
@@ -185,29 +186,29 @@ impl<'a> Turn<'a> {
         }
         let waits_for_owner = self.waits_for_owner(judged);
         if !waits_for_owner && judged.limits(Fit::Behind).next().is_some() {
-            return Verdict::Wait(judged.limits(Fit::Behind).map(|at| self.tallies[at].limit.behind()).collect());
+            return Verdict::Wait(judged.limits(Fit::Behind).map(|at| self.counters[at].limit.behind()).collect());
         }
-        let short = judged.limits(Fit::Short).map(|at| &self.tallies[at]);
-        let shortage = |tally: &Tally| {
-            let (needed, free) = self.room(tally, judged.holder, judged.request);
-            let others = self.others_in(tally, judged.holder);
-            tally.limit.shortage(judged.request, Shortage { needed, free, others })
+        let short = judged.limits(Fit::Short).map(|at| &self.counters[at]);
+        let shortage = |counter: &Counter| {
+            let (needed, free) = self.room(counter, judged.holder, judged.request);
+            let others = self.others_in(counter, judged.holder);
+            counter.limit.shortage(judged.request, Shortage { needed, free, others })
         };
-        Verdict::Wait(short.filter(|tally| tally.limit.is_per_owner() == waits_for_owner).map(shortage).collect())
+        Verdict::Wait(short.filter(|counter| counter.limit.is_per_owner() == waits_for_owner).map(shortage).collect())
     }
 
     /// It depends on no other Site, so it is written once.
     fn steady_verdict(&self, judged: &Judged) -> Verdict {
-        let mut limits: Vec<_> = judged.growth.iter().map(|&(at, _)| self.tallies[at].limit.source()).collect();
+        let mut limits: Vec<_> = judged.growth.iter().map(|&(at, _)| self.counters[at].limit.source()).collect();
         limits.sort();
         limits.dedup();
         Verdict::Wait(vec![Detail::InQueue { limits }])
     }
 
-    fn others_in(&self, tally: &Tally, asking: usize) -> Vec<String> {
+    fn others_in(&self, counter: &Counter, asking: usize) -> Vec<String> {
         let owners = self.holders.iter().enumerate().filter(|&(at, _)| self.owner_of[at] == self.owner_of[asking]);
-        let name = |(at, holder): (usize, &Holder)| match tally.limit.taken_by(holder, &holder.terminating) {
-            _ if at != asking && tally.held[at] > Quantity::ZERO => Some(holder.name.to_string()),
+        let name = |(at, holder): (usize, &Holder)| match counter.limit.taken_by(holder, &holder.terminating) {
+            _ if at != asking && counter.held[at] > Quantity::ZERO => Some(holder.name.to_string()),
             Quantity::ZERO => None,
             _ if at == asking => Some(format!("{} (its earlier pods)", holder.name)),
             _ => Some(holder.name.to_string()),

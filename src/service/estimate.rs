@@ -14,14 +14,14 @@ use serde_json::json;
 use super::{Reviewed, Submission, identity_of, pods, preview::Needs};
 use crate::cluster::sources::{
     cluster::all,
-    openstack::{Cloud, Limit},
+    openstack::{Cloud, LimitReading},
 };
 use crate::core::api::{Amounts, Detail, Gpu, GspPolicy, Quantity, Site, names};
 use crate::core::domain::policy::selects;
 use crate::core::package::ContainerType;
 use crate::core::render::{Demand, PodDefaults};
 use crate::scheduler::{
-    Forecast, Holder, QuotaLimit, Rank, Request, Size, Snapshot, forecast,
+    Holder, Outlook, QuotaLimit, Rank, Request, Size, Snapshot, forecast,
     object_quota::{ObjectOutlook, limits_objects},
 };
 
@@ -47,7 +47,7 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    fn add_forecast(&mut self, Forecast { in_project, for_owner, waits_for }: Forecast) {
+    fn add_forecast(&mut self, Outlook { in_project, for_owner, waits_for }: Outlook) {
         for (name, (needed, free)) in in_project {
             self.rows.insert(name, Row { needed: Some(needed), free: Some(free), allowed: None });
         }
@@ -176,7 +176,8 @@ impl Submission<'_> {
         let takes = self.stored.and_then(|site| site.status.as_ref()?.stack.as_ref()?.takes.as_ref());
         for (name, resource, unit) in [("requests.cpu", Amounts::CORES, ""), ("requests.memory", Amounts::MEMORY, "Mi")]
         {
-            let (Some(&Limit { most, used }), Some(row)) = (limits.get(resource), estimate.rows.get_mut(name)) else {
+            let (Some(&LimitReading { most, used }), Some(row)) = (limits.get(resource), estimate.rows.get_mut(name))
+            else {
                 continue;
             };
             let held = takes.map_or(0, |takes| takes.of(resource));

@@ -26,7 +26,7 @@ use crate::core::render::{claim_templates, objects_used_by, pods};
 const CLAIM: &str = "PersistentVolumeClaim";
 
 /// A project, a Site's name, its template and its owner.
-type Line = (String, String, String, Option<String>);
+type Origin = (String, String, String, Option<String>);
 
 /// A database's password goes after its data, so that a removal that is cut off leaves no data locked.
 fn kinds() -> [ApiResource; 3] {
@@ -44,7 +44,7 @@ fn api(client: &Client, project: Option<&str>, kind: &ApiResource) -> Api<Dynami
     )
 }
 
-fn line_of(metadata: &ObjectMeta) -> Option<Line> {
+fn origin_of(metadata: &ObjectMeta) -> Option<Origin> {
     let is_left = metadata.owner_references.iter().flatten().next().is_none() && metadata.deletion_timestamp.is_none();
     let (site, marks) =
         (metadata.labels.as_ref()?.get(names::SITE_LABEL)?, metadata.annotations.as_ref().filter(|_| is_left)?);
@@ -58,7 +58,7 @@ fn line_of(metadata: &ObjectMeta) -> Option<Line> {
 
 /// With no project, those of the whole cluster.
 pub async fn list(client: &Client, project: Option<&str>) -> Result<Vec<Kept>, RequestError> {
-    let (labelled, mut lines) = (ListParams::default().labels(names::SITE_LABEL), BTreeMap::<Line, Vec<_>>::new());
+    let (labelled, mut lines) = (ListParams::default().labels(names::SITE_LABEL), BTreeMap::<Origin, Vec<_>>::new());
     for kind in kinds() {
         let api = api(client, project, &kind);
         // No Secret's contents are fetched.
@@ -73,7 +73,7 @@ pub async fn list(client: &Client, project: Option<&str>) -> Result<Vec<Kept>, R
             api.list_metadata(&labelled).await?.into_iter().map(|object| (None, object.metadata)).collect()
         };
         for (size, metadata) in objects {
-            let Some(line) = line_of(&metadata) else { continue };
+            let Some(line) = origin_of(&metadata) else { continue };
             lines.entry(line).or_default().push((kind.kind.clone(), size, metadata));
         }
     }

@@ -50,7 +50,7 @@ pub async fn run(Arguments { selection }: Arguments) -> anyhow::Result<()> {
         format!("{} Sites", sites.len())
     };
     confirm(&format!("Delete {what}?"), selection.yes)?;
-    for_each_site(&sites, |site| async {
+    for_each_site(&sites, async |site| {
         member.delete(site).await?;
         Ok(format!("Site {} is deleted", site.name_any()))
     })

@@ -60,50 +60,31 @@ pub fn warn_of_work(sites: &[Site]) -> bool {
 }
 
 /// Those that wait come first, so that none starts on the quota that another frees.
-pub async fn for_each_site<'a, F: Future<Output = anyhow::Result<String>>>(
-    sites: &'a [Site],
-    act: impl Fn(&'a Site) -> F,
-) -> anyhow::Result<()> {
-    if let [only] = sites {
-        return output::line(act(only).await?);
-    }
-    let mut failed = 0;
-    for turn in service::waiting_first(sites) {
-        failed += count_failures(&turn, |site| site.name_any(), |site| act(site)).await;
-    }
-    ensure!(failed == 0, "{failed} of {} failed", sites.len());
-    Ok(())
+pub async fn for_each_site(sites: &[Site], act: impl AsyncFn(&Site) -> anyhow::Result<String>) -> anyhow::Result<()> {
+    for_each(&service::waiting_first(sites), |site| site.name_any(), async |site| act(site).await).await
 }
 
-/// Prints each one's line in order, and goes on past a failure.
-pub async fn for_each<'a, T, F: Future<Output = anyhow::Result<String>>>(
-    items: &'a [T],
+/// One turn after another. It prints each item's line in order, and goes on past a failure.
+pub async fn for_each<T>(
+    turns: &[Vec<T>],
     name: impl Fn(&T) -> String,
-    act: impl Fn(&'a T) -> F,
+    act: impl AsyncFn(&T) -> anyhow::Result<String>,
 ) -> anyhow::Result<()> {
-    if let [only] = items {
-        return output::line(act(only).await?);
-    }
-    let failed = count_failures(items, name, act).await;
-    ensure!(failed == 0, "{failed} of {} failed", items.len());
-    Ok(())
-}
-
-async fn count_failures<'a, T, F: Future<Output = anyhow::Result<String>>>(
-    items: &'a [T],
-    name: impl Fn(&T) -> String,
-    act: impl Fn(&'a T) -> F,
-) -> usize {
-    let (mut outcomes, mut failed) = (stream::iter(items).map(act).buffered(8).zip(stream::iter(items)), 0);
-    while let Some((outcome, item)) = outcomes.next().await {
-        match outcome {
-            // A reader that has gone, such as `head`, must not leave the rest undone.
-            Ok(line) => drop(output::line(line)),
-            Err(error) => {
-                eprintln!("error: {}: {}", name(item), output::explained(&error));
-                failed += 1;
+    let (count, mut failed) = (turns.iter().flatten().count(), 0);
+    for items in turns {
+        let mut outcomes = stream::iter(items).map(|item| act(item)).buffered(8).zip(stream::iter(items));
+        while let Some((outcome, item)) = outcomes.next().await {
+            match outcome {
+                // A reader that has gone, such as `head`, must not leave the rest undone.
+                Ok(line) => drop(output::line(line)),
+                Err(error) if count == 1 => return Err(error),
+                Err(error) => {
+                    eprintln!("error: {}: {}", name(item), output::explained(&error));
+                    failed += 1;
+                }
             }
         }
     }
-    failed
+    ensure!(failed == 0, "{failed} of {count} failed");
+    Ok(())
 }

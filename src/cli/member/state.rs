@@ -47,7 +47,7 @@ async fn change(
     if ends_work && warn_of_work(&sites) && selection.selector.is_some() {
         confirm("Go on?", selection.yes)?;
     }
-    for_each_site(&sites, |site| async {
+    for_each_site(&sites, async |site| {
         act(&member, site).await?;
         let name = site.name_any();
         let when = if site.spec.paused { " once it is no longer paused" } else { "" };

@@ -21,13 +21,13 @@ type Compiled = Arc<OnceLock<Result<Arc<Package>, Fault>>>;
 
 /// What lint made of a template's files.
 #[derive(Default)]
-pub struct Verdict {
+pub struct Linted {
     pub digest: String,
     pub accepted: Option<(String, Module)>,
     pub findings: Vec<Diagnostic>,
 }
 
-impl Verdict {
+impl Linted {
     pub fn of(files: &Files) -> Self {
         let Reading { package, findings } = lint(files);
         let digest = names::digest(serde_json::json!(normalized(files)).to_string());
@@ -41,7 +41,7 @@ pub struct Catalog {
     /// By the revision's name, which is a digest of its files.
     compiled: Mutex<HashMap<String, Compiled>>,
     /// By the template's name, with the UID and generation that were judged.
-    verdicts: Mutex<HashMap<String, (Topic, Arc<Verdict>)>>,
+    verdicts: Mutex<HashMap<String, (Topic, Arc<Linted>)>>,
     /// A digest of what each template's Sites were last woken for.
     announced: Mutex<HashMap<String, Topic>>,
 }
@@ -89,7 +89,7 @@ impl Catalog {
         }
     }
 
-    pub async fn verdict(&self, template: &Arc<GspTemplate>) -> Arc<Verdict> {
+    pub async fn verdict(&self, template: &Arc<GspTemplate>) -> Arc<Linted> {
         let edition = Topic::new((template.uid(), template.metadata.generation));
         if let Some((_, verdict)) =
             self.verdicts.lock().get(&template.name_any()).filter(|(judged, _)| *judged == edition)
@@ -97,10 +97,10 @@ impl Catalog {
             return verdict.clone();
         }
         let linted = template.clone();
-        let judge = move || Verdict::of(&linted.spec.files);
-        let failed = |error| Verdict {
+        let judge = move || Linted::of(&linted.spec.files);
+        let failed = |error| Linted {
             findings: vec![Place::file("package").error(format!("it cannot be checked: {error}"))],
-            ..Verdict::default()
+            ..Linted::default()
         };
         let verdict = Arc::new(tokio::task::spawn_blocking(judge).await.unwrap_or_else(failed));
         self.verdicts.lock().insert(template.name_any(), (edition, verdict.clone()));

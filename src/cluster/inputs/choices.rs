@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use kube::ResourceExt;
 
-use super::{references, request::Request, resolve::Resolved, used_sites, world::Change};
+use super::{references, request::PlanRequest, resolve::Resolved, used_sites, world::Change};
 use crate::cluster::runtime::{Refusal, WatchState};
 use crate::cluster::sources::{flavors, nearest_choices, nodes, pick, registry::is_spelling_of};
 use crate::core::api::{Detail, Fault, Json, Reason};
@@ -14,7 +14,7 @@ use crate::core::render::Flavors;
 
 /// The value as the template should see it.
 pub async fn check(
-    request: &Request<'_>,
+    request: &PlanRequest<'_>,
     parameter: &Parameter,
     value: &Json,
     resolved: &mut Resolved,
@@ -74,7 +74,7 @@ fn not_a_choice(choices: &[Choice], given: &str) -> Fault {
 
 /// A Site keeps the flavor it has, even once that is no longer offered.
 fn flavor(
-    request: &Request,
+    request: &PlanRequest,
     parameter: &Parameter,
     given: &str,
     previous: &BTreeSet<String>,
@@ -97,7 +97,7 @@ fn flavor(
 
 /// Checked only when new, so that a drained node or a registry that is down never disturbs a running Site.
 fn listed(
-    request: &Request,
+    request: &PlanRequest,
     parameter: &Parameter,
     source: Source,
     given: &str,

@@ -4,7 +4,7 @@
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::{Api, ResourceExt, api::ListParams};
 
-use super::request::Request;
+use super::request::PlanRequest;
 use crate::cluster::runtime::timed;
 use crate::core::api::{Detail, Fault, JsonMap, Message, Reason, names, text_of};
 use crate::core::domain::Blocked;
@@ -18,7 +18,7 @@ pub struct FirstValues {
 }
 
 impl FirstValues {
-    pub async fn of(request: &Request<'_>, schema: &Schema) -> Result<Self, Blocked> {
+    pub async fn of(request: &PlanRequest<'_>, schema: &Schema) -> Result<Self, Blocked> {
         if !schema.parameters.values().any(|parameter| parameter.immutable) {
             return Ok(Self::default());
         }
@@ -62,7 +62,7 @@ impl FirstValues {
     }
 }
 
-async fn kept_settings(request: &Request<'_>) -> Result<Option<JsonMap>, Blocked> {
+async fn kept_settings(request: &PlanRequest<'_>) -> Result<Option<JsonMap>, Blocked> {
     request.view.may_look()?;
     if !names::is_dns_label(&request.view.site.name) {
         return Ok(None);

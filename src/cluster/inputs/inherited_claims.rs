@@ -3,7 +3,7 @@
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::{Api, ResourceExt, api::ListParams};
 
-use super::request::Request;
+use super::request::PlanRequest;
 use crate::cluster::runtime::timed;
 use crate::core::api::{Detail, Fault, Json, Reason, names};
 use crate::core::domain::Blocked;
@@ -13,7 +13,7 @@ use crate::core::render::{
     references::{CLAIM, Purpose},
 };
 
-pub async fn check_inherited_claims(request: &Request<'_>, objects: &[Manifest]) -> Result<(), Blocked> {
+pub async fn check_inherited_claims(request: &PlanRequest<'_>, objects: &[Manifest]) -> Result<(), Blocked> {
     for object in objects.iter().filter(|object| kinds::traits(object.id.group_kind()).makes_claims) {
         let is_made = request.has_made(&object.id);
         let names = if is_made {
@@ -36,7 +36,7 @@ pub async fn check_inherited_claims(request: &Request<'_>, objects: &[Manifest])
 }
 
 /// An autoscaler may later raise the replicas to any number.
-async fn of_any_ordinal(request: &Request<'_>, object: &Manifest) -> Result<Vec<String>, Fault> {
+async fn of_any_ordinal(request: &PlanRequest<'_>, object: &Manifest) -> Result<Vec<String>, Fault> {
     let prefixes: Vec<_> = claim_templates(&object.id, &object.body).map(|(prefix, _)| prefix).collect();
     if prefixes.is_empty() {
         return Ok(Vec::new());

@@ -21,10 +21,10 @@ mod used_sites;
 mod volumes;
 mod world;
 
-pub use catalog::{Catalog, Verdict};
+pub use catalog::{Catalog, Linted};
 pub use plan::{Plan, parent_of, plan};
 pub use ports::PortPlan;
 pub use render_permits::spare_permit;
-pub use request::Request;
+pub use request::PlanRequest;
 pub use stack::StackPlan;
 pub use world::World;

@@ -6,7 +6,7 @@ use kube::{Resource, ResourceExt};
 
 use super::{
     names::check_names, ports::PortPlan, project_paths::check_project_paths, render_permits,
-    rendered_references::check_references, request::Request, resolve, stack::StackPlan, volumes::Volumes,
+    rendered_references::check_references, request::PlanRequest, resolve, stack::StackPlan, volumes::Volumes,
 };
 use crate::cluster::apply::{Parent, Wanted};
 use crate::core::api::{Detail, Estimate, Exposure, Fault, JsonMap, Mask, Message, ObjectId, Reason, Site};
@@ -43,8 +43,8 @@ pub struct Plan {
 }
 
 /// Hidden values go into `mask` as soon as they are known, so that it covers the fault too.
-pub async fn plan(request: &Request<'_>, mask: &mut Mask) -> Result<Plan, Blocked> {
-    let Request { package, platform, view, .. } = *request;
+pub async fn plan(request: &PlanRequest<'_>, mask: &mut Mask) -> Result<Plan, Blocked> {
+    let PlanRequest { package, platform, view, .. } = *request;
     let failed = |faults| Fault::all(Reason::RenderFailed, faults);
     let identity = Identity {
         site_name: view.site.name.to_string(),

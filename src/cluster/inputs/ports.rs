@@ -8,7 +8,7 @@ use rand::seq::IteratorRandom;
 
 use super::{
     leases::{Held, LABEL, port_of},
-    request::Request,
+    request::PlanRequest,
     world::{Change, World},
 };
 use crate::core::api::{Detail, Fault, Key, PlatformSpec, Ports};
@@ -24,7 +24,12 @@ pub struct PortPlan {
 }
 
 impl PortPlan {
-    pub(super) fn choose(&mut self, request: &Request, parameter: &str, previous: Option<i32>) -> Result<i32, Wait> {
+    pub(super) fn choose(
+        &mut self,
+        request: &PlanRequest,
+        parameter: &str,
+        previous: Option<i32>,
+    ) -> Result<i32, Wait> {
         let (world, site) = (request.world, request.view.site);
         let own = world.leases.serving(site).into_iter().filter_map(|lease| Held::of(&lease));
         if let Some(held) =

@@ -1,12 +1,12 @@
 //! Refuses a member's value that chooses what a pod sees of the project's volume.
 
-use super::request::Request;
+use super::request::PlanRequest;
 use crate::core::api::{Detail, Fault, Message, Reason, Subject};
 use crate::core::params::Parameter;
 use crate::core::render::{Input, Manifest, SITE_NAME, is_open_ended, path_choosers};
 
 /// Returns whether the Site does so all the same, because it is already running with those values.
-pub fn check_project_paths(request: &Request, input: &Input, objects: &[Manifest]) -> Result<bool, Fault> {
+pub fn check_project_paths(request: &PlanRequest, input: &Input, objects: &[Manifest]) -> Result<bool, Fault> {
     let is_members = |name: &&str| {
         let is_default = |parameter: &Parameter| {
             parameter.default.as_ref().and_then(|default| parameter.accept(default).ok()).as_ref()

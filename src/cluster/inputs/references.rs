@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::request::Request;
+use super::request::PlanRequest;
 use crate::cluster::sources::{
     cluster::{self, is_pull_secret, kind_and_group},
     nearest_choices,
@@ -16,7 +16,7 @@ use crate::core::render::references::{CLAIM, Purpose, SECRET};
 const SUGGESTING: Duration = Duration::from_secs(2);
 
 pub async fn check(
-    request: &Request<'_>,
+    request: &PlanRequest<'_>,
     parameter: &Parameter,
     value: &Json,
     name: &str,
@@ -55,7 +55,7 @@ pub async fn check(
     Ok(keys.try_for_each(|key| has_key(object, name, key))?)
 }
 
-pub async fn nearest(request: &Request<'_>, parameter: &Parameter, name: &str) -> Option<String> {
+pub async fn nearest(request: &PlanRequest<'_>, parameter: &Parameter, name: &str) -> Option<String> {
     let choices = tokio::time::timeout(SUGGESTING, cluster::choices(&request.project(), parameter)).await;
     Some(nearest_choices(&choices.ok()?.ok()?, name))
 }
@@ -70,7 +70,7 @@ pub fn has_key(secret: &Json, name: &str, key: &str) -> Result<(), Fault> {
 type Lookup = Result<Arc<Json>, Option<Arc<Json>>>;
 
 async fn selectable(
-    request: &Request<'_>,
+    request: &PlanRequest<'_>,
     group_kind: (&str, &str),
     name: &str,
     purpose: Purpose,
@@ -82,7 +82,13 @@ async fn selectable(
 }
 
 /// `refused` is the object of that name, if there is one. An admin is never told to offer what may be another member's.
-pub fn not_found(request: &Request<'_>, kind: &str, name: &str, refused: Option<&Json>, hint: Option<String>) -> Fault {
+pub fn not_found(
+    request: &PlanRequest<'_>,
+    kind: &str,
+    name: &str,
+    refused: Option<&Json>,
+    hint: Option<String>,
+) -> Fault {
     let is_anothers = refused.is_some_and(|object| {
         let metadata = &object["metadata"];
         let is_made_by_a_controller = items_of(&metadata["ownerReferences"]).iter().any(|it| it["kind"] != "Site");
@@ -91,7 +97,7 @@ pub fn not_found(request: &Request<'_>, kind: &str, name: &str, refused: Option<
     refusal(request, kind, name, hint, !is_anothers)
 }
 
-pub fn refusal(request: &Request<'_>, kind: &str, name: &str, hint: Option<String>, may_be_offered: bool) -> Fault {
+pub fn refusal(request: &PlanRequest<'_>, kind: &str, name: &str, hint: Option<String>, may_be_offered: bool) -> Fault {
     let (kind, name, namespace) = (kind.to_owned(), name.to_owned(), request.view.namespace().to_owned());
     let detail = match request.owner() {
         Some(_) if may_be_offered => Detail::NotOffered { kind, name, namespace, hint },
@@ -101,7 +107,7 @@ pub fn refusal(request: &Request<'_>, kind: &str, name: &str, hint: Option<Strin
 }
 
 async fn native_resource(
-    request: &Request<'_>,
+    request: &PlanRequest<'_>,
     kinds: &[String],
     name: &str,
     lacks_kind: &mut bool,

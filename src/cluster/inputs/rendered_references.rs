@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use super::{references::not_found, render_permits::with_permit, request::Request};
+use super::{references::not_found, render_permits::with_permit, request::PlanRequest};
 use crate::core::api::{Fault, ObjectId, names};
 use crate::core::domain::Blocked;
 use crate::core::render::{
@@ -17,7 +17,7 @@ fn all_references(objects: &[Manifest]) -> Vec<Reference> {
 
 /// `generated` is the Site's Secret of generated values, which no template renders.
 pub async fn check_references(
-    request: &Request<'_>,
+    request: &PlanRequest<'_>,
     input: &Input<'_>,
     objects: &[Manifest],
     generated: Option<&ObjectId>,

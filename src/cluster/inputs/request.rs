@@ -8,7 +8,7 @@ use crate::core::domain::Blocked;
 use crate::core::package::Package;
 use crate::core::render::references::Purpose;
 
-pub struct Request<'a> {
+pub struct PlanRequest<'a> {
     pub site: &'a Site,
     pub package: &'a Package,
     pub platform: &'a PlatformSpec,
@@ -25,7 +25,7 @@ pub struct Request<'a> {
     pub stand_ins: Option<&'a JsonMap>,
 }
 
-impl Request<'_> {
+impl PlanRequest<'_> {
     pub(super) fn has_made(&self, id: &ObjectId) -> bool {
         self.status.resources.iter().any(|entry| entry.uid.is_some() && entry.id == *id)
     }

@@ -6,7 +6,7 @@ use super::{
     choices,
     immutable::FirstValues,
     ports::PortPlan,
-    request::Request,
+    request::PlanRequest,
     secrets::{self, Generated},
 };
 use crate::core::api::{Detail, Fault, Json, JsonMap, Mask, Reason, Subject, names, text_of};
@@ -26,7 +26,7 @@ pub struct Resolved {
 }
 
 pub async fn resolve(
-    request: &Request<'_>,
+    request: &PlanRequest<'_>,
     schema: &Schema,
     identity: &Identity,
     mask: &mut Mask,
@@ -88,7 +88,7 @@ fn is_about_the_value(blocked: &Blocked) -> bool {
 impl Resolved {
     async fn fill(
         &mut self,
-        request: &Request<'_>,
+        request: &PlanRequest<'_>,
         parameter: &Parameter,
         automatic: Automatic,
         identity: &Identity,
@@ -117,12 +117,12 @@ impl Resolved {
     }
 }
 
-pub fn app_url(request: &Request, identity: &Identity) -> Option<String> {
+pub fn app_url(request: &PlanRequest, identity: &Identity) -> Option<String> {
     request.platform.portal.as_ref()?.app_url(&identity.host_label())
 }
 
 /// Spread over the addresses by the Site's name, so that a reconcile that was cut off chooses the same one again.
-fn public_ip(request: &Request) -> Result<String, Fault> {
+fn public_ip(request: &PlanRequest) -> Result<String, Fault> {
     let chosen = request
         .platform
         .public_ips

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{
     references::{has_key, not_found},
-    request::Request,
+    request::PlanRequest,
 };
 use crate::core::api::{Detail, Fault, Json, JsonMap, Mask, Message, ObjectId, Reason, SecretKeyRef, names};
 use crate::core::domain::Blocked;
@@ -28,7 +28,7 @@ fn text_at(secret: &Json, key: &str) -> Option<String> {
 
 /// Returns the parameters whose Secrets could not be read, and why.
 pub async fn add_parameters_from(
-    request: &Request<'_>,
+    request: &PlanRequest<'_>,
     given: &mut JsonMap,
     from_secrets: &mut HashSet<String>,
     mask: &mut Mask,
@@ -60,7 +60,7 @@ pub async fn add_parameters_from(
     (unread, blocks)
 }
 
-async fn read_key(request: &Request<'_>, SecretKeyRef { name, key }: &SecretKeyRef) -> Result<Json, Blocked> {
+async fn read_key(request: &PlanRequest<'_>, SecretKeyRef { name, key }: &SecretKeyRef) -> Result<Json, Blocked> {
     let secret = if names::is_object_name(name) { request.view.contents(SECRET, name).await? } else { None };
     let secret = match secret {
         Some(secret) if request.may_use(&secret, Purpose::Other).await? => secret,
@@ -80,7 +80,7 @@ pub struct Generated {
 }
 
 impl Generated {
-    pub async fn value(&mut self, request: &Request<'_>, parameter: &Parameter) -> Result<String, Blocked> {
+    pub async fn value(&mut self, request: &PlanRequest<'_>, parameter: &Parameter) -> Result<String, Blocked> {
         if self.secret.is_null() {
             *self = Self::find(request).await?;
         }
@@ -95,7 +95,7 @@ impl Generated {
     }
 
     /// What another owner's Site has left under the usual name keeps nobody from having a Site of this name.
-    async fn find(request: &Request<'_>) -> Result<Self, Blocked> {
+    async fn find(request: &PlanRequest<'_>) -> Result<Self, Blocked> {
         let (site, template) = (&request.view.site.name, &request.site.spec.template_ref.name);
         let (usual, spare) =
             (names::generated_secret(site), names::spare_generated_secret(site, template, request.owner()));

@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use kube::ResourceExt;
 
-use super::{references, request::Request, world::World};
+use super::{references, request::PlanRequest, world::World};
 use crate::cluster::sources::offers::is_usable;
 use crate::core::api::{Detail, Fault, JsonMap, Key, Phase, Reason, Site, names};
 use crate::core::domain::{Blocked, Until, Wait};
@@ -12,7 +12,7 @@ use crate::core::params::{Identity, Parameter, Source};
 
 /// A Site that already runs on it is not disturbed while it is stopped or unwell.
 pub async fn outputs(
-    request: &Request<'_>,
+    request: &PlanRequest<'_>,
     parameter: &Parameter,
     name: &str,
     is_new: bool,
@@ -37,7 +37,7 @@ pub async fn outputs(
     Ok(status.outputs)
 }
 
-async fn look_up(request: &Request<'_>, name: &str) -> Result<Option<Arc<Site>>, Fault> {
+async fn look_up(request: &PlanRequest<'_>, name: &str) -> Result<Option<Arc<Site>>, Fault> {
     request.view.may_look()?;
     let key = Key::new(request.view.namespace(), name);
     request.view.subscribe(World::site_topic(&key));
@@ -46,7 +46,7 @@ async fn look_up(request: &Request<'_>, name: &str) -> Result<Option<Arc<Site>>,
 }
 
 /// The names along a chain of uses that leads back to the request's own Site.
-async fn cycle_through(request: &Request<'_>, first: Arc<Site>) -> Result<Option<Vec<String>>, Fault> {
+async fn cycle_through(request: &PlanRequest<'_>, first: Arc<Site>) -> Result<Option<Vec<String>>, Fault> {
     let (mut pending, mut seen) = (vec![(first, vec![request.site.name_any()])], HashSet::new());
     while let Some((site, mut chain)) = pending.pop() {
         chain.push(site.name_any());

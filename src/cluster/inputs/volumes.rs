@@ -7,7 +7,7 @@ use kube::{Api, api::ListParams};
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::{inherited_claims::check_inherited_claims, request::Request};
+use super::{inherited_claims::check_inherited_claims, request::PlanRequest};
 use crate::cluster::runtime::{Kind, View, timed};
 use crate::core::api::{Fault, Json, ObjectId, Reason, items_of, names, text_of};
 use crate::core::domain::Blocked;
@@ -32,7 +32,11 @@ enum Need {
 }
 
 impl Volumes {
-    pub(super) async fn check(request: &Request<'_>, input: &Input<'_>, objects: &[Manifest]) -> Result<Self, Blocked> {
+    pub(super) async fn check(
+        request: &PlanRequest<'_>,
+        input: &Input<'_>,
+        objects: &[Manifest],
+    ) -> Result<Self, Blocked> {
         let (platform, project) = (request.platform, request.view.namespace());
         let mounts =
             objects.iter().flat_map(|object| pods(&object.body)).flat_map(|(_, pod)| items_of(&pod["spec"]["volumes"]));

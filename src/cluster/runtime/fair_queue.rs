@@ -15,7 +15,7 @@ const WINDOW: usize = 20;
 pub struct FairQueue {
     /// The namespaces that have keys in line.
     turns: VecDeque<Arc<str>>,
-    by_namespace: HashMap<Arc<str>, Line>,
+    by_namespace: HashMap<Arc<str>, NamespaceQueue>,
     /// In a line, or to be put in one when its running reconcile ends.
     wanted: HashSet<Key>,
     running: HashSet<Key>,
@@ -24,7 +24,7 @@ pub struct FairQueue {
 }
 
 #[derive(Default)]
-struct Line {
+struct NamespaceQueue {
     keys: VecDeque<Key>,
     running: usize,
     awaited: usize,
@@ -55,7 +55,7 @@ impl FairQueue {
 
     /// All namespaces share `workers`. As many again are kept for namespaces that have no reconcile running.
     pub fn take(&mut self, workers: usize) -> Option<Key> {
-        let may_go = |line: &Line| {
+        let may_go = |line: &NamespaceQueue| {
             self.running.len() < if line.running == 0 { 2 * workers } else { workers }
                 && (line.running + line.awaited < WINDOW
                     || line.keys.front().is_some_and(|key| self.awaited.contains(key)))

@@ -6,7 +6,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{context::Context, saved_state};
 use crate::cluster::apply::{self, Done, Inventory, Parent};
-use crate::cluster::inputs::{self, Plan, Request, World};
+use crate::cluster::inputs::{self, Plan, PlanRequest, World};
 use crate::cluster::runtime::{PodSummary, Stage, View};
 use crate::core::api::{Entry, Fault, Key, Mask, Site};
 use crate::core::domain::{
@@ -110,7 +110,7 @@ impl<'a> Run<'a> {
         let (view, world, restarted_at) = (self.view, &self.context.world, self.restart.at.as_deref());
         let platform = &world.platform().spec;
         inputs::plan(
-            &Request {
+            &PlanRequest {
                 site,
                 package,
                 platform,

@@ -29,7 +29,6 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
     if !context.policies.can_judge(&site) {
         return Action::WithBackoff;
     }
-    controller.waker.wake_scheduled_with(&site);
 
     let account = context.catalog.service_account(&site).filter(|_| B::USES_ACCOUNT);
     let (mut run, schedule_fault) = match Run::start(context, &site, key, account.as_deref()).await {

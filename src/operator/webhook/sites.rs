@@ -4,7 +4,7 @@ use kube::ResourceExt;
 use serde_json::json;
 
 use super::review::Findings;
-use crate::cluster::inputs::{Request, plan};
+use crate::cluster::inputs::{PlanRequest, plan};
 use crate::cluster::runtime::{Cluster, View};
 use crate::core::api::{Fault, GspTemplate, JsonMap, Key, Mask, Reason, Site};
 use crate::core::domain::Blocked;
@@ -90,7 +90,7 @@ async fn fault_on(context: &Context, site: &Site, version: &str) -> Option<Fault
         Err(fault) => return Some(fault),
     };
     let (blind, key, mut mask) = (Cluster::blind(context.cluster.client.clone()), Key::of(site), Mask::default());
-    let request = Request {
+    let request = PlanRequest {
         site,
         package,
         platform: &context.world.platform().spec,

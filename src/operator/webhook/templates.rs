@@ -3,7 +3,7 @@
 use kube::ResourceExt;
 
 use super::review::Findings;
-use crate::cluster::inputs::{Verdict, spare_permit};
+use crate::cluster::inputs::{Linted, spare_permit};
 use crate::core::api::{GspTemplate, Severity};
 use crate::core::domain::{is_opened_to_all, versions};
 use crate::operator::backend::Context;
@@ -18,7 +18,7 @@ pub async fn judge(context: &Context, (template, old): (GspTemplate, Option<GspT
         return Some(findings);
     }
     let (Some(permit), files) = (spare_permit().await, template.spec.files.clone()) else { return Some(findings) };
-    let (verdict, _) = tokio::task::spawn_blocking(move || (Verdict::of(&files), permit)).await.ok()?;
+    let (verdict, _) = tokio::task::spawn_blocking(move || (Linted::of(&files), permit)).await.ok()?;
     for finding in &verdict.findings {
         if finding.severity == Severity::Error { &mut findings.lasting } else { &mut findings.warnings }
             .push(line(finding));

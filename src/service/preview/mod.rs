@@ -14,7 +14,7 @@ use kube::Client;
 pub use needs::Needs;
 
 use crate::cluster::apply::{self, Inventory, Occasion, Step};
-use crate::cluster::inputs::{Plan, Request, World, parent_of, plan};
+use crate::cluster::inputs::{Plan, PlanRequest, World, parent_of, plan};
 use crate::cluster::runtime::{Cluster, View};
 use crate::cluster::sources::{Project, openstack::Cloud};
 use crate::core::api::{Fault, JsonMap, Key, Mask, Message, Reason, Site};
@@ -77,7 +77,7 @@ impl Previewer {
 
     async fn plan(&self, site: &Site, package: &Package, stand_ins: &JsonMap, mask: &mut Mask) -> Result<Plan, Fault> {
         let (key, platform, status) = (Key::of(site), self.world.platform(), site.status.clone().unwrap_or_default());
-        let request = Request {
+        let request = PlanRequest {
             site,
             status: &status,
             restarted_at: status.restarted_at.as_deref(),

@@ -3,7 +3,7 @@
 use super::{Previewer, stand_ins::at_fault};
 use crate::cluster::inputs::Plan;
 use crate::cluster::runtime::View;
-use crate::cluster::sources::openstack::Size;
+use crate::cluster::sources::openstack::StackSize;
 use crate::core::api::{Estimate, Json, JsonMap, Key, Mask, ObjectId, Quantity, Resources, Site};
 use crate::core::domain::Blocked;
 use crate::core::package::Package;
@@ -52,7 +52,9 @@ impl Previewer {
         let added = if with_objects { self.added_by(site, &plan).await.ok() } else { None };
         let rules = self.rules();
         let estimate = match &plan.stack {
-            Some(stack) => self.cloud_of(site).await?.size_of(&stack.needs).await.ok().as_ref().map(Size::estimate)?,
+            Some(stack) => {
+                self.cloud_of(site).await?.size_of(&stack.needs).await.ok().as_ref().map(StackSize::estimate)?
+            }
             None => plan.estimate,
         };
         let objects: Vec<_> = plan.objects.iter().map(|wanted| (&wanted.id, &wanted.body)).collect();

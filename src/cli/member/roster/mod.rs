@@ -99,9 +99,9 @@ pub async fn run(class: &Class<'_>, file: &Path, dry_run: bool, for_git: bool) -
     }
     let (numbered, count): (Vec<_>, _) = ((1_usize..).zip(&steps).collect(), steps.len());
     for_each(
-        &numbered,
+        &[numbered],
         |(_, step)| step.new.name.clone(),
-        |(place, step)| async move {
+        async |(place, step)| {
             Ok(format!("[{place}/{count}] Site {} {}", step.new.name, class.carry_out(step, dry_run).await?))
         },
     )

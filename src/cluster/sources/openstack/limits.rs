@@ -14,18 +14,18 @@ use crate::core::api::{Amounts, Estimate, Json, Quantity, items_of};
 use crate::core::render::Need;
 
 #[derive(Clone, Default)]
-pub struct Size {
+pub struct StackSize {
     pub amounts: Amounts,
     gpus: i64,
 }
 
 #[derive(Clone, Copy)]
-pub struct Limit {
+pub struct LimitReading {
     pub most: i64,
     pub used: i64,
 }
 
-impl Size {
+impl StackSize {
     pub fn estimate(&self) -> Estimate {
         let memory = Quantity::parse(&format!("{}Mi", self.amounts.memory_mib)).unwrap_or_default();
         Estimate {
@@ -37,7 +37,7 @@ impl Size {
     }
 }
 
-impl Limit {
+impl LimitReading {
     /// A negative limit is none.
     fn of(most: &Json, used: &[&Json]) -> Option<Self> {
         let used = used.iter().filter_map(|used| used.as_i64()).fold(0, i64::saturating_add);
@@ -80,9 +80,9 @@ fn gpus(flavor: &Json) -> i64 {
 }
 
 impl Cloud {
-    pub async fn size_of(&self, needs: &[Need]) -> Result<Size, Unlisted> {
+    pub async fn size_of(&self, needs: &[Need]) -> Result<StackSize, Unlisted> {
         let flavors = if needs.iter().any(|need| need.flavor.is_some()) { self.flavors().await? } else { Vec::new() };
-        let mut size = Size::default();
+        let mut size = StackSize::default();
         for Need { flavor, count, .. } in needs {
             let mut one = ONE_FLOATING_IP;
             if let Some(name) = flavor {
@@ -105,9 +105,9 @@ impl Cloud {
     }
 
     /// Those that bear on these amounts, by the names of [`Amounts::each`].
-    pub async fn limits(&self, wanted: &Amounts) -> Result<HashMap<String, Limit>, Unlisted> {
+    pub async fn limits(&self, wanted: &Amounts) -> Result<HashMap<String, LimitReading>, Unlisted> {
         let (_, nova) = self.get(NOVA, &["limits"], &[]).await?;
-        let of = |most, used| Limit::of(&nova["limits"]["absolute"][most], &[&nova["limits"]["absolute"][used]]);
+        let of = |most, used| LimitReading::of(&nova["limits"]["absolute"][most], &[&nova["limits"]["absolute"][used]]);
         let usual = [
             (Amounts::INSTANCES, of("maxTotalInstances", "totalInstancesUsed")),
             (Amounts::CORES, of("maxTotalCores", "totalCoresUsed")),
@@ -121,7 +121,7 @@ impl Cloud {
     }
 
     /// Keystone keeps the limits on resource classes, and Placement counts their use.
-    async fn unified_limits(&self) -> Result<HashMap<String, Limit>, Unlisted> {
+    async fn unified_limits(&self) -> Result<HashMap<String, LimitReading>, Unlisted> {
         let session = self.session(None).await?;
         let (region, project) = (session.region_of(NOVA, &self.settings)?, ("project_id", session.project_id.as_str()));
         let (nova, mut most) = (("service_id", session.service_id(NOVA)), HashMap::new());
@@ -139,15 +139,15 @@ impl Cloud {
         let used = if is_counted { self.get_if_allowed(PLACEMENT, &["usages"], &[project]).await? } else { Json::Null };
         Ok(most
             .iter()
-            .filter_map(|(class, most)| Some((class.clone(), Limit::of(most, &[&used["usages"][class]])?)))
+            .filter_map(|(class, most)| Some((class.clone(), LimitReading::of(most, &[&used["usages"][class]])?)))
             .collect())
     }
 
-    async fn floating_ip_limit(&self) -> Result<Option<Limit>, Unlisted> {
+    async fn floating_ip_limit(&self) -> Result<Option<LimitReading>, Unlisted> {
         let session = self.session(None).await?;
         let path = ["quotas", &session.project_id, "details"];
         let quota = &self.get_if_allowed(NEUTRON, &path, &[]).await?["quota"]["floatingip"];
-        Ok(Limit::of(&quota["limit"], &[&quota["used"], &quota["reserved"]]))
+        Ok(LimitReading::of(&quota["limit"], &[&quota["used"], &quota["reserved"]]))
     }
 
     /// Null from a service that keeps no such thing, or does not show it to a project.

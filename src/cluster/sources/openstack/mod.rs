@@ -14,7 +14,7 @@ use std::{
 };
 
 use k8s_openapi::api::core::v1::Secret;
-pub use limits::{Limit, Size};
+pub use limits::{LimitReading, StackSize};
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde_json::json;
 use session::{Api, Session};

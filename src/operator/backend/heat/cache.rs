@@ -20,7 +20,7 @@ pub struct Cache {
 pub struct Cached {
     pub cloud: Option<Arc<Cloud>>,
     /// Heat's answers to the latest requests, newest last: a Site that is held back asks about two versions.
-    pub verdicts: Vec<Verdict>,
+    pub verdicts: Vec<HeatAnswer>,
     /// When Heat last took a request, and the stack's fingerprint before it.
     pub requested: Option<(Instant, Topic)>,
     /// When that request was first seen to have failed, and at which generation.
@@ -30,7 +30,7 @@ pub struct Cached {
     pub has_unrecorded_stack: bool,
 }
 
-pub struct Verdict {
+pub struct HeatAnswer {
     pub question: Topic,
     pub answer: Result<(), Blocked>,
     pub until: Option<Instant>,

@@ -6,7 +6,7 @@ use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use serde_json::json;
 
 use super::{
-    cache::{Cache, Cached, Verdict},
+    cache::{Cache, Cached, HeatAnswer},
     messages::{at_work, blocked_by, failure, fault, stack_id, unplanned_failure},
     observed_stack::{self, ObservedStack, edit_record},
     quota::{self, Admission},
@@ -16,7 +16,7 @@ use super::{
 use crate::cluster::inputs::StackPlan;
 use crate::cluster::runtime::Topic;
 use crate::cluster::sources::openstack::{
-    Size,
+    StackSize,
     heat::{LiveStack, StackRequest, Trouble},
 };
 use crate::core::api::{Estimate, Json, JsonMap, Mask, Reason, StackStatus, differences, limits};
@@ -132,7 +132,7 @@ pub async fn check(
     let question = Topic::new((&body, observed.cloud.identity, observed.own.as_ref().map(|stack| &stack.id)));
     preview(cache, run, &observed, &body, question).await?;
     let size = if planned.needs.is_empty() { None } else { Some(observed.cloud.size_of(&planned.needs).await?) };
-    *estimate = size.as_ref().filter(|_| observed.own.is_none()).map(Size::estimate);
+    *estimate = size.as_ref().filter(|_| observed.own.is_none()).map(StackSize::estimate);
 
     let admission = quota::admit(cache, run, &observed, &planned.needs, size, objects.candidate.is_optional).await?;
     Ok(CheckedStack { objects, planned, observed, change: Some(Change { body, question, admission }) })
@@ -147,7 +147,7 @@ async fn preview(
     question: Topic,
 ) -> Result<(), Blocked> {
     let known = cache.with(run.view.site, |cached| {
-        let holds = |it: &&Verdict| it.question == question && it.until.is_none_or(|until| Instant::now() < until);
+        let holds = |it: &&HeatAnswer| it.question == question && it.until.is_none_or(|until| Instant::now() < until);
         cached.verdicts.iter().find(holds).map(|verdict| verdict.answer.clone())
     });
     match known {
@@ -161,7 +161,7 @@ fn remember(cache: &Cache, run: &Run, question: Topic, answer: Result<(), Troubl
     let answer = answer.map_err(|trouble| blocked_by(run, trouble));
     cache.with(run.view.site, |Cached { verdicts, .. }| {
         verdicts.retain(|verdict| verdict.question != question);
-        verdicts.push(Verdict { question, answer: answer.clone(), until });
+        verdicts.push(HeatAnswer { question, answer: answer.clone(), until });
         verdicts.drain(..verdicts.len().saturating_sub(KEPT_VERDICTS));
     });
     answer

@@ -8,7 +8,7 @@ use super::{
     cache::Cache,
     observed_stack::{ObservedStack, edit_record, quota_freed},
 };
-use crate::cluster::sources::openstack::{Limit, Size};
+use crate::cluster::sources::openstack::{LimitReading, StackSize};
 use crate::core::api::{Amounts, Estimate, Fault, Key, Site, StackStatus};
 use crate::core::domain::{Blocked, Fact};
 use crate::core::render::{Demand, Need};
@@ -16,11 +16,11 @@ use crate::operator::backend::{
     run::Run,
     scheduling::{Demanded, Grant, Writing},
 };
-use crate::scheduler::{self, CloudLimit, CloudRoom};
+use crate::scheduler::{CloudLimit, CloudRoom, Size};
 
 /// Until it is committed or dropped, no other Site of the OpenStack project reads the limits.
 pub struct Admission {
-    size: Option<Size>,
+    size: Option<StackSize>,
     growth: Amounts,
     grant: Grant,
     lock: Option<OwnedMutexGuard<()>>,
@@ -34,7 +34,7 @@ impl Admission {
         record.reserved = Some(earlier.plus(&growth)).filter(|reserved| *reserved != Amounts::default());
         record.takes = size.as_ref().map(|size| size.amounts.clone());
         run.use_grant(grant);
-        run.status.record(Fact::Takes(size.as_ref().map(Size::estimate)));
+        run.status.record(Fact::Takes(size.as_ref().map(StackSize::estimate)));
         run.status.record(Fact::Stack(Some(record)));
         let stored = run.store_status().await;
         drop(lock);
@@ -43,8 +43,7 @@ impl Admission {
 }
 
 pub fn demanded(run: &Run, estimate: Option<&Estimate>, writing: Writing) -> Demanded<'static> {
-    let size =
-        scheduler::Size::of_stack(Demand::of_estimate(estimate, &run.context.world.platform().spec.gpu.resource));
+    let size = Size::of_stack(Demand::of_estimate(estimate, &run.context.world.platform().spec.gpu.resource));
     Demanded { size, writing, workloads: Vec::new(), uncounted: None, is_optional: false, cloud: None }
 }
 
@@ -63,7 +62,7 @@ pub async fn admit(
     run: &Run<'_>,
     ObservedStack { cloud, own, record, .. }: &ObservedStack,
     needs: &[Need],
-    size: Option<Size>,
+    size: Option<StackSize>,
     is_optional: bool,
 ) -> Result<Admission, Blocked> {
     let wanted = size.clone().unwrap_or_default().amounts;
@@ -75,7 +74,8 @@ pub async fn admit(
     };
     let (growth, mut lock) = (wanted.less(&held), None);
     let writing = if own.is_some() { Writing::Change } else { Writing::Start };
-    let mut demanded = Demanded { is_optional, ..demanded(run, size.as_ref().map(Size::estimate).as_ref(), writing) };
+    let mut demanded =
+        Demanded { is_optional, ..demanded(run, size.as_ref().map(StackSize::estimate).as_ref(), writing) };
     if growth != Amounts::default() {
         let (project_id, region) = cloud.place().await?;
         lock = Some(cache.admitting.lock(&project_id).await);
@@ -84,7 +84,7 @@ pub async fn admit(
         let reserved = reserved_in(run, &project_id, region.as_deref());
         let (limits, owners) = (cloud.limits(&growth).await?, taken_by_owner(run));
         let limits = growth.each().filter_map(|(resource, _)| {
-            let Limit { most: hard, used } = *limits.get(resource)?;
+            let LimitReading { most: hard, used } = *limits.get(resource)?;
             let free = hard.saturating_sub(used).saturating_sub(reserved.of(resource)).max(0);
             Some((
                 resource.to_owned(),

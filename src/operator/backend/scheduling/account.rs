@@ -22,7 +22,7 @@ pub(super) struct Account {
     /// What it may write them for.
     granted: Size,
     /// For the version that it must run, and for one that it could do without.
-    pub requests: Vec<Pending>,
+    pub requests: Vec<OpenRequest>,
     /// Why a dry-run policy would have kept it waiting.
     pub notes: Vec<Detail>,
     /// `holds` is only what its status said to a new leader.
@@ -32,7 +32,7 @@ pub(super) struct Account {
     pub is_changed: bool,
 }
 
-pub(super) struct Pending {
+pub(super) struct OpenRequest {
     pub request: Arc<Request>,
     pub submitted: Instant,
     told: Option<Verdict>,
@@ -43,7 +43,7 @@ pub(super) struct Pending {
     is_restored: bool,
 }
 
-pub(super) enum Answer {
+pub(super) enum Reply {
     Now(Verdict),
     Later(oneshot::Receiver<Verdict>),
 }
@@ -81,7 +81,7 @@ pub enum Holds {
     Nothing,
 }
 
-impl Pending {
+impl OpenRequest {
     fn new(request: Arc<Request>, reply: Option<oneshot::Sender<Verdict>>) -> Self {
         Self {
             request,
@@ -131,7 +131,7 @@ impl Account {
 
     pub fn recovered(site: &Site, Holder { granted, requests, .. }: Holder, is_recovering: bool) -> Self {
         let [pods, peak] = [granted.pods, granted.peak].map(|it| it.map(|demand| shared(Arc::unwrap_or_clone(demand))));
-        let requests = requests.into_iter().map(|request| Pending::new(request, None)).collect();
+        let requests = requests.into_iter().map(|request| OpenRequest::new(request, None)).collect();
         Self {
             holds: Size { pods, peak, cloud: None },
             requests,
@@ -168,13 +168,7 @@ impl Account {
         }
     }
 
-    pub fn submit(
-        &mut self,
-        mut request: Request,
-        writing: Writing,
-        workloads: Vec<Topic>,
-        is_limited: bool,
-    ) -> Answer {
+    pub fn submit(&mut self, mut request: Request, writing: Writing, workloads: Vec<Topic>, is_limited: bool) -> Reply {
         self.is_changed |= !workloads.iter().all(|workload| self.workloads.contains(workload));
         self.workloads.retain(|known| !workloads.contains(known));
         self.workloads.extend(workloads);
@@ -190,7 +184,7 @@ impl Account {
         if is_held || !is_limited || writing == Writing::Nothing {
             self.is_changed |= !is_held;
             self.granted = self.granted.max(&request.wants);
-            return Answer::Now(Verdict::Grant);
+            return Reply::Now(Verdict::Grant);
         }
         if !request.is_optional {
             self.granted = Size::default();
@@ -203,17 +197,18 @@ impl Account {
         let earlier = earlier.filter(|it| it.has_place() && it.request.wants.has_peak_for(&request.wants));
         request.rank.since = earlier.iter().map(|it| it.request.rank.since).fold(request.rank.since, Ord::min);
         let submitted = earlier.filter(|it| it.told.is_none()).map_or_else(Instant::now, |it| it.submitted);
-        let mut pending = Pending { submitted, told: told.clone(), ..Pending::new(request.into(), Some(reply)) };
+        let mut pending =
+            OpenRequest { submitted, told: told.clone(), ..OpenRequest::new(request.into(), Some(reply)) };
         // The last answer stands, and the next round wakes the Site if it has another.
         pending.reply.take_if(|_| told.is_some());
         self.requests.push(pending);
         self.is_changed = true;
-        told.map_or(Answer::Later(answer), Answer::Now)
+        told.map_or(Reply::Later(answer), Reply::Now)
     }
 
     /// Returns whether the Site must be woken.
     pub fn answer(&mut self, request: &Arc<Request>, verdict: &Verdict) -> bool {
-        let is_it = |pending: &mut Pending| Arc::ptr_eq(&pending.request, request);
+        let is_it = |pending: &mut OpenRequest| Arc::ptr_eq(&pending.request, request);
         let must_wake = self.requests.iter_mut().find_map(|it| is_it(it).then(|| it.tell(verdict)));
         if *verdict == Verdict::Grant && !self.has_yet_to_ask_again() {
             self.granted = self.granted.max(&request.wants);

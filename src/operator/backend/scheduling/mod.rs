@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use account::{Account, Answer};
+use account::{Account, Reply};
 pub use account::{Settlement, Writing};
 use k8s_openapi::api::core::v1::ResourceQuota;
 use kube::Client;
@@ -112,8 +112,8 @@ impl Scheduler {
         let patience = if request.cloud.is_some() { PATIENCE_WITH_READING } else { PATIENCE };
         let mut reply = match self.with_account(site, |account| account.submit(request, writing, workloads, is_limited))
         {
-            Answer::Now(verdict) => return Some(verdict),
-            Answer::Later(reply) => reply,
+            Reply::Now(verdict) => return Some(verdict),
+            Reply::Later(reply) => reply,
         };
         if let Ok(answer) = tokio::time::timeout(patience, &mut reply).await {
             return answer.ok();

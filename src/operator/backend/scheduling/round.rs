@@ -6,7 +6,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{
     Project,
-    account::{Account, Pending},
+    account::{Account, OpenRequest},
     holders::holders,
 };
 use crate::core::api::{Key, Site};
@@ -29,7 +29,7 @@ pub fn decide(context: &Context, namespace: &Arc<str>, is_due: impl Fn(&Key) -> 
     let policies = context.policies.with_allowance_in(namespace);
     *is_contended = accounts.values().any(Account::is_waiting) || policies.iter().any(|policy| policy.spec.dry_run);
     if !*is_contended || accounts.values().any(|account| account.is_recovering) {
-        accounts.values_mut().flat_map(|account| &mut account.requests).for_each(Pending::defer);
+        accounts.values_mut().flat_map(|account| &mut account.requests).for_each(OpenRequest::defer);
         projects.retain(|_, project| !project.accounts.is_empty());
         return (Vec::new(), None);
     }
@@ -64,7 +64,7 @@ pub fn decide(context: &Context, namespace: &Arc<str>, is_due: impl Fn(&Key) -> 
         if is_premature {
             again = Some(A_MOMENT);
             // A stack keeps the older one from reading the limits while it waits for an answer.
-            account.requests.iter_mut().filter(|_| request.cloud.is_some()).for_each(Pending::defer);
+            account.requests.iter_mut().filter(|_| request.cloud.is_some()).for_each(OpenRequest::defer);
         } else if account.answer(request, &verdict) {
             woken.push(key(&holder.name));
         }

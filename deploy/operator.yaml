@@ -504,6 +504,248 @@ metadata:
   labels:
     app.kubernetes.io/component: api
     app.kubernetes.io/name: gsp-operator
+  name: gspmemberships.gsp.io
+spec:
+  group: gsp.io
+  names:
+    categories:
+    - gsp
+    kind: GspMembership
+    plural: gspmemberships
+    singular: gspmembership
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: The people whom a GspProject's own admins have added and removed.
+          Its namespace has one, named default.
+        properties:
+          spec:
+            description: These count together with the people that the GspProject
+              names.
+            properties:
+              admins:
+                description: They manage the members, and act for any of them.
+                properties:
+                  groups:
+                    description: The same for groups.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  users:
+                    description: By the names that the cluster knows them by, with
+                      any prefix.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 24000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-map-type: atomic
+              erase:
+                description: Requests to delete files from the project's volume for
+                  good.
+                items:
+                  properties:
+                    requestedAt:
+                      description: It is not begun more than a day after this, so
+                        that an old request erases no new files.
+                      format: date-time
+                      maxLength: 64
+                      type: string
+                    user:
+                      description: 'The removed user whose home is emptied. Absent:
+                        the whole volume of a project that has ended.'
+                      maxLength: 253
+                      minLength: 1
+                      nullable: true
+                      type: string
+                  required:
+                  - requestedAt
+                  type: object
+                maxItems: 12000
+                type: array
+                x-kubernetes-list-type: atomic
+              members:
+                description: They make and run Sites of their own.
+                properties:
+                  groups:
+                    description: The same for groups.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  users:
+                    description: By the names that the cluster knows them by, with
+                      any prefix.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 24000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-map-type: atomic
+              removed:
+                description: Users who have no role, and whose Sites are stopped.
+                  The GspProject's own admins cannot be removed here.
+                items:
+                  maxLength: 253
+                  minLength: 1
+                  type: string
+                maxItems: 12000
+                type: array
+                x-kubernetes-list-type: atomic
+              viewers:
+                description: They see the project's Sites, and change nothing.
+                properties:
+                  groups:
+                    description: The same for groups.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  users:
+                    description: By the names that the cluster knows them by, with
+                      any prefix.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 24000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-map-type: atomic
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: What the operator last saw.
+            nullable: true
+            properties:
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: One aspect of the object's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and its cure, for people. One line for
+                        each fault.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this was judged from.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              erased:
+                description: The requests in spec.erase that have been carried out.
+                items:
+                  properties:
+                    requestedAt:
+                      description: It is not begun more than a day after this, so
+                        that an old request erases no new files.
+                      format: date-time
+                      maxLength: 64
+                      type: string
+                    user:
+                      description: 'The removed user whose home is emptied. Absent:
+                        the whole volume of a project that has ended.'
+                      maxLength: 253
+                      minLength: 1
+                      nullable: true
+                      type: string
+                  required:
+                  - requestedAt
+                  type: object
+                maxItems: 12000
+                type: array
+                x-kubernetes-list-type: atomic
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until the
+                  operator has seen it.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        title: GspMembership
+        type: object
+        x-kubernetes-validations:
+        - message: the GspMembership must be named default
+          rule: self.metadata.name == 'default'
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# Source: gsp-operator/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+  labels:
+    app.kubernetes.io/component: api
+    app.kubernetes.io/name: gsp-operator
   name: gspplatforms.gsp.io
 spec:
   group: gsp.io
@@ -552,7 +794,7 @@ spec:
                   projectVolume:
                     description: |-
                       The spec of each project's PersistentVolume, as Jinja that sees `project_name`. The label `ceph_project`
-                      needs it.
+                      needs it, or projectStorage.
                     maxLength: 16384
                     nullable: true
                     type: string
@@ -790,6 +1032,36 @@ spec:
                 x-kubernetes-validations:
                 - message: first may not be above last
                   rule: self.first <= self.last
+              projectStorage:
+                description: Gives each project's volume from a StorageClass, in place
+                  of ceph.projectVolume. A project keeps the one it has.
+                nullable: true
+                properties:
+                  accessMode:
+                    default: ReadWriteMany
+                    description: ReadWriteMany, or ReadWriteOnce in a cluster of one
+                      node.
+                    enum:
+                    - ReadWriteMany
+                    - ReadWriteOnce
+                    type: string
+                  size:
+                    description: Of each new project's claim, which holds its homes
+                      and its shared folder.
+                    maxLength: 64
+                    minimum: 0
+                    pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                    x-kubernetes-int-or-string: true
+                  storageClassName:
+                    description: A class whose volumes several nodes can mount at
+                      once, such as one of NFS.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - size
+                - storageClassName
+                type: object
               publicIPs:
                 default: []
                 description: The addresses that the label `public_ip` gives out.
@@ -1109,6 +1381,363 @@ spec:
         - spec
         title: GspPolicy
         type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# Source: gsp-operator/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+  labels:
+    app.kubernetes.io/component: api
+    app.kubernetes.io/name: gsp-operator
+  name: gspprojects.gsp.io
+spec:
+  group: gsp.io
+  names:
+    categories:
+    - gsp
+    kind: GspProject
+    plural: gspprojects
+    singular: gspproject
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.displayName
+      name: Title
+      type: string
+    - jsonPath: .status.people
+      name: People
+      type: integer
+    - jsonPath: .spec.endsAt
+      name: Ends
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: 'A lab or a course: a namespace of the same name, with its people,
+          its quota and its storage.'
+        properties:
+          spec:
+            description: What the project has. Its name is that of its namespace.
+            properties:
+              admins:
+                description: They manage the members, and act for any of them.
+                properties:
+                  groups:
+                    description: The same for groups.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  users:
+                    description: By the names that the cluster knows them by, with
+                      any prefix.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 24000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-map-type: atomic
+              datasets:
+                description: Volumes that its Sites may read, and not change.
+                items:
+                  properties:
+                    name:
+                      description: The folder that it is seen as.
+                      maxLength: 48
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    volume:
+                      description: 'Where it is, as in a PersistentVolume''s spec:
+                        csi, nfs or another source, and any mountOptions or nodeAffinity.'
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - name
+                  - volume
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              displayName:
+                description: What the portal calls it.
+                maxLength: 256
+                nullable: true
+                type: string
+              endsAt:
+                description: From this time its Sites are stopped, and none starts.
+                  Its data stays.
+                format: date-time
+                maxLength: 64
+                nullable: true
+                type: string
+              labels:
+                additionalProperties:
+                  type: string
+                description: Put on the namespace, for policies and templates to select.
+                maxProperties: 64
+                type: object
+                x-kubernetes-map-type: atomic
+              members:
+                description: They make and run Sites of their own.
+                properties:
+                  groups:
+                    description: The same for groups.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  users:
+                    description: By the names that the cluster knows them by, with
+                      any prefix.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 24000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-map-type: atomic
+              podSecurity:
+                description: 'The Pod Security level that is enforced. Absent: baseline,
+                  or restricted if the namespace has that already.'
+                enum:
+                - privileged
+                - baseline
+                - restricted
+                nullable: true
+                type: string
+              quota:
+                additionalProperties:
+                  maxLength: 64
+                  minimum: 0
+                  pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                  x-kubernetes-int-or-string: true
+                description: A ResourceQuota's hard limits, such as requests.nvidia.com/gpu.
+                maxProperties: 64
+                type: object
+                x-kubernetes-map-type: atomic
+              viewers:
+                description: They see the project's Sites, and change nothing.
+                properties:
+                  groups:
+                    description: The same for groups.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  users:
+                    description: By the names that the cluster knows them by, with
+                      any prefix.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 24000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-map-type: atomic
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: What the operator last saw.
+            nullable: true
+            properties:
+              admins:
+                description: They manage the members, and act for any of them.
+                properties:
+                  groups:
+                    description: The same for groups.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  users:
+                    description: By the names that the cluster knows them by, with
+                      any prefix.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 24000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-map-type: atomic
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: One aspect of the object's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and its cure, for people. One line for
+                        each fault.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this was judged from.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              members:
+                description: They make and run Sites of their own.
+                properties:
+                  groups:
+                    description: The same for groups.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  users:
+                    description: By the names that the cluster knows them by, with
+                      any prefix.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 24000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-map-type: atomic
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until the
+                  operator has seen the project.
+                format: int64
+                type: integer
+              people:
+                default: 0
+                description: How many users have a role. The people in its groups
+                  cannot be counted.
+                format: uint32
+                minimum: 0
+                type: integer
+              podSecurity:
+                description: The Pod Security level that the namespace enforces now.
+                maxLength: 63
+                nullable: true
+                type: string
+              used:
+                additionalProperties:
+                  maxLength: 64
+                  minimum: 0
+                  pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                  x-kubernetes-int-or-string: true
+                description: How much of each limit in spec.quota is in use.
+                maxProperties: 64
+                type: object
+              viewers:
+                description: They see the project's Sites, and change nothing.
+                properties:
+                  groups:
+                    description: The same for groups.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 1000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  users:
+                    description: By the names that the cluster knows them by, with
+                      any prefix.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 24000
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+                x-kubernetes-map-type: atomic
+              warnedAt:
+                description: When the last warning of its end was due.
+                format: date-time
+                nullable: true
+                type: string
+            type: object
+        required:
+        - spec
+        title: GspProject
+        type: object
+        x-kubernetes-validations:
+        - message: 'a GspProject is named as its namespace is: up to 63 of a to z,
+            digits and inner hyphens'
+          rule: self.metadata.name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$')
+        - message: a namespace that starts with kube- is Kubernetes' own, and cannot
+            be a project
+          rule: '!self.metadata.name.startsWith(''kube-'')'
     served: true
     storage: true
     subresources:
@@ -1899,16 +2528,18 @@ spec:
                     nullable: true
                     properties:
                       by:
-                        description: Request, Schedule, MaxRunTime or Idle.
+                        description: Any cause but StopAt.
                         enum:
                         - Request
                         - StopAt
                         - Schedule
                         - MaxRunTime
                         - Idle
+                        - ProjectEnd
+                        - OwnerRemoved
                         type: string
                       policy:
-                        description: The GspPolicy, for the last two.
+                        description: The GspPolicy, for MaxRunTime and Idle.
                         maxLength: 253
                         nullable: true
                         type: string
@@ -2218,14 +2849,16 @@ spec:
                 nullable: true
                 type: string
               nextStopBy:
-                description: 'What stops it then: StopAt, Schedule, MaxRunTime or
-                  Idle.'
+                description: 'What stops it then: StopAt, Schedule, MaxRunTime, Idle
+                  or ProjectEnd.'
                 enum:
                 - Request
                 - StopAt
                 - Schedule
                 - MaxRunTime
                 - Idle
+                - ProjectEnd
+                - OwnerRemoved
                 nullable: true
                 type: string
               nextStopTime:
@@ -2586,14 +3219,16 @@ spec:
                   started.
                 type: boolean
               stoppedBy:
-                description: 'What has stopped it: Request, StopAt, Schedule, MaxRunTime
-                  or Idle.'
+                description: 'What has stopped it: Request, StopAt, Schedule, MaxRunTime,
+                  Idle, ProjectEnd or OwnerRemoved.'
                 enum:
                 - Request
                 - StopAt
                 - Schedule
                 - MaxRunTime
                 - Idle
+                - ProjectEnd
+                - OwnerRemoved
                 nullable: true
                 type: string
               templateVersion:
@@ -2646,11 +3281,11 @@ metadata:
     gsp.io/aggregate-to-operator: "true"
 rules:
   - apiGroups: [gsp.io]
-    resources: [sites, gsptemplates, gspflavors, gspkinds, gspplatforms, gsppolicies]
+    resources: [sites, gsptemplates, gspflavors, gspkinds, gspmemberships, gspplatforms, gsppolicies, gspprojects]
     verbs: [get, list, watch]
   # A Site itself only for the finalizer that guards its Heat stack.
   - apiGroups: [gsp.io]
-    resources: [sites, sites/status, gspkinds/status, gsppolicies/status, gsptemplates/status]
+    resources: [sites, sites/status, gspkinds/status, gspmemberships/status, gsppolicies/status, gspprojects/status, gsptemplates/status]
     verbs: [patch]
   - apiGroups: [gsp.io]
     resources: [gsptemplaterevisions]
@@ -2789,6 +3424,9 @@ rules:
   - apiGroups: [gsp.io]
     resources: [sites]
     verbs: ["get","list","watch","create","update","patch","delete","deletecollection","act-as"]
+  # To add and remove members, and to see who has a role.
+  - {apiGroups: [gsp.io], resources: [gspmemberships], verbs: [get, list, watch, create, update, patch]}
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [list]}
 
 ---
 # Source: gsp-operator/templates/operator-rbac.yaml
@@ -2897,7 +3535,11 @@ spec:
                     app.kubernetes.io/component: operator
       containers:
         - name: operator
-          args: [operator, "--listen=0.0.0.0:8080", --log-format=json, "--admission-listen=0.0.0.0:9443"]
+          args:
+            - operator
+            - --listen=0.0.0.0:8080
+            - --log-format=json
+            - --admission-listen=0.0.0.0:9443
           resources:
             limits:
               memory: 1Gi

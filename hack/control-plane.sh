@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # control-plane.sh start|stop|restart-api|restart-controller-manager DIR: etcd, kube-apiserver and kube-controller-manager on
-# loopback, with the kinds and roles of deploy/. The admin's kubeconfig is DIR/kubeconfig, and DIR/audit.log has every request of the operator.
+# loopback, with the kinds and roles of deploy/, and the chart's roles for projects and the portal.
+# The admin's kubeconfig is DIR/kubeconfig, and DIR/audit.log has every request of the operator.
 # With OIDC, the API server trusts a provider whose address is in DIR/issuer; for OIDC=keycloak, keycloak.sh starts that. With CHART, Helm installs that chart instead.
 # OWN_NETWORK says that this runs in a network namespace of its own. For a node, NODE_ADDRESS is where pods reach the API server, and nothing of ours is installed.
 set -euo pipefail
@@ -102,6 +103,9 @@ install_ours() {
     helm install gsp-operator "$CHART" --namespace gsp-system --create-namespace >/dev/null
   else
     kubectl apply --server-side -k "$ROOT/deploy" --selector app.kubernetes.io/component!=operator >/dev/null
+    helm template gsp "$ROOT/charts/gsp-operator" --namespace gsp-system --kube-version 1.31.0 --set portal.enabled=true \
+      --show-only templates/projects.yaml --show-only templates/portal-rbac.yaml | kubectl apply --server-side -f - >/dev/null
+    echo GSP_PROJECTS=true GSP_BIND_PORTAL=true GSP_IMAGE=localhost/gsp-operator >features
   fi
   kubectl wait --for condition=Established crd --all >/dev/null
   start_controller_manager
@@ -115,7 +119,7 @@ start() {
   umask 077
   mkdir -p "$DIR"
   cd "$DIR"
-  rm -rf etcd-data cache
+  rm -rf etcd-data cache features
   # A node's folder is new, and already has containerd's log.
   [ -n "${NODE_ADDRESS:-}" ] || rm -f ./*.log
   trap stop EXIT

@@ -28,6 +28,7 @@ kubectl apply -f - >/dev/null <<END
 {apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: demo},
  roleRef: {kind: ClusterRole, name: gsp-project-admin}, subjects: [{kind: ServiceAccount, name: demo, namespace: default}]}
 END
+kubectl label --overwrite namespace default gsp.io/project=true >/dev/null
 GSP_LINK_TOKEN=$(kubectl create token demo --duration 720h) hack/portal.sh start "$DIR" "$gsp" private
 alive simulator || spawn simulator hack/simulate-node.sh
 echo "This cluster has no node: a simulator marks pods Running and Ready, and no container really runs."

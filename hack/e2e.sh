@@ -23,6 +23,6 @@ mkdir -p "$DIR"
 (umask 077 && kubectl config view --context "$E2E_CONTEXT" --minify --flatten >"$DIR/kubeconfig")
 use_cluster
 # The tests remove the operator and Argo CD with all that they hold.
-in_use=$(kubectl get crd/sites.gsp.io crd/applications.argoproj.io namespace/{gsp-system,argocd,team-a,team-b} --ignore-not-found -o name)
+in_use=$(kubectl get crd/sites.gsp.io crd/applications.argoproj.io namespace/{gsp-system,argocd,team-a,team-b,cs101} --ignore-not-found -o name)
 [ -z "$in_use" ] || fail "use a cluster that can be thrown away; $E2E_CONTEXT has ${in_use//$'\n'/, }"
 GSP_TEST_CLUSTER=$DIR "$@"

@@ -28,6 +28,8 @@ case $1 in
     address=127.0.0.1:$(free_port)
     [ -z "${ADMISSION:-}" ] || { webhook=127.0.0.1:$(free_port) && set -- "$@" --admission-listen "$webhook"; }
     echo "$address" >"$DIR/$name.address"
+    # What the cluster has given it the rights for.
+    [ ! -f "$DIR/features" ] || { read -ra features <"$DIR/features" && export "${features[@]}"; }
     # As the chart sets it.
     MALLOC_ARENA_MAX=1 spawn "$name" "$3" operator --kubeconfig "${OPERATOR_KUBECONFIG:-$DIR/operator.kubeconfig}" --namespace gsp-system --listen "$address" "${@:4}"
     await "$name" answers "$address/readyz"

@@ -11,11 +11,9 @@ if [ "$1" = stop ]; then exit 0; fi
 
 address=127.0.0.1:$(free_port)
 account=system:serviceaccount:gsp-system:gsp-portal
-helm template gsp "$ROOT/charts/gsp-operator" --namespace gsp-system --kube-version 1.31.0 --set portal.enabled=true,portal.replicas=0 \
-  --show-only templates/portal.yaml | kubectl apply --server-side -f - >/dev/null
-await apiserver kubectl auth can-i list secrets --as $account
+await apiserver kubectl auth can-i list namespaces --as $account
 sed "s/user: {client/user: {as: '$account', client/; s/user: admin}/user: admin, namespace: gsp-system}/" "$KUBECONFIG" >"$DIR/portal.kubeconfig"
-options=(--listen "$address" --kubeconfig "$DIR/portal.kubeconfig" --cookie-secret gsp-portal-cookies)
+options=(--listen "$address" --kubeconfig "$DIR/portal.kubeconfig" --cookie-secret gsp-portal-cookies --secrets-namespace gsp-system-portal)
 [ "${4:-}" = private ] || options+=(--host portal.example.com)
 : >"$DIR/portal.log"
 spawn portal "$3" portal "${options[@]}"

@@ -64,7 +64,7 @@ pub fn next_look_at_site(text: &str, second: i64) -> Option<i64> {
     let (site, now) = (serde_json::from_str::<Site>(text).ok()?, Timestamp::from_second(second).ok()?);
     drop((site.spec.parameters(), site.spec.time_until_stop(now), site.restart_requested_at()));
     let timing = advance(&site, site.timing().clone(), &[], now).timing;
-    forecast(&site, timing, Some(true), &[], now).revisit.map(Timestamp::as_second)
+    forecast(&site, timing, Some(true), &[], None, now).revisit.map(Timestamp::as_second)
 }
 
 /// Works out the health and the size of an object, in which a member's values may stand anywhere.
@@ -80,6 +80,6 @@ pub fn judge_object(object: &Json) {
 #[must_use]
 pub fn read_roster(files: &Files, text: &str) -> Option<Vec<String>> {
     let package = Package::read(files).package?;
-    let (rows, _) = sheet::read(text, "lab", &*package.schema(&Identity::example()).ok()?).ok()?;
-    Some(rows.into_iter().map(|row| row.site).collect())
+    let sheet = sheet::read(text.as_bytes(), "lab", &*package.schema(&Identity::example()).ok()?, None).ok()?;
+    Some(sheet.rows.into_iter().map(|row| row.site).collect())
 }

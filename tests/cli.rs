@@ -306,3 +306,15 @@ spec:
     );
     assert_eq!([0, 1, 2].map(|at| &container["env"][at]["value"]), ["ann", "store", "http://ann-0.ann-peers:1"]);
 }
+
+#[test]
+fn emptying_a_folder_follows_no_link_and_passes_read_only_folders() {
+    let folder = tempfile::tempdir().unwrap();
+    let script = format!(
+        "mkdir -p home/go/cache shared; touch home/.profile home/go/cache/a shared/data; ln -s ../shared home/project
+        ln -s ../../../shared home/go/cache/link; chmod a-w home/go home/go/cache
+        {GSP} empty-folder home; find . | sort"
+    );
+    let left = run(Command::new("sh").args(["-ec", &script]).current_dir(folder.path()), "").ok();
+    assert_eq!(left, ".\n./home\n./shared\n./shared/data\n");
+}

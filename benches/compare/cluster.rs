@@ -46,7 +46,7 @@ pub fn mib(process: &str, measure: &str) -> f64 {
 /// With no namespace, that of the whole cluster.
 pub fn collection(kind: &str, namespace: &str) -> String {
     let root = match kind {
-        "Site" => "/apis/gsp.io/v1alpha1",
+        "Site" | "GspProject" => "/apis/gsp.io/v1alpha1",
         "Deployment" => "/apis/apps/v1",
         "NetworkPolicy" => "/apis/networking.k8s.io/v1",
         "Application" => "/apis/argoproj.io/v1alpha1",

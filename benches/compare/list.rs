@@ -14,6 +14,7 @@ pub async fn beside_kubectl() {
     for_each(SITES, 16, async |number| drop(cluster.admin.create_site("burst", &app_name(number)).await)).await;
     let token = shell(
         "hack/portal.sh start $DIR $GSP
+        kubectl -n burst create rolebinding portal --clusterrole gsp-portal --serviceaccount gsp-system:gsp-portal >&2
         kubectl -n burst create rolebinding teacher --clusterrole gsp-project-admin --serviceaccount burst:default >&2
         kubectl -n burst create token default",
     );

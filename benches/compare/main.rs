@@ -11,6 +11,7 @@ mod list;
 mod node;
 mod operator;
 mod peers;
+mod projects;
 mod proxy;
 mod rivals;
 
@@ -20,10 +21,12 @@ use operator::Operator;
 
 type Part = (&'static str, fn() -> LocalBoxFuture<'static, ()>);
 
-const PARTS: [Part; 10] = [
+const PARTS: [Part; 12] = [
     ("thousand", || thousand().boxed_local()),
     ("class", || class::small_and_large().boxed_local()),
     ("fleet", || fleet::through_its_life().boxed_local()),
+    ("projects", || projects::hundreds_and_a_thousand().boxed_local()),
+    ("roster", || projects::rosters().boxed_local()),
     ("rivals", || beside_rivals().boxed_local()),
     ("running", || while_running().boxed_local()),
     ("admission", || admission::added_latency().boxed_local()),

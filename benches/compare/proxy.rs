@@ -26,6 +26,7 @@ serve nginx auto "upstream app { server $(cat app); keepalive 64; keepalive_requ
 
 "$ROOT/hack/operator.sh" start "$DIR" "$GSP"
 "$ROOT/hack/portal.sh" start "$DIR" "$GSP"
+kubectl label namespace default gsp.io/project=true
 cp portal.address portal
 mkdir -p exposed
 echo '{version: 1, container_type: docker, resource_definitions: []}' >exposed/metadata.yaml

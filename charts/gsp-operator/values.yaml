@@ -76,6 +76,11 @@ rbac:
   # Whether the cluster's view, edit and admin roles cover Sites.
   aggregateToDefaultRoles: true
 
+# GspProjects, for which the operator may make namespaces, quotas and volumes, and bind the chart's own roles.
+projects:
+  # true or false. Absent: as portal.enabled.
+  enabled: null
+
 metrics:
   # These two need the Prometheus Operator's kinds.
   serviceMonitor:

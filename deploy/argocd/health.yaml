@@ -19,6 +19,8 @@ data:
     return {status = "Progressing", message = "waiting for the operator"}
   resource.customizations.health.gsp.io_GspKind: *conditions
   resource.customizations.health.gsp.io_GspPolicy: *conditions
+  resource.customizations.health.gsp.io_GspProject: *conditions
+  resource.customizations.health.gsp.io_GspMembership: *conditions
   resource.customizations.health.gsp.io_GspTemplate: |
     local status = obj.status or {}
     if status.observedGeneration == obj.metadata.generation then

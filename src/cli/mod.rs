@@ -12,8 +12,8 @@ use std::{io::Write, process::ExitCode};
 use admin::{audit, backup, restore, sign_out};
 use author::{diff, lint, new, pack, render, test};
 use clap::{CommandFactory, Parser, Subcommand};
-use member::{create, delete, form, kept, list, logs, open, reveal, selection, state, status, usage};
-use serve::{chart_setup, operator, portal};
+use member::{create, delete, form, kept, list, logs, members, open, reveal, selection, state, status, usage};
+use serve::{chart_setup, empty_folder, operator, portal};
 
 use crate::core::api::{self, limits};
 
@@ -59,8 +59,11 @@ enum Command {
     Restart(selection::Selection),
     /// Delete Sites, after saying what is kept
     Delete(delete::Arguments),
-    /// List the data that has outlived its Site, or remove it
+    /// List the data that has outlived its Site, its owner or its project, or remove it
     Kept(kept::Arguments),
+    /// List a project's people, or add or remove some
+    #[command(subcommand)]
+    Member(members::Command),
     /// Show the GPU, CPU and memory hours that Sites have held
     Usage(usage::Arguments),
     /// Show what a changed Site, or a changed template across its Sites, would do
@@ -71,7 +74,7 @@ enum Command {
     Backup(backup::Arguments),
     /// Put a backup into a cluster whose operator is stopped; no finished work runs again
     Restore(restore::Arguments),
-    /// Sign one person out of the portal and its apps, in every browser; -n is the portal's namespace [default: gsp-system]
+    /// Sign one person out of the portal and its apps, in every browser; -n is the chart's namespace [default: gsp-system]
     SignOut(sign_out::Arguments),
     /// Print a script that completes gsp's arguments
     Completions { shell: clap_complete::Shell },
@@ -84,6 +87,9 @@ enum Command {
     /// Only for the chart of the same version
     #[command(hide = true)]
     ChartSetup(chart_setup::Arguments),
+    /// Only for the operator of the same version
+    #[command(hide = true)]
+    EmptyFolder { folder: std::path::PathBuf },
 }
 
 /// Runs `gsp` with the arguments of this process. The code is 0 for success, 1 for findings or failure, 2 for usage.
@@ -131,6 +137,7 @@ impl Command {
             Self::Restart(arguments) => block_on(state::restart(arguments)),
             Self::Delete(arguments) => block_on(delete::run(arguments)),
             Self::Kept(arguments) => block_on(kept::run(arguments)),
+            Self::Member(command) => block_on(members::run(command)),
             Self::Usage(arguments) => block_on(usage::run(arguments)),
             Self::Diff(arguments) => block_on(diff::run(arguments)),
             Self::Audit(connection) => block_on(audit::run(connection)),
@@ -143,6 +150,7 @@ impl Command {
                 output::line(String::from_utf8_lossy(&script))
             }
             Self::ChartSetup(arguments) => block_on(chart_setup::run(arguments)),
+            Self::EmptyFolder { folder } => empty_folder::run(&folder),
             Self::Portal(arguments) => block_on(portal::run(arguments)),
             Self::Crds => output::yaml(&api::crds()),
             Self::Operator(arguments) => block_on(operator::run(arguments)),

@@ -7,7 +7,9 @@ use utoipa::ToSchema;
 use crate::core::api::JsonMap;
 
 /// What one Site has left. A new Site with the same name, template and owner takes it back.
-#[derive(Clone, Serialize, Deserialize, ToSchema)]
+///
+/// A project's admins also see the Site `.home` for each removed person, and `.volume` once the project has ended.
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Kept {
     pub project: String,
@@ -28,6 +30,18 @@ pub struct Kept {
     pub settings: JsonMap,
     /// It changes when the objects do, so that a removal acts only on what was shown.
     pub id: String,
+    /// For `.home` and `.volume`, once they are being erased: how that goes.
+    pub erasure: Option<String>,
+}
+
+impl Kept {
+    pub const HOME: &str = ".home";
+    pub const VOLUME: &str = ".volume";
+
+    /// Whether it is files on the project's volume, and no objects.
+    pub fn is_files(&self) -> bool {
+        self.site.starts_with('.')
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize, ToSchema)]

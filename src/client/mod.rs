@@ -2,6 +2,7 @@
 
 mod kept;
 mod logs;
+mod members;
 mod sites;
 mod usage;
 
@@ -16,6 +17,7 @@ use http::{
 pub use kept::{Kept, KeptList, KeptObject};
 use kube::{Api, Client, Config, client::Body, config::AuthInfo};
 pub use logs::{Container, Containers, Wanted};
+pub use members::{MemberView, Members, NewMembers};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::json;

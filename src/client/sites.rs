@@ -37,6 +37,9 @@ pub struct NewSite {
     pub owner_id: Option<String>,
     /// The roster that it belongs to, which becomes its label `gsp.io/group`.
     pub group: Option<String>,
+    /// Its `start` and `stop` as cron, and its `timeZone`.
+    #[schema(value_type = Option<Object>)]
+    pub schedule: Option<Schedule>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -66,6 +69,8 @@ pub struct SiteQuery {
     pub solution: Option<String>,
     /// Only the caller's own.
     pub mine: bool,
+    /// Only this user's.
+    pub owner: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -98,7 +103,7 @@ pub struct SiteView {
     pub start_time: Option<String>,
     /// The earliest known stop.
     pub next_stop_time: Option<String>,
-    /// `StopAt`, `Schedule`, `MaxRunTime` or `Idle`.
+    /// `StopAt`, `Schedule`, `MaxRunTime`, `Idle` or `ProjectEnd`.
     #[schema(value_type = Option<String>)]
     pub next_stop_by: Option<StopCause>,
     /// When its schedule starts it again.

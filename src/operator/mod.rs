@@ -10,6 +10,7 @@ mod server;
 mod site;
 mod state;
 mod template;
+mod turn;
 mod usage;
 mod webhook;
 
@@ -17,6 +18,7 @@ use std::{net::SocketAddr, sync::Arc};
 
 use anyhow::Context as _;
 use kube::Client;
+pub use project::Features;
 use state::Controller;
 use tokio::{
     net::TcpListener,
@@ -33,13 +35,19 @@ const SITE_WORKERS: usize = 16;
 const STACK_WORKERS: usize = 8;
 const TEMPLATE_WORKERS: usize = 2;
 const SCHEDULER_WORKERS: usize = 4;
+const PROJECT_WORKERS: usize = 8;
 
-pub async fn run(client: Client, listen: Option<SocketAddr>, webhook: Option<SocketAddr>) -> anyhow::Result<()> {
+pub async fn run(
+    client: Client,
+    features: Features,
+    listen: Option<SocketAddr>,
+    webhook: Option<SocketAddr>,
+) -> anyhow::Result<()> {
     tracing::debug!("starting");
     let mut terminate = signal(SignalKind::terminate())?;
     let (supervisor, tasks) = Supervisor::new();
     let election = Election::new(client.clone());
-    let controller = Controller::start(client.clone(), election.term.clone(), &tasks);
+    let controller = Controller::start(client.clone(), features, election.term.clone(), &tasks);
     let bind = async |address| TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"));
     if let Some(address) = listen {
         tasks.spawn("serve health and metrics", server::serve(bind(address).await?, controller.clone()));
@@ -80,13 +88,14 @@ async fn lead(controller: &Arc<Controller>) {
     let (sites, stacks) = (controller.kubernetes.queue.open(), controller.heat.queue.open());
     let (templates, kinds) = (controller.templates.open(), controller.kinds.open());
     let (policies, owners) = (controller.policies.open(), controller.owners.open());
-    let projects = controller.context.scheduler.queue.open();
+    let (turns, projects) = (controller.context.scheduler.queue.open(), controller.projects.queue.open());
     controller.start_afresh();
     tokio::join!(
         sites.work(SITE_WORKERS, |key| dispatch(controller.clone(), key, ContainerType::Docker)),
         stacks.work(STACK_WORKERS, |key| dispatch(controller.clone(), key, ContainerType::Vm)),
         templates.work(TEMPLATE_WORKERS, |key| template::reconcile(controller.clone(), key)),
-        projects.work(SCHEDULER_WORKERS, |key| project::reconcile(controller.clone(), key)),
+        turns.work(SCHEDULER_WORKERS, |key| turn::reconcile(controller.clone(), key)),
+        projects.work(PROJECT_WORKERS, |key| Box::pin(project::reconcile(controller.clone(), key))),
         kinds.work(1, |key| kind::reconcile(controller.clone(), key)),
         policies.work(1, |key| policy::reconcile(controller.clone(), key)),
         owners.work(1, |key| owner::reconcile(controller.clone(), key)),

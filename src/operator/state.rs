@@ -17,6 +17,7 @@ use super::{
     backend::{Backend, Context, DefaultsCache, Heat, Isolation, Kubernetes, Policies, SavedLogs, Scheduler},
     owner,
     policy::idle::Unreadable,
+    project::{Features, Projects},
     site::{pending_status::PendingStatuses, wake::Waker},
     webhook::Caches,
 };
@@ -25,7 +26,7 @@ use crate::cluster::inputs::{Catalog, PortPlan, World};
 use crate::cluster::runtime::{Cluster, Queue, Store, Subscriptions, Tasks, Term, WatchState, gate, timed};
 use crate::cluster::sources::offers::is_offered_site;
 use crate::core::api::{GspTemplate, Key, Site, unserved_fields};
-use crate::core::domain::rollout::Rollouts;
+use crate::core::domain::{project::QUOTA, rollout::Rollouts};
 use crate::core::package::ContainerType;
 use crate::scheduler::Holder;
 
@@ -41,6 +42,7 @@ pub struct Controller {
     pub templates: Queue,
     pub kinds: Queue,
     pub policies: Queue,
+    pub projects: Projects,
     /// By namespace and user name.
     pub owners: Queue,
     pub owners_at_limit: Store<Lease>,
@@ -67,7 +69,7 @@ impl Caches for Controller {
 }
 
 impl Controller {
-    pub fn start(ungated: Client, term: Arc<Term>, tasks: &Tasks) -> Arc<Self> {
+    pub fn start(ungated: Client, features: Features, term: Arc<Term>, tasks: &Tasks) -> Arc<Self> {
         let client = gate::guarded(ungated.clone(), term.clone());
         let world = World::new(&client);
         let (queue, sites) = (Arc::new(Queue::new("Site")), world.sites.clone());
@@ -75,8 +77,12 @@ impl Controller {
         let told = scheduler.clone();
         let waker = Waker { sites: sites.clone(), queue: queue.clone() };
         let subscribed = waker.clone();
-        let subscriptions = Arc::new(Subscriptions::new(move |sites| subscribed.wake(sites)));
-        let owners_at_limit = owner::leases(&client);
+        let subscriptions = Arc::new(Subscriptions::new(move |mut sites| {
+            // A project looks through a view that has no Site's name, and is woken by its own watches.
+            sites.retain(|site| !site.name.is_empty());
+            subscribed.wake(sites);
+        }));
+        let (owners_at_limit, projects) = (owner::leases(&client), Projects::new(&client, features));
         let context = Context {
             catalog: Catalog::new(&client),
             world,
@@ -98,6 +104,7 @@ impl Controller {
             templates: Queue::new("GspTemplate"),
             kinds: Queue::new("GspKind"),
             policies: Queue::new("GspPolicy"),
+            projects,
             owners: Queue::new("Owner"),
             owners_at_limit,
             unreadable: Mutex::default(),
@@ -123,9 +130,15 @@ impl Controller {
     async fn watch(&self) {
         let Context { cluster, catalog, sites, world, scheduler, defaults, policies, .. } = &self.context;
         let subscriptions = &cluster.subscriptions;
-        let policies = policies.watch(|is_concerned| {
+        let policy_changed = |is_concerned: &dyn Fn(&Site) -> bool| {
             self.waker.wake(sites.all(is_concerned).iter().map(|site| Key::of(&**site)).collect());
             self.recount_policies(Duration::ZERO);
+        };
+        let policies = policies.watch(policy_changed, |project, concerns_sites| {
+            self.projects.wake(project);
+            if concerns_sites {
+                self.wake_sites_in(project);
+            }
         });
         let sites = sites.watch(|site, before| {
             self.site_changes.fetch_add(1, Ordering::Relaxed);
@@ -173,9 +186,13 @@ impl Controller {
                 if before.is_none_or(|before| before.spec != quota.spec) {
                     scheduler.reconsider(quota.metadata.namespace.as_deref());
                 }
+                if quota.name_any() == QUOTA {
+                    self.projects.queue.add_after(&Key::new("", &Key::of(quota).namespace), RECOUNT);
+                }
             }) => {}
+            () = self.projects.watch() => {}
             () = defaults.watch(subscriptions) => {}
-            () = world.watch(subscriptions, |site| self.waker.wake(vec![site]), || self.wake_templates()) => {}
+            () = world.watch(subscriptions, |site| self.waker.wake(vec![site]), || self.wake_templates_and_projects()) => {}
         }
     }
 
@@ -191,7 +208,13 @@ impl Controller {
             cluster.pods_state(),
             &self.owners_at_limit.state,
         ];
-        let all = world.states().into_iter().chain(policies.states()).chain(defaults.states()).chain(others);
+        let all = world
+            .states()
+            .into_iter()
+            .chain(policies.states())
+            .chain(defaults.states())
+            .chain(others)
+            .chain(self.projects.states());
         let mut doubts: Vec<_> = all.filter_map(|state| state.borrow().doubt()).collect();
         doubts.extend(self.unsynced.lock().clone());
         doubts.sort();
@@ -265,12 +288,24 @@ impl Controller {
         for owner in self.owners_at_limit.all(|_| true).iter().filter_map(|lease| owner::holder(lease)) {
             self.owners.add(&owner);
         }
-        self.wake_templates();
+        self.wake_templates_and_projects();
+        for namespace in policies.namespaces.all(|_| true) {
+            self.projects.wake(&namespace.name_any());
+        }
         for kind in world.kinds.all(|_| true) {
             self.kinds.add(&Key::of(&*kind));
         }
         for revision in catalog.revisions.all(|_| true) {
             self.templates.add(&Key::new("", &revision.spec.template));
+        }
+    }
+
+    /// Its labels may also have brought them under other policies.
+    pub fn wake_sites_in(&self, project: &str) {
+        let sites = self.context.sites.within(project);
+        if !sites.is_empty() {
+            self.waker.wake(sites.iter().map(|site| Key::of(&**site)).collect());
+            self.recount_policies(Duration::ZERO);
         }
     }
 
@@ -286,7 +321,11 @@ impl Controller {
         }
     }
 
-    fn wake_templates(&self) {
+    /// Those that draw on the platform. Sites subscribe to it.
+    fn wake_templates_and_projects(&self) {
+        for project in self.context.policies.projects.all(|_| true) {
+            self.projects.wake(&project.name_any());
+        }
         for template in self.context.catalog.templates.all(|_| true) {
             self.templates.add(&Key::of(&*template));
         }

@@ -90,7 +90,9 @@ impl FromRequestParts<Shared> for Member {
         }
         let caller = Caller::from_request_parts(request, portal).await?;
         let Path(Named { project }) = Path::from_request_parts(request, portal).await.map_err(|_| Error::NoProject)?;
-        Ok(Self::new(caller, project)?)
+        let member = Self::new(caller, project)?;
+        member.check_is_served().await?;
+        Ok(member)
     }
 }
 

@@ -67,6 +67,8 @@ impl Portal {
     pub async fn new(config: Config, settings: Settings, address: SocketAddr) -> anyhow::Result<Self> {
         let mut unhurried = config.clone();
         unhurried.read_timeout = None;
+        let mut of_secrets = config.clone();
+        of_secrets.default_namespace = settings.secrets_namespace.clone().unwrap_or(of_secrets.default_namespace);
         let (own, patient) = (Client::try_from(config)?, Client::try_from(unhurried.clone())?);
         unhurried.auth_info = AuthInfo::default();
         timed(service::caller(&own)).await?;
@@ -76,7 +78,7 @@ impl Portal {
 
             platforms: Store::new(&own),
             private_key: (address.ip().is_loopback() && settings.hosts.is_empty()).then(|| random_text(40)),
-            auth: auth::Auth::new(&own, &settings).await?,
+            auth: auth::Auth::new(&Client::try_from(of_secrets)?, &settings).await?,
             limits: limits::Limits::new(&settings),
             apps: gateway::Apps::new(service.sites.clone()),
             service,
@@ -135,6 +137,7 @@ impl Portal {
             catalog.templates.watch(|template, _| catalog.announce(&template.name_any(), &nobody)),
             catalog.revisions.watch(|revision, _| catalog.announce(&revision.spec.template, &nobody)),
             self.platforms.watch(|_, _| ()),
+            self.service.directory.watch(),
             self.apps.watch(&self.service.own),
             self.auth.watch(&self.settings),
             self.sweep(),
@@ -151,7 +154,7 @@ impl Portal {
     }
 
     async fn synced(&self) {
-        tokio::join!(self.service.catalog.synced(), self.platforms.synced());
+        tokio::join!(self.service.catalog.synced(), self.platforms.synced(), self.service.directory.listed());
     }
 }
 

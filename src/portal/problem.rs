@@ -83,9 +83,12 @@ impl From<Error> for Problem {
                 let fault = Message::from(Detail::NameTaken).about(Subject::Name);
                 return Self { status: StatusCode::CONFLICT, message, ..Self::of_values([fault]) };
             }
-            Error::BadPeriod(_) => StatusCode::BAD_REQUEST,
+            Error::BadPeriod(_) | Error::Misspelt(_) | Error::BadName(_) => StatusCode::BAD_REQUEST,
             Error::MayNot { .. }
             | Error::MayNotHide(_)
+            | Error::NotOpenToPortal(_)
+            | Error::Removed
+            | Error::NotRemovable(_)
             | Error::NotYoursToChange
             | Error::NotYoursToSee(_)
             | Error::NotYoursToRemove
@@ -93,12 +96,16 @@ impl From<Error> for Problem {
             Error::NoProject
             | Error::NoSite { .. }
             | Error::NoSolution { .. }
+            | Error::ProjectDeleted
+            | Error::NoMember(_)
             | Error::NoKeptData(_)
             | Error::NoContainer(_)
             | Error::NotRevealable { .. }
             | Error::Unset(_) => StatusCode::NOT_FOUND,
-            Error::Replaced | Error::Changed | Error::InUse(_) | Error::TemplateUnusable(_) => StatusCode::CONFLICT,
-            Error::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
+            Error::Replaced | Error::Changed | Error::InUse(_) | Error::TemplateUnusable(_) | Error::NotManaged(_) => {
+                StatusCode::CONFLICT
+            }
+            Error::Unavailable(_) | Error::NotInForce(_) => StatusCode::SERVICE_UNAVAILABLE,
             Error::Request(error) => {
                 let passed_on = error.code().filter(|code| (400..500).contains(code));
                 passed_on.and_then(|code| StatusCode::from_u16(code).ok()).unwrap_or(StatusCode::BAD_GATEWAY)

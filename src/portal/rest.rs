@@ -27,10 +27,10 @@ use super::{
     words::Locale,
 };
 use crate::client::{
-    Containers, KeptList, NewSite, Report, Revealed, SiteChange, SiteEvent, SiteQuery, SiteView, Sites, SolutionView,
-    Solutions, UsageQuery, Wanted,
+    Containers, KeptList, Members, NewMembers, NewSite, Report, Revealed, SiteChange, SiteEvent, SiteQuery, SiteView,
+    Sites, SolutionView, Solutions, UsageQuery, Wanted,
 };
-use crate::core::api::{JsonMap, Message, Unmet};
+use crate::core::api::{JsonMap, Message, Subjects, Unmet};
 use crate::core::params::{Schema, canonical_name};
 use crate::service::{Member, Submission};
 
@@ -57,6 +57,7 @@ pub fn routes() -> Router<Shared> {
         .routes(routes!(list_kept))
         .routes(routes!(remove_kept))
         .routes(routes!(get_usage))
+        .routes(routes!(list_members, add_members, remove_member))
         .split_for_parts();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("kubernetes", bearer);
@@ -316,4 +317,31 @@ async fn remove_kept(
 async fn get_usage(member: Member, Query(query): Query<UsageQuery>) -> Outcome<Json<Report>> {
     let record = member.usage(&query).await?;
     Ok(Json(record.report(&query.columns()?)))
+}
+
+/// The project's people, for its admins.
+#[utoipa::path(get, path = "/api/v1/projects/{project}/members", params(InProject), responses((status = OK, body = Members)))]
+async fn list_members(member: Member) -> Outcome<Json<Members>> {
+    Ok(Json(member.members().await?))
+}
+
+/// Gives people a role in a `GspProject`, or another role. It answers once that is in force.
+#[utoipa::path(post, path = "/api/v1/projects/{project}/members", params(InProject), request_body = NewMembers, responses((status = NO_CONTENT)))]
+async fn add_members(member: Member, Json(new): Json<NewMembers>) -> Outcome<StatusCode> {
+    member.add_members(new).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct WhichMember {
+    user: Option<String>,
+    group: Option<String>,
+}
+
+/// Takes a user or a group out of a `GspProject`. A user's Sites stop, and their data stays.
+#[utoipa::path(delete, path = "/api/v1/projects/{project}/members", params(InProject, WhichMember), responses((status = NO_CONTENT)))]
+async fn remove_member(member: Member, Query(WhichMember { user, group }): Query<WhichMember>) -> Outcome<StatusCode> {
+    member.remove_members(&Subjects { users: Vec::from_iter(user), groups: Vec::from_iter(group) }).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

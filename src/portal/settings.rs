@@ -11,9 +11,12 @@ pub struct Settings {
     /// A host name that people reach it by, such as portal.example.com; it refuses any other but loopback's
     #[arg(long = "host", value_name = "NAME")]
     pub hosts: Vec<String>,
-    /// A Secret in its own namespace with the key for cookies, made if absent; replicas then share sign-ins there too
+    /// A Secret with the key for cookies, made if absent; replicas then share sign-ins beside it
     #[arg(long, value_name = "NAME")]
     pub cookie_secret: Option<String>,
+    /// Where those Secrets are kept [default: its own namespace]
+    #[arg(long, value_name = "NAMESPACE", requires = "cookie_secret")]
+    pub secrets_namespace: Option<String>,
     /// How long a sign-in lasts after it was last used
     #[arg(long, value_name = "TIME", default_value = "12h", value_parser = lifetime)]
     pub session_lifetime: SignedDuration,

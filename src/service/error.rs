@@ -2,6 +2,7 @@
 
 use crate::cluster::runtime::RequestError;
 use crate::core::api::Message;
+use crate::core::domain::project::people::Misspelling;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -17,6 +18,30 @@ pub enum Error {
     NotYoursToRemove,
     #[error("there is no project of such a name")]
     NoProject,
+    #[error(
+        "the portal has no rights in this namespace; an admin runs: kubectl label namespace {0} gsp.io/project=true"
+    )]
+    NotOpenToPortal(String),
+    #[error("this project has been deleted; an admin finds what it has left with `gsp kept`")]
+    ProjectDeleted,
+    #[error("you have been removed from this project; one of its admins can add you again")]
+    Removed,
+    #[error(
+        "{0} is a plain namespace, whose people are changed with RoleBindings; a GspProject of that name can adopt it"
+    )]
+    NotManaged(String),
+    #[error(transparent)]
+    Misspelt(#[from] Misspelling),
+    #[error(
+        "{0:?} cannot be given a role: a name has 1 to 253 characters, and starts with system: only for a service account"
+    )]
+    BadName(String),
+    #[error("{0:?} has no role in this project, and owns no Site")]
+    NoMember(String),
+    #[error("{0:?} has their role from the platform's admin, who alone can take it away")]
+    NotRemovable(String),
+    #[error("the change is stored, and is not in force yet: {0}")]
+    NotInForce(String),
     #[error("there is no Site {name:?} in the project {project}")]
     NoSite { name: String, project: String },
     #[error("there is no solution {name:?} that this project may use{hint}")]

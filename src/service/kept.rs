@@ -17,7 +17,7 @@ use kube::{
 
 use serde_json::json;
 
-use super::{Error, Member, Result, rights};
+use super::{Error, Member, Result, left_files, rights};
 use crate::client::{Kept, KeptObject};
 use crate::cluster::runtime::{RequestError, Store};
 use crate::core::api::{Json, ObjectId, Quantity, Site, names};
@@ -116,8 +116,10 @@ pub async fn list(client: &Client, project: Option<&str>) -> Result<Vec<Kept>, R
             site,
             solution,
             owner,
+            erasure: None,
         });
     }
+    all.extend(left_files::list(client, project).await?);
     Ok(all)
 }
 
@@ -191,7 +193,7 @@ fn add_texts(value: &Json, texts: &mut Vec<String>) {
 impl Kept {
     /// The verb on sites that someone needs in order to remove it. What has no owner is left to the project's admins.
     pub fn verb_to_remove(&self, username: &str) -> &'static str {
-        if self.owner.as_deref() == Some(username) { "delete" } else { "act-as" }
+        if self.owner.as_deref() == Some(username) && !self.is_files() { "delete" } else { "act-as" }
     }
 }
 
@@ -199,10 +201,11 @@ impl Member {
     /// Members may not read its objects, so the service's account does.
     pub async fn kept(&self) -> Result<Vec<Kept>> {
         let mut all = list(&self.review("list").await?.service.own, Some(&self.project)).await?;
-        let is_anothers = |kept: &&mut Kept| kept.owner.as_deref() != Some(self.caller.name());
+        let is_anothers = |kept: &&mut Kept| kept.owner.as_deref() != Some(self.caller.name()) || kept.is_files();
         // Only its owner can reuse it, or someone who makes the Site for them.
         if all.iter_mut().any(|kept| is_anothers(&kept)) && !self.caller.may("act-as", &self.project).await? {
             all.iter_mut().filter(is_anothers).for_each(|kept| kept.settings.clear());
+            all.retain(|kept| !kept.is_files());
         }
         Ok(all)
     }
@@ -225,6 +228,9 @@ impl Member {
         }
         if !kept.used_by.is_empty() {
             return Err(Error::InUse(kept.used_by));
+        }
+        if kept.is_files() {
+            self.erase(&kept).await?;
         }
         for kind in kinds() {
             for object in kept.objects.iter().filter(|object| object.kind == kind.kind) {

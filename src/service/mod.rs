@@ -4,13 +4,16 @@ mod access;
 pub mod catalog;
 mod columns;
 pub mod deletion;
+mod directory;
 mod error;
 pub mod estimate;
 pub mod headline;
 mod hidden;
 pub mod kept;
+mod left_files;
 pub mod logs;
 mod manifests;
+mod members;
 pub mod pods;
 pub mod preview;
 mod reveal;
@@ -27,6 +30,7 @@ use std::sync::Arc;
 pub use access::{Caller, Member, Reviewed, check_is_shown};
 pub use catalog::Solution;
 pub use columns::ColumnReader;
+use directory::Directory;
 pub use error::{Error, Private, Result};
 pub use hidden::{hidden_in_spec, saved_variables};
 use k8s_openapi::api::authentication::v1::{SelfSubjectReview, UserInfo};
@@ -50,13 +54,21 @@ pub struct Service {
     /// In a command nothing watches these, and each look is a request.
     pub catalog: Catalog,
     pub sites: Arc<SiteCache>,
+    pub directory: Directory,
     /// In a command `own` is the caller's client, so the API server judges each request and no review is needed.
     is_command: bool,
 }
 
 impl Service {
     pub fn for_portal(own: Client, patient: Client) -> Self {
-        Self { catalog: Catalog::new(&own), sites: Arc::new(SiteCache::new(&own)), own, patient, is_command: false }
+        Self {
+            catalog: Catalog::new(&own),
+            sites: Arc::new(SiteCache::new(&own)),
+            directory: Directory::new(&own),
+            own,
+            patient,
+            is_command: false,
+        }
     }
 
     pub async fn for_command(client: Client) -> Result<Member> {

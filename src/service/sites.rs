@@ -17,6 +17,7 @@ use crate::core::api::{Json, Site, State, names};
 
 fn matches(query: &SiteQuery, caller: &Caller, site: &Site) -> bool {
     (!query.mine || site.owner_name() == Some(caller.name()))
+        && (query.owner.is_none() || query.owner.as_deref() == site.owner_name())
         && query.solution.as_ref().is_none_or(|name| *name == site.spec.template_ref.name)
 }
 

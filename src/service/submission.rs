@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use k8s_openapi::api::{authentication::v1::UserInfo, core::v1::Secret};
+use k8s_openapi::{
+    api::{authentication::v1::UserInfo, core::v1::Secret},
+    jiff::Timestamp,
+};
 use kube::{
     Api, Resource, ResourceExt,
     api::{DeleteParams, Patch, PatchParams, PostParams},
@@ -19,7 +22,8 @@ use super::{
     state::state_change,
 };
 use crate::client::NewSite;
-use crate::core::api::{Detail, Fault, Json, JsonMap, Message, Site, State, Subject, names};
+use crate::core::api::{Detail, Fault, Json, JsonMap, Message, Schedule, Site, State, Subject, names};
+use crate::core::domain::policy::Calendar;
 use crate::core::params::{Automatic, Schema, canonical_name};
 
 pub struct Submission<'a> {
@@ -116,16 +120,26 @@ impl<'a> Submission<'a> {
     pub async fn of_request(reviewed: Reviewed<'a>, solution: &'a Solution, new: &NewSite) -> Result<Self> {
         let owner = reviewed.member.user_to_act_as(new.owner.clone(), new.owner_id.clone()).await?;
         let mut submission = Self::of_new(reviewed, solution, &new.name, &owner, &new.parameters)?;
+        submission.set_schedule(new.schedule.clone())?;
         if let Some(group) = &new.group {
             submission.site.labels_mut().insert(names::GROUP_LABEL.into(), group.clone());
-            submission.note_roster_values(&submission.shown_values());
+            submission.note_roster_values(&submission.roster_values());
         }
         Ok(submission)
     }
 
-    /// Typed, and without the hidden ones.
-    pub fn shown_values(&self) -> JsonMap {
-        self.split().0["parameters"].as_object().cloned().unwrap_or_default()
+    pub fn set_schedule(&mut self, schedule: Option<Schedule>) -> Result<()> {
+        let calendar = schedule.as_ref().map(|schedule| Calendar::of(schedule, Timestamp::now())).transpose();
+        calendar.map_err(|fault| Error::of_values(fault.messages().cloned()))?;
+        self.site.spec.schedule = schedule;
+        Ok(())
+    }
+
+    /// Its values, typed and without the hidden ones, and any schedule under `ROSTER_SCHEDULE`.
+    pub fn roster_values(&self) -> JsonMap {
+        let mut values = self.split().0["parameters"].as_object().cloned().unwrap_or_default();
+        values.extend(self.site.spec.schedule.as_ref().map(|it| (names::ROSTER_SCHEDULE.to_owned(), json!(it))));
+        values
     }
 
     /// The roster's next run compares its cells with these.

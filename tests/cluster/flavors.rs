@@ -2,12 +2,11 @@
 
 use crate::harness::{manifests::*, *};
 
+/// Returns once the operator has it, since a Site comes by another watch.
 fn flavor(project: &Project, name: &str, shown: &str, public: bool, gpu: &str) {
-    project.apply(
-        "GspFlavor",
-        name,
-        json!({"spec": {"displayName": shown, "public": public, "resources": {"cpu": 2, "memory": "4Gi", "gpu": gpu}}}),
-    );
+    let spec = json!({"displayName": shown, "public": public, "resources": {"cpu": 2, "memory": "4Gi", "gpu": gpu}});
+    let seen = format!("gspflavors\" object={name} version=");
+    operator::FIRST.logs_after(&seen, || drop(project.apply("GspFlavor", name, json!({"spec": spec}))));
 }
 
 #[test]

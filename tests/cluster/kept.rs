@@ -72,7 +72,8 @@ fn a_leftover_password_blocks_the_name_for_nobody_and_stays_its_owners() {
 
 #[test]
 fn the_portal_may_try_a_write_and_may_not_make_it() {
-    let (project, _) = (Project::new(), &*PORTAL);
+    let project = Project::new();
+    project.open_to_portal();
     let create = |more: &str| {
         project.shell(&format!(
             "kubectl create deployment a --image a --as system:serviceaccount:gsp-system:gsp-portal {more}"

@@ -40,11 +40,35 @@ fn the_operator_is_not_an_admin() {
         "impersonate users -A",
         "create serviceaccounts --subresource token",
         "create pods --subresource exec",
-        "delete persistentvolumes -A",
+        "bind clusterroles/cluster-admin",
+        "delete namespaces -A",
         "create sites",
         "delete sites",
         "act-as sites",
         "patch leases -n kube-system",
     ];
     assert_rights(&Project::new(), "system:serviceaccount:gsp-system:gsp-operator", &["create deployments"], &denied);
+}
+
+#[test]
+fn the_portal_has_rights_only_in_the_namespaces_of_projects() {
+    let (project, portal) = (Project::new(), "system:serviceaccount:gsp-system:gsp-portal");
+    let private =
+        ["get secrets", "create secrets", "get pods --subresource log", "delete persistentvolumeclaims", "get pods"];
+    assert_rights(&project, portal, &["list sites -A"], &private);
+    let ada = project.person("ada", "gsp-member");
+    assert_rights(&project, portal, &private, &[]);
+    project.shell("kubectl label --overwrite namespace kube-system gsp-system gsp.io/project=true").ok();
+    project.shell("kubectl delete rolebinding gsp.portal").ok();
+    project.wait("RoleBinding", "gsp.portal", |_| true);
+    project.shell(&format!("kubectl label namespace {} gsp.io/project-", project.name)).ok();
+    project.wait_gone("RoleBinding", "gsp.portal");
+    for place in ["-n kube-system", "-n gsp-system", "-A"] {
+        assert_rights(&project, portal, &[], &private.map(|it| format!("{it} {place}")).each_ref().map(String::as_str));
+    }
+    project.shell("kubectl label namespace kube-system gsp-system gsp.io/project-").ok();
+    eventually(|| {
+        let answer = ada.get("/kept");
+        answer.text.contains("gsp.io/project=true").then_some(()).ok_or(answer.text)
+    });
 }

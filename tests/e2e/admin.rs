@@ -24,9 +24,13 @@ crane push busybox.tar "$REGISTRY/busybox:e2e"
 const CLEAR_UP: &str = r#"
 "$ROOT/hack/argocd.sh" stop "$GSP_TEST_CLUSTER"
 kubectl delete crd --selector app.kubernetes.io/part-of=argocd
+# Or the operator would put the finalizers back.
+kubectl delete clusterrolebinding gsp-operator --ignore-not-found; sleep 1
+kubectl get gspprojects -o name | xargs -r kubectl patch --type merge -p '{"metadata": {"finalizers": null}}' || true
 kubectl delete "$(<installed-kinds)" --selector app.kubernetes.io/name=gsp-operator
-kubectl delete namespace gsp-system argocd team-a team-b --ignore-not-found
+kubectl delete namespace gsp-system argocd team-a team-b cs101 --ignore-not-found
 kubectl get pv -o jsonpath='{.items[?(@.spec.claimRef.namespace=="team-a")].metadata.name}' | xargs -r kubectl delete pv
+kubectl get pv -o jsonpath='{.items[?(@.spec.claimRef.namespace=="cs101")].metadata.name}' | xargs -r kubectl delete pv
 "#;
 
 static TURN: Mutex<()> = Mutex::new(());

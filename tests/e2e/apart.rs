@@ -10,6 +10,7 @@ use crate::{
 /// Each signs in with a token of their own, and holds only `gsp-member`.
 const PEOPLE: &str = r#"
 kubectl create namespace team-b
+kubectl label namespace team-b gsp.io/project=true
 kubectl -n team-a delete quota small
 for person in team-a:ada team-a:bob team-b:eve; do
   project=${person%:*} name=${person#*:}
@@ -70,18 +71,19 @@ impl Admin {
     #[track_caller]
     fn finds(&self, from: &str, url: &str, outcome: &str) {
         let (project, pod) = from.split_once(' ').unwrap();
-        let request = format!("kubectl -n {project} exec {pod} -- busybox timeout 5 busybox wget -O - '{url}' 2>&1");
+        let request =
+            format!("kubectl -n {project} exec {pod} -- busybox timeout 5 busybox wget -O /dev/null '{url}' 2>&1");
         self.wait(&format!("{request} && echo reached"), outcome);
     }
 
     #[track_caller]
-    fn reaches(&self, from: &str, url: &str) {
+    pub fn reaches(&self, from: &str, url: &str) {
         self.finds(from, url, "reached");
     }
 
     /// kube-router rejects what it does not admit. Each caller also shows that the port is open to someone.
     #[track_caller]
-    fn is_refused(&self, from: &str, url: &str) {
+    pub fn is_refused(&self, from: &str, url: &str) {
         self.finds(from, url, "Connection refused");
     }
 }

@@ -55,7 +55,9 @@ fn argo_cd_follows_a_catalog_through_faults_upgrades_reverts_and_prunes() {
     admin.follow("docs/gitops.md");
     admin.wait(&state_of("gsp-catalog"), "Synced Progressing");
 
-    admin.write("values.json", &json!({"spec": {"source": {"helm": {"valuesObject": values()}}}}));
+    let mut values = values();
+    values["projects"] = json!({"enabled": true});
+    admin.write("values.json", &json!({"spec": {"source": {"helm": {"valuesObject": values}}}}));
     admin.run("kubectl -n argocd patch application gsp-operator --type merge --patch-file values.json");
     admin.commit("cp -r page catalog/packages", "Healthy");
     admin.wait(&fetch("web"), "first edition");
@@ -84,6 +86,13 @@ fn argo_cd_follows_a_catalog_through_faults_upgrades_reverts_and_prunes() {
     admin.commit("rm catalog/manifests/late.json", "Healthy");
     admin.run("kubectl -n team-a wait --for delete site/late deployment/late service/late --timeout 90s");
     assert_eq!(admin.run("kubectl -n team-a get pvc late-data -o jsonpath='{.metadata.deletionTimestamp}'"), "");
+
+    let project = |quota| json!({"apiVersion": "gsp.io/v1alpha1", "kind": "GspProject", "metadata": {"name": "team-a"}, "spec": {"quota": quota}});
+    for (quota, health) in [(json!({"gpus": 1}), "Degraded"), (json!({"pods": 20}), "Healthy")] {
+        admin.write("catalog/manifests/project.json", &project(quota));
+        admin.commit("true", health);
+    }
+    admin.wait(&fetch("web"), "first edition");
 
     let limit = json!({"apiVersion": "gsp.io/v1alpha1", "kind": "GspPolicy", "metadata": {"name": "brief"}, "spec": {"maxRunTime": "5s"}});
     admin.write("catalog/manifests/policy.json", &limit);

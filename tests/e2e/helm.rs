@@ -10,6 +10,7 @@ const GREETING: &str = r#"costs $$5, $(HOME) and $HOME; "double" 'single' \ #: ä
 /// A project whose claim and volume each hold a note, as if from earlier work.
 const PROJECT: &str = r#"
 kubectl create namespace team-a
+kubectl label namespace team-a gsp.io/project=true
 kubectl -n team-a create rolebinding ada --clusterrole gsp-member --user ada
 kubectl -n team-a create secret generic keys --from-literal $'key=from the Secret\n'
 kubectl -n team-a label secret keys gsp.io/selectable=true

@@ -14,6 +14,7 @@ mod browser;
 mod admin;
 mod apart;
 mod argocd;
+mod course;
 mod day;
 mod distributed;
 mod helm;

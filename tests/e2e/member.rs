@@ -9,6 +9,7 @@ const PROJECT: &str = r"
 kubectl apply -f deploy/namespace.yaml
 helm install gsp-operator charts/gsp-operator -n gsp-system -f values.json --wait --timeout 2m
 kubectl create namespace team-a
+kubectl label namespace team-a gsp.io/project=true
 kubectl -n team-a create rolebinding ada --clusterrole gsp-member --user ada
 kubectl -n team-a create quota small --hard pods=8
 until kubectl -n team-a get serviceaccount default; do sleep 0.2; done

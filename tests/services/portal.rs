@@ -9,7 +9,7 @@ use crate::{
 /// A project with the examples in its catalog, and a member who may write Sites and nothing else.
 pub fn campus() -> (Project, Person) {
     let mut project = Project::alone();
-    project.name = format!("vision-lab-{}", project.name.rsplit('-').next().unwrap().trim_start_matches('0'));
+    project.name = format!("vision-lab-{}", project.name.rsplit('-').next().unwrap().parse::<u32>().unwrap());
     project.apply("Namespace", &project.name, json!({}));
     project.wait("ServiceAccount", "default", |_| true);
     project
@@ -202,7 +202,7 @@ fn schemathesis_finds_no_server_error_and_no_answer_outside_the_document() {
         outcome.stdout
     };
     // Made-up names end at 403 or 404, so one run has the project's own, and one a Site's as well.
-    assert_has(&run("", ""), "Tested: 15");
+    assert_has(&run("", ""), "Tested: 18");
     run(&format!("\"path.project\" = \"{}\"", project.name), "");
     run(&format!("\"path.project\" = \"{}\"\n\"path.name\" = \"thesis\"", project.name), "--exclude-method DELETE");
 }

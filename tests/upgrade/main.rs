@@ -302,24 +302,27 @@ fn take_todays_examples(project: &Project) {
         json!([specs, project.get("Service", "lab")["spec"], project.get("Site", "lab")["status"]["outputs"]])
     };
     let mut before = look();
-    // The one change to a pod in these versions.
+    // The only changes to a pod in these versions.
     before[0][0]["template"]["spec"]["securityContext"]["fsGroupChangePolicy"] = "OnRootMismatch".into();
+    before[0][0]["template"]["metadata"]["annotations"]["gsp.io/datasets"] = "/datasets".into();
     project
         .shell(
             "for example in notebook postgres wiki; do gsp pack examples/$example/package | kubectl apply -f -; done",
         )
         .ok();
-    project.wait("Site", "lab", |site| site["status"]["availableVersion"] == "1.1.0");
+    project.wait("Site", "lab", |site| site["status"]["availableVersion"] == "1.2.0");
     set_state(project, "lab", "Stopped");
     becomes(project, "lab", "Stopped");
     set_state(project, "lab", "Running");
-    for (name, version) in [("lab", "1.1.0"), ("orders", "1.2.0"), ("handbook", "1.1.0")] {
+    for (name, version) in [("lab", "1.2.0"), ("orders", "1.2.0"), ("handbook", "1.1.0")] {
         project.wait("Site", name, |site| {
             project.run_pods();
             site["status"]["templateVersion"] == version && site["status"]["phase"] == "Ready"
         });
     }
-    assert_eq!(look(), before);
+    let mut after = look();
+    after[0][0]["template"]["spec"]["containers"][0].as_object_mut().unwrap().shift_remove("lifecycle").unwrap();
+    assert_eq!(after, before);
     assert_eq!(project.get("Site", "lab")["status"]["exposed"]["service"], "lab");
     assert_eq!(project.get("Site", "orders")["status"]["revealable"], Value::Null);
 }

@@ -83,3 +83,9 @@ object == null
 : 'orphan' in object.metadata.?finalizers.orValue([])
   && (oldObject == null || !('orphan' in oldObject.metadata.?finalizers.orValue([])))
 {{- end }}
+
+{{/* true, or nothing. */}}
+{{- define "gsp.projects" -}}
+{{- $asked := (.Values.projects | default dict).enabled }}
+{{- if kindIs "bool" $asked | ternary $asked .Values.portal.enabled }}true{{ end }}
+{{- end }}

@@ -31,11 +31,11 @@ metadata:
     gsp.io/aggregate-to-operator: "true"
 rules:
   - apiGroups: [gsp.io]
-    resources: [sites, gsptemplates, gspflavors, gspkinds, gspplatforms, gsppolicies]
+    resources: [sites, gsptemplates, gspflavors, gspkinds, gspmemberships, gspplatforms, gsppolicies, gspprojects]
     verbs: [get, list, watch]
   # A Site itself only for the finalizer that guards its Heat stack.
   - apiGroups: [gsp.io]
-    resources: [sites, sites/status, gspkinds/status, gsppolicies/status, gsptemplates/status]
+    resources: [sites, sites/status, gspkinds/status, gspmemberships/status, gsppolicies/status, gspprojects/status, gsptemplates/status]
     verbs: [patch]
   - apiGroups: [gsp.io]
     resources: [gsptemplaterevisions]

@@ -16,7 +16,20 @@ spec:
       {{- include "gsp.pod" (dict "root" . "component" "operator") | nindent 6 }}
       containers:
         - name: operator
-          args: [operator, "--listen=0.0.0.0:8080", --log-format={{ .Values.log.format }}{{ if $hasWebhook }}, "--admission-listen=0.0.0.0:9443"{{ end }}]
+          args:
+            - operator
+            - --listen=0.0.0.0:8080
+            - --log-format={{ .Values.log.format }}
+            {{- if $hasWebhook }}
+            - --admission-listen=0.0.0.0:9443
+            {{- end }}
+            {{- if include "gsp.projects" . }}
+            - --projects
+            - {{ print "--image=" (include "gsp.image" .) | quote }}
+            {{- end }}
+            {{- if .Values.portal.enabled }}
+            - --bind-portal
+            {{- end }}
           resources: {{- toYaml .Values.resources | nindent 12 }}
           {{- /* Renders move between threads, and glibc would keep a heap of its own for each. */}}
           {{- $env := list (dict "name" "MALLOC_ARENA_MAX" "value" "1") }}

@@ -35,4 +35,9 @@ rules:
   - apiGroups: [gsp.io]
     resources: [sites]
     verbs: {{ toJson .verbs }}
+  {{- if has "act-as" .verbs }}
+  # To add and remove members, and to see who has a role.
+  - {apiGroups: [gsp.io], resources: [gspmemberships], verbs: [get, list, watch, create, update, patch]}
+  - {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [list]}
+  {{- end }}
 {{- end }}

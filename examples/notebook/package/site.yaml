@@ -37,6 +37,7 @@ resources:
           labels:
             app.kubernetes.io/name: notebook
             app.kubernetes.io/instance: {{ site_name }}
+          annotations: {gsp.io/datasets: /datasets}
         spec:
           automountServiceAccountToken: false
           securityContext:
@@ -58,6 +59,14 @@ resources:
                   value: {{ env }}
               ports:
                 - {name: http, containerPort: 8888}
+              # The file browser shows only the home. A folder that the home has under such a name stays as it is.
+              lifecycle:
+                postStart:
+                  exec:
+                    command:
+                      - sh
+                      - -c
+                      - cd /home/jovyan; for it in project datasets; do [ ! -d /$it ] || [ -e $it ] || ln -s /$it $it; done; true
               readinessProbe:
                 httpGet: {path: /api, port: http}
               securityContext:

@@ -13,6 +13,10 @@ create:
         options: [pytorch/pytorch:2.5.1-cuda12.4-cudnn9-runtime, pytorch/pytorch:2.4.1-cuda12.1-cudnn9-runtime]
       - key: project_volume
         options: {type: ceph_project}
+      - key: username
+        options: {type: gpfs_user}
+        # So that a Site with no owner runs too, with no home.
+        default: ""
   - label: "${lang.resources}"
     components:
       - key: flavor

@@ -14,20 +14,28 @@ spec:
     metadata:
       labels:
         app.kubernetes.io/instance: {{ site_name }}
+      annotations: {gsp.io/datasets: /datasets}
     spec:
       restartPolicy: Never
       # With the Service below, worker 0 is SITE-0.SITE.
       subdomain: {{ site_name }}
       automountServiceAccountToken: false
+      # The notebook's user and group, so that each can write the other's files.
       securityContext:
         runAsNonRoot: true
         runAsUser: 1000
+        runAsGroup: 100
+        fsGroup: 100
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: worker
           image: {{ image }}
           flavor: {{ flavor }}
           workingDir: /project
+          {% if username %}
+          env: [{name: HOME, value: /home/jovyan}]
+          {% endif %}
           command:
             - torchrun
             - --nnodes={{ workers }}
@@ -41,6 +49,11 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: project, mountPath: /project, subPath: shared}
+            {% if username %}
+            - name: project
+              mountPath: /home/jovyan
+              subPath: home/{{ username | urlencode | replace('/', '%2F') }}
+            {% endif %}
       volumes:
         - name: project
           persistentVolumeClaim:

@@ -26,10 +26,19 @@ pub struct Arguments {
     connection: Connection,
 }
 
-pub const PLATFORM: [&str; 7] =
-    ["GspPlatform", "GspFlavor", "GspKind", "GspPolicy", "GspTemplateRevision", "GspTemplate", "GspUsage"];
+pub const PLATFORM: [&str; 8] = [
+    "GspPlatform",
+    "GspFlavor",
+    "GspKind",
+    "GspPolicy",
+    "GspProject",
+    "GspTemplateRevision",
+    "GspTemplate",
+    "GspUsage",
+];
 /// All of these in a project, whoever has made them.
-const OF_A_PROJECT: [(&str, &str); 8] = [
+const OF_A_PROJECT: [(&str, &str); 9] = [
+    ("gsp.io/v1alpha1", "GspMembership"),
     ("v1", "ResourceQuota"),
     ("v1", "LimitRange"),
     ("v1", "ServiceAccount"),
@@ -78,8 +87,10 @@ pub async fn run(Arguments { file, connection }: Arguments) -> anyhow::Result<()
     }
     objects.extend(reader.list(("coordination.k8s.io/v1", "Lease"), None, "gsp.io/port").await?);
     let kept = reader.list(("v1", "PersistentVolumeClaim"), None, names::SITE_LABEL).await?;
-    let projects: BTreeSet<_> =
+    let mut projects: BTreeSet<_> =
         sites.iter().map(ResourceExt::namespace).chain(kept.iter().map(ResourceExt::namespace)).flatten().collect();
+    projects
+        .extend(reader.list(("v1", "Namespace"), None, names::PROJECT_LABEL).await?.iter().map(ResourceExt::name_any));
     let is_projects = |name: &Json| name.as_str().is_some_and(|name| projects.contains(name));
     objects.extend(
         reader.list(("v1", "Namespace"), None, "").await?.into_iter().filter(|it| projects.contains(&it.name_any())),

@@ -120,6 +120,10 @@ fn as_new(mut object: Json, Returning { sites, claims }: &Returning) -> Json {
     let kind = text_of(&object["kind"]);
     // With its old claim's UID it stays released. Without, anyone's claim of that name would get its data.
     let is_released = !object["spec"]["claimRef"]["uid"].as_str().is_none_or(|uid| claims.contains(uid));
+    // The operator could no longer tell by its age that it is an earlier project's.
+    if is_released {
+        object["metadata"]["annotations"][names::RELEASED_BY] = object["spec"]["claimRef"]["uid"].clone();
+    }
     let mut remove = |parent: &str, keys: &[&str]| {
         if let Some(Json::Object(fields)) = object.pointer_mut(parent) {
             fields.retain(|key, value| !keys.contains(&key.as_str()) || *value == "None" || *value == json!(["None"]));
@@ -259,7 +263,11 @@ mod tests {
         let uids = Returning { claims: HashSet::from(["kept".to_owned()]), ..Returning::default() };
         for (uid, after) in [("kept", Json::Null), ("deleted", json!("deleted"))] {
             let volume = json!({"kind": "PersistentVolume", "spec": {"claimRef": {"name": "data", "uid": uid}}});
-            assert_eq!(as_new(volume, &uids)["spec"]["claimRef"]["uid"], after);
+            let volume = as_new(volume, &uids);
+            assert_eq!(
+                [&volume["spec"]["claimRef"]["uid"], &volume["metadata"]["annotations"][names::RELEASED_BY]],
+                [&after; 2]
+            );
         }
     }
 }

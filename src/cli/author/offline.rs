@@ -161,7 +161,7 @@ impl Given {
                 Automatic::Url => {
                     self.platform.as_ref()?.spec.portal.as_ref()?.app_url(&identity.host_label()).map(Json::from)
                 }
-                Automatic::OwnerName => Some(owner?.username.as_str().into()),
+                Automatic::OwnerName => parameter.owner_name(owner.map(|it| it.username.as_str())).map(Json::from),
                 Automatic::OwnerId => owner?.id.as_deref().map(Json::from),
                 Automatic::PublicIp => {
                     self.platform.as_ref()?.spec.public_ips.first().map(|address| address.as_str().into())
@@ -170,7 +170,9 @@ impl Given {
             });
             accepted
                 .take(parameter, &value.unwrap_or_else(|| offline_value(parameter, automatic, identity, index).into()));
-            if let (Automatic::ProjectVolume, Some(platform)) = (automatic, &self.platform) {
+            if let (Automatic::ProjectVolume, Some(platform)) = (automatic, &self.platform)
+                && platform.spec.project_storage.is_none()
+            {
                 accepted.faults.extend(project_volume(&platform.spec, &identity.project_name).err().map(Message::from));
             }
         }

@@ -16,7 +16,7 @@ use super::{
 use crate::cli::{author::render::assignment, connection::Connection, output};
 use crate::client::{NewSite, SiteQuery};
 use crate::cluster::sources::Project;
-use crate::core::api::{Detail, JsonMap, Site, names};
+use crate::core::api::{Detail, JsonMap, Schedule, Site, names};
 use crate::core::params::{Language, Parameter, Schema, canonical_name};
 use crate::service::{Member, Submission, preview::Checked};
 
@@ -39,6 +39,18 @@ pub struct Arguments {
     /// A CSV file with a row for each Site, and the columns name, owner and any parameter; - is standard input
     #[arg(long = "from", value_name = "FILE")]
     roster: Option<PathBuf>,
+    /// The roster's column that has each owner's user name [default: owner]
+    #[arg(long, value_name = "HEADER", requires = "roster")]
+    owner_column: Option<String>,
+    /// When it starts, as five fields of cron. A roster's own cells come before this and the next two
+    #[arg(long, value_name = "CRON")]
+    start: Option<String>,
+    /// When it stops
+    #[arg(long, value_name = "CRON")]
+    stop: Option<String>,
+    /// The time zone of those, such as Asia/Taipei [default: UTC]
+    #[arg(long, value_name = "ZONE")]
+    time_zone: Option<String>,
     /// Let a roster change running Sites without asking. It asks only on a terminal
     #[arg(short, long, requires = "roster")]
     yes: bool,
@@ -77,6 +89,11 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let session = arguments.connection.session().await?;
     let (member, reviewed) = (&session.member, session.member.review("create").await?);
     let solution = reviewed.solution(template).await?;
+    let hours = Schedule {
+        start: arguments.start.clone(),
+        stop: arguments.stop.clone(),
+        time_zone: arguments.time_zone.clone(),
+    };
     let mut new = NewSite {
         name: name.clone(),
         solution: template.clone(),
@@ -84,10 +101,17 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         owner: arguments.owner.clone(),
         owner_id: None,
         group: None,
+        schedule: Some(hours).filter(|hours| *hours != Schedule::default()),
     };
     if let Some(file) = &arguments.roster {
         let class = Class { session: &session, reviewed, solution: &solution, shared: new, is_settled: arguments.yes };
-        return Box::pin(roster::run(&class, file, *dry_run, *output == Format::Yaml)).await;
+        return Box::pin(roster::run(
+            &class,
+            (file, arguments.owner_column.as_deref()),
+            *dry_run,
+            *output == Format::Yaml,
+        ))
+        .await;
     }
     ensure!(member.site(name).await.is_err(), "the Site {name} already exists");
     let (schema, owner) =
@@ -120,7 +144,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     status::show(&site, if *output == Format::Json { output::Format::Json } else { output::Format::Table })
 }
 
-pub fn warn_of_unchecked(checked: &Checked) {
+fn warn_of_unchecked(checked: &Checked) {
     for why in &checked.unchecked {
         eprintln!("warning: not everything could be checked: {}", output::printable(&why.to_string()));
     }

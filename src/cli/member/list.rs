@@ -30,6 +30,9 @@ pub struct Arguments {
     /// Only your own
     #[arg(long)]
     mine: bool,
+    /// Only this person's
+    #[arg(long, value_name = "USERNAME", conflicts_with = "mine")]
+    owner: Option<String>,
     /// JSON is a list of each Site's name, template, status and columns
     #[arg(short, long, value_enum, default_value_t = Format::Table)]
     output: Format,
@@ -45,6 +48,7 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         label_selector: arguments.selector.clone(),
         solution: arguments.template.clone(),
         mine: arguments.mine,
+        owner: arguments.owner.clone(),
     };
     let sites = all_sites(&member.caller, (!arguments.all_namespaces).then_some(&member.project), &query).await?;
     let sites: Vec<_> = sites.into_iter().map(Arc::unwrap_or_clone).collect();

@@ -7,6 +7,7 @@ pub mod kept;
 pub mod list;
 pub mod locale;
 pub mod logs;
+pub mod members;
 pub mod open;
 pub mod prompt;
 pub mod reveal;

@@ -1,4 +1,4 @@
-//! The Sites that a command acts on: one by its name, or those that a label selector finds.
+//! The Sites that a command acts on: one by its name, or those that a label selector or an owner finds.
 
 use std::io::IsTerminal;
 
@@ -14,11 +14,14 @@ use crate::service::{self, Member};
 #[derive(clap::Args)]
 pub struct Selection {
     /// The name of a Site
-    #[arg(required_unless_present = "selector", conflicts_with = "selector")]
-    name: Option<String>,
+    #[arg(required_unless_present_any = ["selector", "owner"], conflicts_with_all = ["selector", "owner"])]
+    pub name: Option<String>,
     /// Each Site with these labels, as in gsp.io/group=cs101
     #[arg(short = 'l', long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    pub selector: Option<String>,
+    selector: Option<String>,
+    /// Each Site of this person
+    #[arg(long, value_name = "USERNAME")]
+    owner: Option<String>,
     /// Do not ask first. It asks only on a terminal
     #[arg(short, long)]
     pub yes: bool,
@@ -29,15 +32,25 @@ pub struct Selection {
 impl Selection {
     pub async fn find(&self) -> anyhow::Result<(Member, Vec<Site>)> {
         let member = self.connection.session().await?.member;
-        let Some(selector) = &self.selector else {
-            let site = member.site(self.name.as_deref().unwrap_or_default()).await?.0;
+        if let Some(name) = &self.name {
+            let site = member.site(name).await?.0;
             return Ok((member, vec![site]));
-        };
+        }
         // The API server takes a blank one to mean every Site.
-        ensure!(!selector.trim().is_empty(), "the selector is blank");
-        let sites =
-            member.list_sites(&SiteQuery { label_selector: Some(selector.clone()), ..SiteQuery::default() }).await?;
-        ensure!(!sites.is_empty(), "no Site in namespace {} has the labels {selector}", member.project);
+        ensure!(self.selector.as_ref().is_none_or(|it| !it.trim().is_empty()), "the selector is blank");
+        let query =
+            SiteQuery { label_selector: self.selector.clone(), owner: self.owner.clone(), ..SiteQuery::default() };
+        let sites = member.list_sites(&query).await?;
+        let (labels, owner) = (
+            self.selector.iter().map(|it| format!("the labels {it}")),
+            self.owner.iter().map(|it| format!("the owner {it}")),
+        );
+        ensure!(
+            !sites.is_empty(),
+            "no Site in namespace {} has {}",
+            member.project,
+            labels.chain(owner).collect::<Vec<_>>().join(" and ")
+        );
         Ok((member, sites.into_iter().map(std::sync::Arc::unwrap_or_clone).collect()))
     }
 }

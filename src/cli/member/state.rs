@@ -44,7 +44,7 @@ async fn change(
 ) -> anyhow::Result<()> {
     let (member, sites) = selection.find().await?;
     // Whoever names a Site knows what it runs.
-    if ends_work && warn_of_work(&sites) && selection.selector.is_some() {
+    if ends_work && warn_of_work(&sites) && selection.name.is_none() {
         confirm("Go on?", selection.yes)?;
     }
     for_each_site(&sites, async |site| {

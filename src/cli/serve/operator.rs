@@ -15,6 +15,8 @@ pub struct Arguments {
     #[arg(long, value_name = "ADDR")]
     admission_listen: Option<SocketAddr>,
     #[command(flatten)]
+    features: operator::Features,
+    #[command(flatten)]
     log: Log,
     #[command(flatten)]
     connection: Connection,
@@ -22,5 +24,11 @@ pub struct Arguments {
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     arguments.log.start()?;
-    operator::run(arguments.connection.client().await?, arguments.listen, arguments.admission_listen).await
+    operator::run(
+        arguments.connection.client().await?,
+        arguments.features,
+        arguments.listen,
+        arguments.admission_listen,
+    )
+    .await
 }

@@ -1,41 +1,51 @@
-//! Decides whether a write carries what the operator adds to every pod. It never replaces a pod for that alone.
+//! Decides whether a write carries what the operator adds to pods. It never replaces a pod for that alone.
 
 use super::step::{Change, Step};
 use crate::cluster::runtime::{RequestError, View};
 use crate::core::api::{Json, names};
 use crate::core::kinds::Pods;
-use crate::core::render::pods;
+use crate::core::render::{datasets, pods};
 
 impl Step {
-    /// Whether it was made without them, as far as its summary shows.
+    /// Whether its pods may have been made with other additions than today's, as far as its summary shows.
     pub(super) fn may_lack_additions(&self) -> bool {
-        self.rule.may_run_pods() && self.live.as_ref().is_some_and(|live| !live.has_pod_additions)
+        let may_lack = |has_additions: bool| !has_additions || datasets::are_asked_for(&self.body);
+        self.rule.may_run_pods() && self.live.as_ref().is_some_and(|live| may_lack(live.has_pod_additions))
     }
 
     pub(super) fn with_additions(&self) -> Json {
+        self.with(true, &self.additions.datasets)
+    }
+
+    /// The manifest with just those additions that the object has, if they are not today's.
+    pub(super) fn with_old_additions(&self, live: &Json) -> Option<Json> {
+        let mut added = live.clone();
+        self.additions.add_to(&self.id, &self.rule, &mut added);
+        let has_them = added == *live || self.live.as_ref().is_some_and(|live| live.has_pod_additions);
+        let mounted = datasets::mounted_in(live);
+        let has_datasets = mounted == self.additions.datasets || !datasets::are_asked_for(&self.body);
+        (!has_them || !has_datasets).then(|| self.with(has_them, &mounted))
+    }
+
+    fn with(&self, has_additions: bool, claims: &[String]) -> Json {
         let mut body = self.body.clone();
         if self.rule.may_run_pods() {
-            self.additions.add_to(&self.id, &self.rule, &mut body);
-            body["metadata"]["annotations"][names::POD_ADDITIONS] = "true".into();
+            datasets::mount(&mut body, claims);
+            if has_additions {
+                self.additions.add_to(&self.id, &self.rule, &mut body);
+                body["metadata"]["annotations"][names::POD_ADDITIONS] = "true".into();
+            }
         }
         body
     }
 
-    /// `plain` is the write without them.
-    pub(super) async fn takes_additions(
-        &self,
-        view: View<'_>,
-        live: &Json,
-        plain: &Json,
-    ) -> Result<bool, RequestError> {
-        let mut added = live.clone();
-        self.additions.add_to(&self.id, &self.rule, &mut added);
-        let (has_them, is_stopped) = (added == *live, self.change == Some(Change::Start));
+    /// Whether its pods are new even after the write `plain`, which has the old additions.
+    pub(super) async fn replaces_pods(&self, view: View<'_>, live: &Json, plain: &Json) -> Result<bool, RequestError> {
         // Work cannot be changed once it has been made.
-        if has_them || self.rule.ends {
-            return Ok(has_them);
+        if self.rule.ends {
+            return Ok(false);
         }
-        if is_stopped || self.rule.pods == Pods::OnSchedule {
+        if self.change == Some(Change::Start) || self.rule.pods == Pods::OnSchedule {
             return Ok(true);
         }
         // Only the server knows its defaults, and so whether the pods would change.

@@ -269,9 +269,12 @@ impl Step {
 
     /// What to apply over the object as it is, which is null if there is none or it need not be known.
     async fn body_over(&self, view: View<'_>, live: &Json) -> Result<Json, RequestError> {
-        if self.may_lack_additions() && !live.is_null() {
-            let plain = self.without_others_fields(view, self.body.clone(), live).await?;
-            if !self.takes_additions(view, live, &plain).await? {
+        if self.may_lack_additions()
+            && !live.is_null()
+            && let Some(plain) = self.with_old_additions(live)
+        {
+            let plain = self.without_others_fields(view, plain, live).await?;
+            if !self.replaces_pods(view, live, &plain).await? {
                 return Ok(plain);
             }
         }

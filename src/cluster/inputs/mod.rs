@@ -27,4 +27,5 @@ pub use ports::PortPlan;
 pub use render_permits::spare_permit;
 pub use request::PlanRequest;
 pub use stack::StackPlan;
+pub use volumes::Volumes;
 pub use world::World;

@@ -94,7 +94,7 @@ pub async fn plan(request: &PlanRequest<'_>, mask: &mut Mask) -> Result<Plan, Bl
     let generated = resolved.generated.into_manifest(&identity, &rendered.objects, volumes.holds_data)?;
     let references = check_references(request, &input, &rendered.objects, generated.as_ref().map(|(id, _)| id));
     request.unless_unseen(Box::pin(references).await)?;
-    let additions = Arc::new(PodAdditions::new(&input, request.owner()));
+    let additions = Arc::new(PodAdditions::new(&input, request.owner(), request.datasets));
     let wanted = |id, body, depends_on, ignored, as_operator| Wanted {
         id,
         body,

@@ -16,6 +16,8 @@ pub struct PlanRequest<'a> {
     /// For the templates of the Sites that this one uses. A preview has none, and finds no cycle through them.
     pub catalog: Option<&'a Catalog>,
     pub view: View<'a>,
+    /// The claims of the project's datasets.
+    pub datasets: &'a [String],
     /// What the Site was last applied with.
     pub status: &'a SiteStatus,
     /// The restart request that its workloads should carry.

@@ -97,7 +97,7 @@ impl Resolved {
         let needs = |field: &str| Fault::new(Reason::InvalidParameters, Detail::NeedsOwner { field: field.into() });
         let previous = request.status.parameters.get(&parameter.name).map(text_of);
         let value = match automatic {
-            Automatic::OwnerName => owner.map(|owner| owner.username.clone()).ok_or_else(|| needs("username"))?,
+            Automatic::OwnerName => parameter.owner_name(request.owner()).ok_or_else(|| needs("username"))?,
             Automatic::OwnerId => owner.and_then(|owner| owner.id.clone()).ok_or_else(|| needs("id"))?,
             Automatic::Port => {
                 self.ports.choose(request, &parameter.name, previous.and_then(|port| port.parse().ok()))?.to_string()

@@ -21,7 +21,7 @@ pub use election::{Election, Term};
 pub use locks::ProjectLocks;
 pub use queue::{Action, LONGEST_RETRY, Queue};
 pub use requests::{RequestError, list_all, timed};
-pub use store::Store;
+pub use store::{Store, Stored};
 pub use subscriptions::{Subscriptions, Topic};
 pub use supervisor::{Supervisor, Tasks};
 pub use target::Target;

@@ -36,7 +36,7 @@ impl<K: Resource<DynamicType = ()> + Clone + Debug + Serialize + DeserializeOwne
 
 pub struct Store<K> {
     client: Client,
-    /// The label that its objects have.
+    /// A selector of the labels that its objects have.
     label: Option<&'static str>,
     /// Whether they are those of the client's own namespace, and not of the whole cluster.
     is_local: bool,
@@ -267,6 +267,28 @@ impl<K: Stored> Store<K> {
         let (name, parameters) = (Key::of(object).name, PatchParams::apply(names::MANAGER).force());
         let request = self.collection(object).patch(&name, &parameters, &Patch::Apply(object));
         self.record(&timed(self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await?);
+        Ok(())
+    }
+
+    /// What the server would say to `apply`.
+    pub async fn rehearse(&self, object: &K) -> Result<(), RequestError> {
+        let (name, parameters) = (Key::of(object).name, PatchParams::apply(names::MANAGER).force().dry_run());
+        let request = self.collection(object).patch(&name, &parameters, &Patch::Apply(object));
+        timed(self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await.map(drop)
+    }
+
+    /// A merge patch of this very object.
+    pub async fn merge(&self, object: &K, mut patch: Json) -> Result<(), RequestError> {
+        patch["metadata"]["uid"] = json!(object.meta().uid);
+        let parameters = PatchParams { field_manager: Some(names::MANAGER.into()), ..PatchParams::default() };
+        let request = self.collection(object).patch(&Key::of(object).name, &parameters, &Patch::Merge(patch));
+        self.record(&timed(self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await?);
+        Ok(())
+    }
+
+    /// Sets one field of this very object, by its JSON pointer.
+    pub async fn set(&self, object: &K, pointer: &str, value: Json) -> Result<(), RequestError> {
+        self.record(&self.patch(object, None, vec![json!({"op": "add", "path": pointer, "value": value})]).await?);
         Ok(())
     }
 

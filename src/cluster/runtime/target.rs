@@ -91,6 +91,17 @@ impl<'a> Target<'a> {
         self.send(self.collection.patch(self.name, &parameters, &Patch::Merge(patch))).await
     }
 
+    /// What admission would warn of, were the patch made.
+    pub async fn warnings_on(&self, patch: &Json) -> Result<Vec<String>, RequestError> {
+        let request = self.collection.patch(self.name, &PatchParams::default().dry_run(), &Patch::Merge(patch));
+        let answer = timed(self.client.send(request.map_err(kube::Error::BuildRequest)?.map(Into::into))).await?;
+        if !answer.status().is_success() && answer.status() != http::StatusCode::NOT_FOUND {
+            return Err(RequestError::Unanswered(format!("a dry run got {}", answer.status())));
+        }
+        let words = |line: &http::HeaderValue| Some(line.to_str().ok()?.split_once('"')?.1.replace(['\\', '"'], ""));
+        Ok(answer.headers().get_all(http::header::WARNING).iter().filter_map(words).collect())
+    }
+
     /// Succeeds too when the object with this UID has already gone.
     pub async fn delete(&self, uid: &str) -> Result<(), RequestError> {
         delete(Some(uid.into()), |how| self.send::<IgnoredAny>(self.collection.delete(self.name, &how))).await

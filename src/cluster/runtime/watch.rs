@@ -70,7 +70,8 @@ where
                 if !matches!(event, Event::Init) {
                     wait = FIRST_WAIT;
                 }
-                let trace = tracing::enabled!(tracing::Level::TRACE).then(|| Trace::of(&event)).flatten();
+                let is_traced = tracing::enabled!(tracing::Level::TRACE) && config.label_selector.is_none();
+                let trace = is_traced.then(|| Trace::of(&event)).flatten();
                 handle(Update::Event(event));
                 if let Some(trace) = trace {
                     trace.log(api.resource_url());
@@ -97,7 +98,8 @@ where
     }
 }
 
-/// Tests read these lines of the log to know that the operator has taken a change in.
+/// Tests read these lines of the log to know that the operator has taken a change in. A watch with a selector has none,
+/// since it never sees some objects of its kind.
 enum Trace {
     /// An object, and its version unless it has gone.
     Seen(Key, Option<u64>),

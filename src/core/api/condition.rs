@@ -63,6 +63,7 @@ pub enum Success {
     Completed,
     Stopped,
     Accepted,
+    Ended,
 }
 
 impl From<&Fault> for Standing {

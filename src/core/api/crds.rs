@@ -3,7 +3,10 @@
 use kube::CustomResourceExt;
 use serde_json::json;
 
-use super::{GspFlavor, GspKind, GspPlatform, GspPolicy, GspTemplate, GspTemplateRevision, GspUsage, Json, Site};
+use super::{
+    GspFlavor, GspKind, GspMembership, GspPlatform, GspPolicy, GspProject, GspTemplate, GspTemplateRevision, GspUsage,
+    Json, Site,
+};
 
 const STATUS: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/status";
 
@@ -11,8 +14,10 @@ pub fn crds() -> Vec<Json> {
     [
         GspFlavor::crd(),
         GspKind::crd(),
+        GspMembership::crd(),
         GspPlatform::crd(),
         GspPolicy::crd(),
+        GspProject::crd(),
         GspTemplate::crd(),
         GspTemplateRevision::crd(),
         GspUsage::crd(),

@@ -161,8 +161,9 @@ pub enum Detail {
     #[error("spec.schedule.{field} {given:?} {why}")]
     InvalidSchedule { field: String, given: String, why: String },
     #[error(
-        "it was stopped {cause}{}; `gsp start` starts it again",
-        policy.as_ref().map(|name| format!(", under GspPolicy/{name}")).unwrap_or_default()
+        "it was stopped {cause}{}; `gsp start` starts it again{}",
+        policy.as_ref().map(|name| format!(", under GspPolicy/{name}")).unwrap_or_default(),
+        cause.condition()
     )]
     StoppedBy { cause: StopCause, policy: Option<String> },
     #[error(
@@ -170,6 +171,8 @@ pub enum Detail {
         if *cause == StopCause::Idle { "; `gsp start` keeps it awake" } else { "; save your work before then" }
     )]
     StopsSoon { at: Timestamp, cause: StopCause },
+    #[error("the project ends at {at}; its Sites stop then, and its data stays")]
+    ProjectEnds { at: Timestamp },
     #[error("dry run: GspPolicy/{policy} would {} it at {at} {cause}", if *is_due { "have stopped" } else { "stop" })]
     WouldStop { policy: String, at: Timestamp, cause: StopCause, is_due: bool },
     #[error("dry run: the Site would wait, because {0}")]

@@ -45,11 +45,30 @@ pub const SUBMISSION: &str = "gsp.io/submission";
 /// On a Site that a roster has made: the roster's prefix, and the values that its row last gave.
 pub const GROUP_LABEL: &str = "gsp.io/group";
 pub const ROSTER_VALUES: &str = "gsp.io/roster-values";
+/// Among those values, where no parameter can have this name.
+pub const ROSTER_SCHEDULE: &str = "gsp.io/schedule";
 
-/// On a GspUsage. Days are counted from 1970, so that a label selector can compare them.
+/// On a GspUsage, its project. On a namespace, `true`, or `managed` or `ended` for that of a GspProject.
 pub const PROJECT_LABEL: &str = "gsp.io/project";
+/// On a GspUsage. Days are counted from 1970, so that a label selector can compare them.
 pub const FIRST_DAY_LABEL: &str = "gsp.io/first-day";
 pub const LAST_DAY_LABEL: &str = "gsp.io/last-day";
+
+/// On a GspProject's namespace, from its spec.
+pub const DISPLAY_NAME: &str = "gsp.io/display-name";
+pub const ENDS_AT: &str = "gsp.io/ends-at";
+/// On that namespace, once the GspProject has been deleted.
+pub const ENDED_AT: &str = "gsp.io/ended-at";
+/// On a volume that was restored without its claim: that claim's UID.
+pub const RELEASED_BY: &str = "gsp.io/released-by";
+/// On that namespace, the claims of its datasets. On a pod's template, the folder to mount them under.
+pub const DATASETS: &str = "gsp.io/datasets";
+/// On a GspProject: it takes over an ended project's namespace.
+pub const ADOPT: &str = "gsp.io/adopt";
+/// On a GspProject, so that its namespace is marked as ended before it goes.
+pub const PROJECT_FINALIZER: &str = "gsp.io/project";
+/// The label `app.kubernetes.io/managed-by`, which has `MANAGER` on what is made for a whole project.
+pub const MANAGED_BY_LABEL: &str = "app.kubernetes.io/managed-by";
 
 pub const DEPENDS_ON: &str = "gsp.io/depends-on";
 pub const IGNORE: &str = "gsp.io/ignore";
@@ -123,6 +142,22 @@ pub fn owner_hash(owner: Option<&str>) -> String {
 
 pub fn bucket_claim(bucket: &str) -> String {
     derived("gsp-bucket", bucket)
+}
+
+const DATASET_CLAIM: &str = ".gsp-dataset-";
+
+/// A volume's source cannot be changed, so another source gets another claim.
+pub fn dataset_claim(dataset: &str, source: &str) -> String {
+    format!("{dataset}{DATASET_CLAIM}{}", digest(source))
+}
+
+pub fn dataset_of(claim: &str) -> Option<&str> {
+    claim.split_once(DATASET_CLAIM).map(|(dataset, _)| dataset)
+}
+
+/// Where the portal keeps its Secrets. In the operator's namespace, it could make itself a token of the operator's.
+pub fn portal_namespace(system_namespace: &str) -> String {
+    format!("{system_namespace}-portal")
 }
 
 /// Neither name can hold a `_`, so namespaces that share an OpenStack project never clash.

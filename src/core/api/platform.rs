@@ -7,6 +7,8 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Quantity;
+
 /// The platform's features and addresses. The operator calls no address but these, and those in OpenStack's catalog.
 #[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[kube(
@@ -35,6 +37,9 @@ pub struct PlatformSpec {
     /// Where images are listed from. The first is the default.
     #[schemars(length(max = 32), extend("x-kubernetes-list-type" = "atomic"))]
     pub registries: Vec<Registry>,
+    /// Gives each project's volume from a StorageClass, in place of ceph.projectVolume. A project keeps the one it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project_storage: Option<ProjectStorage>,
     /// Storage in Ceph.
     pub ceph: Ceph,
     /// The cloud that runs `vm` packages, and that some labels list from.
@@ -49,6 +54,26 @@ pub struct PlatformSpec {
     /// Who else may connect to Sites' pods.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<Network>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ProjectStorage {
+    /// A class whose volumes several nodes can mount at once, such as one of NFS.
+    #[schemars(length(min = 1, max = 253))]
+    pub storage_class_name: String,
+    /// Of each new project's claim, which holds its homes and its shared folder.
+    pub size: Quantity,
+    /// ReadWriteMany, or ReadWriteOnce in a cluster of one node.
+    #[serde(default)]
+    pub access_mode: AccessMode,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub enum AccessMode {
+    #[default]
+    ReadWriteMany,
+    ReadWriteOnce,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -110,6 +135,7 @@ impl Default for PlatformSpec {
             ports: Ports::default(),
             gpu: Gpu::default(),
             registries: Vec::new(),
+            project_storage: None,
             ceph: Ceph::default(),
             openstack: None,
             metrics: None,
@@ -223,7 +249,7 @@ pub enum RegistryKind {
 #[serde(rename_all = "camelCase")]
 pub struct Ceph {
     /// The spec of each project's PersistentVolume, as Jinja that sees `project_name`. The label `ceph_project`
-    /// needs it.
+    /// needs it, or projectStorage.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 16384))]
     pub project_volume: Option<String>,

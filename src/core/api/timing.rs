@@ -28,11 +28,23 @@ pub enum StopCause {
     Schedule,
     MaxRunTime,
     Idle,
+    ProjectEnd,
+    OwnerRemoved,
 }
 
 impl StopCause {
+    /// Whether the stop is not its member's own doing. It then holds for a paused Site too, and only a person ends it.
     pub fn is_policy(self) -> bool {
-        matches!(self, Self::MaxRunTime | Self::Idle)
+        !matches!(self, Self::Request | Self::StopAt | Self::Schedule)
+    }
+
+    /// Words that go on from "starts it again".
+    pub fn condition(self) -> &'static str {
+        match self {
+            Self::ProjectEnd => " if the project goes on",
+            Self::OwnerRemoved => " if they are added again",
+            _ => "",
+        }
     }
 }
 
@@ -45,6 +57,8 @@ impl std::fmt::Display for StopCause {
             Self::Schedule => "by its schedule",
             Self::MaxRunTime => "by the limit on its run time",
             Self::Idle => "for being idle",
+            Self::ProjectEnd => "with the end of its project",
+            Self::OwnerRemoved => "because its owner was removed from the project",
         })
     }
 }
@@ -60,14 +74,14 @@ pub struct Timing {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub next_stop_time: Option<Time>,
-    /// What stops it then: StopAt, Schedule, MaxRunTime or Idle.
+    /// What stops it then: StopAt, Schedule, MaxRunTime, Idle or ProjectEnd.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_stop_by: Option<StopCause>,
     /// When its schedule starts it again.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub next_start_time: Option<Time>,
-    /// What has stopped it: Request, StopAt, Schedule, MaxRunTime or Idle.
+    /// What has stopped it: Request, StopAt, Schedule, MaxRunTime, Idle, ProjectEnd or OwnerRemoved.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stopped_by: Option<StopCause>,
     /// The operator's own notes, from which it works these times out.
@@ -143,9 +157,9 @@ pub struct Followed {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Hold {
-    /// Request, Schedule, MaxRunTime or Idle.
+    /// Any cause but StopAt.
     pub by: StopCause,
-    /// The GspPolicy, for the last two.
+    /// The GspPolicy, for MaxRunTime and Idle.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 253))]
     pub policy: Option<String>,

@@ -8,7 +8,7 @@ pub mod network;
 mod next_status;
 mod outcome;
 pub mod policy;
-
+pub mod project;
 pub mod rollout;
 mod saved_state;
 pub mod usage;

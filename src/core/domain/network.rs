@@ -39,6 +39,21 @@ fn within(namespace: &str, pods: &Json) -> Json {
     json!({"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}}, "podSelector": pods})
 }
 
+/// The portal, and the namespaces that the platform names.
+fn always_admitted(platform: &PlatformSpec, system_namespace: &str) -> Vec<Json> {
+    let portal =
+        json!({"matchLabels": {"app.kubernetes.io/name": "gsp-operator", "app.kubernetes.io/component": "portal"}});
+    let namespaces = platform.network.iter().flat_map(|network| &network.allow_from);
+    let namespaces = namespaces.map(|selector| json!({"namespaceSelector": selector}));
+    [within(system_namespace, &portal)].into_iter().chain(namespaces).collect()
+}
+
+/// The spec of a GspProject's policy. It selects no Site's pod, since it would open that to the whole project.
+pub fn of_project(platform: &PlatformSpec, system_namespace: &str) -> Json {
+    let from = [vec![json!({"podSelector": {}})], always_admitted(platform, system_namespace)].concat();
+    json!({"podSelector": {"matchExpressions": of_no_site()}, "policyTypes": ["Ingress"], "ingress": [{"from": from}]})
+}
+
 impl Reach<'_> {
     /// Those that close come first.
     pub fn policies(&self) -> Vec<NetworkPolicy> {
@@ -46,15 +61,6 @@ impl Reach<'_> {
         let published = self.published.iter().filter(|_| self.from.is_some_and(|from| from != ReachableFrom::Cluster));
         let published = published.filter_map(|(service, ports)| self.of_service(service, ports));
         closing.chain(published).chain(self.used.iter().filter_map(|(site, from)| self.of_used(site, *from))).collect()
-    }
-
-    /// The portal, and the namespaces that the platform names.
-    fn always_admitted(&self) -> Vec<Json> {
-        let portal =
-            json!({"matchLabels": {"app.kubernetes.io/name": "gsp-operator", "app.kubernetes.io/component": "portal"}});
-        let namespaces = self.platform.network.iter().flat_map(|network| &network.allow_from);
-        let namespaces = namespaces.map(|selector| json!({"namespaceSelector": selector}));
-        [within(self.system_namespace, &portal)].into_iter().chain(namespaces).collect()
     }
 
     fn of_owner(&self) -> Option<NetworkPolicy> {
@@ -65,7 +71,8 @@ impl Reach<'_> {
             unshared["matchExpressions"] =
                 json!([{"key": names::SITE_NAME_LABEL, "operator": "NotIn", "values": self.shared}]);
         }
-        let from = [vec![json!({"podSelector": unshared})], self.always_admitted()].concat();
+        let from =
+            [vec![json!({"podSelector": unshared})], always_admitted(self.platform, self.system_namespace)].concat();
         self.policy(&format!("gsp-owner-{hash}"), "", &all, &json!({"from": from}))
     }
 
@@ -87,7 +94,7 @@ impl Reach<'_> {
             from.push(within(namespace, &json!({"matchLabels": labels, "matchExpressions": of_no_site()})));
         }
         if site.spec.owner.is_none() {
-            from.extend(self.always_admitted());
+            from.extend(always_admitted(self.platform, self.system_namespace));
         }
         // With no peers, a rule admits everyone.
         from.first()?;

@@ -57,7 +57,8 @@ impl PackageFiles {
 
     pub(super) fn add(&mut self, name: String, contents: impl Read) -> anyhow::Result<()> {
         if name.ends_with(".test.yaml") {
-            let text = bounded_text(contents).with_context(|| name.clone())?;
+            let text =
+                bounded(contents).and_then(|bytes| Ok(String::from_utf8(bytes)?)).with_context(|| name.clone())?;
             self.tests.insert(name, text);
             return Ok(());
         }
@@ -84,18 +85,19 @@ pub(super) fn is_clutter(name: &str) -> bool {
 
 /// A file, or standard input for `-`.
 pub fn read_text(path: &Path) -> anyhow::Result<String> {
-    let read = || {
-        let source: Box<dyn Read> =
-            if path == Path::new("-") { Box::new(std::io::stdin()) } else { Box::new(fs::File::open(path)?) };
-        bounded_text(source)
-    };
+    String::from_utf8(read_bytes(path)?).with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn read_bytes(path: &Path) -> anyhow::Result<Vec<u8>> {
+    let read = || if path == Path::new("-") { bounded(std::io::stdin()) } else { bounded(fs::File::open(path)?) };
     read().with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn bounded_text(source: impl Read) -> anyhow::Result<String> {
-    let text = std::io::read_to_string(source.take(LARGEST_MANIFEST + 1))?;
-    ensure!(text.len() as u64 <= LARGEST_MANIFEST, "it is past the limit of 8 MiB");
-    Ok(text)
+fn bounded(source: impl Read) -> anyhow::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(LARGEST_MANIFEST + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= LARGEST_MANIFEST, "it is past the limit of 8 MiB");
+    Ok(bytes)
 }
 
 /// The files without byte-order marks, and with Unix line ends.

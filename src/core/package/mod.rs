@@ -16,7 +16,7 @@ mod version;
 use std::sync::Arc;
 
 pub use columns::Column;
-pub use files::{PackageFiles, normalized, read_text};
+pub use files::{PackageFiles, normalized, read_bytes, read_text};
 pub use metadata::{ContainerType, Counted, Metadata};
 pub use version::compare_versions;
 

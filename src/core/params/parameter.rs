@@ -64,6 +64,11 @@ impl Parameter {
         self.label.map_or(Shape::Declared, |label| label.shape)
     }
 
+    /// For `gpfs_user`. With an empty default, it also suits a Site that has no owner.
+    pub fn owner_name(&self, owner: Option<&str>) -> Option<String> {
+        owner.or(self.has_empty_default.then_some("")).map(str::to_owned)
+    }
+
     pub fn automatic(&self) -> Option<Automatic> {
         match self.source()? {
             Source::Automatic(automatic) => Some(automatic),

@@ -3,6 +3,7 @@
 mod additions;
 mod claims;
 mod constants;
+pub mod datasets;
 mod demand;
 mod disclosure;
 mod documents;
@@ -44,7 +45,7 @@ pub use pods::{containers, objects_used_by, pods};
 pub use project_paths::{SITE_NAME, is_open_ended, path_choosers};
 pub use relations::{config_digest, configs_of, contents_digest};
 pub use stack::{Need, Stack, each_map};
-pub use volume::{Volume, bucket_volume, project_volume};
+pub use volume::{Volume, bucket_volume, dataset_volume, project_volume, project_volume_name, provisioned_claim};
 
 use crate::core::api::{Diagnostic, Exposure, FlavorSpec, Json, JsonMap, Place, PlatformSpec, Severity, limits};
 use crate::core::jinja::{self, Named, SourceMap, Value};

@@ -21,6 +21,8 @@ pub struct PodAdditions {
     gpu: Gpu,
     /// The resources that the Site's flavors count their GPUs in.
     of_flavors: Vec<String>,
+    /// The claims of the project's datasets.
+    pub datasets: Vec<String>,
 }
 
 pub fn pod_labels(site: &str, owner: Option<&str>) -> JsonMap {
@@ -29,8 +31,9 @@ pub fn pod_labels(site: &str, owner: Option<&str>) -> JsonMap {
 }
 
 impl PodAdditions {
-    pub fn new(input: &Input, owner: Option<&str>) -> Self {
+    pub fn new(input: &Input, owner: Option<&str>, datasets: &[String]) -> Self {
         Self {
+            datasets: datasets.to_vec(),
             labels: pod_labels(&input.identity.site_name, owner),
             owner: owner.map(str::to_owned),
             gpu: input.platform.gpu.clone(),

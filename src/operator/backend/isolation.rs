@@ -15,7 +15,7 @@ use tokio::sync::watch::Sender;
 use super::{context::Context, kind_controllers::KindControllers, run::Run};
 use crate::cluster::inputs::{Catalog, World};
 use crate::cluster::runtime::{Kind, Known, Membership, ProjectLocks, Store, Subscriptions, Topic, View, WatchState};
-use crate::core::api::{Entry, Fault, Json, Key, ObjectId, Site, names};
+use crate::core::api::{Entry, Fault, Json, Key, ObjectId, ReachableFrom, Site, names};
 use crate::core::domain::{Blocked, network::Reach};
 use crate::core::kinds;
 use crate::core::params::Source;
@@ -69,7 +69,8 @@ impl Isolation {
     pub async fn enforce(&self, run: &Run<'_>, objects: &[Entry]) -> Result<(), Blocked> {
         let (Run { context, site, view, .. }, catalog) = (run, &run.context.catalog);
         view.subscribe(Catalog::topic(&site.spec.template_ref.name));
-        let from = site.reachable_from(run.status.reachable_from);
+        let usual = run.project.is_a_projects().then_some(ReachableFrom::Project);
+        let from = site.reachable_from(run.status.reachable_from).or(usual);
         let (published, controllers) = match from {
             Some(_) => (published(*view, objects).await?, self.controllers_of(*view, objects).await?),
             None => Default::default(),

@@ -1,19 +1,24 @@
-//! The policies, the namespaces that they select, and how long each Site has been quiet.
+//! What may stop a Site: the policies, its namespace, who has been removed from it, and how long it has been quiet.
 
 use std::{collections::HashMap, sync::Arc};
 
-use k8s_openapi::api::core::v1::Namespace;
+use k8s_openapi::{api::core::v1::Namespace, jiff::Timestamp};
 use kube::{Client, ResourceExt};
 use parking_lot::Mutex;
 use tokio::sync::watch::Sender;
 
 use crate::cluster::runtime::{Store, WatchState};
-use crate::core::api::{GspPolicy, Key, Site};
-use crate::core::domain::policy::{Cover, covers, idle::Quiet, selects};
+use crate::core::api::{GspMembership, GspPolicy, GspProject, Key, Site, StopCause};
+use crate::core::domain::{
+    policy::{Cover, covers, idle::Quiet, selects},
+    project::Marks,
+};
 
 pub struct Policies {
     pub store: Store<GspPolicy>,
-    namespaces: Store<Namespace>,
+    pub namespaces: Store<Namespace>,
+    pub projects: Store<GspProject>,
+    pub memberships: Store<GspMembership>,
     /// Only the leader's memory has this, so a new leader starts every idle clock afresh.
     pub quiet: Mutex<HashMap<QuietKey, Quiet>>,
 }
@@ -30,11 +35,18 @@ impl QuietKey {
 
 impl Policies {
     pub fn new(client: &Client) -> Self {
-        Self { store: Store::new(client), namespaces: Store::new(client), quiet: Mutex::default() }
+        Self {
+            store: Store::new(client),
+            namespaces: Store::new(client),
+            projects: Store::new(client),
+            memberships: Store::new(client),
+            quiet: Mutex::default(),
+        }
     }
 
-    /// Calls `changed` with a test for the Sites whose policies may have changed.
-    pub async fn watch(&self, changed: impl Fn(&dyn Fn(&Site) -> bool)) {
+    /// Calls `changed` with a test for the Sites whose policies may have changed, and `project_changed` with the name of
+    /// a project and whether that concerns its Sites.
+    pub async fn watch(&self, changed: impl Fn(&dyn Fn(&Site) -> bool), project_changed: impl Fn(&str, bool)) {
         let policies = self.store.watch(|policy, before| {
             if before.is_none_or(|before| (before.uid(), &before.spec) != (policy.uid(), &policy.spec)) {
                 changed(&|site| before.into_iter().chain([policy]).any(|policy| self.is_covered(site, policy)));
@@ -42,26 +54,52 @@ impl Policies {
         });
         let namespaces = self.namespaces.watch(|namespace, before| {
             let is_selected_by = |policy: &GspPolicy| policy.spec.namespace_selector.is_some();
-            if before.is_none_or(|before| before.labels() != namespace.labels())
-                && !self.store.all(is_selected_by).is_empty()
-            {
-                changed(&|site| site.metadata.namespace == namespace.metadata.name);
-            }
+            let is_relabelled = before.is_none_or(|before| before.labels() != namespace.labels())
+                && !self.store.all(is_selected_by).is_empty();
+            let is_marked = before.map(Marks::of).unwrap_or_default() != Marks::of(namespace);
+            project_changed(&namespace.name_any(), is_relabelled || is_marked);
+        });
+        let memberships = self.memberships.watch(|membership, before| {
+            let removes = before.is_none_or(|before| before.spec.removed != membership.spec.removed);
+            project_changed(&Key::of(membership).namespace, removes);
+        });
+        let projects = self.projects.watch(|project, before| {
+            let is_edited = before.is_none_or(|before| before.spec.roles.admins != project.spec.roles.admins);
+            project_changed(&project.name_any(), is_edited);
         });
         tokio::select! {
             () = policies => {}
             () = namespaces => {}
+            () = memberships => {}
+            () = projects => {}
         }
     }
 
-    pub fn states(&self) -> [&Sender<WatchState>; 2] {
-        [&self.store.state, &self.namespaces.state]
+    pub fn states(&self) -> [&Sender<WatchState>; 4] {
+        [&self.store.state, &self.namespaces.state, &self.projects.state, &self.memberships.state]
     }
 
-    /// False while a policy may select the Site's namespace, and the watch has yet to bring that.
-    pub fn can_judge(&self, site: &Site) -> bool {
-        self.namespace_of(site).is_some()
-            || self.store.all(|policy| policy.spec.namespace_selector.is_some()).is_empty()
+    /// Nothing while the watch has yet to bring the Site's namespace.
+    pub fn project_of(&self, site: &Site) -> Option<Marks> {
+        self.namespace_of(site).as_deref().map(Marks::of)
+    }
+
+    pub fn membership_in(&self, project: &str) -> Option<Arc<GspMembership>> {
+        self.memberships.get(&Key::new(project, GspMembership::NAME))
+    }
+
+    /// The GspProject's own admins cannot be removed.
+    pub fn is_removed(&self, project: &str, user: &str) -> bool {
+        let has = |users: &[String]| users.iter().any(|other| other == user);
+        self.membership_in(project).is_some_and(|membership| has(&membership.spec.removed))
+            && !self.projects.named(project).is_some_and(|project| has(&project.spec.roles.admins.users))
+    }
+
+    /// Why the Site may not run at all.
+    pub fn bar(&self, site: &Site, project: &Marks, now: Timestamp) -> Option<StopCause> {
+        let is_removed = |owner| project.is_a_projects() && self.is_removed(&Key::of(site).namespace, owner);
+        let removed = site.owner_name().is_some_and(is_removed).then_some(StopCause::OwnerRemoved);
+        project.has_ended(now).then_some(StopCause::ProjectEnd).or(removed)
     }
 
     fn namespace_of(&self, site: &Site) -> Option<Arc<Namespace>> {

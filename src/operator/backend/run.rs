@@ -12,6 +12,7 @@ use crate::core::api::{Entry, Fault, Key, Mask, Site};
 use crate::core::domain::{
     AppliedRecord, Blocked, Fact, Intent, SavedState, WorkingStatus,
     policy::{Advanced, Cover, advance},
+    project::Marks,
     work::{self, Restart, Work},
 };
 use crate::core::package::Package;
@@ -28,6 +29,7 @@ pub struct Run<'a> {
     pub restart: Restart,
     pub intent: Intent,
     pub covers: Vec<Cover>,
+    pub project: Marks,
     /// Whether it has just been asked to run again, which the stored status does not say yet.
     pub is_start: bool,
     pub status: WorkingStatus<'a>,
@@ -43,6 +45,7 @@ impl<'a> Run<'a> {
         context: &'a Context,
         site: &'a Site,
         key: &'a Key,
+        project: Marks,
         account: Option<&'a str>,
     ) -> Result<(Self, Option<Fault>), Blocked> {
         let (view, parent) = (View { account, ..View::new(&context.cluster, key) }, inputs::parent_of(site));
@@ -53,7 +56,8 @@ impl<'a> Run<'a> {
         let SavedState { timing, applied, ended, outputs, exposed } =
             saved.unwrap_or_else(|| SavedState { timing: site.timing().clone(), ..SavedState::default() });
         let (now, mut status, covers) = (Timestamp::now(), WorkingStatus::of(site), context.policies.covering(site));
-        let Advanced { mut timing, intent, is_start, fault: schedule_fault } = advance(site, timing, &covers, now);
+        let Advanced { mut timing, intent, is_start, fault: schedule_fault } =
+            advance(site, timing, &covers, now).barred(context.policies.bar(site, &project, now));
         if was_saved && status.resources.is_empty() {
             status.record(Fact::Resources(ended));
             status.record(Fact::Outputs(outputs));
@@ -83,6 +87,7 @@ impl<'a> Run<'a> {
             restart,
             intent,
             covers,
+            project,
             is_start,
             status,
             inventory,
@@ -117,6 +122,7 @@ impl<'a> Run<'a> {
                 world,
                 catalog: Some(&self.context.catalog),
                 view,
+                datasets: &self.project.datasets,
                 status: &self.status,
                 restarted_at,
                 stand_ins: None,

@@ -52,7 +52,8 @@ impl Run<'_> {
         before.clocks.awaits_pod =
             still_waits || ((before.start_time.is_none() || before.clocks.awaits_pod) && self.awaits_pod(is_timed));
         let was_overdue = before.clocks.run_limit.as_ref().is_some_and(|limit| limit.deadline.0 <= self.now);
-        let Forecast { timing, notes, revisit } = forecast(self.site, before, is_running, &self.covers, self.now);
+        let Forecast { timing, notes, revisit } =
+            forecast(self.site, before, is_running, &self.covers, self.project.ends_at, self.now);
         let mut facts = Vec::from_iter(revisit.map(|at| self.revisit_at(at)));
         // A start that came during the stop has waited for this.
         facts.extend((was_overdue && timing.start_time.is_none()).then_some(Fact::Revisit(Duration::ZERO)));

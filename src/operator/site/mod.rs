@@ -26,12 +26,10 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
     let Some(site) = controller.pending.over(key, context.sites.get(key)) else {
         return clean_up(context, key).await;
     };
-    if !context.policies.can_judge(&site) {
-        return Action::WithBackoff;
-    }
+    let Some(project) = context.policies.project_of(&site) else { return Action::WithBackoff };
 
     let account = context.catalog.service_account(&site).filter(|_| B::USES_ACCOUNT);
-    let (mut run, schedule_fault) = match Run::start(context, &site, key, account.as_deref()).await {
+    let (mut run, schedule_fault) = match Run::start(context, &site, key, project, account.as_deref()).await {
         Ok(started) => started,
         Err(blocked) => {
             context.scheduler.settle(&site, Settlement::default());

@@ -91,6 +91,7 @@ async fn fault_on(context: &Context, site: &Site, version: &str) -> Option<Fault
     };
     let (blind, key, mut mask) = (Cluster::blind(context.cluster.client.clone()), Key::of(site), Mask::default());
     let request = PlanRequest {
+        datasets: &[],
         site,
         package,
         platform: &context.world.platform().spec,

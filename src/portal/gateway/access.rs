@@ -118,7 +118,13 @@ impl Portal {
         needed: fn(&Site, &str) -> Vec<ResourceAttributes>,
     ) -> Outcome<bool> {
         let UserInfo { username, uid, groups, extra } = user.clone();
-        let rights = needed(site, username.as_deref().unwrap_or_default());
+        let (name, project) =
+            (username.as_deref().unwrap_or_default(), site.metadata.namespace.as_deref().unwrap_or_default());
+        let rights = if self.service.directory.is_removed(project, name) {
+            vec![rights::right("act-as", project, rights::SITES)]
+        } else {
+            needed(site, name)
+        };
         let who = SubjectAccessReviewSpec { user: username, uid, groups, extra, ..SubjectAccessReviewSpec::default() };
         for right in rights {
             let spec = SubjectAccessReviewSpec { resource_attributes: Some(right), ..who.clone() };

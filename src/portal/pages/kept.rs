@@ -18,9 +18,17 @@ pub struct Shown {
     id: String,
 }
 
+fn label(t: Locale, kept: &Kept) -> &str {
+    match kept.site.as_str() {
+        Kept::HOME => t.a_removed_persons_home(),
+        Kept::VOLUME => t.the_projects_volume(),
+        site => site,
+    }
+}
+
 fn size(t: Locale, kept: &Kept) -> String {
     let size = kept.size.as_deref().and_then(Quantity::parse);
-    size.map_or_else(|| t.no_volume().to_owned(), Quantity::as_memory)
+    size.map_or_else(|| if kept.is_files() { "—" } else { t.no_volume() }.to_owned(), Quantity::as_memory)
 }
 
 pub async fn page(member: Member, frame: Frame) -> Outcome<Markup> {
@@ -40,17 +48,18 @@ pub async fn page(member: Member, frame: Frame) -> Outcome<Markup> {
         } @else { section.card.flush { table #kept .stacking {
             thead { tr { @for label in [site, owner, bytes, made] { th scope="col" { (label) } } td {} } }
             tbody { @for kept in &all { tr id={ "kept-" (kept.site) "-" (kept.id) } {
-                th scope="row" { (kept.site) small { (kept.solution) } }
+                th scope="row" { (label(t, kept)) small { (kept.solution) } }
                 td data-label=(owner) title=[&kept.owner] { (kept.owner.as_deref().map_or("—", short_name)) }
                 td data-label=(bytes) { (size(t, kept)) }
                 td data-label=(made) { (t.ago(&kept.created_at)) }
                 td {
                     div.actions {
-                        @if is_own(kept) { a.button.reuse href=(member.link(&format!("/catalog/{}?reuse&name={}", kept.solution, kept.site))) { (t.reuse()) } }
+                        @if is_own(kept) && !kept.is_files() { a.button.reuse href=(member.link(&format!("/catalog/{}?reuse&name={}", kept.solution, kept.site))) { (t.reuse()) } }
                         @if kept.used_by.is_empty() && (is_admin || is_own(kept)) {
                             a.button.danger.remove href=(member.link(&format!("/kept/{}?id={}", kept.site, kept.id))) { (t.remove()) }
                         }
                     }
+                    @if let Some(state) = &kept.erasure { small { (t.being_erased()) span lang="en" { (state) } } }
                     @if !kept.used_by.is_empty() { small { (t.in_use_by()) (kept.used_by.join(", ")) } }
                 }
             } } }
@@ -69,19 +78,20 @@ pub async fn confirmation(
     if !member.caller.may(kept.verb_to_remove(member.caller.name()), &member.project).await? {
         return Err(Error::NotYoursToRemove.into());
     }
-    let title = t.remove_the_data_of_name(&name);
+    let title = t.remove_the_data_of_name(label(t, &kept));
     let body = html! {
         form.card.narrow.wide method="post" {
             h1 { (title) }
             section.notice.bad {
                 h2 {
-                    @if kept.size.is_some() { (t.files_and_passwords_are_deleted()) }
+                    @if kept.is_files() { (t.every_file_is_erased()) }
+                    @else if kept.size.is_some() { (t.files_and_passwords_are_deleted()) }
                     @else { (t.passwords_and_settings_are_deleted()) }
                 }
                 p { (kept.owner.as_deref().map_or("—", short_name)) " · " (size(t, &kept)) }
                 ul { @for object in &kept.objects { li { code { (object.kind) "/" (object.name) } } } }
             }
-            p #stays { (t.files_in_a_home()) }
+            @if !kept.is_files() { p #stays { (t.files_in_a_home()) } }
             div.actions {
                 button #confirm .primary.danger { (t.remove()) }
                 a.button href=(member.link("/kept")) { (t.cancel()) }

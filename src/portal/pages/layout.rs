@@ -96,7 +96,7 @@ impl Frame {
         self.whole(
             title,
             Some(&member.caller),
-            &self.navigation(&member.project),
+            &self.navigation(&member.project, member.caller.service.directory.marks(&member.project).is_a_projects()),
             &html! { (super::timing::warnings(self.locale, member)) (body) },
         )
     }
@@ -113,12 +113,19 @@ impl Frame {
 
     /// For one that has failed before it knew its caller.
     pub fn error_page(&self, title: &str, body: &Markup) -> Markup {
-        self.whole(title, None, &self.place().0.map(|project| self.navigation(project)).unwrap_or_default(), body)
+        self.whole(
+            title,
+            None,
+            &self.place().0.map(|project| self.navigation(project, false)).unwrap_or_default(),
+            body,
+        )
     }
 
-    fn navigation(&self, project: &str) -> Markup {
+    fn navigation(&self, project: &str, has_members: bool) -> Markup {
         let (t, home) = (self.locale, format!("/projects/{project}"));
-        let parts = [("", t.sites()), ("/catalog", t.catalog()), ("/kept", t.kept_data()), ("/usage", t.usage())];
+        let mut parts =
+            vec![("", t.sites()), ("/catalog", t.catalog()), ("/kept", t.kept_data()), ("/usage", t.usage())];
+        parts.extend(has_members.then(|| ("/members", t.members())));
         let current =
             parts.iter().rfind(|(part, _)| self.uri.path().starts_with(&format!("{home}{part}"))).map(|(part, _)| part);
         html! {

@@ -14,6 +14,7 @@ mod layout;
 mod list;
 
 mod logs;
+mod members;
 mod notices;
 mod open;
 mod progress;
@@ -67,6 +68,8 @@ pub fn routes() -> Router<Shared> {
         .route("/projects/{project}/changes", get(list::changes))
         .route("/projects/{project}/kept", get(kept::page))
         .route("/projects/{project}/kept/{name}", get(kept::confirmation).post(kept::remove))
+        .route("/projects/{project}/members", get(members::page).post(members::add))
+        .route("/projects/{project}/members/remove", get(members::confirmation).post(members::remove))
         .route("/projects/{project}/usage", get(usage::page))
         .route("/projects/{project}/usage.csv", get(usage::csv))
         .route("/projects/{project}/catalog", get(catalog::page))

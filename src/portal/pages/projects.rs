@@ -4,18 +4,12 @@ use axum::{
     extract::Query,
     response::{IntoResponse, Redirect, Response},
 };
-use futures::{StreamExt, TryStreamExt, stream};
-use k8s_openapi::api::core::v1::Namespace;
-use kube::{Api, ResourceExt, api::ListParams};
 use maud::html;
 use serde::Deserialize;
 
 use super::layout::{Frame, tile};
 use crate::portal::problem::Outcome;
 use crate::service::Caller;
-
-/// Each costs an access review. Past this, people type their project's name.
-const MOST_PROJECTS: u32 = 200;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -24,26 +18,10 @@ pub struct Fields {
     all: Option<String>,
 }
 
-async fn projects_of(caller: &Caller) -> Outcome<Vec<String>> {
-    let own = &caller.service.own;
-    let names =
-        match Api::<Namespace>::all(own.clone()).list_metadata(&ListParams::default().limit(MOST_PROJECTS)).await {
-            Ok(page) if page.metadata.continue_.as_ref().is_none_or(String::is_empty) => {
-                page.iter().map(ResourceExt::name_any).collect()
-            }
-            Ok(_) => Vec::new(),
-            Err(_) => vec![own.default_namespace().to_owned()],
-        };
-    let names = names.into_iter().filter(|name: &String| !name.starts_with("kube-"));
-    let reviews =
-        stream::iter(names).map(|name| async { caller.may("list", &name).await.map(|may| may.then_some(name)) });
-    Ok(reviews.buffered(16).try_collect::<Vec<_>>().await?.into_iter().flatten().collect())
-}
-
 pub async fn page(caller: Caller, frame: Frame, Query(fields): Query<Fields>) -> Outcome<Response> {
     let typed = Some(fields.project.trim()).filter(|typed| !typed.is_empty());
     let names =
-        if let Some(typed) = typed { vec![crate::core::api::names::slug(typed)] } else { projects_of(&caller).await? };
+        if let Some(typed) = typed { vec![crate::core::api::names::slug(typed)] } else { caller.projects().await? };
     if let ([only], None) = (names.as_slice(), &fields.all) {
         return Ok(Redirect::to(&format!("/projects/{only}")).into_response());
     }
@@ -59,7 +37,8 @@ pub async fn page(caller: Caller, frame: Frame, Query(fields): Query<Fields>) ->
         }
         ul.cards {
             @for name in &names {
-                li { a.card.choice href={ "/projects/" (name) } { (tile(name, name)) h2 { (name) } } }
+                @let title = if typed.is_some() { name.clone() } else { caller.service.directory.title(name) };
+                li { a.card.choice href={ "/projects/" (name) } { (tile(name, &title)) h2 { (title) } @if title != *name { p.quiet { (name) } } } }
             }
         }
         form.search action="/" {

@@ -6,6 +6,7 @@ use maud::{Markup, html};
 
 use crate::client::SiteView;
 use crate::core::api::{Site, State, StopCause};
+use crate::core::domain::project::Warnings;
 use crate::portal::words::Locale;
 use crate::service::Member;
 
@@ -25,7 +26,12 @@ impl Locale {
 pub fn warnings(t: Locale, member: &Member) -> Markup {
     let mut sites = member.caller.service.sites.store.within(&member.project);
     sites.retain(|site| site.owner_name() == Some(member.caller.name()) && t.stop_warning(site).is_some());
+    let (directory, now) = (&member.caller.service.directory, Timestamp::now());
+    let project = directory.marks(&member.project);
+    let end = Warnings::of(project.ends_at, now).due.and(project.ends_at);
     html! {
+        @if project.has_ended(now) { p #ending .card.notice.bad { (t.the_project_has_ended()) } }
+        @if let Some(end) = end { p #ending .card.notice.waiting { (t.the_project_ends(&t.words_for_time_left(end))) } }
         div #warnings role="alert" data-title=[(!sites.is_empty()).then(|| t.stops_soon())] {
             @for site in sites.iter().take(MOST_WARNINGS) {
                 p.card.notice.bad { a href=(member.site_link(&site.name_any(), "")) { (site.name_any()) } (t.stop_warning(site).unwrap_or_default()) }

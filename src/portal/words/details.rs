@@ -99,6 +99,13 @@ pub fn chinese(detail: &Detail) -> String {
             )
         }
         Detail::InvalidSchedule { field, given, why } => format!("排程的 {field}「{given}」無效（{why}）"),
+        Detail::StoppedBy { cause: StopCause::ProjectEnd, .. } => {
+            "專案已結束，服務已停止；專案延長後即可再次啟動".into()
+        }
+        Detail::StoppedBy { cause: StopCause::OwnerRemoved, .. } => {
+            "擁有者已被移出專案，服務已停止；重新加入後即可再次啟動".into()
+        }
+        Detail::ProjectEnds { at } => format!("專案將於 {at} 結束；屆時服務會停止，資料則會保留"),
         Detail::StoppedBy { cause, .. } => format!("服務已停止（{}），按「啟動」即可再次執行", T.cause(*cause)),
         Detail::StopsSoon { at, cause } => {
             format!(

@@ -120,6 +120,8 @@ impl Locale {
             StopCause::Schedule => "依排程",
             StopCause::MaxRunTime => "到達執行時間上限",
             StopCause::Idle => "閒置過久",
+            StopCause::ProjectEnd => "專案結束",
+            StopCause::OwnerRemoved => "擁有者被移出專案",
         };
         let english = if cause == StopCause::StopAt { "at the time set for it".to_owned() } else { cause.to_string() };
         self.say(english, chinese.to_owned())

@@ -102,6 +102,8 @@ pub fn event_reason(t: Locale, reason: &str) -> &str {
         "Schedule" => "依排程停止",
         "MaxRunTime" => "到達執行時間上限",
         "Idle" => "閒置過久",
+        "ProjectEnd" => "專案結束",
+        "OwnerRemoved" => "擁有者被移出專案",
         "OutOfMemory" => "記憶體不足",
         "Evicted" | "PodRemoved" | "NodePressure" | "NodeLost" | "Drained" => "被驅離",
         "Preempted" => "被搶佔",

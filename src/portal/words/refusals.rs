@@ -1,6 +1,7 @@
 //! Why a member's action was refused, as a page says it.
 
 use crate::core::api::Detail;
+use crate::core::domain::project::people::Misspelling;
 use crate::portal::problem::sentence;
 use crate::service::{Error, Private};
 
@@ -40,6 +41,22 @@ pub fn refusal(error: &Error) -> Option<[String; 2]> {
         Error::NotYoursToSee(Private::HiddenValues) => "只有擁有者與專案管理員可以查看服務的隱藏值。".into(),
         Error::NotYoursToRemove => "只有擁有者或專案管理員可以移除保留的資料。".into(),
         Error::NoProject => "沒有這個名稱的專案。".into(),
+        Error::NotOpenToPortal(name) => {
+            format!("入口網站在這個命名空間沒有權限，請管理員執行：kubectl label namespace {name} gsp.io/project=true")
+        }
+        Error::ProjectDeleted => "這個專案已刪除，管理員可用 gsp kept 查看留下的資料。".into(),
+        Error::Removed => "您已被移出這個專案，請專案管理員重新將您加入。".into(),
+        Error::NotManaged(name) => format!("{name} 是一般的命名空間，成員需以 RoleBinding 管理。"),
+        Error::Misspelt(Misspelling::Invisible { given, .. }) => format!("{given:?} 含有看不見的字元，請重新輸入。"),
+        Error::Misspelt(Misspelling::Case { given, known }) => {
+            format!("「{given}」與「{known}」只有大小寫不同，叢集會視為兩個人。")
+        }
+        Error::BadName(name) => {
+            format!("無法加入「{name}」：名稱需為 1 至 253 個字元，且只有服務帳號能以 system: 開頭。")
+        }
+        Error::NoMember(name) => format!("「{name}」不是這個專案的成員，也沒有任何服務。"),
+        Error::NotRemovable(name) => format!("「{name}」的角色由平台管理員指定，只有平台管理員可以移除。"),
+        Error::NotInForce(why) => format!("變更已儲存，但尚未生效：{why}"),
         Error::NoSite { name, project } => format!("專案 {project} 中沒有服務「{name}」，它可能已被刪除。"),
         Error::NoSolution { name, .. } => format!("這個專案沒有可用的方案「{name}」。"),
         Error::NoKeptData(_) => "找不到這份保留的資料，它可能已被移除或取回。".into(),
@@ -53,5 +70,7 @@ pub fn refusal(error: &Error) -> Option<[String; 2]> {
         Error::BadPeriod(_) => "期間或分組方式無效；起始日必須早於截止日。".into(),
         Error::Unavailable(why) => format!("目前無法查詢選項，因此無法檢查設定，請稍後再試：{why}"),
     };
-    Some([sentence(&error.to_string()), chinese])
+    // These start with a name or end in a command, which must stay as they are.
+    let is_verbatim = matches!(error, Error::NotOpenToPortal(_) | Error::NotManaged(_));
+    Some([if is_verbatim { error.to_string() } else { sentence(&error.to_string()) }, chinese])
 }

@@ -86,6 +86,7 @@ impl Previewer {
             platform: &platform.spec,
             world: &self.world,
             catalog: None,
+            datasets: &[],
             view: View::new(&self.cluster, &key),
         };
         // Until every outside service has answered, so that all the problems are told at once.

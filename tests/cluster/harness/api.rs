@@ -87,7 +87,9 @@ fn served(kind: &str) -> (&'static str, bool) {
         "Workload" | "LocalQueue" => ("kueue.x-k8s.io/v1beta2", true),
         "ClusterQueue" | "ResourceFlavor" => ("kueue.x-k8s.io/v1beta2", false),
         _ if kind.starts_with("Validating") => ("admissionregistration.k8s.io/v1", false),
-        _ if kind == "Site" || kind.starts_with("Gsp") => ("gsp.io/v1alpha1", kind == "Site"),
+        _ if kind == "Site" || kind.starts_with("Gsp") => {
+            ("gsp.io/v1alpha1", kind == "Site" || kind == "GspMembership")
+        }
         _ => ("test.example/v1", true),
     }
 }

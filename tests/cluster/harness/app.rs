@@ -59,6 +59,7 @@ impl Project {
     }
 
     pub fn publish_app_on(&self, port: &str) {
+        self.open_to_portal();
         let spec = format!(
             "spec: {{selector: {{app: '{{{{ selects or site_name }}}}'}}, ports: [{{name: web, port: 80, targetPort: {port} }}] }}"
         );

@@ -4,6 +4,7 @@ pub mod api;
 pub mod app;
 pub mod custom_kinds;
 mod idle;
+mod managed;
 pub mod manifests;
 pub mod operator;
 mod pods;

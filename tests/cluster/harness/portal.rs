@@ -21,7 +21,7 @@ impl Replica {
         LazyLock::force(&PORTAL);
         let mut replica = Self { folder: tempfile::tempdir().unwrap(), url: String::new() };
         let portal = format!(
-            "gsp portal --listen $address --kubeconfig {}/portal.kubeconfig --host portal.example.com --cookie-secret gsp-portal-cookies",
+            "gsp portal --listen $address --kubeconfig {}/portal.kubeconfig --host portal.example.com --cookie-secret gsp-portal-cookies --secrets-namespace gsp-system-portal",
             *api::FOLDER
         );
         replica.url = replica.shell(&format!(
@@ -86,7 +86,16 @@ pub struct Person {
 }
 
 impl Project {
+    pub fn open_to_portal(&self) {
+        if self.get("Namespace", &self.name)["metadata"]["labels"]["gsp.io/project"].is_null() {
+            self.edit("Namespace", &self.name, json!({"metadata": {"labels": {"gsp.io/project": "true"}}}));
+        }
+        let ask = "kubectl auth can-i list secrets --as system:serviceaccount:gsp-system:gsp-portal";
+        eventually(|| (self.shell(ask).code == 0).then_some(()).ok_or("the portal has no rights here".to_owned()));
+    }
+
     pub fn person(&self, name: &str, role: &str) -> Person {
+        self.open_to_portal();
         let username = format!("system:serviceaccount:{}:{name}", self.name);
         let make = format!(
             "kubectl create sa {name}; kubectl create rolebinding {name} --clusterrole {role} --user {username}"

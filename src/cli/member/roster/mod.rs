@@ -1,26 +1,29 @@
 //! `gsp create --from`: a Site for each row of a roster. A later run adds rows and applies changed cells, and deletes nothing.
 
+mod header;
+mod people;
 pub mod sheet;
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     path::Path,
 };
 
-use anyhow::{Context, anyhow, bail, ensure};
+use anyhow::{anyhow, bail, ensure};
 use futures::{StreamExt, stream};
 use k8s_openapi::jiff::Timestamp;
-use kube::{Api, ResourceExt, api::ListParams};
+use kube::ResourceExt;
+use people::Enrolment;
+use sheet::{Row, Sheet};
 
 use super::{
-    create::warn_of_unchecked,
     selection::{confirm, for_each},
     session::Session,
 };
 use crate::cli::output;
-use crate::client::NewSite;
-use crate::core::api::{Json, JsonMap, Site, names};
-use crate::core::package::read_text;
+use crate::client::{NewSite, SiteQuery};
+use crate::core::api::{Json, JsonMap, Message, Schedule, Site, names};
+use crate::core::package::read_bytes;
 use crate::service::{Error, Reviewed, Solution, Submission, given_by, preview::Previewer};
 
 pub struct Class<'a> {
@@ -37,6 +40,8 @@ struct Step<'a> {
     new: NewSite,
     /// Nothing if the Site is left as it is.
     submission: Option<Submission<'a>>,
+    /// The first thing that the caller's rights kept from being checked.
+    unchecked: Option<Message>,
 }
 
 impl Step<'_> {
@@ -47,8 +52,10 @@ impl Step<'_> {
         let names: BTreeSet<_> = old.keys().chain(new.keys()).filter(|name| old.get(*name) != new.get(*name)).collect();
         let said =
             |name: &String| if new.contains_key(name) { name.clone() } else { format!("{name} (to its default)") };
-        (!names.is_empty() && !site.is_stopped(Timestamp::now()))
-            .then(|| format!("{}: {}", site.name_any(), names.into_iter().map(said).collect::<Vec<_>>().join(", ")))
+        let hours = ((*stored)?.spec.schedule != site.spec.schedule).then(|| "its hours".to_owned());
+        let changes: Vec<_> = names.into_iter().map(said).chain(hours).collect();
+        (!changes.is_empty() && !site.is_stopped(Timestamp::now()))
+            .then(|| format!("{}: {}", site.name_any(), changes.join(", ")))
     }
 }
 
@@ -59,25 +66,44 @@ fn faults_of(error: &anyhow::Error) -> Vec<String> {
     }
 }
 
-pub async fn run(class: &Class<'_>, file: &Path, dry_run: bool, for_git: bool) -> anyhow::Result<()> {
-    let text =
-        read_text(file).context("a roster must be a CSV file in UTF-8, which spreadsheets call \"CSV UTF-8\"")?;
-    let (schema, prefix, client) =
-        (class.solution.package.example_schema(), &class.shared.name, &class.session.member.caller.client);
-    let (rows, mut faults) = sheet::read(&text, prefix, schema).map_err(|why| anyhow!("{}: {why}", file.display()))?;
-    let previewer = Previewer::for_schema(client.clone(), schema).await?;
-    let sites = Api::<Site>::default_namespaced(client.clone()).list(&ListParams::default()).await?;
-    let sites: BTreeMap<_, _> = sites.into_iter().map(|site| (site.name_any(), site)).collect();
+/// Rows between two lines of progress.
+const STRIDE: usize = 250;
+
+pub async fn run(
+    class: &Class<'_>,
+    (file, owner_column): (&Path, Option<&str>),
+    dry_run: bool,
+    for_git: bool,
+) -> anyhow::Result<()> {
+    let (schema, prefix, member) = (class.solution.package.example_schema(), &class.shared.name, &class.session.member);
+    let sheet = sheet::read(&read_bytes(file)?, prefix, schema, owner_column);
+    let mut sheet = sheet.map_err(|why| anyhow!("{}: {why}", file.display()))?;
+    let previewer = Previewer::for_schema(member.caller.client.clone(), schema).await?;
+    let sites = member.list_sites(&SiteQuery::default()).await?;
+    let sites: BTreeMap<_, _> = sites.iter().map(|site| (site.name_any(), &**site)).collect();
+    class.keep_names(&mut sheet.rows, &sites);
+    let named: HashSet<_> = sheet.rows.iter().map(|row| row.site.clone()).collect();
+    let enrolment = Enrolment::check(member, &mut sheet).await?;
+    let Sheet { rows, mut faults, notes } = sheet;
+    for note in notes {
+        eprintln!("note: {}", output::printable(&note));
+    }
     eprintln!("Checking {} rows.", rows.len() + faults.len());
-    let checks = rows
-        .iter()
-        .map(|row| async { (row.number, Box::pin(class.check(&previewer, row, sites.get(&row.site), for_git)).await) });
-    let mut steps = Vec::new();
-    for (number, checked) in stream::iter(checks).buffered(8).collect::<Vec<_>>().await {
+    let checks = rows.iter().map(|row| async {
+        (row.number, Box::pin(class.check(&previewer, row, sites.get(&row.site).copied(), for_git)).await)
+    });
+    let (mut checks, mut steps) = (stream::iter(checks).buffered(8).zip(stream::iter(1..)), Vec::new());
+    while let Some(((number, checked), count)) = checks.next().await {
         match checked {
             Ok(step) => steps.push(step),
             Err(error) => faults.extend(faults_of(&error).into_iter().map(|fault| (number, fault))),
         }
+        if usize::is_multiple_of(count, STRIDE) {
+            eprintln!("Checked {count} of {}.", rows.len());
+        }
+    }
+    if let Some(first) = steps.iter().find_map(|step| step.unchecked.as_ref()) {
+        eprintln!("note: the operator checks what you may not read, such as {}", output::printable(&first.to_string()));
     }
     faults.sort_by_key(|(number, _)| *number);
     for (number, fault) in &faults {
@@ -97,6 +123,7 @@ pub async fn run(class: &Class<'_>, file: &Path, dry_run: bool, for_git: bool) -
         eprintln!("warning: new values may restart these running Sites:\n  {}", restarts.join("\n  "));
         confirm("Change them?", dry_run || class.is_settled)?;
     }
+    enrolment.carry_out(member, dry_run).await?;
     let (numbered, count): (Vec<_>, _) = ((1_usize..).zip(&steps).collect(), steps.len());
     for_each(
         &[numbered],
@@ -106,9 +133,13 @@ pub async fn run(class: &Class<'_>, file: &Path, dry_run: bool, for_git: bool) -
         },
     )
     .await?;
-    let is_left = |site: &&Site| class.has(site) && rows.iter().all(|row| row.site != site.name_any());
-    for site in sites.values().filter(is_left) {
-        eprintln!("note: no row gives the Site {0} any more. It stays until: gsp delete {0}", site.name_any());
+    for (name, site) in sites.iter().filter(|(name, site)| class.has(site) && !named.contains(*name)) {
+        let owner = site.owner_name().map(|owner| format!("; its owner stays until: gsp member remove {owner}"));
+        let note = format!(
+            "no row gives the Site {name} any more. It stays until: gsp delete {name}{}",
+            owner.unwrap_or_default()
+        );
+        eprintln!("note: {}", output::printable(&note));
     }
     eprintln!("See them with: gsp list -l {}={}", names::GROUP_LABEL, prefix);
     Ok(())
@@ -120,11 +151,33 @@ impl<'a> Class<'a> {
             && site.spec.template_ref.name == self.solution.name
     }
 
+    /// Someone whose name has changed in an export keeps their one Site.
+    fn keep_names(&self, rows: &mut [Row], sites: &BTreeMap<String, &Site>) {
+        let named: HashSet<_> = rows.iter().map(|row| row.site.clone()).collect();
+        let left = sites.iter().filter(|(name, site)| self.has(site) && !named.contains(*name));
+        let mut left: HashMap<_, _> = left.filter_map(|(name, site)| Some((site.owner_name()?, name))).collect();
+        for row in rows.iter_mut().filter(|row| !sites.contains_key(&row.site)) {
+            if let Some(name) = row.owner.as_deref().and_then(|owner| left.remove(owner)) {
+                row.site.clone_from(name);
+            }
+        }
+    }
+
+    fn schedule_of(&self, row: &Row) -> Option<Schedule> {
+        let (own, shared) = (row.hours.clone(), self.shared.schedule.clone().unwrap_or_default());
+        let (start, stop) = (own.start.or(shared.start), own.stop.or(shared.stop));
+        (start.is_some() || stop.is_some()).then(|| Schedule {
+            start,
+            stop,
+            time_zone: own.time_zone.or(shared.time_zone),
+        })
+    }
+
     /// A Site for Git is applied by someone else, so the caller's right to make it is not asked.
     async fn check(
         &self,
         previewer: &Previewer,
-        row: &sheet::Row,
+        row: &Row,
         stored: Option<&'a Site>,
         for_git: bool,
     ) -> anyhow::Result<Step<'a>> {
@@ -135,18 +188,18 @@ impl<'a> Class<'a> {
             owner: row.owner.clone().or(self.shared.owner.clone()),
             owner_id: row.owner_id.clone(),
             group: Some(self.shared.name.clone()),
+            schedule: self.schedule_of(row),
         };
         let submission = Submission::of_request(self.reviewed, self.solution, &new).await?;
         if let Some(stored) = stored.filter(|_| !for_git) {
-            return Ok(Step { new, submission: self.change(previewer, stored, &submission).await? });
+            return Ok(Step { new, submission: self.change(previewer, stored, &submission).await?, unchecked: None });
         }
         let checked = Box::pin(previewer.check(&submission.site, None, &self.solution.package, Vec::new())).await?;
-        warn_of_unchecked(&checked);
         ensure!(checked.faults.is_empty(), Error::Values(checked.faults));
         if !for_git {
             self.session.create(&submission, &new, true).await?;
         }
-        Ok(Step { new, submission: Some(submission) })
+        Ok(Step { new, submission: Some(submission), unchecked: checked.unchecked.into_iter().next() })
     }
 
     /// Only cells that have changed since the last run, so that what its owner has changed stays.
@@ -163,7 +216,7 @@ impl<'a> Class<'a> {
             "the Site {name} is {owner}'s, and an owner cannot be changed; give the row another name, or delete the Site"
         );
         let (wanted, values, last) =
-            (row.shown_values(), given_by(stored), stored.annotations().get(names::ROSTER_VALUES));
+            (row.roster_values(), given_by(stored), stored.annotations().get(names::ROSTER_VALUES));
         let last: JsonMap = last.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
         if last == wanted {
             return Ok(None);
@@ -175,10 +228,13 @@ impl<'a> Class<'a> {
         let changes = cleared
             .map(|(name, _)| (name, &Json::Null))
             .chain(edited)
-            .filter(|(name, _)| !stored.spec.takes_from_secret(name));
+            .filter(|(name, _)| !stored.spec.takes_from_secret(name) && *name != names::ROSTER_SCHEDULE);
         let changes: JsonMap = changes.map(|(name, value)| (name.clone(), value.clone())).collect();
         let mut submission = Submission::of_change(self.reviewed, self.solution, stored, &changes)?;
         submission.note_roster_values(&wanted);
+        if last.get(names::ROSTER_SCHEDULE) != wanted.get(names::ROSTER_SCHEDULE) {
+            submission.set_schedule(row.site.spec.schedule.clone())?;
+        }
         if !changes.is_empty() {
             ensure!(
                 !stored.has_unfinished_work(),
@@ -189,7 +245,7 @@ impl<'a> Class<'a> {
         Ok(Some(submission))
     }
 
-    async fn carry_out(&self, Step { new, submission }: &Step<'_>, dry_run: bool) -> anyhow::Result<&'static str> {
+    async fn carry_out(&self, Step { new, submission, .. }: &Step<'_>, dry_run: bool) -> anyhow::Result<&'static str> {
         let Some(submission) = submission else { return Ok("is unchanged") };
         Ok(match submission.stored {
             None if dry_run => "would be made",

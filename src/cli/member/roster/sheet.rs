@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::core::api::{JsonMap, did_you_mean, names};
+use super::header::{Header, OWN_COLUMNS, records};
+use crate::core::api::{JsonMap, Schedule, names};
 use crate::core::params::Schema;
-
-const OWN_COLUMNS: [&str; 3] = ["name", "owner", "owner_id"];
 
 #[derive(Debug, PartialEq)]
 pub struct Row {
@@ -16,93 +15,78 @@ pub struct Row {
     pub owner: Option<String>,
     pub owner_id: Option<String>,
     /// An empty cell gives none.
+    pub hours: Schedule,
     pub values: JsonMap,
 }
 
-/// Each with its row's number.
-pub type Faults = Vec<(usize, String)>;
+#[derive(Default)]
+pub struct Sheet {
+    pub rows: Vec<Row>,
+    /// Of the other rows, each with its number.
+    pub faults: Vec<(usize, String)>,
+    /// What has been passed over.
+    pub notes: Vec<String>,
+}
 
-/// The rows that could be read, and the faults of the others. It fails if the header is wrong.
-pub fn read(text: &str, prefix: &str, schema: &Schema) -> Result<(Vec<Row>, Faults), String> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+/// It fails if the header is wrong. With an `owner_column`, the file is another program's export.
+pub fn read(bytes: &[u8], prefix: &str, schema: &Schema, owner_column: Option<&str>) -> Result<Sheet, String> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed || text.contains('\0') {
+        return Err("it is not text in UTF-8, or in UTF-16 with its mark; save it as \"CSV UTF-8\"".into());
+    }
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     // Excel's own way to name the separator.
     let text = text.strip_prefix("sep=").and_then(|rest| rest.split_once('\n')).map_or(&*text, |(_, rest)| rest);
-    let header = text.lines().find(|line| line.contains(char::is_alphanumeric)).ok_or("it is empty")?;
-    let separator = [b';', b'\t', b',']
-        .into_iter()
-        .max_by_key(|&it| header.bytes().filter(|&byte| byte == it).count())
-        .unwrap_or(b',');
-    let mut reader =
-        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    let records: Vec<_> = reader.records().collect::<Result<_, _>>().map_err(|error| error.to_string())?;
-    let mut records = records.iter().filter(|record| record.iter().any(|cell| !cell.trim().is_empty()));
-    let columns = columns(records.next().ok_or("it is empty")?, schema)?;
-    let (mut rows, mut faults, mut taken) = (Vec::new(), Vec::new(), HashMap::new());
-    let (mut number, mut counted) = (1, 0);
-    for record in records {
-        // A record's position is before the empty lines that lead up to it.
-        let start = record.position().and_then(|position| usize::try_from(position.byte()).ok()).unwrap_or(counted);
-        let start = text.len() - text[start..].trim_start_matches('\n').len();
-        number += text[counted..start].matches('\n').count();
-        counted = start;
-        match row(number, record, &columns, prefix) {
+    let header = Header::find(text, schema, owner_column)?;
+    let mut sheet = Sheet { notes: header.notes.clone(), ..Sheet::default() };
+    let (mut taken, mut nobodys) = (HashMap::new(), Vec::new());
+    for (number, record) in records(text, header.separator).filter(|(number, _)| *number > header.row) {
+        if owner_column.is_some() && is_nobody(&record, &header.columns) {
+            nobodys.push(number.to_string());
+            continue;
+        }
+        match row(number, &record, &header.columns, prefix) {
             Ok(row) => match taken.insert(row.site.clone(), number) {
-                Some(other) => faults.push((
+                Some(other) => sheet.faults.push((
                     number,
                     format!("row {other} gives the name {} too; tell them apart in the column `name`", row.site),
                 )),
-                None => rows.push(row),
+                None => sheet.rows.push(row),
             },
-            Err(fault) => faults.push((number, fault)),
+            Err(fault) => sheet.faults.push((number, fault)),
         }
     }
-    Ok((rows, faults))
+    sheet
+        .notes
+        .extend(nobodys.first().map(|_| format!("rows that name no person are passed over: {}", nobodys.join(", "))));
+    Ok(sheet)
 }
 
-/// One with no header has an empty name.
-fn columns(header: &csv::StringRecord, schema: &Schema) -> Result<Vec<String>, String> {
-    let offered =
-        schema.parameters.values().filter(|parameter| parameter.offered).map(|parameter| parameter.name.as_str());
-    let (known, mut columns): (Vec<_>, Vec<String>) = (OWN_COLUMNS.into_iter().chain(offered).collect(), Vec::new());
-    for written in header.iter().map(str::trim) {
-        let plain = written.replace([' ', '-'], "_");
-        let name = known.iter().chain(&[""]).find(|name| name.eq_ignore_ascii_case(&plain)).ok_or_else(|| {
-            let hint = did_you_mean(&plain.to_lowercase(), known.iter().copied());
-            format!(
-                "the column {written:?} is unknown{}",
-                if hint.is_empty() { format!("; remove it, or name it one of: {}", known.join(", ")) } else { hint }
-            )
-        })?;
-        if !name.is_empty() && columns.iter().any(|other| other == name) {
-            return Err(format!("the column {written:?} is there twice"));
-        }
-        columns.push((*name).to_owned());
-    }
-    if columns.iter().any(|name| name == "name" || name == "owner") {
-        Ok(columns)
-    } else {
-        Err("it needs a column `name` or `owner`".into())
-    }
+/// Canvas has rows of points below its header, and a student of its own for teachers to try things as.
+fn is_nobody(record: &csv::StringRecord, columns: &[Option<String>]) -> bool {
+    let owner = columns.iter().position(|name| name.as_deref() == Some("owner")).and_then(|place| record.get(place));
+    let owner = owner.unwrap_or_default().trim();
+    owner.is_empty() || (owner.len() == 40 && record.iter().any(|cell| cell == "Student, Test"))
 }
 
-fn row(number: usize, record: &csv::StringRecord, columns: &[String], prefix: &str) -> Result<Row, String> {
+fn row(number: usize, record: &csv::StringRecord, columns: &[Option<String>], prefix: &str) -> Result<Row, String> {
     let mut cells = HashMap::new();
     for (place, cell) in record.iter().map(str::trim).enumerate().filter(|(_, cell)| !cell.is_empty()) {
-        // The cell is not shown: it may be a password.
-        let column = columns
-            .get(place)
-            .filter(|name| !name.is_empty())
-            .ok_or_else(|| format!("its cell {} is under no header", place + 1))?;
-        cells.insert(column.as_str(), cell.to_owned());
+        match columns.get(place) {
+            Some(None) => {}
+            Some(Some(column)) if !column.is_empty() => drop(cells.insert(column.as_str(), cell.to_owned())),
+            // The cell is not shown: it may be a password.
+            _ => return Err(format!("its cell {} is under no header", place + 1)),
+        }
     }
-    let [name, owner, owner_id] = OWN_COLUMNS.map(|column| cells.remove(column));
-    if owner.is_none() && columns.iter().any(|name| name == "owner") {
+    let [name, owner, owner_id, start, stop, time_zone] = OWN_COLUMNS.map(|column| cells.remove(column));
+    if owner.is_none() && columns.iter().flatten().any(|name| name == "owner") {
         return Err("it has no owner".into());
     }
     let site = site_name(prefix, name.as_deref(), owner.as_deref())?;
-    let values =
-        columns.iter().filter_map(|column| Some((column.clone(), cells.remove(column.as_str())?.into()))).collect();
-    Ok(Row { number, site, owner, owner_id, values })
+    let value = |column: &String| Some((column.clone(), cells.remove(column.as_str())?.into()));
+    let values = columns.iter().flatten().filter_map(value).collect();
+    Ok(Row { number, site, owner, owner_id, hours: Schedule { start, stop, time_zone }, values })
 }
 
 /// A name that cannot be written in ASCII gives way to the owner's, so that a row's Site is the same on every run.
@@ -127,9 +111,15 @@ mod tests {
     use crate::core::package::tests::{V2, package};
 
     fn summary(text: &str) -> Vec<String> {
+        of_export(text.as_bytes(), None).0
+    }
+
+    /// The rows with the faults, and the notes.
+    fn of_export(bytes: &[u8], owner_column: Option<&str>) -> (Vec<String>, String) {
         let package = package(V2, "parameters: {storage_gib: {default: 1}}", "");
-        let (rows, faults) =
-            read(text, "cs", package.example_schema()).unwrap_or_else(|fault| (Vec::new(), vec![(0, fault)]));
+        let refused = |fault| Sheet { faults: vec![(0, fault)], ..Sheet::default() };
+        let Sheet { rows, faults, notes } =
+            read(bytes, "cs", package.example_schema(), owner_column).unwrap_or_else(refused);
         let rows = rows.iter().map(|row| {
             format!(
                 "{} {} {} {}",
@@ -139,7 +129,7 @@ mod tests {
                 serde_json::json!(row.values)
             )
         });
-        rows.chain(faults.iter().map(|(number, fault)| format!("{number}: {fault}"))).collect()
+        (rows.chain(faults.iter().map(|(number, fault)| format!("{number}: {fault}"))).collect(), notes.join("; "))
     }
 
     #[test]
@@ -158,6 +148,46 @@ mod tests {
     }
 
     #[test]
+    fn a_class_list_is_used_as_each_program_exports_it() {
+        let canvas = format!(
+            "\u{feff}Student,ID,SIS Login ID,Lab 1 (41)\n,,,Manual Posting\n    Points Possible,,,10.00\n\"Lovelace, Ada\",9,ada,9.00\n\"Student, Test\",8,{},\n",
+            "5f".repeat(20)
+        );
+        let blackboard = "\u{feff}\"Last Name\"\t\"Username\"\t\"Last Access\"\r\n\"陳\"\t\"ada\"\t\"\"\r\n";
+        let [little, big] = [u16::to_le_bytes, u16::to_be_bytes]
+            .map(|order| blackboard.encode_utf16().flat_map(order).collect::<Vec<_>>());
+        for (file, column, row, note) in [
+            (
+                canvas.as_bytes(),
+                "SIS Login ID",
+                4,
+                "Student, ID, Lab 1 (41); rows that name no person are passed over: 2, 3, 5",
+            ),
+            (
+                b"\"First name\",\"Email address\",Groups\nAda,ada,A",
+                "email address",
+                2,
+                "passed over: First name, Groups",
+            ),
+            (b"identifier,github_username,name\nada,,", "identifier", 2, "passed over: github_username"),
+            (&little, "Username", 2, "passed over: Last Name, Last Access"),
+            (&big, "Username", 2, "passed over: Last Name, Last Access"),
+            (b"CS101, spring, all sections\n\nOwner;Mail\nbo;ada", "Mail", 4, "the header is row 3"),
+        ] {
+            let (rows, notes) = of_export(file, Some(column));
+            assert_eq!(rows, [format!("{row} cs-ada ada {{}}")], "{column}");
+            assert!(notes.contains(note), "{notes}");
+        }
+        for (file, expected) in [
+            (&b"owner\nRen\xe9e"[..], "save it as"),
+            (&little[2..], "save it as"),
+            (b"a,b", "no column \"owner\". Its first row has: a, b"),
+        ] {
+            assert!(of_export(file, Some("owner")).0[0].contains(expected));
+        }
+    }
+
+    #[test]
     fn an_accent_gives_the_same_name_however_it_is_saved() {
         for name in ["Ren\u{e9}e", "Rene\u{301}e"] {
             assert_eq!(summary(&format!("name,owner\n{name},b1001")), ["2 cs-b1001 b1001 {}"]);
@@ -169,6 +199,8 @@ mod tests {
         for (text, expected) in [
             ("", "0: it is empty"),
             ("name,storage\na,1", "0: the column \"storage\" is unknown"),
+            ("name,storage_gb\na,1", "0: the column \"storage_gb\" is unknown; did you mean `storage_gib`?"),
+            ("name,onwer\na,b", "0: the column \"onwer\" is unknown; did you mean `owner`?"),
             ("name,Name\na,b", "0: the column \"Name\" is there twice"),
             ("storage_gib\n1", "0: it needs a column `name` or `owner`"),
             ("name\n陳小明", "2: \"陳小明\" cannot be part of a Site's name"),

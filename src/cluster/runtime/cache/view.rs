@@ -171,6 +171,12 @@ impl<'a> View<'a> {
             || self.cluster.indexes().iter().any(|index| index.is_used_by_other_than(owner, name))
     }
 
+    /// The same for any Site's, even a stopped one's.
+    pub fn is_used(&self, name: &str) -> bool {
+        // No owner has the empty name.
+        self.is_used_by_other_than(Some(""), name)
+    }
+
     /// An object with running pods that is named after this one, and whose kind may not be watched.
     pub fn untraced_below(&self, id: &ObjectId) -> Option<Detail> {
         self.subscribe(Cluster::refusal_topic());
@@ -283,6 +289,7 @@ fn without_contents(object: &Json) -> Json {
             "uid": metadata["uid"],
             "resourceVersion": metadata["resourceVersion"],
             "deletionTimestamp": metadata["deletionTimestamp"],
+            "creationTimestamp": metadata["creationTimestamp"],
             "labels": metadata["labels"],
             "ownerReferences": metadata["ownerReferences"],
             "annotations": Json::Object(annotations.map(|(key, value)| (key.clone(), value.clone())).collect()),

@@ -89,6 +89,18 @@ pub fn advance(site: &Site, mut timing: Timing, covers: &[Cover], now: Timestamp
     Advanced { timing, intent, is_start: is_start && intent == Intent::Run, fault: calendar.err() }
 }
 
+impl Advanced {
+    /// For as long as its project has ended or its owner is removed. Afterwards it stays stopped until someone starts it.
+    pub fn barred(mut self, by: Option<StopCause>) -> Self {
+        let Some(by) = by else { return self };
+        self.timing.clocks.hold = Some(Hold { by, policy: None });
+        if self.intent != Intent::Delete {
+            (self.intent, self.timing.stopped_by) = (Intent::Stop, Some(by));
+        }
+        Self { is_start: false, ..self }
+    }
+}
+
 /// The latest start or stop that has not been acted on. Any that came before it are not replayed.
 fn follow(site: &Site, calendar: &Calendar, clocks: &mut Clocks, horizon: Timestamp) -> Option<Firing> {
     let digest = names::digest(serde_json::json!(site.spec.schedule).to_string());

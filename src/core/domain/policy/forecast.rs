@@ -10,7 +10,7 @@ use super::{
     run_limit::{self, later},
 };
 use crate::core::api::{Detail, Hold, Site, StopCause, Timing};
-use crate::core::domain::deadline::stored;
+use crate::core::domain::{deadline::stored, project::Warnings};
 
 const WARNING: SignedDuration = SignedDuration::from_mins(15);
 
@@ -28,6 +28,7 @@ pub fn forecast(
     mut timing: Timing,
     is_running: Option<bool>,
     covers: &[Cover],
+    project_end: Option<Timestamp>,
     now: Timestamp,
 ) -> Forecast {
     if let Some(is_running) = is_running {
@@ -51,6 +52,7 @@ pub fn forecast(
         (stop, StopCause::Schedule),
         (deadline, StopCause::MaxRunTime),
         (idle, StopCause::Idle),
+        (project_end.filter(|&at| at > now), StopCause::ProjectEnd),
     ];
     let acts = |cause: StopCause| timing.stopped_by.is_none() && (cause.is_policy() || !site.spec.paused);
     let next = stops.into_iter().filter(|(_, cause)| acts(*cause)).filter_map(|(at, cause)| Some((at?, cause))).min();
@@ -79,6 +81,8 @@ pub fn forecast(
         timing.clocks.warned_of.clone_from(&timing.next_stop_time);
         notes.extend(next.map(|(at, cause)| Detail::StopsSoon { at: stored(at).0, cause }));
     }
-    let times = [start, stop, stop_at, deadline, warning, dry_deadline.map(|(_, at)| at)];
+    let of_end = Warnings::of(project_end, now);
+    notes.extend(of_end.due.and(project_end).map(|at| Detail::ProjectEnds { at }));
+    let times = [start, stop, stop_at, deadline, warning, of_end.next, dry_deadline.map(|(_, at)| at)];
     Forecast { timing, notes, revisit: times.into_iter().flatten().filter(|&at| at > now).min() }
 }

@@ -21,4 +21,5 @@ macro_rules! phrases {
 mod accounts;
 mod common;
 mod forms;
+mod projects;
 mod sites;

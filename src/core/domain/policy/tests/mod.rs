@@ -51,7 +51,7 @@ impl Life {
             Intent::Stop if !self.pods_are_stuck => Some(false),
             _ => None,
         };
-        let Forecast { timing, notes, revisit } = forecast(&self.site, timing, is_running, &self.covers, now);
+        let Forecast { timing, notes, revisit } = forecast(&self.site, timing, is_running, &self.covers, None, now);
         (self.notes, self.revisit) = (notes.iter().map(ToString::to_string).collect(), revisit);
         self.site.status = Some(SiteStatus { timing, ..SiteStatus::default() });
         intent

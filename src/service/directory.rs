@@ -1,0 +1,123 @@
+//! The portal's watches of the namespaces, and of who has a role in each.
+
+use std::collections::BTreeSet;
+
+use futures::{StreamExt, TryStreamExt, stream};
+use k8s_openapi::api::{authentication::v1::UserInfo, core::v1::Namespace, rbac::v1::RoleBinding};
+use kube::{Client, ResourceExt};
+
+use super::{
+    Caller, Error, Member, Result,
+    members::{role_of, subjects_of},
+    rights,
+};
+use crate::cluster::runtime::{Store, listed};
+use crate::core::api::{GspMembership, Key, Role, names};
+use crate::core::domain::project::Marks;
+
+pub struct Directory {
+    namespaces: Store<Namespace>,
+    bindings: Store<RoleBinding>,
+    memberships: Store<GspMembership>,
+}
+
+impl Directory {
+    pub fn new(client: &Client) -> Self {
+        let only_removed = |it: &mut GspMembership| (it.spec.roles, it.spec.erase, it.status) = Default::default();
+        Self {
+            namespaces: Store::new(client),
+            bindings: Store::new(client),
+            memberships: Store::new(client).trimmed(only_removed),
+        }
+    }
+
+    pub async fn watch(&self) {
+        tokio::join!(
+            self.namespaces.watch(|_, _| ()),
+            self.bindings.watch(|_, _| ()),
+            self.memberships.watch(|_, _| ())
+        );
+    }
+
+    /// Returns once each has been listed, or refused as on a laptop.
+    pub async fn listed(&self) {
+        tokio::join!(listed(&self.namespaces.state), listed(&self.bindings.state), listed(&self.memberships.state));
+    }
+
+    pub fn marks(&self, project: &str) -> Marks {
+        self.namespaces.named(project).as_deref().map(Marks::of).unwrap_or_default()
+    }
+
+    pub fn title(&self, project: &str) -> String {
+        let title = self.namespaces.named(project).and_then(|it| it.annotations().get(names::DISPLAY_NAME).cloned());
+        title.filter(|title| !title.trim().is_empty()).unwrap_or_else(|| project.to_owned())
+    }
+
+    /// RBAC may still let them in, by a group. It is not said of a project's admins.
+    pub fn is_removed(&self, project: &str, user: &str) -> bool {
+        let membership = self.memberships.get(&Key::new(project, GspMembership::NAME));
+        membership.is_some_and(|it| it.spec.removed.iter().any(|removed| removed == user))
+            && self.marks(project).is_a_projects()
+            && !self.admins(project).iter().any(|admin| admin == user)
+    }
+
+    pub fn admins(&self, project: &str) -> Vec<String> {
+        let bindings = self.bindings.within(project);
+        let of_admins = bindings.iter().filter(|binding| role_of(binding) == Some(Role::Admin));
+        of_admins.flat_map(|binding| subjects_of(binding)).map(|(name, _)| name).collect()
+    }
+
+    /// The namespaces where a binding of any role names the user, or one of their groups.
+    fn naming(&self, user: &UserInfo) -> BTreeSet<String> {
+        let is_theirs = |(name, is_group): (String, bool)| {
+            if is_group { user.groups.iter().flatten().any(|it| *it == name) } else { user.username == Some(name) }
+        };
+        self.bindings
+            .all(|binding| subjects_of(binding).any(is_theirs))
+            .iter()
+            .filter_map(|it| it.namespace())
+            .collect()
+    }
+
+    /// Where no namespace has the label, as on a laptop, they all count.
+    fn all_projects(&self) -> BTreeSet<String> {
+        let labelled = self.namespaces.all(|namespace| Marks::of(namespace).is_open_to_portal());
+        let all = if labelled.is_empty() { self.namespaces.all(|_| true) } else { labelled };
+        all.iter().map(|namespace| namespace.name_any()).filter(|name| !name.starts_with("kube-")).collect()
+    }
+}
+
+impl Caller {
+    /// It takes an access review for each of the caller's own, however many others there are.
+    pub async fn projects(&self) -> Result<Vec<String>> {
+        let (directory, own) = (&self.service.directory, &self.service.own);
+        if directory.namespaces.is_listed() && self.may("list", "").await? {
+            return Ok(directory.all_projects().into_iter().collect());
+        }
+        let mut names = directory.naming(&self.user);
+        names.extend((!directory.bindings.is_listed()).then(|| own.default_namespace().to_owned()));
+        names.retain(|name| !name.starts_with("kube-") && !directory.is_removed(name, self.name()));
+        let reviews =
+            stream::iter(names).map(|name| async { self.may("list", &name).await.map(|may| may.then_some(name)) });
+        Ok(reviews.buffered(16).try_collect::<Vec<_>>().await?.into_iter().flatten().collect())
+    }
+}
+
+impl Member {
+    /// Whether the portal serves this person in this project. Someone with no right there learns nothing of it.
+    pub async fn check_is_served(&self) -> Result<()> {
+        let (Self { caller, project }, service) = (self, &self.caller.service);
+        if service.directory.is_removed(project, caller.name()) && !caller.may("act-as", project).await? {
+            return Err(Error::Removed);
+        }
+        let may_read_secrets =
+            || rights::holds_any(&service.own, vec![rights::right("list", project, rights::SECRETS)]);
+        let is_labelled =
+            service.directory.marks(project).is_open_to_portal() || !service.directory.namespaces.is_listed();
+        if !is_labelled && !may_read_secrets().await? && caller.may("list", project).await? {
+            let is_deleted = service.directory.marks(project).is_a_projects();
+            return Err(if is_deleted { Error::ProjectDeleted } else { Error::NotOpenToPortal(project.clone()) });
+        }
+        Ok(())
+    }
+}

@@ -311,10 +311,10 @@ spec:
 fn emptying_a_folder_follows_no_link_and_passes_read_only_folders() {
     let folder = tempfile::tempdir().unwrap();
     let script = format!(
-        "mkdir -p home/go/cache shared; touch home/.profile home/go/cache/a shared/data; ln -s ../shared home/project
-        ln -s ../../../shared home/go/cache/link; chmod a-w home/go home/go/cache
+        "mkdir -p home/go/cache course; touch home/.profile home/go/cache/a course/data; ln -s ../course home/project
+        ln -s ../../../course home/go/cache/link; chmod a-w home/go home/go/cache
         {GSP} empty-folder home; find . | sort"
     );
     let left = run(Command::new("sh").args(["-ec", &script]).current_dir(folder.path()), "").ok();
-    assert_eq!(left, ".\n./home\n./shared\n./shared/data\n");
+    assert_eq!(left, ".\n./course\n./course/data\n./home\n");
 }

@@ -101,3 +101,17 @@ fn a_turn_writes_nothing_for_a_backlog() {
     assert!(before >= 18, "{before}");
     assert_eq!(backlog(), before);
 }
+
+#[test]
+fn a_new_site_over_finished_work_asks_for_its_own_run() {
+    let project = Project::new();
+    with_gpus(&project, 2);
+    project.site_of("ada", "job", json!({}));
+    project.end_pod("Succeeded");
+    project.in_phase("job", "Completed");
+    let finished = project.get("Job", "job")["metadata"]["uid"].clone();
+    project.shell("kubectl delete site job --cascade=orphan").ok();
+    project.site_of("ada", "job", json!({"gpus": 3}));
+    project.expect("job", "QuotaExceeded", false, "can never fit");
+    assert_eq!(project.get("Job", "job")["metadata"]["uid"], finished);
+}

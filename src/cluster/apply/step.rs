@@ -145,8 +145,11 @@ impl Step {
 
     /// Whether it is work that this change would begin afresh.
     pub fn runs_afresh(&self) -> bool {
-        let is_changed = self.change == Some(Change::Update) && !self.has_same_spec;
-        self.work.is_some() && (is_changed || matches!(self.change, Some(Change::Create | Change::Replace)))
+        self.work.is_some() && (self.changes_spec() || matches!(self.change, Some(Change::Create | Change::Replace)))
+    }
+
+    fn changes_spec(&self) -> bool {
+        matches!(self.change, Some(Change::Update | Change::Adopt | Change::Start)) && !self.has_same_spec
     }
 
     /// Whether it is as it should be, and not about to be made again.
@@ -166,7 +169,7 @@ impl Step {
     /// Whether it is work that has run to its end, and will be left so.
     pub fn has_ended(&self) -> bool {
         !matches!(self.change, Some(Change::Create | Change::Restore | Change::Replace))
-            && (self.has_same_spec || self.change != Some(Change::Update))
+            && !self.changes_spec()
             && (self.ended.is_some() || self.live.as_ref().is_some_and(|live| live.assessment.has_ended))
     }
 

@@ -124,7 +124,7 @@ impl Writer<'_> {
 
     /// Each refusal that has a cure gets it once. Returns a pod that must go first.
     async fn carry_out(&mut self, step: &mut Step, entry: &mut Entry) -> Result<Option<String>, Fault> {
-        let (mut looks, mut cured) = (0, false);
+        let (mut looks, mut cured, had_ended) = (0, false, step.has_ended());
         // Their controllers have no one way to be asked for new pods, but each replaces a pod that is deleted.
         let is_restarted = !step.rule.is_native()
             && !step.rule.ends
@@ -159,6 +159,12 @@ impl Writer<'_> {
             step.decide(self.parent, Some(entry))?;
             if step.live.is_none() && cured {
                 step.change = Some(Change::Create);
+            }
+            // Work that had ended has asked for no room, so only the next reconcile may run it.
+            if had_ended && !step.has_ended() {
+                return Err(
+                    Fault::transient(Reason::ApplyFailed, "it has just changed, and is read again").about(&step.id)
+                );
             }
         }
         delete_pods(self.view, &old_pods, "Replaced", self.done).await.map(|()| None)

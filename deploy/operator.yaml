@@ -138,6 +138,13 @@ spec:
                     minimum: 0
                     pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
                     x-kubernetes-int-or-string: true
+                  deviceClassName:
+                    description: For GPUs that are claimed through DRA, their DeviceClass,
+                      such as gpu.nvidia.com. It comes before gpuResource.
+                    maxLength: 253
+                    minLength: 1
+                    nullable: true
+                    type: string
                   gpu:
                     default: "0"
                     description: GPUs. A fraction, such as "0.5", needs the module
@@ -1396,6 +1403,266 @@ metadata:
   labels:
     app.kubernetes.io/component: api
     app.kubernetes.io/name: gsp-operator
+  name: gsppools.gsp.io
+spec:
+  group: gsp.io
+  names:
+    categories:
+    - gsp
+    kind: GspPool
+    plural: gsppools
+    singular: gsppool
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.capacity
+      name: Capacity
+      type: integer
+    - jsonPath: .status.held
+      name: Held
+      type: integer
+    - jsonPath: .status.waiting
+      name: Waiting
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=='Ready')].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: One kind of GPU, shared between projects through one queue.
+        properties:
+          spec:
+            description: Which GPUs these are, and how they are lent.
+            properties:
+              deviceClassName:
+                description: For GPUs that pods claim through DRA, their DeviceClass.
+                maxLength: 253
+                minLength: 1
+                nullable: true
+                type: string
+              halfLife:
+                description: 'Past use counts half after this time. Absent: 168h.'
+                maxLength: 19
+                minLength: 2
+                nullable: true
+                pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                type: string
+              nodeSelector:
+                additionalProperties:
+                  type: string
+                description: 'The labels of its nodes. Absent: every node that has
+                  such GPUs.'
+                maxProperties: 32
+                type: object
+                x-kubernetes-map-type: atomic
+              rate:
+                description: 'What one GPU-hour costs, in a budget''s hours. Absent:
+                  1.'
+                maxLength: 64
+                minimum: 0
+                nullable: true
+                pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                x-kubernetes-int-or-string: true
+              reclaimWithin:
+                description: 'A guarantee is honoured within this time. Absent: 1h.'
+                maxLength: 19
+                minLength: 2
+                nullable: true
+                pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                type: string
+              resource:
+                description: The extended resource that counts its GPUs, such as nvidia.com/gpu.
+                maxLength: 317
+                nullable: true
+                pattern: ^[a-z0-9][-.a-z0-9]*/[A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?$
+                type: string
+              startWithin:
+                description: 'The time that a Site has for starting, beside its time
+                  limit. Absent: as for warning.'
+                maxLength: 19
+                minLength: 2
+                nullable: true
+                pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                type: string
+              warning:
+                description: 'How long before an interruption its Site is warned.
+                  Absent: 10m, or a quarter of reclaimWithin if that is less.'
+                maxLength: 19
+                minLength: 2
+                nullable: true
+                pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: give either resource, such as nvidia.com/gpu, or deviceClassName
+              rule: has(self.resource) != has(self.deviceClassName)
+            - message: the warning must be shorter than reclaimWithin
+              rule: '!has(self.warning) || duration(self.warning) < duration(has(self.reclaimWithin)
+                ? self.reclaimWithin : ''1h'')'
+          status:
+            default:
+              observedGeneration: -1
+            description: What the operator last saw.
+            nullable: true
+            properties:
+              capacity:
+                default: 0
+                description: The GPUs of its ready, schedulable nodes, less those
+                  of pods that it does not queue.
+                format: int64
+                type: integer
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: One aspect of the object's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and its cure, for people. One line for
+                        each fault.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this was judged from.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              held:
+                default: 0
+                description: Those that Sites hold.
+                format: int64
+                type: integer
+              nodes:
+                additionalProperties:
+                  format: int64
+                  type: integer
+                description: The capacity of each of its nodes, from which a form
+                  works out a start.
+                maxProperties: 5000
+                type: object
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until the
+                  operator has seen the pool.
+                format: int64
+                type: integer
+              projects:
+                description: Each project that has a share of it, or holds or awaits
+                  some.
+                items:
+                  properties:
+                    guaranteed:
+                      default: 0
+                      description: Its guarantee, which shrinks while the capacity
+                        is less than all guarantees together.
+                      format: int64
+                      type: integer
+                    held:
+                      default: 0
+                      description: The GPUs that its Sites hold.
+                      format: int64
+                      type: integer
+                    limit:
+                      description: Its limit.
+                      format: uint32
+                      minimum: 0
+                      nullable: true
+                      type: integer
+                    name:
+                      default: ""
+                      description: The project.
+                      maxLength: 63
+                      type: string
+                    recentUse:
+                      default: 0
+                      description: Its GPU-hours as the order counts them, when this
+                        status last changed.
+                      format: double
+                      type: number
+                    waiting:
+                      default: 0
+                      description: The GPUs that its waiting Sites ask for.
+                      format: int64
+                      type: integer
+                    weight:
+                      description: Its weight, unless that is 1.
+                      format: uint32
+                      minimum: 0
+                      nullable: true
+                      type: integer
+                  type: object
+                maxItems: 2000
+                type: array
+                x-kubernetes-list-type: atomic
+              waiting:
+                default: 0
+                description: The GPUs that waiting Sites ask for.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        title: GspPool
+        type: object
+        x-kubernetes-validations:
+        - message: a GspPool's name is at most 63 characters
+          rule: self.metadata.name.size() <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+# Source: gsp-operator/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+  labels:
+    app.kubernetes.io/component: api
+    app.kubernetes.io/name: gsp-operator
   name: gspprojects.gsp.io
 spec:
   group: gsp.io
@@ -1535,6 +1802,53 @@ spec:
                 - restricted
                 nullable: true
                 type: string
+              pools:
+                description: Its part of each GspPool. In any other it has no guarantee,
+                  no limit and the weight 1.
+                items:
+                  description: A project's part of one pool.
+                  properties:
+                    guaranteed:
+                      default: 0
+                      description: The GPUs that the project gets within the pool's
+                        reclaimWithin, whoever has borrowed them.
+                      format: uint32
+                      maximum: 1000000
+                      minimum: 0
+                      type: integer
+                    limit:
+                      description: 'The most that it may hold at once. Absent: no
+                        limit.'
+                      format: uint32
+                      maximum: 1000000
+                      minimum: 0
+                      nullable: true
+                      type: integer
+                    name:
+                      description: The GspPool.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    weight:
+                      description: 'Beyond their guarantees, projects get GPUs in
+                        proportion to this. Absent: 1.'
+                      format: uint32
+                      maximum: 1000000
+                      minimum: 1
+                      nullable: true
+                      type: integer
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: guaranteed is more than limit
+                    rule: '!has(self.limit) || !has(self.guaranteed) || self.guaranteed
+                      <= self.limit'
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               quota:
                 additionalProperties:
                   maxLength: 64
@@ -1753,6 +2067,129 @@ metadata:
   labels:
     app.kubernetes.io/component: api
     app.kubernetes.io/name: gsp-operator
+  name: gspqueues.gsp.io
+spec:
+  group: gsp.io
+  names:
+    kind: GspQueue
+    plural: gspqueues
+    singular: gspqueue
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.waiting
+      name: Waiting
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: The places and expected starts of a project's waiting Sites.
+          Only the operator writes it, and it goes when none waits.
+        properties:
+          spec:
+            description: The first of the Sites that wait, in their order.
+            properties:
+              places:
+                default: []
+                description: The first 500 of them.
+                items:
+                  properties:
+                    causes:
+                      default: []
+                      description: Why it waits, as data for the portal's and gsp's
+                        own words.
+                      items:
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-preserve-unknown-fields: true
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    expectedStartTime:
+                      description: 'If nobody else comes, and each run is as long
+                        as its owner''s usually are. Absent: there is no basis for
+                        a time.'
+                      format: date-time
+                      nullable: true
+                      type: string
+                    pool:
+                      description: The GspPool that it waits in.
+                      maxLength: 63
+                      nullable: true
+                      type: string
+                    position:
+                      default: 0
+                      description: 'From 1: among all that wait in that pool, or else
+                        among its project''s other Sites.'
+                      format: uint
+                      minimum: 0
+                      type: integer
+                    site:
+                      default: ""
+                      description: The Site.
+                      maxLength: 63
+                      type: string
+                    sooner:
+                      description: Each change with which it would start now.
+                      properties:
+                        gpus:
+                          description: This many GPUs.
+                          format: int64
+                          nullable: true
+                          type: integer
+                        interruptible:
+                          description: Being interruptible.
+                          type: boolean
+                        timeLimit:
+                          description: A time limit of this or less.
+                          maxLength: 19
+                          minLength: 2
+                          nullable: true
+                          pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                          type: string
+                      type: object
+                  type: object
+                maxItems: 500
+                type: array
+                x-kubernetes-list-type: atomic
+              recentUse:
+                additionalProperties:
+                  additionalProperties:
+                    format: double
+                    type: number
+                  type: object
+                description: 'By pool, or by an empty name for quotas: the recent
+                  use of each owner of those Sites, from which a form works out a
+                  place.'
+                type: object
+                x-kubernetes-map-type: atomic
+              waiting:
+                default: 0
+                description: How many of the project's Sites wait.
+                format: uint
+                minimum: 0
+                type: integer
+            type: object
+        required:
+        - spec
+        title: GspQueue
+        type: object
+    served: true
+    storage: true
+---
+# Source: gsp-operator/templates/crds.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false
+    helm.sh/resource-policy: keep
+  labels:
+    app.kubernetes.io/component: api
+    app.kubernetes.io/name: gsp-operator
   name: gsptemplates.gsp.io
 spec:
   group: gsp.io
@@ -1922,6 +2359,22 @@ spec:
                 nullable: true
                 pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                 type: string
+              siteDefaults:
+                description: What the form, the commands and the REST API write into
+                  a new Site, unless its maker says otherwise.
+                nullable: true
+                properties:
+                  interruptible:
+                    description: Whether a new Site is interruptible.
+                    type: boolean
+                  timeLimit:
+                    description: A new Site's timeLimit, as in 4h.
+                    maxLength: 19
+                    minLength: 2
+                    nullable: true
+                    pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                    type: string
+                type: object
             required:
             - files
             type: object
@@ -2192,6 +2645,11 @@ spec:
                   later one ends the earlier.
                 items:
                   properties:
+                    flavor:
+                      description: Its flavor, or several joined with +.
+                      maxLength: 1024
+                      nullable: true
+                      type: string
                     from:
                       description: When the span began.
                       format: date-time
@@ -2227,6 +2685,15 @@ spec:
                       maxLength: 256
                       nullable: true
                       type: string
+                    pools:
+                      additionalProperties:
+                        maxLength: 64
+                        minimum: 0
+                        pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                        x-kubernetes-int-or-string: true
+                      description: How many of its GPUs were of each GspPool.
+                      maxProperties: 64
+                      type: object
                     site:
                       description: The Site's name.
                       maxLength: 63
@@ -2316,6 +2783,10 @@ spec:
           spec:
             description: The template to run, and the values of its form.
             properties:
+              interruptible:
+                description: If true, it may use GPUs that others will need. It is
+                  then warned, stopped and queued again when they do.
+                type: boolean
               owner:
                 description: Whose Site this is. Only they may change or delete it,
                   and it may use what is theirs. It cannot be changed.
@@ -2383,6 +2854,15 @@ spec:
                 description: While true, the operator leaves the Site's objects alone,
                   unless a GspPolicy stops it.
                 type: boolean
+              priority:
+                description: 'Low, Normal or High: its order among its project''s
+                  waiting Sites. High needs the verb act-as.'
+                enum:
+                - Low
+                - Normal
+                - High
+                nullable: true
+                type: string
               schedule:
                 description: Starts and stops the Site at set times.
                 nullable: true
@@ -2448,6 +2928,14 @@ spec:
                 required:
                 - name
                 type: object
+              timeLimit:
+                description: It is stopped this long after one of its pods first ran,
+                  as in 4h or 1h30m. With a limit it may start sooner.
+                maxLength: 19
+                minLength: 2
+                nullable: true
+                pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                type: string
             required:
             - templateRef
             type: object
@@ -2505,8 +2993,10 @@ spec:
                         format: date-time
                         type: string
                       policy:
-                        description: The GspPolicy with the shortest maxRunTime.
+                        description: The GspPolicy with the shortest maxRunTime. Absent
+                          if the Site's own timeLimit is shorter.
                         maxLength: 253
+                        nullable: true
                         type: string
                       seconds:
                         description: That time.
@@ -2518,7 +3008,6 @@ spec:
                         type: string
                     required:
                     - deadline
-                    - policy
                     - seconds
                     - since
                     type: object
@@ -2537,6 +3026,8 @@ spec:
                         - Idle
                         - ProjectEnd
                         - OwnerRemoved
+                        - TimeLimit
+                        - Interruption
                         type: string
                       policy:
                         description: The GspPolicy, for MaxRunTime and Idle.
@@ -2546,6 +3037,12 @@ spec:
                     required:
                     - by
                     type: object
+                  requeuedFrom:
+                    description: While it is being interrupted, the time from which
+                      its next wait counts.
+                    format: date-time
+                    nullable: true
+                    type: string
                   runLimit:
                     description: The limit on this run.
                     nullable: true
@@ -2555,8 +3052,10 @@ spec:
                         format: date-time
                         type: string
                       policy:
-                        description: The GspPolicy with the shortest maxRunTime.
+                        description: The GspPolicy with the shortest maxRunTime. Absent
+                          if the Site's own timeLimit is shorter.
                         maxLength: 253
+                        nullable: true
                         type: string
                       seconds:
                         description: That time.
@@ -2568,7 +3067,6 @@ spec:
                         type: string
                     required:
                     - deadline
-                    - policy
                     - seconds
                     - since
                     type: object
@@ -2606,6 +3104,97 @@ spec:
                     maxLength: 64
                     nullable: true
                     type: string
+                  terms:
+                    description: What the queue has admitted this run on.
+                    nullable: true
+                    properties:
+                      admittedAt:
+                        description: When it was admitted.
+                        format: date-time
+                        type: string
+                      borrows:
+                        description: Whether it took its project past its guarantee.
+                        type: boolean
+                      cannotStop:
+                        description: True if one of its kinds has no way to be stopped.
+                          Then it has no end.
+                        type: boolean
+                      end:
+                        description: When its pods will have gone. Other Sites are
+                          planned by this.
+                        format: date-time
+                        nullable: true
+                        type: string
+                      extensionRefused:
+                        description: True while a later end has been asked for, and
+                          cannot be given.
+                        type: boolean
+                      graceSeconds:
+                        default: 0
+                        description: Its pods' longest grace period.
+                        format: int64
+                        type: integer
+                      interruptAt:
+                        description: When it is interrupted.
+                        format: date-time
+                        nullable: true
+                        type: string
+                      interruptible:
+                        description: Whether it had agreed to be interrupted.
+                        type: boolean
+                      nodes:
+                        description: The nodes on which its pods were found to fit.
+                          They prefer those.
+                        items:
+                          maxLength: 253
+                          type: string
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      passed:
+                        description: Since when each Site had waited that it has passed
+                          by being interruptible.
+                        items:
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      pool:
+                        description: What it has of a pool.
+                        nullable: true
+                        properties:
+                          gpus:
+                            description: How many of its GPUs.
+                            format: int64
+                            type: integer
+                          name:
+                            description: The GspPool.
+                            maxLength: 63
+                            type: string
+                          pods:
+                            description: In how many pods.
+                            format: int64
+                            type: integer
+                        required:
+                        - gpus
+                        - name
+                        - pods
+                        type: object
+                      queuedAt:
+                        description: When it had begun to wait. It has that place
+                          again after an interruption.
+                        format: date-time
+                        type: string
+                      startBy:
+                        description: Until a pod of it has run, when its time for
+                          starting ends.
+                        format: date-time
+                        nullable: true
+                        type: string
+                    required:
+                    - admittedAt
+                    - queuedAt
+                    type: object
                   warnedOf:
                     description: The stop that an event has warned of.
                     format: date-time
@@ -2618,8 +3207,8 @@ spec:
                     nullable: true
                     type: string
                   wokenBySchedule:
-                    description: True if that was its schedule's doing, which does
-                      not retry failed work.
+                    description: True if that was the doing of its schedule or of
+                      the queue, which do not retry failed work.
                     type: boolean
                 type: object
               conditions:
@@ -2849,8 +3438,8 @@ spec:
                 nullable: true
                 type: string
               nextStopBy:
-                description: 'What stops it then: StopAt, Schedule, MaxRunTime, Idle
-                  or ProjectEnd.'
+                description: 'What stops it then: StopAt, Schedule, MaxRunTime, Idle,
+                  ProjectEnd, TimeLimit or Interruption.'
                 enum:
                 - Request
                 - StopAt
@@ -2859,6 +3448,8 @@ spec:
                 - Idle
                 - ProjectEnd
                 - OwnerRemoved
+                - TimeLimit
+                - Interruption
                 nullable: true
                 type: string
               nextStopTime:
@@ -2903,6 +3494,27 @@ spec:
                 description: Its place in the queue, while it waits for room.
                 nullable: true
                 properties:
+                  pool:
+                    description: What it asks of a pool.
+                    nullable: true
+                    properties:
+                      gpus:
+                        description: How many of its GPUs.
+                        format: int64
+                        type: integer
+                      name:
+                        description: The GspPool.
+                        maxLength: 63
+                        type: string
+                      pods:
+                        description: In how many pods.
+                        format: int64
+                        type: integer
+                    required:
+                    - gpus
+                    - name
+                    - pods
+                    type: object
                   since:
                     description: When it began to wait.
                     format: date-time
@@ -3219,8 +3831,8 @@ spec:
                   started.
                 type: boolean
               stoppedBy:
-                description: 'What has stopped it: Request, StopAt, Schedule, MaxRunTime,
-                  Idle, ProjectEnd or OwnerRemoved.'
+                description: 'What has stopped it: Request, OwnerRemoved, or one of
+                  the causes in nextStopBy.'
                 enum:
                 - Request
                 - StopAt
@@ -3229,6 +3841,8 @@ spec:
                 - Idle
                 - ProjectEnd
                 - OwnerRemoved
+                - TimeLimit
+                - Interruption
                 nullable: true
                 type: string
               templateVersion:
@@ -3281,11 +3895,11 @@ metadata:
     gsp.io/aggregate-to-operator: "true"
 rules:
   - apiGroups: [gsp.io]
-    resources: [sites, gsptemplates, gspflavors, gspkinds, gspmemberships, gspplatforms, gsppolicies, gspprojects]
+    resources: [sites, gsptemplates, gspflavors, gspkinds, gspmemberships, gspplatforms, gsppolicies, gsppools, gspprojects]
     verbs: [get, list, watch]
   # A Site itself only for the finalizer that guards its Heat stack.
   - apiGroups: [gsp.io]
-    resources: [sites, sites/status, gspkinds/status, gspmemberships/status, gsppolicies/status, gspprojects/status, gsptemplates/status]
+    resources: [sites, sites/status, gspkinds/status, gspmemberships/status, gsppolicies/status, gsppools/status, gspprojects/status, gsptemplates/status]
     verbs: [patch]
   - apiGroups: [gsp.io]
     resources: [gsptemplaterevisions]
@@ -3293,6 +3907,13 @@ rules:
   - apiGroups: [gsp.io]
     resources: [gspusages]
     verbs: [list, create, patch, deletecollection]
+  - apiGroups: [gsp.io]
+    resources: [gspqueues]
+    verbs: [list, create, patch, delete]
+  # The GPUs that nodes offer through DRA. They are watched only once a pool or a Site names some.
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceclaims, resourceslices]
+    verbs: [get, list, watch]
   - apiGroups: [metrics.k8s.io]
     resources: [pods]
     verbs: [list]
@@ -3368,6 +3989,9 @@ rules:
   - apiGroups: ["rbac.authorization.k8s.io"]
     resources: ["rolebindings","roles"]
     verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: ["resource.k8s.io"]
+    resources: ["resourceclaims","resourceclaimtemplates"]
+    verbs: [get, list, watch, create, patch, delete]
 ---
 # Source: gsp-operator/templates/user-rbac.yaml
 # Everyone who is signed in may read the catalog, as `gsp form` and `gsp create` do.
@@ -3380,7 +4004,7 @@ metadata:
     app.kubernetes.io/component: access
 rules:
   - apiGroups: [gsp.io]
-    resources: [gspflavors, gspkinds, gspplatforms, gsppolicies, gsptemplaterevisions, gsptemplates]
+    resources: [gspflavors, gspkinds, gspplatforms, gsppolicies, gsppools, gsptemplaterevisions, gsptemplates]
     verbs: [get, list, watch]
 ---
 # Source: gsp-operator/templates/user-rbac.yaml
@@ -3396,6 +4020,7 @@ rules:
   - apiGroups: [gsp.io]
     resources: [sites]
     verbs: ["get","list","watch"]
+  - {apiGroups: [gsp.io], resources: [gspqueues], verbs: [get, list, watch]}
 ---
 # Source: gsp-operator/templates/user-rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -3410,6 +4035,7 @@ rules:
   - apiGroups: [gsp.io]
     resources: [sites]
     verbs: ["get","list","watch","create","update","patch","delete","deletecollection"]
+  - {apiGroups: [gsp.io], resources: [gspqueues], verbs: [get, list, watch]}
 ---
 # Source: gsp-operator/templates/user-rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -3424,6 +4050,7 @@ rules:
   - apiGroups: [gsp.io]
     resources: [sites]
     verbs: ["get","list","watch","create","update","patch","delete","deletecollection","act-as"]
+  - {apiGroups: [gsp.io], resources: [gspqueues], verbs: [get, list, watch]}
   # To add and remove members, and to see who has a role.
   - {apiGroups: [gsp.io], resources: [gspmemberships], verbs: [get, list, watch, create, update, patch]}
   - {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [list]}
@@ -3772,6 +4399,11 @@ spec:
       messageExpression: >-
         oldObject != null ? "a Site with no owner is the project's; only its admins may change or delete it"
         : 'only the admins of a project may make a Site with no owner; add spec.owner: {username: "' + request.userInfo.username + '"}'
+      reason: Forbidden
+    - expression: >-
+        object == null || object.spec.?priority.orValue('') != 'High' || variables.actAs
+        || (oldObject != null && oldObject.spec.?priority.orValue('') == 'High')
+      message: the priority High needs the verb act-as on sites; ask a project admin
       reason: Forbidden
     - expression: "!variables.orphans || variables.isTrusted"
       message: only the admins of a project may orphan a Site's objects, which would run on with nothing to stop or count them

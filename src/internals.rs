@@ -10,7 +10,7 @@ use crate::core::kinds::Rules;
 use crate::core::lint::lint;
 use crate::core::package::Package;
 use crate::core::params::Identity;
-use crate::core::render::{Flavors, Input, PodDefaults, UsedOutputs, peak_demand, render};
+use crate::core::render::{Demand, Flavors, Input, PodDefaults, UsedOutputs, peak_pods, render};
 pub use crate::portal::gateway::filter::{from_app, to_app};
 
 /// One Jinja file, compiled once.
@@ -73,7 +73,7 @@ pub fn judge_object(object: &Json) {
     let (id, mut rules) = (ObjectId::new(field("apiVersion"), field("kind"), "a"), Rules::default());
     rules.learn_plural(id.group_kind(), &format!("{}s", id.kind.to_lowercase()));
     drop(rules.get(id.group_kind()).read(object));
-    drop(peak_demand(&[(&id, object)], &rules, &PodDefaults::default()).totals());
+    drop(Demand::of_pods(&peak_pods(&[(&id, object)], &rules), &PodDefaults::default()).totals());
 }
 
 /// The names of the Sites that a roster gives for this package.

@@ -66,6 +66,7 @@ rbac:
     - {apiGroups: [networking.k8s.io], resources: [ingresses, networkpolicies]}
     - {apiGroups: [policy], resources: [poddisruptionbudgets]}
     - {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings, roles]}
+    - {apiGroups: [resource.k8s.io], resources: [resourceclaims, resourceclaimtemplates]}
   # More of them, so that you need not repeat the list above.
   extraKinds: []
   # Custom kinds that have built-in rules, by project. Any of: cert-manager, cloudnative-pg, gateway, jobset, keda,

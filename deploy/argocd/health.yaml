@@ -19,6 +19,7 @@ data:
     return {status = "Progressing", message = "waiting for the operator"}
   resource.customizations.health.gsp.io_GspKind: *conditions
   resource.customizations.health.gsp.io_GspPolicy: *conditions
+  resource.customizations.health.gsp.io_GspPool: *conditions
   resource.customizations.health.gsp.io_GspProject: *conditions
   resource.customizations.health.gsp.io_GspMembership: *conditions
   resource.customizations.health.gsp.io_GspTemplate: |

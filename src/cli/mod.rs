@@ -1,18 +1,19 @@
 //! The command line.
 
-mod admin;
+pub(crate) mod admin;
 mod author;
 mod connection;
 pub(crate) mod member;
 mod output;
 mod serve;
+mod table;
 
 use std::{io::Write, process::ExitCode};
 
-use admin::{audit, backup, restore, sign_out};
+use admin::{audit, backup, restore, sign_out, simulate};
 use author::{diff, lint, new, pack, render, test};
 use clap::{CommandFactory, Parser, Subcommand};
-use member::{create, delete, form, kept, list, logs, members, open, reveal, selection, state, status, usage};
+use member::{create, delete, form, kept, list, logs, members, open, queue, reveal, selection, state, status, usage};
 use serve::{chart_setup, empty_folder, operator, portal};
 
 use crate::core::api::{self, limits};
@@ -57,6 +58,12 @@ enum Command {
     Start(selection::Selection),
     /// Replace a Site's pods, run its Jobs again, and take a version that it waits for
     Restart(selection::Selection),
+    /// Give a running Site more time, if no other Site is delayed by that
+    Extend(queue::Extension),
+    /// Show who runs and who waits, with each place and expected start
+    Queue(queue::Arguments),
+    /// Show each pool's capacity, and each project's guarantee and use
+    Pools(queue::PoolArguments),
     /// Delete Sites, after saying what is kept
     Delete(delete::Arguments),
     /// List the data that has outlived its Site, its owner or its project, or remove it
@@ -70,6 +77,8 @@ enum Command {
     Diff(diff::Arguments),
     /// List the objects to offer to members, the Sites that are closed, and hidden values that show; all projects unless -n
     Audit(connection::Connection),
+    /// Replay a trace of jobs through the queue, to try a set of shares; needs no cluster
+    Simulate(simulate::Arguments),
     /// Save the platform and every project's Sites, Secrets and claims to a file, but not the data in volumes
     Backup(backup::Arguments),
     /// Put a backup into a cluster whose operator is stopped; no finished work runs again
@@ -135,6 +144,10 @@ impl Command {
             Self::Stop(arguments) => block_on(state::stop(arguments)),
             Self::Start(arguments) => block_on(state::start(arguments)),
             Self::Restart(arguments) => block_on(state::restart(arguments)),
+            Self::Extend(arguments) => block_on(queue::extend(arguments)),
+            Self::Queue(arguments) => block_on(queue::run(arguments)),
+            Self::Pools(arguments) => block_on(queue::pools(arguments)),
+            Self::Simulate(arguments) => simulate::run(&arguments),
             Self::Delete(arguments) => block_on(delete::run(arguments)),
             Self::Kept(arguments) => block_on(kept::run(arguments)),
             Self::Member(command) => block_on(members::run(command)),

@@ -3,6 +3,7 @@
 mod kept;
 mod logs;
 mod members;
+mod queue;
 mod sites;
 mod usage;
 
@@ -19,6 +20,7 @@ use kube::{Api, Client, Config, client::Body, config::AuthInfo};
 pub use logs::{Container, Containers, Wanted};
 pub use members::{MemberView, Members, NewMembers};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+pub use queue::{PoolView, Pools, QueueItem, QueueView};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 pub use sites::{

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::core::api::{Incident, JsonMap, Schedule, Share, State, StopCause};
+use crate::core::api::{Incident, JsonMap, Priority, Schedule, Share, State, StopCause};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct SolutionView {
@@ -40,11 +40,22 @@ pub struct NewSite {
     /// Its `start` and `stop` as cron, and its `timeZone`.
     #[schema(value_type = Option<Object>)]
     pub schedule: Option<Schedule>,
+    /// As in 4h, or `none`. By default, this and the next are the template's.
+    pub time_limit: Option<String>,
+    pub interruptible: Option<bool>,
+    #[schema(value_type = Option<String>, pattern = "^(Low|Normal|High)$")]
+    pub priority: Option<Priority>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct SiteChange {
+    /// As in 4h, or `none`. A run that is under way gets more time only if no other Site is delayed by that.
+    pub time_limit: Option<String>,
+    /// It holds from the next admission.
+    pub interruptible: Option<bool>,
+    #[schema(value_type = Option<String>, pattern = "^(Low|Normal|High)$")]
+    pub priority: Option<Priority>,
     /// Each replaces that parameter whole, and a null removes it. The others stay.
     #[serde(default)]
     #[schema(value_type = Object)]
@@ -103,7 +114,7 @@ pub struct SiteView {
     pub start_time: Option<String>,
     /// The earliest known stop.
     pub next_stop_time: Option<String>,
-    /// `StopAt`, `Schedule`, `MaxRunTime`, `Idle` or `ProjectEnd`.
+    /// `StopAt`, `Schedule`, `MaxRunTime`, `Idle`, `ProjectEnd`, `TimeLimit` or `Interruption`.
     #[schema(value_type = Option<String>)]
     pub next_stop_by: Option<StopCause>,
     /// When its schedule starts it again.
@@ -111,6 +122,8 @@ pub struct SiteView {
     /// Its `start` and `stop` as cron, and its `timeZone`.
     #[schema(value_type = Option<Object>)]
     pub schedule: Option<Schedule>,
+    pub time_limit: Option<String>,
+    pub interruptible: bool,
     /// A version that it takes when it is next started or restarted, or when its work has ended.
     pub available_version: Option<String>,
     /// The last time that a container failed or a pod was evicted: its `cause`, `at`, `pod`, `container` and `count`.

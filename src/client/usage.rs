@@ -12,7 +12,7 @@ pub struct UsageQuery {
     pub since: Option<String>,
     /// The first moment that is left out. By default, now.
     pub until: Option<String>,
-    /// Any of project, owner and template, joined with commas. By default, all three.
+    /// Any of project, owner, template, site, flavor and pool, joined with commas. By default, the first three.
     pub by: Option<String>,
 }
 

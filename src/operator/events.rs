@@ -12,7 +12,7 @@ use kube::{Api, Client, Resource, ResourceExt, api::PostParams};
 
 use crate::cluster::apply::Done;
 use crate::cluster::runtime::timed;
-use crate::core::api::{Condition, Detail, Key, Mask, Message, Site, SiteStatus, names};
+use crate::core::api::{Condition, Detail, Key, Mask, Message, Site, SiteStatus, StopCause, names};
 
 /// The API server's limit.
 const NOTE_BYTES: usize = 1024;
@@ -64,6 +64,8 @@ pub async fn stops(client: &Client, site: &Site, before: &SiteStatus, after: &Si
     for note in notes.iter().filter(|note| !said.contains(&note.to_string())) {
         let reason = match &note.detail {
             Detail::StoppedBy { cause, .. } => format!("{cause:?}"),
+            Detail::Interrupted => format!("{:?}", StopCause::Interruption),
+            Detail::NotExtended { .. } => "NotExtended".to_owned(),
             Detail::WouldStop { .. } | Detail::WouldWait(_) => "DryRun".to_owned(),
             Detail::Incident(incident) if before.last_incident.as_ref() != Some(incident) => {
                 publish(client, site, "Warning", &format!("{:?}", incident.cause), &note.to_string()).await;

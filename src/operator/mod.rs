@@ -4,7 +4,9 @@ pub mod backend;
 mod events;
 mod kind;
 mod owner;
+mod places;
 mod policy;
+mod pool;
 mod project;
 mod server;
 mod site;
@@ -102,6 +104,8 @@ async fn lead(controller: &Arc<Controller>) {
         controller.context.isolation.sweep(&controller.context),
         policy::idle::watch(controller),
         usage::keep_record(controller),
+        places::recall_past_use(&controller.context),
+        places::publish(&controller.context),
     );
 }
 

@@ -23,9 +23,11 @@ use super::{
 };
 use crate::cluster::apply::RepairBackoff;
 use crate::cluster::inputs::{Catalog, PortPlan, World};
-use crate::cluster::runtime::{Cluster, Queue, Store, Subscriptions, Tasks, Term, WatchState, gate, timed};
+use crate::cluster::runtime::{
+    Cluster, Queue, Store, Subscriptions, Tasks, Term, WatchState, gate, shared_footprint, timed,
+};
 use crate::cluster::sources::offers::is_offered_site;
-use crate::core::api::{GspTemplate, Key, Site, unserved_fields};
+use crate::core::api::{GspTemplate, Key, PoolPart, Site, unserved_fields};
 use crate::core::domain::{project::QUOTA, rollout::Rollouts};
 use crate::core::package::ContainerType;
 use crate::scheduler::Holder;
@@ -136,6 +138,7 @@ impl Controller {
         };
         let policies = policies.watch(policy_changed, |project, concerns_sites| {
             self.projects.wake(project);
+            scheduler.reconsider_pools(true);
             if concerns_sites {
                 self.wake_sites_in(project);
             }
@@ -192,7 +195,8 @@ impl Controller {
             }) => {}
             () = self.projects.watch() => {}
             () = defaults.watch(subscriptions) => {}
-            () = world.watch(subscriptions, |site| self.waker.wake(vec![site]), || self.wake_templates_and_projects()) => {}
+            () = world.watch(subscriptions, |site| self.waker.wake(vec![site]), || self.wake_templates_and_projects(), || scheduler.reconsider_pools(true)) => {}
+            () = scheduler.pools.watch(subscriptions, |is_reshaped| scheduler.reconsider_pools(is_reshaped)) => {}
         }
     }
 
@@ -204,6 +208,7 @@ impl Controller {
             templates,
             revisions,
             &scheduler.quotas.state,
+            &scheduler.pools.store.state,
             isolation.state(),
             cluster.pods_state(),
             &self.owners_at_limit.state,
@@ -276,9 +281,13 @@ impl Controller {
         // A stack's status is stored before each request to its cloud, which may be slow, so nobody waits for it.
         let (platform, is_stack) =
             (world.platform(), |site: &Site| self.context.container_type(site) == ContainerType::Vm);
+        scheduler.pools.forget();
+        let pools = scheduler.pools.all(&self.context);
+        let footprint =
+            |part: &PoolPart| Some(shared_footprint(pools.iter().find(|it| *it.name == part.name)?.footprint(part)));
         scheduler.recover(
             &sites,
-            |site| Holder::from_status(site, &platform.spec.gpu.resource, is_stack(site)),
+            |site| Holder::from_status(site, &platform.spec.gpu.resource, is_stack(site), footprint),
             |site| !is_stack(site),
         );
         self.waker.wake(sites.iter().map(|site| Key::of(&**site)).chain(PortPlan::holders(world)).collect());

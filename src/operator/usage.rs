@@ -1,6 +1,10 @@
 //! Keeps the record of usage: looks at what Sites hold when something has changed, and writes the pages that differ.
 
-use std::{collections::HashMap, sync::atomic::Ordering, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::atomic::Ordering,
+    time::Duration,
+};
 
 use futures::{StreamExt, stream};
 use k8s_openapi::jiff::Timestamp;
@@ -13,16 +17,19 @@ use tokio::time::{Instant, sleep};
 use super::{backend::Context, state::Controller};
 use crate::cluster::metrics::METRICS;
 use crate::cluster::runtime::{LONGEST_RETRY, Membership, timed};
-use crate::core::api::{GspUsage, Key, Site, SiteStatus, names};
+use crate::core::api::{GspUsage, Key, Quantity, Site, SiteStatus, names};
 use crate::core::domain::{
     deadline::stored,
     usage::{Book, Holding, expired_pages, open_pages, rates},
 };
+use crate::core::params::Shape;
 
 /// A burst of changes is written once in this time, and times in the record are this exact.
 const TICK: Duration = Duration::from_secs(2);
 const BETWEEN_SWEEPS: Duration = Duration::from_hours(24);
 const WRITES_AT_ONCE: usize = 4;
+/// A span has room for the names of this many.
+const MOST_FLAVORS: usize = 4;
 
 pub async fn keep_record(controller: &Controller) {
     let context = &controller.context;
@@ -53,6 +60,7 @@ pub async fn keep_record(controller: &Controller) {
                     rates(&it.holds),
                 )
             }));
+            context.scheduler.past_use.follow(&holdings, &context.scheduler.pools.all(context), now);
             book.record(holdings, known_until.take().unwrap_or(now), now);
         }
         let is_written = write(&pages, &mut book, now).await;
@@ -95,7 +103,13 @@ fn holdings(context: &Context, book: &Book) -> HashMap<Key, Holding> {
     for pod in context.cluster.labelled_pods(|_| true) {
         labelled.entry(pod.groups().map(|[_, site]| site)).or_default().push(pod);
     }
-    let holding = |key: &Key, owner: Option<&str>, template: &str, status: Option<&SiteStatus>| {
+    let all_pools = context.scheduler.pools.all(context);
+    let holding = |key: &Key,
+                   owner: Option<&str>,
+                   template: &str,
+                   flavor: &dyn Fn() -> Option<String>,
+                   status: Option<&SiteStatus>| {
+        let mut pools = BTreeMap::new();
         let (holds, since) = if let Some(status) = status.filter(|status| status.stack.is_some()) {
             (status.estimate.clone()?, status.timing.start_time.as_ref()?.0)
         } else {
@@ -105,16 +119,40 @@ fn holdings(context: &Context, book: &Book) -> HashMap<Key, Holding> {
                 labelled.get(&Some(group)).into_iter().flatten().filter(|pod| !pods.iter().any(|it| it.uid == pod.uid));
             pods.extend(strays.cloned().collect::<Vec<_>>());
             pods.retain(|pod| pod.placed_at.is_some());
+            for pool in all_pools.iter() {
+                let on_its_nodes = pods.iter().filter(|pod| pod.node.as_ref().is_some_and(|node| pool.has_node(node)));
+                let gpus = on_its_nodes.fold(Quantity::ZERO, |sum, pod| sum.plus(pod.demand.get(&pool.resource)));
+                pools.extend((gpus > Quantity::ZERO).then(|| (pool.name.to_string(), gpus)));
+            }
             (estimate(&pods), pods.iter().filter_map(|pod| pod.placed_at).max()?)
         };
         let (owner, template) = (owner.map(str::to_owned), template.to_owned());
-        rates(&holds).iter().any(|&rate| rate > 0.0).then(|| (key.clone(), Holding { owner, template, holds, since }))
+        rates(&holds)
+            .iter()
+            .any(|&rate| rate > 0.0)
+            .then(|| (key.clone(), Holding { owner, template, holds, flavor: flavor(), pools, since }))
     };
     let departed = book.open_spans().filter(|(site, _)| context.sites.get(site).is_none());
-    let departed = departed.filter_map(|(site, span)| holding(&site, span.owner.as_deref(), &span.template, None));
-    let of_site =
-        |site: &Site| holding(&Key::of(site), site.owner_name(), &site.spec.template_ref.name, site.status.as_ref());
+    let departed = departed.filter_map(|(site, span)| {
+        holding(&site, span.owner.as_deref(), &span.template, &|| span.flavor.clone(), None)
+    });
+    let of_site = |site: &Site| {
+        holding(
+            &Key::of(site),
+            site.owner_name(),
+            &site.spec.template_ref.name,
+            &|| flavor_of(context, site),
+            site.status.as_ref(),
+        )
+    };
     departed.chain(context.sites.all(|_| true).iter().filter_map(|site| of_site(site))).collect()
+}
+
+fn flavor_of(context: &Context, site: &Site) -> Option<String> {
+    let (package, values) = (context.catalog.package_of(site)?, &site.status.as_ref()?.parameters);
+    let parameters = package.example_schema().parameters.values().filter(|it| it.shape() == Shape::Flavor);
+    let names: BTreeSet<_> = parameters.filter_map(|it| values.get(&it.name)?.as_str()).collect();
+    Some(names.into_iter().take(MOST_FLAVORS).collect::<Vec<_>>().join("+")).filter(|names| !names.is_empty())
 }
 
 /// The Sites that are admitted to run, each with its estimate. A Job of one may have come and gone unseen.
@@ -122,7 +160,10 @@ fn admitted(context: &Context) -> HashMap<Key, Holding> {
     let of_site = |site: &Site| {
         let (holds, since) = (site.status.as_ref()?.estimate.clone()?, site.timing().start_time.as_ref()?.0);
         let (owner, template) = (site.owner_name().map(str::to_owned), site.spec.template_ref.name.clone());
-        Some((Key::of(site), Holding { owner, template, holds, since }))
+        Some((
+            Key::of(site),
+            Holding { owner, template, holds, flavor: flavor_of(context, site), pools: BTreeMap::new(), since },
+        ))
     };
     context.sites.all(|_| true).iter().filter_map(|site| of_site(site)).collect()
 }

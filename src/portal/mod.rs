@@ -16,7 +16,7 @@ mod recent;
 
 mod server;
 mod settings;
-mod words;
+pub mod words;
 
 use std::{net::SocketAddr, sync::Arc, time::Duration};
 

@@ -102,9 +102,12 @@ impl From<Error> for Problem {
             | Error::NoContainer(_)
             | Error::NotRevealable { .. }
             | Error::Unset(_) => StatusCode::NOT_FOUND,
-            Error::Replaced | Error::Changed | Error::InUse(_) | Error::TemplateUnusable(_) | Error::NotManaged(_) => {
-                StatusCode::CONFLICT
-            }
+            Error::Replaced
+            | Error::NothingToExtend
+            | Error::Changed
+            | Error::InUse(_)
+            | Error::TemplateUnusable(_)
+            | Error::NotManaged(_) => StatusCode::CONFLICT,
             Error::Unavailable(_) | Error::NotInForce(_) => StatusCode::SERVICE_UNAVAILABLE,
             Error::Request(error) => {
                 let passed_on = error.code().filter(|code| (400..500).contains(code));

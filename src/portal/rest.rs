@@ -27,12 +27,12 @@ use super::{
     words::Locale,
 };
 use crate::client::{
-    Containers, KeptList, Members, NewMembers, NewSite, Report, Revealed, SiteChange, SiteEvent, SiteQuery, SiteView,
-    Sites, SolutionView, Solutions, UsageQuery, Wanted,
+    Containers, KeptList, Members, NewMembers, NewSite, Pools, QueueView, Report, Revealed, SiteChange, SiteEvent,
+    SiteQuery, SiteView, Sites, SolutionView, Solutions, UsageQuery, Wanted,
 };
 use crate::core::api::{JsonMap, Message, Subjects, Unmet};
 use crate::core::params::{Schema, canonical_name};
-use crate::service::{Member, Submission};
+use crate::service::{Member, Submission, queue};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -57,6 +57,8 @@ pub fn routes() -> Router<Shared> {
         .routes(routes!(list_kept))
         .routes(routes!(remove_kept))
         .routes(routes!(get_usage))
+        .routes(routes!(get_queue))
+        .routes(routes!(list_pools))
         .routes(routes!(list_members, add_members, remove_member))
         .split_for_parts();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
@@ -317,6 +319,19 @@ async fn remove_kept(
 async fn get_usage(member: Member, Query(query): Query<UsageQuery>) -> Outcome<Json<Report>> {
     let record = member.usage(&query).await?;
     Ok(Json(record.report(&query.columns()?)))
+}
+
+/// The project's Sites that run, and those that wait, with their places and expected starts.
+#[utoipa::path(get, path = "/api/v1/projects/{project}/queue", params(InProject), responses((status = OK, body = QueueView)))]
+async fn get_queue(member: Member) -> Outcome<Json<QueueView>> {
+    Ok(Json(queue::queue(&member.caller, Some(&member.project)).await?))
+}
+
+/// The pools of GPUs, with each project's guarantee and use.
+#[utoipa::path(get, path = "/api/v1/projects/{project}/pools", params(InProject), responses((status = OK, body = Pools)))]
+async fn list_pools(member: Member) -> Outcome<Json<Pools>> {
+    member.review("list").await?;
+    Ok(Json(Pools { items: queue::pools(&member.caller).await? }))
 }
 
 /// The project's people, for its admins.

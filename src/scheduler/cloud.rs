@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
-    Holder, Request, Size, Snapshot,
+    Holder, Project, Request, Size,
     limit::{Limit, Shortage},
 };
 use crate::core::api::{Detail, Quantity};
@@ -28,8 +28,8 @@ pub struct CloudLimit {
 
 struct Resource<'a>(&'a str);
 
-pub(super) fn limits(snapshot: &Snapshot) -> impl Iterator<Item = Box<dyn Limit + '_>> {
-    let rooms = snapshot.holders.iter().flat_map(|holder| &holder.requests).flat_map(|request| &request.cloud);
+pub(super) fn limits(project: &Project) -> impl Iterator<Item = Box<dyn Limit + '_>> {
+    let rooms = project.holders.iter().flat_map(|holder| &holder.requests).flat_map(|request| &request.cloud);
     let names: BTreeSet<_> = rooms.flat_map(|room| room.limits.keys()).collect();
     names.into_iter().map(|name| Box::new(Resource(name)) as Box<dyn Limit>)
 }

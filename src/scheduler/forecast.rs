@@ -1,9 +1,15 @@
 //! What the scheduler would answer one more request. It is for a form, which has statuses to go by, and no pods.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
-use super::{Holder, Request, Snapshot, Verdict, limit::Limit, turn::Turn};
-use crate::core::api::{Detail, Quantity};
+use super::{
+    Holder, Request, Snapshot, Verdict, limit::Limit, order::Uses, queue::Queue, schedule, survey::expected_starts,
+    turn::Turn,
+};
+use crate::core::api::{Detail, Quantity, QueuePlace};
 use crate::core::domain::policy::has_template;
 
 /// By resource: what the Site needs, and what is free for it.
@@ -15,28 +21,64 @@ pub struct Outlook {
     pub for_owner: Room,
     /// Empty if it would start.
     pub waits_for: Vec<Detail>,
+    /// Nothing if it would start, or never could.
+    pub place: Option<QueuePlace>,
 }
 
-/// `others` lacks the Site that asks.
+/// The Site that asks is of the snapshot's first project, which lacks it.
 pub fn forecast(mut others: Snapshot, asking: Holder, request: Request) -> Outlook {
-    for quota in &mut others.quotas {
-        let listed = others.holders.iter().map(|holder| &holder.granted).chain([&asking.running]);
+    let (request, mut outlook) = (Arc::new(request), Outlook::default());
+    drop_limited(&mut others);
+    let Some(project) = others.projects.first_mut() else { return outlook };
+    for quota in &mut project.quotas {
+        let listed = project.holders.iter().map(|holder| &holder.granted).chain([&asking.running]);
         quota.unlisted = listed.fold(quota.used, |left, size| left.less(quota.taken_by(&asking, size)));
     }
-    let (request, mut forecast) = (Arc::new(request), Outlook::default());
     let covers = |policy: &Arc<_>| asking.template.iter().all(|it| has_template(policy, it));
-    let covering: Vec<_> = others.policies.iter().filter(|it| covers(it)).cloned().collect();
-    others.holders.push(Holder { requests: vec![request.clone()], ..asking });
+    let covering = project.policies.iter().filter(|it| covers(it)).cloned().collect();
+    project.holders.push(Holder { requests: vec![request.clone()], ..asking });
+    let is_it = |ask: &super::queue::Ask| Arc::ptr_eq(ask.request, &request);
 
-    let own = Snapshot { policies: covering, ..others.clone() };
-    for (limit, (needed, free)) in Turn::new(&own).rooms(own.holders.len() - 1, &request) {
-        let room = if limit.is_per_owner() { &mut forecast.for_owner } else { &mut forecast.in_project };
-        room.entry(limit.resource().to_owned()).and_modify(|it| it.1 = free.min(it.1)).or_insert((needed, free));
+    let alone = Snapshot {
+        now: others.now,
+        pools: Vec::new(),
+        projects: vec![super::Project { policies: covering, ..project.clone() }],
+    };
+    let mut queue = Queue::new(&alone);
+    queue.waiting.clear();
+    let turn = Turn::play(&queue, &Uses::past(&queue));
+    for (ask, (at, limit)) in queue
+        .asks
+        .iter()
+        .filter(|ask| is_it(ask))
+        .flat_map(|ask| queue.limits[0].iter().enumerate().map(move |it| (ask, it)))
+    {
+        let (room, free) =
+            (if limit.is_per_owner() { &mut outlook.for_owner } else { &mut outlook.in_project }, turn.free(ask, at));
+        room.entry(limit.resource().to_owned()).and_modify(|it| it.1 = free.min(it.1)).or_insert((ask.needs[at], free));
     }
-    let mut turn = Turn::new(&others);
-    let judged = turn.judge_all().into_iter().find(|it| Arc::ptr_eq(it.request, &request));
-    if let Some(Verdict::Wait(reasons) | Verdict::Refuse(reasons)) = judged.map(|it| turn.verdict(&it)) {
-        forecast.waits_for = reasons;
+
+    let queue = Queue::new(&others);
+    let turn = Turn::play(&queue, &Uses::past(&queue));
+    outlook.waits_for = queue.asks.iter().filter(|ask| is_it(ask)).flat_map(|ask| ask.refusals.clone()).collect();
+    if let Some((it, position)) = turn.positions().find(|(it, _)| is_it(&queue.asks[it.bid.ask])) {
+        let place = turn.place(it, position, expected_starts(Queue::new(&others), is_it)[it.bid.ask], true);
+        (outlook.waits_for, outlook.place) = (place.causes.clone(), Some(place));
     }
-    forecast
+    outlook
+}
+
+/// Other projects' quotas and allowances are not known. One whose Site would be granted, and has not been, is at one.
+fn drop_limited(snapshot: &mut Snapshot) {
+    while snapshot.projects.len() > 1 {
+        let grants = schedule(snapshot)
+            .requests
+            .into_iter()
+            .filter(|it| it.project > 0 && matches!(it.verdict, Verdict::Grant(_)));
+        let limited: BTreeSet<_> = grants.map(|it| it.project).collect();
+        if limited.is_empty() {
+            return;
+        }
+        limited.into_iter().for_each(|at| snapshot.projects[at].holders.iter_mut().for_each(|it| it.requests.clear()));
+    }
 }

@@ -9,12 +9,24 @@ pub trait Limit {
 
     fn resource(&self) -> &str;
 
-    /// Whether each owner has this much. Otherwise they share it, and a Site that is short of it holds younger ones up.
+    /// Whether each owner has this much. Otherwise they share it, and a Site that is short of it holds later ones up.
     fn is_per_owner(&self) -> bool {
         false
     }
 
-    fn taken_by(&self, holder: &Holder, size: &Size) -> Quantity;
+    /// Whether it is a guarantee, which a Site may pass by borrowing.
+    fn is_soft(&self) -> bool {
+        false
+    }
+
+    /// The pool whose GPUs it counts, in place of `taken_by`.
+    fn pool(&self) -> Option<usize> {
+        None
+    }
+
+    fn taken_by(&self, _holder: &Holder, _size: &Size) -> Quantity {
+        Quantity::ZERO
+    }
 
     /// What the snapshot's holders may take together.
     fn capacity(&self, request: &Request) -> Quantity;

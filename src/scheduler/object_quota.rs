@@ -14,14 +14,13 @@ const BY_CLASS: &str = ".storageclass.storage.k8s.io/";
 /// The cluster gives it its default class, which we may not read.
 const UNKNOWN_CLASS: &str = "?";
 /// Others make these for a Site, so its manifests do not say how many.
-const UNFORESEEN: [&str; 7] = [
+const UNFORESEEN: [&str; 6] = [
     "count/controllerrevisions.apps",
     "count/endpoints",
     "count/endpointslices.discovery.k8s.io",
     "count/networkpolicies.networking.k8s.io",
     "count/replicasets.apps",
     "count/resourceclaims.resource.k8s.io",
-    ".deviceclass.resource.k8s.io/devices",
 ];
 
 /// What a new object is charged, by a quota's names.

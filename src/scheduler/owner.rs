@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kube::ResourceExt;
 
 use super::{
-    Holder, Name, Rank, Request, Size, Snapshot, Verdict,
+    Holder, Name, Project, Rank, Request, Size, Snapshot, Verdict,
     limit::{Limit, Shortage},
     schedule,
 };
@@ -30,8 +30,8 @@ fn allowances(policy: &GspPolicy) -> impl Iterator<Item = Allowance<'_>> {
     amounts.map(move |(resource, hard)| Allowance { policy, resource, hard })
 }
 
-pub(super) fn limits(snapshot: &Snapshot) -> impl Iterator<Item = Box<dyn Limit + '_>> {
-    snapshot.policies.iter().flat_map(|policy| allowances(policy)).map(|it| Box::new(it) as Box<dyn Limit>)
+pub(super) fn limits(project: &Project) -> impl Iterator<Item = Box<dyn Limit + '_>> {
+    project.policies.iter().flat_map(|policy| allowances(policy)).map(|it| Box::new(it) as Box<dyn Limit>)
 }
 
 /// Whether an enforced policy limits any of these resources.
@@ -89,7 +89,7 @@ impl Limit for Allowance<'_> {
 }
 
 /// Why each running Site would have waited, had the policies that are dry runs been in force when it came.
-pub fn dry_run(snapshot: &Snapshot, rank_of: impl Fn(&Name) -> Option<Rank>) -> Vec<(Name, Vec<Detail>)> {
+pub fn dry_run(project: &Project, rank_of: impl Fn(&Name) -> Option<Rank>) -> Vec<(Name, Vec<Detail>)> {
     let enforced = |policy: &Arc<GspPolicy>| {
         let mut policy = GspPolicy::clone(policy);
         std::mem::take(&mut policy.spec.dry_run).then(|| Arc::new(policy))
@@ -99,10 +99,11 @@ pub fn dry_run(snapshot: &Snapshot, rank_of: impl Fn(&Name) -> Option<Rank>) -> 
         let Holder { name, owner, template, .. } = holder.clone();
         Some(Holder { name, owner, template, requests: vec![request.into()], ..Holder::default() })
     };
-    let policies: Vec<_> = snapshot.policies.iter().filter_map(enforced).collect();
-    let holders = snapshot.holders.iter().filter(|_| !policies.is_empty()).filter_map(asking).collect();
-    let replay = Snapshot { quotas: Vec::new(), policies, holders };
-    let notes = schedule(&replay).into_iter().filter_map(|decision| {
+    let policies: Vec<_> = project.policies.iter().filter_map(enforced).collect();
+    let holders = project.holders.iter().filter(|_| !policies.is_empty()).filter_map(asking).collect();
+    let replay =
+        Snapshot { projects: vec![Project { policies, holders, ..Project::default() }], ..Snapshot::default() };
+    let notes = schedule(&replay).requests.into_iter().filter_map(|decision| {
         let (Verdict::Wait(reasons) | Verdict::Refuse(reasons)) = decision.verdict else { return None };
         Some((decision.holder.name.clone(), reasons.into_iter().map(|why| Detail::WouldWait(why.into())).collect()))
     });

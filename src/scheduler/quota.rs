@@ -6,10 +6,10 @@ use k8s_openapi::api::core::v1::ResourceQuota;
 use kube::ResourceExt;
 
 use super::{
-    Holder, Request, Size, Snapshot,
+    Holder, Project, Request, Size,
     limit::{Limit, Shortage},
 };
-use crate::core::api::{Detail, Quantity};
+use crate::core::api::{Detail, Quantity, names};
 use crate::core::render::{PodClass, resource_named};
 
 /// The tightest limit on one resource within one set of scopes.
@@ -38,8 +38,8 @@ pub(super) enum QuotaScope {
 
 const COUNTS_ENDED_PODS: &str = "count/pods";
 
-pub(super) fn limits(snapshot: &Snapshot) -> impl Iterator<Item = Box<dyn Limit + '_>> {
-    snapshot.quotas.iter().map(|limit| Box::new(limit.clone()) as Box<dyn Limit>)
+pub(super) fn limits(project: &Project) -> impl Iterator<Item = Box<dyn Limit + '_>> {
+    project.quotas.iter().map(|limit| Box::new(limit.clone()) as Box<dyn Limit>)
 }
 
 impl QuotaLimit {
@@ -52,7 +52,10 @@ impl QuotaLimit {
                 let Some((hard, resource)) = Quantity::parse(&hard.0).zip(resource_named(name)) else { continue };
                 let used =
                     quota.status.as_ref().and_then(|status| Quantity::parse(&status.used.as_ref()?.get(name)?.0));
-                let name = format!("{}{suffix}", if name == COUNTS_ENDED_PODS { name } else { &resource });
+                let name = format!(
+                    "{}{suffix}",
+                    if name == COUNTS_ENDED_PODS || names::device_class_of(name).is_some() { name } else { &resource }
+                );
                 if limits.get(&name).is_none_or(|tighter| hard < tighter.hard) {
                     let (quota, scopes, used) = (quota.name_any(), scopes.clone(), used.unwrap_or_default());
                     limits.insert(

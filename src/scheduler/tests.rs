@@ -4,10 +4,13 @@ use k8s_openapi::{api::core::v1::ResourceQuota, jiff::Timestamp};
 use serde_json::json;
 
 use super::{limit::Limit, *};
-use crate::core::api::{Amounts, GspPolicy, Json};
+use crate::core::api::{Amounts, GspPolicy, Json, Priority};
 use crate::core::render::{Demand, PodDefaults};
 
+mod order;
+mod pools;
 mod properties;
+mod sharing;
 
 /// Cores and GPUs.
 type Pair = [u32; 2];
@@ -24,7 +27,13 @@ fn quota(name: &str, spec: &Json) -> ResourceQuota {
 fn project([cpu, gpu]: Pair, policies: &[Json], holders: Vec<Holder>) -> Snapshot {
     let quota = quota("q", &json!({"hard": {"cpu": cpu.to_string(), "requests.gpu": gpu.to_string()}}));
     let policy = |spec: &Json| Arc::new(GspPolicy::new("p", serde_json::from_value(spec.clone()).unwrap()));
-    Snapshot { quotas: QuotaLimit::all([&quota]), policies: policies.iter().map(policy).collect(), holders }
+    let project = Project {
+        quotas: QuotaLimit::all([&quota]),
+        policies: policies.iter().map(policy).collect(),
+        holders,
+        ..Project::default()
+    };
+    Snapshot { now: Timestamp::from_second(1000).unwrap(), pools: Vec::new(), projects: vec![project] }
 }
 
 fn gpus_each(gpus: u32) -> Json {
@@ -57,13 +66,14 @@ fn asks(name: &str, amounts: Pair) -> Holder {
 }
 
 fn granted(snapshot: &Snapshot) -> Vec<&str> {
-    let grants = schedule(snapshot).into_iter().filter(|decision| decision.verdict == Verdict::Grant);
+    let grants =
+        schedule(snapshot).requests.into_iter().filter(|decision| matches!(decision.verdict, Verdict::Grant(_)));
     grants.map(|decision| &*decision.holder.name).collect()
 }
 
 fn said(snapshot: &Snapshot, name: &str) -> String {
-    match schedule(snapshot).into_iter().find(|decision| *decision.holder.name == *name).unwrap().verdict {
-        Verdict::Grant => String::new(),
+    match schedule(snapshot).requests.into_iter().find(|decision| *decision.holder.name == *name).unwrap().verdict {
+        Verdict::Grant(_) => String::new(),
         Verdict::Wait(reasons) | Verdict::Refuse(reasons) => reasons.iter().map(ToString::to_string).collect(),
     }
 }
@@ -74,14 +84,20 @@ fn a_younger_site_passes_only_if_it_needs_nothing_that_an_older_is_short_of() {
         vec![runs("a0", [1, 1]), asks("b1", [1, 9]), asks("c2", [1, 2]), asks("d3", [1, 1]), asks("e4", [1, 0])];
     let snapshot = project([8, 2], &[], holders);
     assert_eq!(granted(&snapshot), ["e4"]);
-    for (name, words) in [("b1", "can never fit"), ("c2", "has 1 of 2 free"), ("d3", "older Sites are waiting")] {
+    for (name, words) in [("b1", "can never fit"), ("c2", "has 1 of 2 free"), ("d3", "ahead of it are waiting")] {
         assert!(said(&snapshot, name).contains(words), "{}", said(&snapshot, name));
     }
 }
 
 #[test]
 fn a_site_holds_nobody_up_while_its_own_owner_keeps_it_back() {
-    let holders = |wanted| vec![runs("a0", [1, 1]), runs("c0", [1, 1]), asks("a1", [1, wanted]), asks("b2", [1, 1])];
+    let urgent = |wanted| Request {
+        wants: size([1, wanted]),
+        run: RunPlan { priority: Priority::High, ..RunPlan::default() },
+        ..Request::default()
+    };
+    let holders =
+        |wanted| vec![runs("a0", [1, 1]), runs("c0", [1, 1]), asking(holder("a1"), urgent(wanted)), asks("b2", [1, 1])];
     assert_eq!(granted(&project([9, 4], &[], holders(3))), [""; 0]);
     assert_eq!(granted(&project([9, 4], &[], holders(4))), ["b2"]);
     assert_eq!(granted(&project([9, 4], &[gpus_each(3)], holders(3))), ["b2"]);
@@ -134,7 +150,7 @@ fn a_turn_changes_no_reason_in_a_long_queue() {
     let reasons = |first: usize, running: Vec<Holder>| {
         let waiting = (first..400).map(|number| asks(&format!("a{number}"), [1, 1]));
         let snapshot = project([9, 2], &[gpus_each(1)], running.into_iter().chain(waiting).collect());
-        schedule(&snapshot).into_iter().map(|decision| decision.verdict).collect::<Vec<_>>()
+        schedule(&snapshot).requests.into_iter().map(|decision| decision.verdict).collect::<Vec<_>>()
     };
     let before = reasons(1, vec![runs("a0", [1, 1])]);
     assert_eq!(reasons(1, vec![runs("b0", [1, 2])]), before);
@@ -155,14 +171,16 @@ fn each_zone_of_a_cloud_has_a_queue_of_its_own() {
         vec![stack("a1", 4, "x"), stack("b2", 2, "x"), stack("c3", 2, "x"), stack("d4", 1, "x"), stack("e5", 1, "y")];
     let snapshot = project([0, 0], &[], stacks);
     assert_eq!(granted(&snapshot), ["b2", "e5"]);
-    assert!(said(&snapshot, "d4").contains("older Sites in its zone"));
+    assert!(said(&snapshot, "d4").contains("ahead of it in its zone"));
 }
 
 #[test]
 fn a_dry_run_names_only_the_site_that_came_later() {
     let policy = json!({"perOwner": {"sites": 1}, "dryRun": true});
     let notes =
-        dry_run(&project([0, 0], &[policy], vec![runs("a2", [1, 1]), runs("a1", [1, 1])]), |name| Some(rank(name)));
+        dry_run(&project([0, 0], &[policy], vec![runs("a2", [1, 1]), runs("a1", [1, 1])]).projects[0], |name| {
+            Some(rank(name))
+        });
     assert_eq!(notes.iter().map(|(name, _)| &**name).collect::<Vec<_>>(), ["a2"]);
 }
 

@@ -1,221 +1,332 @@
-//! One turn of the queue: each request, oldest first, is granted whole or waits.
+//! One turn of the queue. Sites within their projects' guarantees go first, and then the others in the fair order.
+//! Each is granted whole, or waits.
 
-use std::{collections::HashMap, sync::Arc};
+use std::collections::BTreeMap;
+
+use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 
 use super::{
-    Holder, Request, Snapshot,
-    limit::{Limit, Shortage},
-    limits,
+    NEVER, Seconds,
+    backfill::{Hold, Occupant, Plan, Victim},
+    counters::{Blocks, Counters, Fit},
+    lending::{Delay, PoolTurn, Seating},
+    order::{STARVED, Uses, order},
+    queue::{Queue, seconds},
+    shape::Shape,
 };
-use crate::core::api::{Detail, Quantity};
+use crate::core::api::{PoolPart, Quantity, Terms};
 
-/// A reason with figures changes at each turn, and each change is a write. So only a queue this short gets them.
-const SHORT_QUEUE: usize = 3;
-const NAMED_OTHERS: usize = 8;
+/// The most that `Terms` has room for.
+const NAMED_NODES: usize = 64;
+pub const MOST_PASSED: usize = 16;
 
-pub struct Decision<'a> {
-    pub holder: &'a Holder,
-    pub request: &'a Arc<Request>,
-    pub verdict: Verdict,
+pub struct Turn<'q> {
+    pub queue: &'q Queue<'q>,
+    pub occupants: Vec<Occupant<'q>>,
+    /// By job.
+    pub occupant_of: Vec<Option<usize>>,
+    /// By project, by owner and by pool.
+    pub counters: Vec<Counters>,
+    pub by_owner: Vec<Vec<Quantity>>,
+    pub of_owner: Vec<Vec<usize>>,
+    pub pools: Vec<PoolTurn<'q>>,
+    /// In the order in which they are served.
+    pub judged: Vec<Judged<'q>>,
+    /// When each job is to be interrupted.
+    pub stops: BTreeMap<usize, Seconds>,
+    /// When the time alone calls for another turn.
+    pub again: Seconds,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Verdict {
-    Grant,
-    Wait(Vec<Detail>),
-    /// It would not fit an empty project either, so it has no place in the queue.
-    Refuse(Vec<Detail>),
+/// An ask as it would be granted now, or as it might be changed.
+#[derive(Clone, Copy)]
+pub struct Bid<'b> {
+    pub ask: usize,
+    pub position: usize,
+    pub is_starved: bool,
+    pub end: Seconds,
+    pub is_interruptible: bool,
+    pub needs: &'b [Quantity],
 }
 
-pub fn schedule(snapshot: &Snapshot) -> Vec<Decision<'_>> {
-    let mut turn = Turn::new(snapshot);
-    let judged = turn.judge_all();
-    let mut waiting = vec![0; snapshot.holders.len()];
-    for it in judged.iter().filter(|it| it.waits()) {
-        waiting[turn.owner_of[it.holder]] += 1;
-    }
-    let in_all: usize = waiting.iter().sum();
-    let decide = |it: Judged<'_>| {
-        let is_long =
-            waiting[turn.owner_of[it.holder]] > SHORT_QUEUE || (in_all > SHORT_QUEUE && !turn.waits_for_owner(&it));
-        if it.waits() && is_long { turn.steady_verdict(&it) } else { turn.verdict(&it) }
-    };
-    let decisions = judged.into_iter();
-    decisions
-        .map(|it| Decision { holder: &snapshot.holders[it.holder], request: it.request, verdict: decide(it) })
-        .collect()
+pub struct Judged<'q> {
+    pub bid: Bid<'q>,
+    pub fate: Fate,
+    /// Since when it has been within its project's guarantee.
+    pub claims_since: Option<Seconds>,
 }
 
-/// Holders and limits are known by their index.
-pub(super) struct Turn<'a> {
-    holders: &'a [Holder],
-    /// For each holder, the first that has its owner.
-    owner_of: Vec<usize>,
-    counters: Vec<Counter<'a>>,
+pub enum Fate {
+    /// With its occupant.
+    Granted(Box<Terms>, usize),
+    Limited(Blocks),
+    Delayed(Delay),
 }
 
-/// How much of one limit is taken.
-struct Counter<'a> {
-    limit: Box<dyn Limit + 'a>,
-    /// By holder: what it may keep without asking.
-    held: Vec<Quantity>,
-    /// These two include pods that are being deleted.
-    by_owner: Vec<Quantity>,
-    total: Quantity,
-    /// The requests that are short of it, and that younger ones may not pass.
-    awaited_by: Vec<&'a Request>,
+pub fn time(seconds: Seconds) -> Option<Time> {
+    Timestamp::from_second(seconds).ok().map(Time)
 }
 
-pub(super) struct Judged<'a> {
-    holder: usize,
-    pub request: &'a Arc<Request>,
-    refusals: Vec<Detail>,
-    /// The limits that it wants more of.
-    growth: Vec<(usize, Fit)>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Fit {
-    Fits,
-    Short,
-    Behind,
-}
-
-impl Judged<'_> {
-    fn waits(&self) -> bool {
-        self.refusals.is_empty() && self.growth.iter().any(|&(_, fit)| fit != Fit::Fits)
-    }
-
-    fn limits(&self, wanted: Fit) -> impl Iterator<Item = usize> {
-        self.growth.iter().filter(move |(_, fit)| *fit == wanted).map(|&(limit, _)| limit)
-    }
-}
-
-impl<'a> Turn<'a> {
-    pub fn new(snapshot: &'a Snapshot) -> Self {
-        let (holders, mut firsts) = (snapshot.holders.as_slice(), HashMap::new());
-        let owner_of: Vec<_> =
-            holders.iter().enumerate().map(|(at, it)| *firsts.entry(&it.owner).or_insert(at)).collect();
-        let counter = |limit: Box<dyn Limit + 'a>| {
-            let (mut held, mut by_owner, mut total) = (Vec::new(), vec![Quantity::ZERO; holders.len()], Quantity::ZERO);
-            for (holder, &owner) in holders.iter().zip(&owner_of) {
-                let own = limit.taken_by(holder, &holder.granted).max(limit.taken_by(holder, &holder.running));
-                let all = own.plus(limit.taken_by(holder, &holder.terminating));
-                held.push(own);
-                (by_owner[owner], total) = (by_owner[owner].plus(all), total.plus(all));
-            }
-            Counter { limit, held, by_owner, total, awaited_by: Vec::new() }
+impl<'q> Turn<'q> {
+    pub fn play(queue: &'q Queue<'q>, past: &Uses) -> Self {
+        let mut turn = Self {
+            queue,
+            occupants: Vec::with_capacity(queue.running.len()),
+            occupant_of: vec![None; queue.jobs.len()],
+            counters: queue.limits.iter().map(|_| Counters::default()).collect(),
+            by_owner: vec![Vec::new(); queue.owners.len()],
+            of_owner: vec![Vec::new(); queue.owners.len()],
+            pools: queue.capacities.iter().map(PoolTurn::new).collect(),
+            judged: Vec::with_capacity(queue.waiting.len()),
+            stops: BTreeMap::new(),
+            again: NEVER,
         };
-        let counters = limits(snapshot).into_iter().map(counter).collect();
-        Self { holders, owner_of, counters }
+        queue.running.iter().for_each(|&job| turn.add_running(job));
+        let bids = order(queue, past).into_iter().enumerate().map(|(position, it)| {
+            let ask = &queue.asks[it.ask];
+            let (end, is_interruptible) = queue.promise(&queue.jobs[ask.job], ask.request, ask.pool);
+            Bid { ask: it.ask, position, is_starved: it.is_starved, end, is_interruptible, needs: &ask.needs }
+        });
+        let (mut claims, others) = turn.find_claims(bids);
+        claims.sort_by_key(|bid| queue.asks[bid.ask].claims_since.unwrap_or(queue.now));
+        for bid in claims {
+            let since = queue.asks[bid.ask].claims_since.unwrap_or(queue.now);
+            let fate = turn.judge(&bid, Some(since));
+            turn.judged.push(Judged { bid, fate, claims_since: Some(since) });
+        }
+        for (bid, blocks) in others {
+            let fate = blocks.map_or_else(|| turn.judge(&bid, None), Fate::Limited);
+            turn.judged.push(Judged { bid, fate, claims_since: None });
+        }
+        // GPUs that will soon be given back no longer count against a guarantee.
+        for it in turn.occupants.iter().filter(|it| it.is_firm && it.gone_at != NEVER) {
+            let pool = it.pool.filter(|&pool| turn.pools[pool].has_waiting && queue.capacities[pool].open.is_some());
+            turn.again = pool.map_or(turn.again, |_| turn.again.min(it.gone_at - queue.times(pool).reclaim));
+        }
+        turn
     }
 
-    pub fn judge_all(&mut self) -> Vec<Judged<'a>> {
-        let holders = self.holders.iter().enumerate();
-        let mut queue: Vec<_> =
-            holders.flat_map(|(at, it)| it.requests.iter().map(move |request| (at, request))).collect();
-        queue.sort_by_key(|(_, request)| (&request.rank, !request.is_optional));
-        queue.into_iter().map(|(holder, request)| self.judge(holder, request)).collect()
+    fn add_running(&mut self, at: usize) {
+        let (job, now) = (&self.queue.jobs[at], self.queue.now);
+        let (terms, grace) = (job.terms.as_deref(), job.terms.as_ref().map_or(0, |terms| terms.grace_seconds));
+        let stop = seconds(terms.and_then(|terms| terms.interrupt_at.as_ref()));
+        let gone_at = if stop <= now { (stop + grace).min(job.end) } else { job.end }.max(now);
+        let consent = terms.filter(|terms| terms.interruptible && stop > now);
+        let is_firm = job.pool.is_some_and(|pool| self.queue.is_firm(pool, gone_at, consent.is_some(), grace));
+        let (gpus, priority) = (job.seats.iter().map(|seat| seat.amounts.gpus).sum(), job.holder.priority);
+        self.stops.extend((stop <= now).then_some((at, stop)));
+        job.held.iter().enumerate().for_each(|(limit, held)| self.count(job.project, job.owner, limit, *held));
+        self.occupant_of[at] = Some(self.occupants.len());
+        let (project, owner, pool, seats) = (job.project, job.owner, job.pool, job.seats.clone());
+        self.add(Occupant {
+            job: at,
+            project,
+            owner,
+            held: &job.held,
+            pool,
+            seats,
+            gpus,
+            is_firm,
+            gone_at,
+            priority,
+            consent,
+        });
     }
 
-    fn judge(&mut self, holder: usize, request: &'a Arc<Request>) -> Judged<'a> {
-        let mut judged = Judged { holder, request, refusals: Vec::new(), growth: Vec::new() };
-        for (at, counter) in self.counters.iter().enumerate() {
-            let (needed, free) = self.room(counter, holder, request);
-            let grows = needed > counter.held[holder];
-            judged.refusals.extend(counter.limit.refusal(&self.holders[holder], request, grows.then_some(needed)));
-            let is_behind = counter.awaited_by.iter().any(|older| counter.limit.shares_queue(older, request));
-            let fit = if is_behind {
-                Fit::Behind
-            } else if needed > free {
-                Fit::Short
-            } else {
-                Fit::Fits
+    fn add(&mut self, it: Occupant<'q>) {
+        let at = self.occupants.len();
+        self.counters[it.project].occupants.push(at);
+        self.of_owner[it.owner].push(at);
+        it.pool.inspect(|&pool| self.pools[pool].take(at, &it));
+        self.occupants.push(it);
+    }
+
+    pub fn shape_of(&self, bid: &Bid) -> Option<&'q Shape> {
+        self.queue.asks[bid.ask].shape.map(|shape| &self.queue.shapes[shape])
+    }
+
+    /// The index of its project's guarantee among the limits.
+    fn guarantee_of(&self, bid: &Bid) -> Option<usize> {
+        let ask = &self.queue.asks[bid.ask];
+        self.queue.limits[ask.project].iter().position(|limit| limit.is_soft() && limit.pool() == ask.pool)
+    }
+
+    pub fn is_guaranteed(&self, bid: &Bid) -> bool {
+        self.guarantee_of(bid).is_some_and(|at| bid.needs[at] <= self.free(&self.queue.asks[bid.ask], at))
+    }
+
+    /// Those within their guarantees, and the others, each with the limits that are known to keep it back.
+    fn find_claims(&mut self, bids: impl Iterator<Item = Bid<'q>>) -> (Vec<Bid<'q>>, Vec<(Bid<'q>, Option<Blocks>)>) {
+        let (queue, mut claims, mut others) = (self.queue, Vec::new(), Vec::with_capacity(self.queue.waiting.len()));
+        // By pool and project. A project's claims end at a Site of its own that they would keep waiting.
+        let mut claimed = vec![vec![Some(Quantity::ZERO); queue.limits.len()]; self.pools.len()];
+        let mut firsts = vec![None; self.pools.len()];
+        for bid in bids {
+            let (ask, blocks) = (&queue.asks[bid.ask], self.check_limits(&bid).err());
+            if let Some(blocks) = &blocks {
+                self.hold_limits(&bid, blocks);
+            } else if let Some(pool) = ask.pool.filter(|_| ask.is_servable) {
+                let (so_far, guarantee) = (&mut claimed[pool][ask.project], self.guarantee_of(&bid));
+                if let Some((at, sum)) =
+                    guarantee.zip(*so_far).filter(|&(at, sum)| sum.plus(ask.needs[at]) <= self.free(ask, at))
+                {
+                    *so_far = Some(sum.plus(ask.needs[at].less(self.held(ask.job, at))));
+                    claims.push(bid);
+                    continue;
+                }
+                let may_hold = !ask.request.is_optional
+                    && self.shape_of(&bid).is_some_and(|it| !self.is_in_own_way_of(&bid, it, i64::MAX));
+                let awaits_guarantee = |at: usize| {
+                    ask.needs[at] <= queue.limits[ask.project][at].capacity(ask.request)
+                        && !self.is_in_its_own_way(ask, at)
+                };
+                if may_hold && (firsts[pool].is_none() || guarantee.is_some_and(awaits_guarantee)) {
+                    (*so_far, firsts[pool]) = (None, firsts[pool].or(Some(bid)));
+                }
+            }
+            others.push((bid, blocks));
+        }
+        for bid in firsts.iter().flatten().filter(|_| !claims.is_empty()) {
+            self.shape_of(bid).inspect(|shape| self.foresee(bid, shape));
+        }
+        (claims, others)
+    }
+
+    fn judge(&mut self, bid: &Bid<'q>, claims_since: Option<Seconds>) -> Fate {
+        let mut passed = match self.check_limits(bid) {
+            Ok(passed) => passed,
+            Err(blocks) => {
+                self.hold_limits(bid, &blocks);
+                return Fate::Limited(blocks);
+            }
+        };
+        let Some(shape) = self.shape_of(bid) else {
+            return self.grant(bid, Seating { seats: Vec::new(), passed }, false);
+        };
+        let is_guaranteed = self.is_guaranteed(bid);
+        match self.check_pool(bid, shape, is_guaranteed) {
+            Ok(Seating { seats, passed: more }) => {
+                passed.extend(more);
+                self.grant(bid, Seating { seats, passed }, !is_guaranteed)
+            }
+            Err(_) if claims_since.is_some_and(|since| is_guaranteed && self.reclaim(bid, shape, since)) => {
+                self.take_limits(bid);
+                self.pools[shape.pool].has_waiting = true;
+                Fate::Delayed(Delay::Returning)
+            }
+            Err(delay) => {
+                // Its project's later Sites must not use up the guarantee that it waits for.
+                let ask = &self.queue.asks[bid.ask];
+                let fits = |&at: &usize| ask.needs[at] <= self.queue.limits[ask.project][at].capacity(ask.request);
+                if let Some(at) = self.guarantee_of(bid).filter(|at| !is_guaranteed && ask.is_servable && fits(at)) {
+                    self.hold_limits(bid, &vec![(at, Fit::Short)]);
+                }
+                Fate::Delayed(self.hold_pool(bid, shape, is_guaranteed && claims_since.is_some(), delay))
+            }
+        }
+    }
+
+    fn grant(&mut self, bid: &Bid<'q>, Seating { seats, passed }: Seating, borrows: bool) -> Fate {
+        let (queue, shape) = (self.queue, self.shape_of(bid));
+        let (ask, job) = (&queue.asks[bid.ask], &queue.jobs[queue.asks[bid.ask].job]);
+        let (run, now) = (ask.request.run, time(queue.now).map_or(Timestamp::MAX, |now| now.0));
+        let start_by = time(queue.now + queue.times(ask.pool).start)
+            .filter(|_| !run.cannot_stop && (bid.end != NEVER || shape.is_some()));
+        let mut terms = job
+            .terms
+            .as_deref()
+            .cloned()
+            .unwrap_or_else(|| Terms { start_by, ..run.terms(ask.request.rank.since, now) });
+        (terms.end, terms.interruptible, terms.cannot_stop) = (time(bid.end), bid.is_interruptible, run.cannot_stop);
+        terms.borrows = shape.is_some_and(|shape| borrows && queue.capacities[shape.pool].open.is_some());
+        terms.passed.extend(passed.iter().filter_map(|&other| time(queue.asks[other].since)));
+        terms.passed.truncate(MOST_PASSED);
+        terms.pool = shape.map(|shape| self.part(shape));
+        if let Some(nodes) = shape
+            .map(|shape| &queue.snapshot.pools[shape.pool].nodes)
+            .filter(|nodes| nodes.len() > 1 && !seats.is_empty())
+        {
+            terms.nodes =
+                seats.iter().filter_map(|seat| nodes[seat.node].node.metadata.name.clone()).take(NAMED_NODES).collect();
+        }
+
+        self.take_limits(bid);
+        let (at, earlier) = (self.occupants.len(), self.occupant_of[ask.job]);
+        earlier.inspect(|&earlier| self.occupants[earlier].held = bid.needs);
+        self.occupant_of[ask.job] = earlier.or(Some(at));
+        self.add(Occupant {
+            job: ask.job,
+            project: ask.project,
+            owner: ask.owner,
+            held: if earlier.is_some() { &[] } else { bid.needs },
+            pool: ask.pool,
+            gpus: seats.iter().map(|seat| seat.amounts.gpus).sum(),
+            seats: seats.into(),
+            is_firm: ask.pool.is_some_and(|pool| queue.is_firm(pool, bid.end, bid.is_interruptible, run.grace)),
+            gone_at: bid.end,
+            priority: run.priority,
+            consent: None,
+        });
+        Fate::Granted(terms.into(), at)
+    }
+
+    pub fn part(&self, shape: &Shape) -> PoolPart {
+        PoolPart { name: self.queue.snapshot.pools[shape.pool].name.to_string(), gpus: shape.gpus, pods: shape.pods() }
+    }
+
+    /// Whether it could start, be warned and have gone before the hold's Site can start.
+    pub fn may_yield_to(&self, bid: &Bid, hold: &Hold) -> bool {
+        let (ask, times) = (&self.queue.asks[bid.ask], self.queue.times(self.queue.asks[bid.ask].pool));
+        bid.is_interruptible && self.queue.now + times.start + times.warning + ask.request.run.grace <= hold.until
+    }
+
+    /// Those that have agreed to be interrupted, and that this Site has a right to the room of. In a pool,
+    /// `is_guaranteed` says whether the Site is within its guarantee.
+    pub fn victims_for(
+        &self,
+        bid: &Bid,
+        among: impl Iterator<Item = usize>,
+        is_guaranteed: Option<bool>,
+    ) -> Vec<Victim> {
+        let (ask, now) = (&self.queue.asks[bid.ask], self.queue.now);
+        let victim = |occupant: usize| {
+            let it = &self.occupants[occupant];
+            let (terms, times) = (it.consent.filter(|_| it.job != ask.job)?, self.queue.times(it.pool));
+            let soonest =
+                terms.interrupt_at.as_ref().map_or(now + times.warning, |at| at.0.as_second()) + terms.grace_seconds;
+            let is_borrowing =
+                is_guaranteed.is_some() && it.pool.is_some_and(|pool| self.pools[pool].now.is_borrowing(it.project));
+            if terms.passed.iter().any(|since| since.0.as_second() == ask.since) {
+                return Some(Victim { occupant, gone_at: soonest, must_borrow: false });
+            }
+            if is_guaranteed == Some(true) && is_borrowing {
+                return Some(Victim { occupant, gone_at: soonest, must_borrow: true });
+            }
+            // Work with no end gives way at last, or the Site would wait for ever.
+            let patience = match (is_guaranteed == Some(true), is_borrowing) {
+                _ if it.gone_at != NEVER || (it.owner == ask.owner && bid.is_interruptible) => return None,
+                (true, _) => times.reclaim,
+                (_, true) if !bid.is_interruptible => times.reclaim,
+                _ if is_borrowing || it.project == ask.project => STARVED,
+                _ => return None,
             };
-            judged.growth.extend(grows.then_some((at, fit)));
-        }
-        if self.holds_others_up(&judged) {
-            judged.limits(Fit::Short).for_each(|at| self.counters[at].awaited_by.push(request));
-        } else if judged.refusals.is_empty() && !judged.waits() {
-            for at in judged.limits(Fit::Fits) {
-                let (counter, owner) = (&mut self.counters[at], self.owner_of[holder]);
-                let needed = counter.limit.taken_by(&self.holders[holder], &request.wants);
-                let more = needed.less(std::mem::replace(&mut counter.held[holder], needed));
-                (counter.by_owner[owner], counter.total) =
-                    (counter.by_owner[owner].plus(more), counter.total.plus(more));
+            let gone_at = soonest.max(terms.admitted_at.0.as_second().max(ask.since) + patience);
+            Some(Victim { occupant, gone_at, must_borrow: is_borrowing && it.project != ask.project })
+        };
+        among.filter_map(victim).filter(|it| it.gone_at < self.occupants[it.occupant].gone_at).collect()
+    }
+
+    /// Each victim runs for as long as the plan allows. Unless `at_once`, it is warned no sooner than it must be.
+    pub fn interrupt(&mut self, plan: &Plan, at_once: bool) {
+        for it in plan.victims.iter().map(|victim| &self.occupants[victim.occupant]) {
+            let (Some(terms), warning) = (it.consent, self.queue.times(it.pool).warning) else { continue };
+            let latest = (plan.at - terms.grace_seconds).max(self.queue.now + warning);
+            let told = terms.interrupt_at.as_ref().map(|at| at.0.as_second());
+            if at_once || latest <= self.queue.now + warning || told.is_some_and(|told| told + warning >= latest) {
+                self.stops.entry(it.job).or_insert(told.unwrap_or(latest));
+            } else {
+                self.again = self.again.min(latest - warning);
             }
         }
-        judged
-    }
-
-    /// What the request needs of a limit, and what the other holders leave.
-    fn room(&self, counter: &Counter, holder: usize, request: &Request) -> (Quantity, Quantity) {
-        let used = if counter.limit.is_per_owner() { counter.by_owner[self.owner_of[holder]] } else { counter.total };
-        let free = counter.limit.capacity(request).less(used.less(counter.held[holder]));
-        (counter.limit.taken_by(&self.holders[holder], &request.wants), free)
-    }
-
-    pub fn rooms(&self, holder: usize, request: &Request) -> impl Iterator<Item = (&dyn Limit, (Quantity, Quantity))> {
-        self.counters.iter().map(move |counter| (&*counter.limit as &dyn Limit, self.room(counter, holder, request)))
-    }
-
-    fn waits_for_owner(&self, judged: &Judged) -> bool {
-        judged.limits(Fit::Short).any(|at| self.counters[at].limit.is_per_owner())
-    }
-
-    /// Only a request that would start once other owners' work has ended may keep room idle meanwhile.
-    fn holds_others_up(&self, judged: &Judged) -> bool {
-        let (holder, request) = (&self.holders[judged.holder], judged.request);
-        let is_in_its_own_way = |at: usize| {
-            let Counter { limit, held, by_owner, .. } = &self.counters[at];
-            let own = by_owner[self.owner_of[judged.holder]].less(held[judged.holder]);
-            holder.owner.is_some() && limit.taken_by(holder, &request.wants) > limit.ceiling(request).less(own)
-        };
-        judged.waits()
-            && !request.is_optional
-            && !self.waits_for_owner(judged)
-            && judged.limits(Fit::Behind).next().is_none()
-            && !judged.limits(Fit::Short).any(is_in_its_own_way)
-    }
-
-    pub fn verdict(&self, judged: &Judged) -> Verdict {
-        if !judged.waits() {
-            let mut refusals = judged.refusals.clone();
-            refusals.dedup();
-            return if refusals.is_empty() { Verdict::Grant } else { Verdict::Refuse(refusals) };
-        }
-        let waits_for_owner = self.waits_for_owner(judged);
-        if !waits_for_owner && judged.limits(Fit::Behind).next().is_some() {
-            return Verdict::Wait(judged.limits(Fit::Behind).map(|at| self.counters[at].limit.behind()).collect());
-        }
-        let short = judged.limits(Fit::Short).map(|at| &self.counters[at]);
-        let shortage = |counter: &Counter| {
-            let (needed, free) = self.room(counter, judged.holder, judged.request);
-            let others = self.others_in(counter, judged.holder);
-            counter.limit.shortage(judged.request, Shortage { needed, free, others })
-        };
-        Verdict::Wait(short.filter(|counter| counter.limit.is_per_owner() == waits_for_owner).map(shortage).collect())
-    }
-
-    /// It depends on no other Site, so it is written once.
-    fn steady_verdict(&self, judged: &Judged) -> Verdict {
-        let mut limits: Vec<_> = judged.growth.iter().map(|&(at, _)| self.counters[at].limit.source()).collect();
-        limits.sort();
-        limits.dedup();
-        Verdict::Wait(vec![Detail::InQueue { limits }])
-    }
-
-    fn others_in(&self, counter: &Counter, asking: usize) -> Vec<String> {
-        let owners = self.holders.iter().enumerate().filter(|&(at, _)| self.owner_of[at] == self.owner_of[asking]);
-        let name = |(at, holder): (usize, &Holder)| match counter.limit.taken_by(holder, &holder.terminating) {
-            _ if at != asking && counter.held[at] > Quantity::ZERO => Some(holder.name.to_string()),
-            Quantity::ZERO => None,
-            _ if at == asking => Some(format!("{} (its earlier pods)", holder.name)),
-            _ => Some(holder.name.to_string()),
-        };
-        let mut names: Vec<_> = owners.filter_map(name).collect();
-        names.sort();
-        names.truncate(NAMED_OTHERS);
-        names
     }
 }

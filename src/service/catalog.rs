@@ -7,7 +7,9 @@ use kube::{Api, Client, ResourceExt, api::ListParams};
 
 use super::{Error, Result, Reviewed};
 use crate::cluster::sources::{Listings, Project, Unlisted};
-use crate::core::api::{Condition, Entry, GspPlatform, GspTemplate, GspTemplateRevision, Message, Site, did_you_mean};
+use crate::core::api::{
+    Condition, Entry, GspPlatform, GspTemplate, GspTemplateRevision, Message, Site, SiteDefaults, did_you_mean,
+};
 use crate::core::domain::check_namespace;
 use crate::core::package::Package;
 use crate::core::params::{Identity, Language, Schema, Source};
@@ -17,6 +19,8 @@ pub struct Solution {
     pub package: Arc<Package>,
     /// It is only for some projects, and this one's labels could not be read.
     pub may_be_barred: bool,
+    /// Only `solution` fills these in.
+    pub defaults: SiteDefaults,
 }
 
 /// From the API server: the given version of a template, or the one that a new Site would get.
@@ -92,7 +96,12 @@ impl Reviewed<'_> {
             |template: &&Arc<GspTemplate>| labels.as_ref().is_none_or(|it| check_namespace(template, it).is_ok());
         let solution = |template: &Arc<GspTemplate>| {
             let (name, version) = (template.name_any(), template.version_for_new_sites()?);
-            Some(Solution { package: catalog.package(&name, version).ok()?, name, may_be_barred: false })
+            Some(Solution {
+                package: catalog.package(&name, version).ok()?,
+                name,
+                may_be_barred: false,
+                defaults: SiteDefaults::default(),
+            })
         };
         Ok(templates.iter().filter(is_allowed).filter_map(solution).collect())
     }
@@ -109,6 +118,7 @@ impl Reviewed<'_> {
             Err(Error::TemplateUnusable(_)) if !self.service.is_command => return Err(absent(String::new())),
             solution => solution?,
         };
+        solution.defaults = template.as_ref().and_then(|it| it.spec.site_defaults.clone()).unwrap_or_default();
         if let Some(template) = template.filter(|template| template.spec.namespace_selector.is_some()) {
             match self.project_labels().await? {
                 Some(labels) => check_namespace(&template, &labels).map_err(|_| absent(String::new()))?,
@@ -148,7 +158,7 @@ impl Reviewed<'_> {
                 version.ok_or_else(|| Error::TemplateUnusable("it is absent, or has no version yet".into()))?;
             catalog.package(name, version).map_err(|fault| Error::TemplateUnusable(fault.to_string()))?
         };
-        Ok(Solution { name: name.to_owned(), package, may_be_barred: false })
+        Ok(Solution { name: name.to_owned(), package, may_be_barred: false, defaults: SiteDefaults::default() })
     }
 
     pub async fn project(self) -> Result<Project> {

@@ -60,6 +60,8 @@ pub enum Error {
         "the Site that the page showed has been deleted, and a new one has its name; nothing has been done to that"
     )]
     Replaced,
+    #[error("only a running Site whose own time limit ends its run can be extended")]
+    NothingToExtend,
     #[error("someone else has just changed the Site; try again")]
     Changed,
     #[error("sites.gsp.io {0:?} already exists")]

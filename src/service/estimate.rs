@@ -11,17 +11,17 @@ use kube::{Api, Resource, api::ListParams};
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::{Reviewed, Submission, identity_of, pods, preview::Needs};
+use super::{Reviewed, Submission, identity_of, pods, preview::Needs, queue::is_waiting};
 use crate::cluster::sources::{
     cluster::all,
     openstack::{Cloud, LimitReading},
 };
-use crate::core::api::{Amounts, Detail, Gpu, GspPolicy, Quantity, Site, names};
-use crate::core::domain::policy::selects;
+use crate::core::api::{Amounts, Detail, Gpu, GspPolicy, Quantity, QueuePlace, QueueSpec, names};
+use crate::core::domain::policy::{Cover, has_template, selects, strictest};
 use crate::core::package::ContainerType;
 use crate::core::render::{Demand, PodDefaults};
 use crate::scheduler::{
-    Holder, Outlook, QuotaLimit, Rank, Request, Size, Snapshot, forecast,
+    Holder, Outlook, Project, QuotaLimit, Rank, Request, RunPlan, Size, Snapshot, forecast,
     object_quota::{ObjectOutlook, limits_objects},
 };
 
@@ -42,19 +42,20 @@ pub struct Estimate {
     pub is_known: bool,
     pub is_quota_known: bool,
     pub waits_for: Vec<Detail>,
+    pub place: Option<QueuePlace>,
     /// The limits that may keep it from starting, for all that can be told.
     pub unchecked: Vec<String>,
 }
 
 impl Estimate {
-    fn add_forecast(&mut self, Outlook { in_project, for_owner, waits_for }: Outlook) {
+    fn add_forecast(&mut self, Outlook { in_project, for_owner, waits_for, place }: Outlook) {
         for (name, (needed, free)) in in_project {
             self.rows.insert(name, Row { needed: Some(needed), free: Some(free), allowed: None });
         }
         for (name, (needed, allowed)) in for_owner {
             self.rows.entry(name).or_insert(Row { needed: Some(needed), ..Row::default() }).allowed = Some(allowed);
         }
-        self.waits_for = waits_for;
+        (self.waits_for, self.place) = (waits_for, place);
     }
 
     /// Returns the quotas that cannot be judged.
@@ -120,18 +121,30 @@ impl Submission<'_> {
         let (quotas, policies) = (quotas.filter(|_| !is_stack).unwrap_or_default(), self.policies().await);
         unchecked.extend(policies.is_none().then(|| "GspPolicies".to_owned()));
 
-        let holder = |site: &Site| {
-            let has_stack = site.status.as_ref().is_some_and(|status| status.stack.is_some());
-            Holder::from_status(site, &estimate.gpu_resource, has_stack)
+        let pods = needs.as_ref().filter(|_| !is_stack);
+        let pooled = reviewed.pooled(pods.map(|needs| &needs.peak)).await;
+        unchecked.extend(pooled.is_none().then(|| "GspPools".to_owned()));
+        let (pooled, running, name) =
+            (pooled.unwrap_or_default(), self.own_pods(&defaults).await, &reviewed.member.project);
+        let queue = if others.iter().any(|site| is_waiting(site)) {
+            reviewed.member.own_queue().await
+        } else {
+            QueueSpec::default()
         };
-        let snapshot = Snapshot {
+        let own = Project {
+            name: name.as_str().into(),
             quotas: QuotaLimit::all(quotas.iter().map(AsRef::as_ref)),
             policies: policies.unwrap_or_default(),
-            holders: others.iter().map(|site| holder(site)).collect(),
+            holders: others.iter().map(|site| pooled.holder(site, &estimate.gpu_resource)).collect(),
+            history: pooled.history(name, &queue),
         };
-        let asking = Holder { running: self.own_pods(&defaults).await, ..holder(self.stored.unwrap_or(&site)) };
-        let request = self.request(&asking, needs.as_ref().filter(|_| !is_stack), takes);
-        estimate.add_forecast(forecast(snapshot, asking, request));
+        let asking = Holder { running, ..pooled.holder(self.stored.unwrap_or(&site), &estimate.gpu_resource) };
+        let request = self.request(&asking, pods, takes, &own.policies);
+        let projects = [own].into_iter().chain(pooled.other_projects(name, &estimate.gpu_resource)).collect();
+        let snapshot = Snapshot { now: Timestamp::now(), pools: pooled.pools, projects };
+        estimate.add_forecast(
+            tokio::task::spawn_blocking(|| forecast(snapshot, asking, request)).await.unwrap_or_default(),
+        );
         if !is_stack {
             let added = needs.and_then(|needs| needs.added);
             unchecked.extend((with_objects && added.is_none()).then(|| "ResourceQuotas".to_owned()));
@@ -140,7 +153,7 @@ impl Submission<'_> {
         estimate.unchecked = unchecked;
         if !estimate.is_known {
             estimate.rows.values_mut().for_each(|row| row.needed = None);
-            estimate.waits_for.clear();
+            (estimate.waits_for, estimate.place) = Default::default();
         }
         estimate
     }
@@ -159,14 +172,35 @@ impl Submission<'_> {
     }
 
     /// A Site that waits already keeps its place, unless it asks for more.
-    fn request(&self, asking: &Holder, pods: Option<&Needs>, estimated: Demand) -> Request {
+    fn request(
+        &self,
+        asking: &Holder,
+        pods: Option<&Needs>,
+        estimated: Demand,
+        policies: &[Arc<GspPolicy>],
+    ) -> Request {
         let wants = pods.map_or_else(
             || Size::of_stack(estimated),
-            |needs| Size { peak: Some(needs.peak.clone().into()), ..Size::of_pods(needs.demand.clone().into()) },
+            |needs| Size {
+                peak: Some(needs.peak.clone().into()),
+                footprint: needs.footprint.clone().map(Into::into),
+                ..Size::of_pods(needs.demand.clone().into())
+            },
         );
         let earlier = asking.requests.iter().find(|earlier| earlier.wants.has_peak_for(&wants));
-        let rank = earlier.map_or_else(|| Rank::at(Timestamp::MAX, &self.site), |earlier| earlier.rank.clone());
-        Request { rank, wants, uncounted: pods.and_then(|needs| needs.uncounted.clone()), ..Request::default() }
+        // Last among those that have asked in this second.
+        let last = Rank { created: Timestamp::MAX, ..Rank::at(Timestamp::now(), &self.site) };
+        let covering = policies.iter().filter(|policy| has_template(policy, &self.solution.name));
+        let covers: Vec<_> = covering.map(|policy| Cover { policy: policy.clone(), quiet: None }).collect();
+        let run = RunPlan {
+            limit: strictest(self.site.spec.time_limit.as_ref(), &covers, false).map(|(length, _)| length.as_secs()),
+            grace: pods.map_or(0, |needs| needs.grace_seconds),
+            cannot_stop: !pods.is_some_and(|needs| needs.can_stop),
+            ..RunPlan::of(&self.site)
+        };
+        let (rank, uncounted) =
+            (earlier.map_or(last, |earlier| earlier.rank.clone()), pods.and_then(|needs| needs.uncounted.clone()));
+        Request { rank, wants, uncounted, run, ..Request::default() }
     }
 
     /// What is left of cores and memory. OpenStack has no one limit on GPUs.
@@ -189,7 +223,7 @@ impl Submission<'_> {
 
     async fn policies(&self) -> Option<Vec<Arc<GspPolicy>>> {
         let mut policies = all::<GspPolicy>(&self.reviewed.service.own).await.ok()?;
-        policies.retain(|policy| policy.spec.per_owner.is_some());
+        policies.retain(|policy| policy.spec.per_owner.is_some() || policy.spec.max_run_time.is_some());
         if !policies.is_empty() {
             let labels = self.reviewed.project_labels().await.ok()?.unwrap_or_default();
             policies.retain(|policy| selects(policy, &labels));

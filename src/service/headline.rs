@@ -20,6 +20,8 @@ pub enum Headline {
     Stopped,
     #[error("It is stopping.")]
     Stopping,
+    #[error("It is giving way to another Site, and will start again by itself.")]
+    GivingWay,
     #[error("It is being set up.")]
     SettingUp,
     #[error("It runs out of memory, and is killed for it.")]
@@ -77,6 +79,7 @@ impl Headline {
         match ready.reason.as_str() {
             _ if site.metadata.deletion_timestamp.is_some() => Self::Deleting,
             _ if site.spec.paused && !is_held_by_policy => Self::Paused,
+            _ if status.timing.clocks.requeued_from.is_some() && !is_stopped => Self::GivingWay,
             "Stopped" if is_stopped => Self::Stopped,
             _ if !site.is_status_current(now) => unseen,
             "Stopped" => Self::Stopped,
@@ -116,6 +119,7 @@ impl Headline {
             | Detail::NeverAllowed { .. }
             | Detail::Uncounted { .. }
             | Detail::NeverFitsCloud { .. } => Some(Self::TooLarge),
+            Detail::InPool { why, .. } if why.is_refusal() => Some(Self::TooLarge),
             Detail::OwnerShort { .. } => Some(Self::OwnerFull),
             _ => None,
         };

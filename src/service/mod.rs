@@ -15,7 +15,9 @@ pub mod logs;
 mod manifests;
 mod members;
 pub mod pods;
+mod pooled;
 pub mod preview;
+pub mod queue;
 mod reveal;
 pub mod rights;
 mod site_cache;
@@ -43,7 +45,7 @@ pub use submission::Submission;
 pub use views::phase;
 
 use crate::cluster::inputs::Catalog;
-use crate::core::api::{JsonMap, Site};
+use crate::core::api::{Detail, JsonMap, Period, Site};
 use crate::core::params::{Identity, canonical_name};
 
 pub struct Service {
@@ -86,6 +88,12 @@ pub async fn caller(client: &Client) -> kube::Result<UserInfo> {
     let reviews = Api::<SelfSubjectReview>::all(client.clone());
     let review = reviews.create(&PostParams::default(), &SelfSubjectReview::default()).await?;
     Ok(review.status.and_then(|status| status.user_info).unwrap_or_default())
+}
+
+/// A blank, or `none`, is no limit.
+pub fn read_time_limit(text: &str) -> Result<Option<Period>> {
+    let given = Some(text.trim()).filter(|text| !["", "none"].contains(text));
+    given.map(str::parse).transpose().map_err(|_| Error::of_values([Detail::InvalidTimeLimit]))
 }
 
 pub fn given_by(site: &Site) -> JsonMap {

@@ -10,7 +10,7 @@ use kube::{
 };
 use serde_json::json;
 
-use super::{Caller, Error, Member, Result, Reviewed, Submission};
+use super::{Caller, Error, Member, Result, Reviewed, Submission, read_time_limit};
 use crate::client::{SiteChange, SiteQuery};
 use crate::cluster::runtime::{RequestError, Store};
 use crate::core::api::{Json, Site, State, names};
@@ -76,8 +76,18 @@ impl Member {
     pub async fn change(
         &self,
         mut site: Site,
-        SiteChange { parameters, state, hold, share }: SiteChange,
+        SiteChange { parameters, state, hold, share, time_limit, interruptible, priority }: SiteChange,
     ) -> Result<Site> {
+        // First, so that a Site which is started asks on these terms.
+        let limit = time_limit.as_deref().map(read_time_limit).transpose()?.map(|it| ("timeLimit", json!(it)));
+        let terms = limit
+            .into_iter()
+            .chain(interruptible.map(|it| ("interruptible", json!(it))))
+            .chain(priority.map(|it| ("priority", json!(it))));
+        let terms: Json = terms.collect();
+        if terms != json!({}) {
+            site = self.patch(&site, json!({"spec": terms})).await?;
+        }
         // Stopping needs no template.
         if !parameters.is_empty() {
             let reviewed = self.review("create").await?;

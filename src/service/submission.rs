@@ -18,11 +18,11 @@ use super::{
     identity_of,
     manifests::for_git,
     preview::{Checked, Previewer},
-    random_text,
+    random_text, read_time_limit,
     state::state_change,
 };
 use crate::client::NewSite;
-use crate::core::api::{Detail, Fault, Json, JsonMap, Message, Schedule, Site, State, Subject, names};
+use crate::core::api::{Detail, Fault, Json, JsonMap, Message, Schedule, Site, SiteDefaults, State, Subject, names};
 use crate::core::domain::policy::Calendar;
 use crate::core::params::{Automatic, Schema, canonical_name};
 
@@ -77,7 +77,8 @@ impl<'a> Submission<'a> {
         let project = &reviewed.member.project;
         let schema = solution.schema(project, if names::is_dns_label(name) { name } else { "example" })?;
         let owner = owner_of(owner, &schema)?;
-        let spec = json!({"templateRef": {"name": solution.name}, "owner": owner, "parameters": values});
+        let SiteDefaults { time_limit, interruptible } = &solution.defaults;
+        let spec = json!({"templateRef": {"name": solution.name}, "owner": owner, "parameters": values, "timeLimit": time_limit, "interruptible": interruptible});
         let site = json!({"metadata": {"name": name, "namespace": project}, "spec": spec}).to_string();
         let site: Site = serde_json::from_str(&site).map_err(|error| Error::of_values([error.to_string()]))?;
         Ok(Self {
@@ -121,6 +122,9 @@ impl<'a> Submission<'a> {
         let owner = reviewed.member.user_to_act_as(new.owner.clone(), new.owner_id.clone()).await?;
         let mut submission = Self::of_new(reviewed, solution, &new.name, &owner, &new.parameters)?;
         submission.set_schedule(new.schedule.clone())?;
+        let spec = &mut submission.site.spec;
+        spec.time_limit = new.time_limit.as_deref().map_or(Ok(spec.time_limit.take()), read_time_limit)?;
+        (spec.interruptible, spec.priority) = (new.interruptible.unwrap_or(spec.interruptible), new.priority);
         if let Some(group) = &new.group {
             submission.site.labels_mut().insert(names::GROUP_LABEL.into(), group.clone());
             submission.note_roster_values(&submission.roster_values());

@@ -21,7 +21,8 @@ pub struct Record {
 
 impl UsageQuery {
     pub fn columns(&self) -> Result<Vec<Column>> {
-        let unknown = |name| Error::BadPeriod(format!("{name:?} is not project, owner or template"));
+        let unknown =
+            |name| Error::BadPeriod(format!("{name:?} is not project, owner, template, site, flavor or pool"));
         let names = self.by.as_deref().unwrap_or("project,owner,template").split(',');
         names.map(|name| Column::from_str(name, false).map_err(|_| unknown(name))).collect()
     }

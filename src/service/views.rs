@@ -46,6 +46,8 @@ impl SiteView {
             next_start_time: text(status.timing.next_start_time),
             stopped_by: status.timing.stopped_by,
             schedule: site.spec.schedule.clone(),
+            time_limit: site.spec.time_limit.as_ref().map(ToString::to_string),
+            interruptible: site.spec.interruptible,
             available_version: status.available_version,
             last_incident: status.last_incident,
             is_current,

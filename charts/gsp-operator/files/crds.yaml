@@ -73,6 +73,12 @@ spec:
                     minimum: 0.0
                     pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
                     x-kubernetes-int-or-string: true
+                  deviceClassName:
+                    description: For GPUs that are claimed through DRA, their DeviceClass, such as gpu.nvidia.com. It comes before gpuResource.
+                    maxLength: 253
+                    minLength: 1
+                    nullable: true
+                    type: string
                   gpu:
                     default: "0"
                     description: GPUs. A fraction, such as "0.5", needs the module KubeShare.
@@ -1167,6 +1173,247 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: gsppools.gsp.io
+spec:
+  group: gsp.io
+  names:
+    categories:
+    - gsp
+    kind: GspPool
+    plural: gsppools
+    singular: gsppool
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.capacity
+      name: Capacity
+      type: integer
+    - jsonPath: .status.held
+      name: Held
+      type: integer
+    - jsonPath: .status.waiting
+      name: Waiting
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=='Ready')].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: One kind of GPU, shared between projects through one queue.
+        properties:
+          spec:
+            description: Which GPUs these are, and how they are lent.
+            properties:
+              deviceClassName:
+                description: For GPUs that pods claim through DRA, their DeviceClass.
+                maxLength: 253
+                minLength: 1
+                nullable: true
+                type: string
+              halfLife:
+                description: "Past use counts half after this time. Absent: 168h."
+                maxLength: 19
+                minLength: 2
+                nullable: true
+                pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                type: string
+              nodeSelector:
+                additionalProperties:
+                  type: string
+                description: "The labels of its nodes. Absent: every node that has such GPUs."
+                maxProperties: 32
+                type: object
+                x-kubernetes-map-type: atomic
+              rate:
+                description: "What one GPU-hour costs, in a budget's hours. Absent: 1."
+                maxLength: 64
+                minimum: 0.0
+                nullable: true
+                pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                x-kubernetes-int-or-string: true
+              reclaimWithin:
+                description: "A guarantee is honoured within this time. Absent: 1h."
+                maxLength: 19
+                minLength: 2
+                nullable: true
+                pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                type: string
+              resource:
+                description: The extended resource that counts its GPUs, such as nvidia.com/gpu.
+                maxLength: 317
+                nullable: true
+                pattern: ^[a-z0-9][-.a-z0-9]*/[A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?$
+                type: string
+              startWithin:
+                description: "The time that a Site has for starting, beside its time limit. Absent: as for warning."
+                maxLength: 19
+                minLength: 2
+                nullable: true
+                pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                type: string
+              warning:
+                description: "How long before an interruption its Site is warned. Absent: 10m, or a quarter of reclaimWithin if that is less."
+                maxLength: 19
+                minLength: 2
+                nullable: true
+                pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: give either resource, such as nvidia.com/gpu, or deviceClassName
+              rule: has(self.resource) != has(self.deviceClassName)
+            - message: the warning must be shorter than reclaimWithin
+              rule: "!has(self.warning) || duration(self.warning) < duration(has(self.reclaimWithin) ? self.reclaimWithin : '1h')"
+          status:
+            description: What the operator last saw.
+            nullable: true
+            properties:
+              capacity:
+                default: 0
+                description: The GPUs of its ready, schedulable nodes, less those of pods that it does not queue.
+                format: int64
+                type: integer
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: One aspect of the object's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and its cure, for people. One line for each fault.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this was judged from.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              held:
+                default: 0
+                description: Those that Sites hold.
+                format: int64
+                type: integer
+              nodes:
+                additionalProperties:
+                  format: int64
+                  type: integer
+                description: The capacity of each of its nodes, from which a form works out a start.
+                maxProperties: 5000
+                type: object
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until the operator has seen the pool.
+                format: int64
+                type: integer
+              projects:
+                description: Each project that has a share of it, or holds or awaits some.
+                items:
+                  properties:
+                    guaranteed:
+                      default: 0
+                      description: Its guarantee, which shrinks while the capacity is less than all guarantees together.
+                      format: int64
+                      type: integer
+                    held:
+                      default: 0
+                      description: The GPUs that its Sites hold.
+                      format: int64
+                      type: integer
+                    limit:
+                      description: Its limit.
+                      format: uint32
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                    name:
+                      default: ""
+                      description: The project.
+                      maxLength: 63
+                      type: string
+                    recentUse:
+                      default: 0.0
+                      description: Its GPU-hours as the order counts them, when this status last changed.
+                      format: double
+                      type: number
+                    waiting:
+                      default: 0
+                      description: The GPUs that its waiting Sites ask for.
+                      format: int64
+                      type: integer
+                    weight:
+                      description: Its weight, unless that is 1.
+                      format: uint32
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                  type: object
+                maxItems: 2000
+                type: array
+                x-kubernetes-list-type: atomic
+              waiting:
+                default: 0
+                description: The GPUs that waiting Sites ask for.
+                format: int64
+                type: integer
+            type: object
+            default:
+              observedGeneration: -1
+        required:
+        - spec
+        title: GspPool
+        type: object
+        x-kubernetes-validations:
+        - message: a GspPool's name is at most 63 characters
+          rule: self.metadata.name.size() <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: gspprojects.gsp.io
 spec:
   group: gsp.io
@@ -1300,6 +1547,48 @@ spec:
                 - restricted
                 nullable: true
                 type: string
+              pools:
+                description: Its part of each GspPool. In any other it has no guarantee, no limit and the weight 1.
+                items:
+                  description: A project's part of one pool.
+                  properties:
+                    guaranteed:
+                      default: 0
+                      description: The GPUs that the project gets within the pool's reclaimWithin, whoever has borrowed them.
+                      format: uint32
+                      maximum: 1000000.0
+                      minimum: 0.0
+                      type: integer
+                    limit:
+                      description: "The most that it may hold at once. Absent: no limit."
+                      format: uint32
+                      maximum: 1000000.0
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                    name:
+                      description: The GspPool.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    weight:
+                      description: "Beyond their guarantees, projects get GPUs in proportion to this. Absent: 1."
+                      format: uint32
+                      maximum: 1000000.0
+                      minimum: 1.0
+                      nullable: true
+                      type: integer
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: guaranteed is more than limit
+                    rule: "!has(self.limit) || !has(self.guaranteed) || self.guaranteed <= self.limit"
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               quota:
                 additionalProperties:
                   maxLength: 64
@@ -1502,6 +1791,115 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: gspqueues.gsp.io
+spec:
+  group: gsp.io
+  names:
+    kind: GspQueue
+    plural: gspqueues
+    singular: gspqueue
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.waiting
+      name: Waiting
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: The places and expected starts of a project's waiting Sites. Only the operator writes it, and it goes when none waits.
+        properties:
+          spec:
+            description: The first of the Sites that wait, in their order.
+            properties:
+              places:
+                default: []
+                description: The first 500 of them.
+                items:
+                  properties:
+                    causes:
+                      default: []
+                      description: Why it waits, as data for the portal's and gsp's own words.
+                      items:
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        x-kubernetes-preserve-unknown-fields: true
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    expectedStartTime:
+                      description: "If nobody else comes, and each run is as long as its owner's usually are. Absent: there is no basis for a time."
+                      format: date-time
+                      nullable: true
+                      type: string
+                    pool:
+                      description: The GspPool that it waits in.
+                      maxLength: 63
+                      nullable: true
+                      type: string
+                    position:
+                      default: 0
+                      description: "From 1: among all that wait in that pool, or else among its project's other Sites."
+                      format: uint
+                      minimum: 0.0
+                      type: integer
+                    site:
+                      default: ""
+                      description: The Site.
+                      maxLength: 63
+                      type: string
+                    sooner:
+                      description: Each change with which it would start now.
+                      properties:
+                        gpus:
+                          description: This many GPUs.
+                          format: int64
+                          nullable: true
+                          type: integer
+                        interruptible:
+                          description: Being interruptible.
+                          type: boolean
+                        timeLimit:
+                          description: A time limit of this or less.
+                          maxLength: 19
+                          minLength: 2
+                          nullable: true
+                          pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                          type: string
+                      type: object
+                  type: object
+                maxItems: 500
+                type: array
+                x-kubernetes-list-type: atomic
+              recentUse:
+                additionalProperties:
+                  additionalProperties:
+                    format: double
+                    type: number
+                  type: object
+                description: "By pool, or by an empty name for quotas: the recent use of each owner of those Sites, from which a form works out a place."
+                type: object
+                x-kubernetes-map-type: atomic
+              waiting:
+                default: 0
+                description: How many of the project's Sites wait.
+                format: uint
+                minimum: 0.0
+                type: integer
+            type: object
+        required:
+        - spec
+        title: GspQueue
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: gsptemplates.gsp.io
 spec:
   group: gsp.io
@@ -1653,6 +2051,21 @@ spec:
                 nullable: true
                 pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
                 type: string
+              siteDefaults:
+                description: What the form, the commands and the REST API write into a new Site, unless its maker says otherwise.
+                nullable: true
+                properties:
+                  interruptible:
+                    description: Whether a new Site is interruptible.
+                    type: boolean
+                  timeLimit:
+                    description: A new Site's timeLimit, as in 4h.
+                    maxLength: 19
+                    minLength: 2
+                    nullable: true
+                    pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                    type: string
+                type: object
             required:
             - files
             type: object
@@ -1899,6 +2312,11 @@ spec:
                 description: Where two spans of one Site overlap, in any pages, the later one ends the earlier.
                 items:
                   properties:
+                    flavor:
+                      description: Its flavor, or several joined with +.
+                      maxLength: 1024
+                      nullable: true
+                      type: string
                     from:
                       description: When the span began.
                       format: date-time
@@ -1933,6 +2351,15 @@ spec:
                       maxLength: 256
                       nullable: true
                       type: string
+                    pools:
+                      additionalProperties:
+                        maxLength: 64
+                        minimum: 0.0
+                        pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                        x-kubernetes-int-or-string: true
+                      description: How many of its GPUs were of each GspPool.
+                      maxProperties: 64
+                      type: object
                     site:
                       description: The Site's name.
                       maxLength: 63
@@ -2014,6 +2441,9 @@ spec:
           spec:
             description: The template to run, and the values of its form.
             properties:
+              interruptible:
+                description: If true, it may use GPUs that others will need. It is then warned, stopped and queued again when they do.
+                type: boolean
               owner:
                 description: Whose Site this is. Only they may change or delete it, and it may use what is theirs. It cannot be changed.
                 nullable: true
@@ -2076,6 +2506,14 @@ spec:
                 default: false
                 description: While true, the operator leaves the Site's objects alone, unless a GspPolicy stops it.
                 type: boolean
+              priority:
+                description: "Low, Normal or High: its order among its project's waiting Sites. High needs the verb act-as."
+                enum:
+                - Low
+                - Normal
+                - High
+                nullable: true
+                type: string
               schedule:
                 description: Starts and stops the Site at set times.
                 nullable: true
@@ -2136,6 +2574,13 @@ spec:
                 required:
                 - name
                 type: object
+              timeLimit:
+                description: It is stopped this long after one of its pods first ran, as in 4h or 1h30m. With a limit it may start sooner.
+                maxLength: 19
+                minLength: 2
+                nullable: true
+                pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                type: string
             required:
             - templateRef
             type: object
@@ -2185,8 +2630,9 @@ spec:
                         format: date-time
                         type: string
                       policy:
-                        description: The GspPolicy with the shortest maxRunTime.
+                        description: The GspPolicy with the shortest maxRunTime. Absent if the Site's own timeLimit is shorter.
                         maxLength: 253
+                        nullable: true
                         type: string
                       seconds:
                         description: That time.
@@ -2198,7 +2644,6 @@ spec:
                         type: string
                     required:
                     - deadline
-                    - policy
                     - seconds
                     - since
                     type: object
@@ -2216,6 +2661,8 @@ spec:
                         - Idle
                         - ProjectEnd
                         - OwnerRemoved
+                        - TimeLimit
+                        - Interruption
                         type: string
                       policy:
                         description: The GspPolicy, for MaxRunTime and Idle.
@@ -2225,6 +2672,11 @@ spec:
                     required:
                     - by
                     type: object
+                  requeuedFrom:
+                    description: While it is being interrupted, the time from which its next wait counts.
+                    format: date-time
+                    nullable: true
+                    type: string
                   runLimit:
                     description: The limit on this run.
                     nullable: true
@@ -2234,8 +2686,9 @@ spec:
                         format: date-time
                         type: string
                       policy:
-                        description: The GspPolicy with the shortest maxRunTime.
+                        description: The GspPolicy with the shortest maxRunTime. Absent if the Site's own timeLimit is shorter.
                         maxLength: 253
+                        nullable: true
                         type: string
                       seconds:
                         description: That time.
@@ -2247,7 +2700,6 @@ spec:
                         type: string
                     required:
                     - deadline
-                    - policy
                     - seconds
                     - since
                     type: object
@@ -2282,6 +2734,90 @@ spec:
                     maxLength: 64
                     nullable: true
                     type: string
+                  terms:
+                    description: What the queue has admitted this run on.
+                    nullable: true
+                    properties:
+                      admittedAt:
+                        description: When it was admitted.
+                        format: date-time
+                        type: string
+                      borrows:
+                        description: Whether it took its project past its guarantee.
+                        type: boolean
+                      cannotStop:
+                        description: True if one of its kinds has no way to be stopped. Then it has no end.
+                        type: boolean
+                      end:
+                        description: When its pods will have gone. Other Sites are planned by this.
+                        format: date-time
+                        nullable: true
+                        type: string
+                      extensionRefused:
+                        description: True while a later end has been asked for, and cannot be given.
+                        type: boolean
+                      graceSeconds:
+                        default: 0
+                        description: Its pods' longest grace period.
+                        format: int64
+                        type: integer
+                      interruptAt:
+                        description: When it is interrupted.
+                        format: date-time
+                        nullable: true
+                        type: string
+                      interruptible:
+                        description: Whether it had agreed to be interrupted.
+                        type: boolean
+                      nodes:
+                        description: The nodes on which its pods were found to fit. They prefer those.
+                        items:
+                          maxLength: 253
+                          type: string
+                        maxItems: 64
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      passed:
+                        description: Since when each Site had waited that it has passed by being interruptible.
+                        items:
+                          type: string
+                        maxItems: 16
+                        type: array
+                        x-kubernetes-list-type: atomic
+                      pool:
+                        description: What it has of a pool.
+                        nullable: true
+                        properties:
+                          gpus:
+                            description: How many of its GPUs.
+                            format: int64
+                            type: integer
+                          name:
+                            description: The GspPool.
+                            maxLength: 63
+                            type: string
+                          pods:
+                            description: In how many pods.
+                            format: int64
+                            type: integer
+                        required:
+                        - gpus
+                        - name
+                        - pods
+                        type: object
+                      queuedAt:
+                        description: When it had begun to wait. It has that place again after an interruption.
+                        format: date-time
+                        type: string
+                      startBy:
+                        description: Until a pod of it has run, when its time for starting ends.
+                        format: date-time
+                        nullable: true
+                        type: string
+                    required:
+                    - admittedAt
+                    - queuedAt
+                    type: object
                   warnedOf:
                     description: The stop that an event has warned of.
                     format: date-time
@@ -2293,7 +2829,7 @@ spec:
                     nullable: true
                     type: string
                   wokenBySchedule:
-                    description: True if that was its schedule's doing, which does not retry failed work.
+                    description: True if that was the doing of its schedule or of the queue, which do not retry failed work.
                     type: boolean
                 type: object
               conditions:
@@ -2513,7 +3049,7 @@ spec:
                 nullable: true
                 type: string
               nextStopBy:
-                description: "What stops it then: StopAt, Schedule, MaxRunTime, Idle or ProjectEnd."
+                description: "What stops it then: StopAt, Schedule, MaxRunTime, Idle, ProjectEnd, TimeLimit or Interruption."
                 enum:
                 - Request
                 - StopAt
@@ -2522,6 +3058,8 @@ spec:
                 - Idle
                 - ProjectEnd
                 - OwnerRemoved
+                - TimeLimit
+                - Interruption
                 nullable: true
                 type: string
               nextStopTime:
@@ -2562,6 +3100,27 @@ spec:
                 description: Its place in the queue, while it waits for room.
                 nullable: true
                 properties:
+                  pool:
+                    description: What it asks of a pool.
+                    nullable: true
+                    properties:
+                      gpus:
+                        description: How many of its GPUs.
+                        format: int64
+                        type: integer
+                      name:
+                        description: The GspPool.
+                        maxLength: 63
+                        type: string
+                      pods:
+                        description: In how many pods.
+                        format: int64
+                        type: integer
+                    required:
+                    - gpus
+                    - name
+                    - pods
+                    type: object
                   since:
                     description: When it began to wait.
                     format: date-time
@@ -2849,7 +3408,7 @@ spec:
                 description: True from when the Site is stopped until it has been started.
                 type: boolean
               stoppedBy:
-                description: "What has stopped it: Request, StopAt, Schedule, MaxRunTime, Idle, ProjectEnd or OwnerRemoved."
+                description: "What has stopped it: Request, OwnerRemoved, or one of the causes in nextStopBy."
                 enum:
                 - Request
                 - StopAt
@@ -2858,6 +3417,8 @@ spec:
                 - Idle
                 - ProjectEnd
                 - OwnerRemoved
+                - TimeLimit
+                - Interruption
                 nullable: true
                 type: string
               templateVersion:

@@ -31,11 +31,11 @@ metadata:
     gsp.io/aggregate-to-operator: "true"
 rules:
   - apiGroups: [gsp.io]
-    resources: [sites, gsptemplates, gspflavors, gspkinds, gspmemberships, gspplatforms, gsppolicies, gspprojects]
+    resources: [sites, gsptemplates, gspflavors, gspkinds, gspmemberships, gspplatforms, gsppolicies, gsppools, gspprojects]
     verbs: [get, list, watch]
   # A Site itself only for the finalizer that guards its Heat stack.
   - apiGroups: [gsp.io]
-    resources: [sites, sites/status, gspkinds/status, gspmemberships/status, gsppolicies/status, gspprojects/status, gsptemplates/status]
+    resources: [sites, sites/status, gspkinds/status, gspmemberships/status, gsppolicies/status, gsppools/status, gspprojects/status, gsptemplates/status]
     verbs: [patch]
   - apiGroups: [gsp.io]
     resources: [gsptemplaterevisions]
@@ -43,6 +43,13 @@ rules:
   - apiGroups: [gsp.io]
     resources: [gspusages]
     verbs: [list, create, patch, deletecollection]
+  - apiGroups: [gsp.io]
+    resources: [gspqueues]
+    verbs: [list, create, patch, delete]
+  # The GPUs that nodes offer through DRA. They are watched only once a pool or a Site names some.
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceclaims, resourceslices]
+    verbs: [get, list, watch]
   - apiGroups: [metrics.k8s.io]
     resources: [pods]
     verbs: [list]

@@ -59,6 +59,11 @@ spec:
         oldObject != null ? "a Site with no owner is the project's; only its admins may change or delete it"
         : 'only the admins of a project may make a Site with no owner; add spec.owner: {username: "' + request.userInfo.username + '"}'
       reason: Forbidden
+    - expression: >-
+        object == null || object.spec.?priority.orValue('') != 'High' || variables.actAs
+        || (oldObject != null && oldObject.spec.?priority.orValue('') == 'High')
+      message: the priority High needs the verb act-as on sites; ask a project admin
+      reason: Forbidden
     - expression: "!variables.orphans || variables.isTrusted"
       message: only the admins of a project may orphan a Site's objects, which would run on with nothing to stop or count them
       reason: Forbidden

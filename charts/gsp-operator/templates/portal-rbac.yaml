@@ -28,7 +28,7 @@ metadata:
   labels: {{- $labels | nindent 4 }}
 rules:
   - apiGroups: [gsp.io]
-    resources: [gspflavors, gspkinds, gspmemberships, gspplatforms, gsppolicies, gsptemplaterevisions, gsptemplates, sites]
+    resources: [gspflavors, gspkinds, gspmemberships, gspplatforms, gsppolicies, gsppools, gsptemplaterevisions, gsptemplates, sites]
     verbs: [get, list, watch]
   - {apiGroups: [gsp.io], resources: [gspusages], verbs: [list]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}

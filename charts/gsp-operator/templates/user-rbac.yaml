@@ -6,7 +6,7 @@ metadata:
   labels: {{- include "gsp.selector" "access" | nindent 4 }}
 rules:
   - apiGroups: [gsp.io]
-    resources: [gspflavors, gspkinds, gspplatforms, gsppolicies, gsptemplaterevisions, gsptemplates]
+    resources: [gspflavors, gspkinds, gspplatforms, gsppolicies, gsppools, gsptemplaterevisions, gsptemplates]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -35,6 +35,7 @@ rules:
   - apiGroups: [gsp.io]
     resources: [sites]
     verbs: {{ toJson .verbs }}
+  - {apiGroups: [gsp.io], resources: [gspqueues], verbs: [get, list, watch]}
   {{- if has "act-as" .verbs }}
   # To add and remove members, and to see who has a role.
   - {apiGroups: [gsp.io], resources: [gspmemberships], verbs: [get, list, watch, create, update, patch]}

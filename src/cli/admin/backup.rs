@@ -26,11 +26,12 @@ pub struct Arguments {
     connection: Connection,
 }
 
-pub const PLATFORM: [&str; 8] = [
+pub const PLATFORM: [&str; 9] = [
     "GspPlatform",
     "GspFlavor",
     "GspKind",
     "GspPolicy",
+    "GspPool",
     "GspProject",
     "GspTemplateRevision",
     "GspTemplate",

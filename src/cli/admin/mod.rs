@@ -4,3 +4,5 @@ pub mod audit;
 pub mod backup;
 pub mod restore;
 pub mod sign_out;
+pub mod simulate;
+pub(crate) mod trace;

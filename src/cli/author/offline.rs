@@ -11,7 +11,7 @@ use crate::core::lint::{made_up_outputs, offline_value};
 use crate::core::package::Package;
 use crate::core::params::{Automatic, Identity, Schema, Shape, canonical_name};
 use crate::core::render::{
-    Demand, Flavors, Input, Rendered, UsedOutputs, estimate, project_volume, render, withhold_offline,
+    Demand, DeviceClaims, Flavors, Input, Rendered, UsedOutputs, estimate, project_volume, render, withhold_offline,
 };
 
 pub struct Offline {
@@ -92,8 +92,16 @@ impl Given {
         };
         // Only the operator knows the real hidden values, so only it refuses a name that holds one.
         drop(withhold_offline(&input, &mut rendered));
-        let estimate = Demand::declared(&input)
-            .map(|declared| estimate(&input, &rendered.objects, declared.as_ref(), &rules::of(&self.kinds)));
+        let estimate = Demand::declared(&input).map(|declared| {
+            let rules = rules::of(&self.kinds);
+            estimate(
+                &input,
+                &rendered.objects,
+                declared.as_ref(),
+                &rules,
+                &DeviceClaims::among(&rendered.objects, &rules).0,
+            )
+        });
         Ok(Ok(Offline { rendered, estimate }))
     }
 

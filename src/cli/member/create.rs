@@ -16,7 +16,7 @@ use super::{
 use crate::cli::{author::render::assignment, connection::Connection, output};
 use crate::client::{NewSite, SiteQuery};
 use crate::cluster::sources::Project;
-use crate::core::api::{Detail, JsonMap, Schedule, Site, names};
+use crate::core::api::{Detail, JsonMap, Priority, Schedule, Site, names};
 use crate::core::params::{Language, Parameter, Schema, canonical_name};
 use crate::service::{Member, Submission, preview::Checked};
 
@@ -51,6 +51,15 @@ pub struct Arguments {
     /// The time zone of those, such as Asia/Taipei [default: UTC]
     #[arg(long, value_name = "ZONE")]
     time_zone: Option<String>,
+    /// Stop it after running for this long, as in 4h, or none [default: the template's]
+    #[arg(long = "time", value_name = "LENGTH")]
+    time_limit: Option<String>,
+    /// Let it be stopped and queued again, and so use GPUs that others will need [default: the template's]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    interruptible: Option<bool>,
+    /// Its order among the project's waiting Sites. High needs act-as
+    #[arg(long, value_enum, ignore_case = true)]
+    priority: Option<Priority>,
     /// Let a roster change running Sites without asking. It asks only on a terminal
     #[arg(short, long, requires = "roster")]
     yes: bool,
@@ -102,6 +111,9 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         owner_id: None,
         group: None,
         schedule: Some(hours).filter(|hours| *hours != Schedule::default()),
+        time_limit: arguments.time_limit.clone(),
+        interruptible: arguments.interruptible,
+        priority: arguments.priority,
     };
     if let Some(file) = &arguments.roster {
         let class = Class { session: &session, reviewed, solution: &solution, shared: new, is_settled: arguments.yes };
@@ -134,14 +146,28 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     }
     submission.check_types()?;
     session.create(&submission, &new, false).await?;
-    eprintln!("Site {name} is made.");
+    let limit = submission
+        .site
+        .spec
+        .time_limit
+        .as_ref()
+        .map(|limit| format!(" Its time limit is {limit}."))
+        .unwrap_or_default();
+    eprintln!(
+        "Site {name} is made.{limit}{}",
+        if submission.site.spec.interruptible { " It may be interrupted." } else { "" }
+    );
     let site = if arguments.no_wait {
         member.site(name).await?.0
     } else {
         let ready = tokio::time::timeout(Duration::from_secs(arguments.timeout), follow(member, name)).await;
         ready.ok().with_context(|| format!("the Site is not ready yet, and carries on; see: gsp status {name}"))??
     };
-    status::show(&site, if *output == Format::Json { output::Format::Json } else { output::Format::Table })
+    status::show(
+        &site,
+        (member.place_of(&site).await, arguments.locale.words()),
+        if *output == Format::Json { output::Format::Json } else { output::Format::Table },
+    )
 }
 
 fn warn_of_unchecked(checked: &Checked) {

@@ -10,6 +10,7 @@ pub mod logs;
 pub mod members;
 pub mod open;
 pub mod prompt;
+pub mod queue;
 pub mod reveal;
 pub mod roster;
 pub mod selection;

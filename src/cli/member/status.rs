@@ -8,7 +8,8 @@ use crate::cli::{
     connection::Connection,
     output::{self, Format},
 };
-use crate::core::api::{Entry, Estimate, Schedule, Site, Timing, text_of};
+use crate::core::api::{Entry, Estimate, QueuePlace, Schedule, Site, Timing, text_of};
+use crate::portal::words::{self, Locale};
 use crate::service::{
     headline::{Headline, Remedy},
     phase,
@@ -22,11 +23,15 @@ pub struct Arguments {
     #[arg(short, long, value_enum, default_value_t = Format::Table)]
     output: Format,
     #[command(flatten)]
+    locale: super::locale::Locale,
+    #[command(flatten)]
     connection: Connection,
 }
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
-    show(&arguments.connection.session().await?.member.site(&arguments.name).await?.0, arguments.output)
+    let member = arguments.connection.session().await?.member;
+    let site = member.site(&arguments.name).await?.0;
+    show(&site, (member.place_of(&site).await, arguments.locale.words()), arguments.output)
 }
 
 /// As kubectl shows an age.
@@ -48,7 +53,7 @@ pub fn time_left(time: &Time) -> String {
     }
 }
 
-fn when(time: &Time) -> String {
+pub fn when(time: &Time) -> String {
     let relative = if time.0 > Timestamp::now() { time_left(time) } else { format!("{} ago", distance(time)) };
     format!("{} ({relative})", time.0)
 }
@@ -77,9 +82,23 @@ fn command(remedy: Remedy, name: &str) -> String {
     }
 }
 
-pub fn show(site: &Site, format: Format) -> anyhow::Result<()> {
+fn place_facts(t: Locale, place: &QueuePlace) -> Vec<(String, String)> {
+    let position = place
+        .pool
+        .as_ref()
+        .map_or_else(|| t.place_in_project(&place.position), |pool| t.place_in_pool(&place.position, pool));
+    let expected = place.expected_start_time.as_ref().map_or_else(|| t.no_basis_for_a_time().trim().to_owned(), when);
+    let causes = place.causes.iter().map(|why| ("Why", words::plain(t, why)));
+    let advice = place.sooner.advice().into_iter().map(|it| ("Sooner", words::plain(t, &it)));
+    let facts = [("Position", position), ("Expected", expected)].into_iter().chain(causes).chain(advice);
+    facts.map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+pub fn show(site: &Site, (place, t): (Option<QueuePlace>, Locale), format: Format) -> anyhow::Result<()> {
     if format == Format::Json {
-        return output::json(&summary(site));
+        let mut summary = summary(site);
+        place.iter().for_each(|place| summary["queue"] = json!(place));
+        return output::json(&summary);
     }
     let status = site.status.clone().unwrap_or_default();
     let mut facts = vec![
@@ -95,6 +114,9 @@ pub fn show(site: &Site, format: Format) -> anyhow::Result<()> {
         1..1,
         headline.remedies(site).iter().map(|&remedy| ("Next".to_owned(), command(remedy, &site.name_any()))),
     );
+    facts.extend(place.iter().flat_map(|place| place_facts(t, place)));
+    facts.extend(site.spec.time_limit.as_ref().map(|limit| ("Time limit".to_owned(), limit.to_string())));
+    facts.extend(site.spec.interruptible.then(|| ("Interruptible".to_owned(), "yes".to_owned())));
     let update = |version| {
         ("Update".to_owned(), format!("version {version} waits; to take it now: gsp restart {}", site.name_any()))
     };

@@ -104,6 +104,7 @@ impl Step {
         let mut step = Self {
             asked: asked.filter(|_| work.is_some()).map(str::to_owned),
             is_interrupted: recorded.is_some_and(|entry| entry.interrupted),
+            nodes: Vec::new(),
             displaces: Vec::new(),
             id,
             note: note.map(Box::new),

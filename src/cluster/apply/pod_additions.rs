@@ -4,7 +4,7 @@ use super::step::{Change, Step};
 use crate::cluster::runtime::{RequestError, View};
 use crate::core::api::{Json, names};
 use crate::core::kinds::Pods;
-use crate::core::render::{datasets, pods};
+use crate::core::render::{datasets, pods, steering};
 
 impl Step {
     /// Whether its pods may have been made with other additions than today's, as far as its summary shows.
@@ -25,6 +25,20 @@ impl Step {
         let mounted = datasets::mounted_in(live);
         let has_datasets = mounted == self.additions.datasets || !datasets::are_asked_for(&self.body);
         (!has_them || !has_datasets).then(|| self.with(has_them, &mounted))
+    }
+
+    /// Adds what the queue has said of this run. Pods that go on keep what they were made with.
+    pub(super) fn for_run(&self, mut body: Json, live: &Json) -> Json {
+        let are_new =
+            live.is_null() || (self.change == Some(Change::Start) && !self.rule.ends && self.rule.is_native());
+        let is_noted = |(_, pod): (_, &Json)| pod["metadata"]["annotations"][names::DEVICES].is_string();
+        if self.rule.may_run_pods() {
+            steering::prefer(&mut body, &if are_new { self.nodes.clone() } else { steering::preferred_in(live) });
+            if are_new || pods(live).into_iter().any(is_noted) {
+                self.additions.note_devices(&mut body);
+            }
+        }
+        body
     }
 
     fn with(&self, has_additions: bool, claims: &[String]) -> Json {

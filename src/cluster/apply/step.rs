@@ -55,6 +55,8 @@ pub struct Step {
     pub change: Option<Change>,
     pub body: Json,
     pub rule: Arc<Rule>,
+    /// The nodes that its new pods should prefer.
+    pub nodes: Vec<String>,
     pub(super) depends_on: Vec<ObjectId>,
     pub(super) ignored: Vec<String>,
     pub(super) as_operator: bool,

@@ -279,12 +279,12 @@ impl Step {
             && !live.is_null()
             && let Some(plain) = self.with_old_additions(live)
         {
-            let plain = self.without_others_fields(view, plain, live).await?;
+            let plain = self.without_others_fields(view, self.for_run(plain, live), live).await?;
             if !self.replaces_pods(view, live, &plain).await? {
                 return Ok(plain);
             }
         }
-        self.without_others_fields(view, self.with_additions(), live).await
+        self.without_others_fields(view, self.for_run(self.with_additions(), live), live).await
     }
 
     /// The manifest, less the fields that are left to others. A start sets those again, as a creation does.
@@ -358,7 +358,7 @@ impl Step {
         if self.keeps_old_render {
             return Ok(());
         }
-        let is_plain = self.ignored.is_empty() && !self.has_same_spec && !self.may_lack_additions();
+        let is_plain = self.ignored.is_empty() && !self.has_same_spec && !self.may_lack_additions() && !self.rule.ends;
         let live = if is_plain { Json::Null } else { self.current(view).await? };
         let body = self.body_over(view, &live).await?;
         match self.target(view, &self.id.name).apply::<IgnoredAny>(&body, self.uid(), true).await {

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod choices;
+mod devices;
 mod immutable;
 mod inherited_claims;
 mod leases;

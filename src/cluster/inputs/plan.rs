@@ -5,7 +5,7 @@ use std::sync::Arc;
 use kube::{Resource, ResourceExt};
 
 use super::{
-    names::check_names, ports::PortPlan, project_paths::check_project_paths, render_permits,
+    devices::device_claims, names::check_names, ports::PortPlan, project_paths::check_project_paths, render_permits,
     rendered_references::check_references, request::PlanRequest, resolve, stack::StackPlan, volumes::Volumes,
 };
 use crate::cluster::apply::{Parent, Wanted};
@@ -13,7 +13,7 @@ use crate::core::api::{Detail, Estimate, Exposure, Fault, JsonMap, Mask, Message
 use crate::core::domain::Blocked;
 use crate::core::params::{Automatic, Identity, Source};
 use crate::core::render::{
-    Demand, Input, Manifest, PodAdditions, check_gpu_variables, estimate, render, revealable, withhold,
+    Demand, DeviceClaims, Input, Manifest, PodAdditions, check_gpu_variables, estimate, render, revealable, withhold,
 };
 
 /// What a Site should have.
@@ -25,6 +25,7 @@ pub struct Plan {
     pub ports: PortPlan,
     /// What `resource_definitions` says that the Site takes.
     pub declared: Option<Demand>,
+    pub devices: DeviceClaims,
     pub estimate: Estimate,
     /// Both without hidden values.
     pub parameters: JsonMap,
@@ -81,7 +82,8 @@ pub async fn plan(request: &PlanRequest<'_>, mask: &mut Mask) -> Result<Plan, Bl
     }
     let stack = rendered.stack.take().map(|stack| StackPlan::new(stack, &input, &mut rendered.outputs, &hidden));
     let stack = stack.transpose().map_err(failed)?;
-    let estimate = estimate(&input, &rendered.objects, declared.as_ref(), &rules);
+    let devices = Box::pin(device_claims(request, &rendered.objects)).await?;
+    let estimate = estimate(&input, &rendered.objects, declared.as_ref(), &rules, &devices);
     check_names(request, &rendered.objects)?;
     let volumes = Volumes::check(request, &input, &rendered.objects).await?;
     let mut from_secrets = Mask::default();
@@ -94,7 +96,7 @@ pub async fn plan(request: &PlanRequest<'_>, mask: &mut Mask) -> Result<Plan, Bl
     let generated = resolved.generated.into_manifest(&identity, &rendered.objects, volumes.holds_data)?;
     let references = check_references(request, &input, &rendered.objects, generated.as_ref().map(|(id, _)| id));
     request.unless_unseen(Box::pin(references).await)?;
-    let additions = Arc::new(PodAdditions::new(&input, request.owner(), request.datasets));
+    let additions = Arc::new(PodAdditions::new(&input, request.owner(), request.datasets, &devices));
     let wanted = |id, body, depends_on, ignored, as_operator| Wanted {
         id,
         body,
@@ -125,6 +127,7 @@ pub async fn plan(request: &PlanRequest<'_>, mask: &mut Mask) -> Result<Plan, Bl
         ports: resolved.ports,
         estimate,
         declared,
+        devices,
         parameters,
         outputs: rendered.outputs,
         from_secrets,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use k8s_openapi::api::{
     coordination::v1::Lease,
-    core::v1::{Node, NodeSpec, NodeStatus},
+    core::v1::{Node, NodeCondition, NodeSpec, NodeStatus},
 };
 use kube::{Client, ResourceExt};
 use tokio::sync::watch::Sender;
@@ -22,7 +22,7 @@ pub struct World {
     /// Only the operator watches these.
     pub sites: Arc<Store<Site>>,
     pub(super) flavors: Store<GspFlavor>,
-    pub(super) nodes: Store<Node>,
+    pub nodes: Store<Node>,
     /// One for each port that is given out, in the operator's namespace.
     pub(super) leases: Store<Lease>,
     pub outside: Arc<Outside>,
@@ -59,7 +59,13 @@ impl World {
     }
 
     /// Returns if any of the watches does.
-    pub async fn watch(&self, subscriptions: &Subscriptions, wake: impl Fn(Key), platform_changed: impl Fn()) {
+    pub async fn watch(
+        &self,
+        subscriptions: &Subscriptions,
+        wake: impl Fn(Key),
+        platform_changed: impl Fn(),
+        nodes_changed: impl Fn(),
+    ) {
         let notify = |change: Change| subscriptions.notify(change.topic());
         let platforms = self.platforms.watch(|_, _| {
             notify(Change::Platform);
@@ -71,6 +77,7 @@ impl World {
             };
             if !before.is_some_and(is_same) {
                 notify(Change::Nodes);
+                nodes_changed();
             }
         });
         let leases = self.leases.watch(|lease, before| {
@@ -111,10 +118,10 @@ impl World {
     /// What the pods take together, in cores, memory and GPUs.
     pub fn estimator(&self) -> impl Fn(&[Arc<PodSummary>]) -> Estimate + use<> {
         let (platform, flavors) =
-            (self.platform(), self.flavors.all(|flavor| flavor.spec.resources.gpu_resource.is_some()));
+            (self.platform(), self.flavors.all(|flavor| flavor.spec.resources.counted_as().is_some()));
         move |pods| {
             let is_flavors =
-                |name: &str| flavors.iter().any(|it| it.spec.resources.gpu_resource.as_deref() == Some(name));
+                |name: &str| flavors.iter().any(|it| it.spec.resources.counted_as().as_deref() == Some(name));
             pods.iter().map(|pod| &*pod.demand).sum::<Demand>().estimate(&platform.spec.gpu, is_flavors)
         }
     }
@@ -149,12 +156,17 @@ impl World {
     }
 }
 
-/// Leaves only what the labels read, so that a heartbeat changes nothing.
+/// Leaves only what the labels and the pools read, so that a heartbeat changes nothing.
 fn trim_node(node: &mut Node) {
-    node.spec =
-        Some(NodeSpec { unschedulable: node.spec.take().and_then(|spec| spec.unschedulable), ..NodeSpec::default() });
+    let (NodeSpec { unschedulable, taints, .. }, status) =
+        (node.spec.take().unwrap_or_default(), node.status.take().unwrap_or_default());
+    let ready = status.conditions.into_iter().flatten().filter(|it| it.type_ == "Ready");
+    let ready =
+        ready.map(|NodeCondition { type_, status, .. }| NodeCondition { type_, status, ..NodeCondition::default() });
+    node.spec = Some(NodeSpec { unschedulable, taints, ..NodeSpec::default() });
     node.status = Some(NodeStatus {
-        allocatable: node.status.take().and_then(|status| status.allocatable),
+        allocatable: status.allocatable,
+        conditions: Some(ready.collect()),
         ..NodeStatus::default()
     });
 }

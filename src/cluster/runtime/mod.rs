@@ -15,7 +15,10 @@ mod supervisor;
 mod target;
 mod watch;
 
-pub use cache::{Cluster, Index, Known, Live, Membership, PodSummary, PodUsage, Seen, Stage, View, shared, unserved};
+pub use cache::{
+    Cluster, Index, Known, Live, Membership, PodSummary, PodUsage, Seen, Stage, View, shared, shared_footprint,
+    unserved,
+};
 pub use discovery::Kind;
 pub use election::{Election, Term};
 pub use locks::ProjectLocks;

@@ -64,6 +64,7 @@ pub enum Success {
     Stopped,
     Accepted,
     Ended,
+    Oversubscribed,
 }
 
 impl From<&Fault> for Standing {

@@ -4,8 +4,8 @@ use kube::CustomResourceExt;
 use serde_json::json;
 
 use super::{
-    GspFlavor, GspKind, GspMembership, GspPlatform, GspPolicy, GspProject, GspTemplate, GspTemplateRevision, GspUsage,
-    Json, Site,
+    GspFlavor, GspKind, GspMembership, GspPlatform, GspPolicy, GspPool, GspProject, GspQueue, GspTemplate,
+    GspTemplateRevision, GspUsage, Json, Site,
 };
 
 const STATUS: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/status";
@@ -17,7 +17,9 @@ pub fn crds() -> Vec<Json> {
         GspMembership::crd(),
         GspPlatform::crd(),
         GspPolicy::crd(),
+        GspPool::crd(),
         GspProject::crd(),
+        GspQueue::crd(),
         GspTemplate::crd(),
         GspTemplateRevision::crd(),
         GspUsage::crd(),

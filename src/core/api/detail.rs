@@ -3,7 +3,7 @@
 use k8s_openapi::jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Diagnostic, Incident, ObjectId, Quantity, RowFault, StopCause, Unmet, names};
+use super::{Cause, Diagnostic, Incident, ObjectId, Period, PoolWait, Quantity, RowFault, StopCause, Unmet, names};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[serde(tag = "type", content = "facts", rename_all_fields = "camelCase")]
@@ -24,6 +24,8 @@ pub enum Detail {
     // A member's values.
     #[error("use up to 63 lower-case letters, digits and hyphens, starting with a letter")]
     InvalidName,
+    #[error("the time limit is not a length of time; write it as in 30m, 4h or 2d")]
+    InvalidTimeLimit,
     /// `shown` is the value, unless it is hidden.
     #[error("{}{unmet}", shown.as_ref().map(|value| format!("{value} ")).unwrap_or_default())]
     Value { shown: Option<String>, unmet: Unmet },
@@ -121,7 +123,7 @@ pub enum Detail {
         "the Site needs {needed} of {resource}, and ResourceQuota/{quota} has {free} of {hard} free; it starts when there is room"
     )]
     QuotaShort { resource: String, needed: Quantity, quota: String, free: Quantity, hard: Quantity },
-    #[error("older Sites are waiting for {}; this one starts in its turn", resources.join(", "))]
+    #[error("Sites ahead of it are waiting for {}; this one starts in its turn", resources.join(", "))]
     BehindOlderSites { resources: Vec<String> },
     #[error("the Site is in the queue for room under {}; it starts in its turn", limits.join(" and "))]
     InQueue { limits: Vec<String> },
@@ -133,7 +135,7 @@ pub enum Detail {
         "the Site needs {more} more {resource}, and the project has {free} of {hard} free in OpenStack; it starts when there is room"
     )]
     CloudShort { resource: String, more: i64, free: i64, hard: i64 },
-    #[error("older Sites in its zone are waiting for {}; this one starts in its turn", resources.join(", "))]
+    #[error("Sites ahead of it in its zone are waiting for {}; this one starts in its turn", resources.join(", "))]
     BehindOlderStacks { resources: Vec<String> },
     #[error(
         "the Site needs {needed} of {resource}, and ResourceQuota/{quota} has {free} free; the cluster would refuse it"
@@ -143,6 +145,20 @@ pub enum Detail {
     ProjectPortsUsed { allowed: i32 },
     #[error("every port from {first} to {last} is in use; the Site starts when one is freed")]
     AllPortsUsed { first: i32, last: i32 },
+
+    // Pools.
+    #[error("GspPool/{pool}: {why}")]
+    InPool { pool: String, why: PoolWait },
+    #[error("it would start now with a time limit of {limit} or less")]
+    SoonerWithLimit { limit: Period },
+    #[error("it would start now with {gpus} GPU{}", if *gpus == 1 { "" } else { "s" })]
+    SoonerWithFewer { gpus: i64 },
+    #[error("it would start now if it were interruptible")]
+    SoonerIfInterruptible,
+    #[error("its longer time limit cannot be granted now, since other Sites need the room; it stops at {at}")]
+    NotExtended { at: Timestamp },
+    #[error("it is being stopped, and then queues again and starts by itself; its data is kept")]
+    Interrupted,
 
     // Policies and schedules. `resource` may be `Sites`.
     #[error(
@@ -168,7 +184,12 @@ pub enum Detail {
     StoppedBy { cause: StopCause, policy: Option<String> },
     #[error(
         "the Site stops at {at} {cause}{}",
-        if *cause == StopCause::Idle { "; `gsp start` keeps it awake" } else { "; save your work before then" }
+        match cause {
+            StopCause::Idle => "; `gsp start` keeps it awake",
+            StopCause::TimeLimit => "; save your work before then, or ask for more time with `gsp extend`",
+            StopCause::Interruption => ", and starts again by itself later; save your work before then",
+            _ => "; save your work before then",
+        }
     )]
     StopsSoon { at: Timestamp, cause: StopCause },
     #[error("the project ends at {at}; its Sites stop then, and its data stays")]
@@ -270,6 +291,20 @@ impl Detail {
         let name = if names::is_object_name(name) { name } else { "NAME" };
         let kind = if kind.contains(' ') { "KIND".to_owned() } else { kind.to_lowercase() };
         format!("kubectl -n {namespace} label --overwrite {kind} {name} {}=true", names::SELECTABLE_LABEL)
+    }
+
+    /// Whether it says why a Site waits for its turn.
+    pub fn is_of_queue(&self) -> bool {
+        matches!(
+            self,
+            Self::QuotaShort { .. }
+                | Self::BehindOlderSites { .. }
+                | Self::InQueue { .. }
+                | Self::CloudShort { .. }
+                | Self::BehindOlderStacks { .. }
+                | Self::OwnerShort { .. }
+                | Self::InPool { .. }
+        )
     }
 
     /// Whether the words go on from the subject's name, with no colon between.

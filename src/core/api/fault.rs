@@ -22,6 +22,7 @@ pub enum Reason {
     CannotStop,
     InvalidSchedule,
     InvalidPolicy,
+    InvalidPool,
     InvalidProject,
     InvalidRule,
     InvalidPackage,

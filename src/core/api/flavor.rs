@@ -7,7 +7,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Quantity;
+use super::{Quantity, names};
 
 /// The size, and who may pick it. Only `public` and `retired` may change, so that no edit restarts running pods.
 #[expect(clippy::duplicated_attributes, reason = "printer columns have the same type")]
@@ -69,7 +69,18 @@ pub struct FlavorResources {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 317), regex(pattern = r"^[a-z0-9][-.a-z0-9]*/[A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?$"))]
     pub gpu_resource: Option<String>,
+    /// For GPUs that are claimed through DRA, their DeviceClass, such as gpu.nvidia.com. It comes before gpuResource.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1, max = 253))]
+    pub device_class_name: Option<String>,
     /// The size of a memory-backed /dev/shm.
     #[serde(default)]
     pub shared_memory: Quantity,
+}
+
+impl FlavorResources {
+    /// What counts its GPUs, unless that is the platform's resource.
+    pub fn counted_as(&self) -> Option<String> {
+        self.device_class_name.as_deref().map(names::devices_of).or(self.gpu_resource.clone())
+    }
 }

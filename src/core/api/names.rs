@@ -197,6 +197,19 @@ pub fn is_internal(name: &str) -> bool {
     is_generated || is_values_secret(name) || name.ends_with(&stack_record("")) || name.contains(".gsp-")
 }
 
+/// On a pod: how many devices of each class it claims through DRA, as JSON.
+pub const DEVICES: &str = "gsp.io/devices";
+const DEVICES_SUFFIX: &str = ".deviceclass.resource.k8s.io/devices";
+
+/// A quota's name for the devices of a class.
+pub fn devices_of(class: &str) -> String {
+    format!("{class}{DEVICES_SUFFIX}")
+}
+
+pub fn device_class_of(resource: &str) -> Option<&str> {
+    resource.strip_suffix(DEVICES_SUFFIX)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

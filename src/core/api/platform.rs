@@ -188,11 +188,13 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    /// Whether the resource is GPUs: whole ones, MIG slices or shared cards, as NVIDIA's device plugin names them.
+    /// Whether the resource is GPUs: whole ones, MIG slices or shared cards, as NVIDIA's plugin and driver name them.
     pub fn counts(&self, resource: &str) -> bool {
         let is_slice =
             self.resource.split_once('/').is_some_and(|(vendor, _)| resource.starts_with(&format!("{vendor}/mig-")));
-        resource.strip_suffix(".shared").unwrap_or(resource) == self.resource || is_slice
+        let is_claimed =
+            super::names::device_class_of(resource).is_some_and(|it| it.contains("gpu") || it.starts_with("mig."));
+        resource.strip_suffix(".shared").unwrap_or(resource) == self.resource || is_slice || is_claimed
     }
 
     /// Sharing or slicing a card adds to its product's name.

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use k8s_openapi::{apimachinery::pkg::apis::meta::v1::LabelSelector, jiff::SignedDuration};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, Quantity};
+use super::{Condition, Period, Quantity};
 
 /// By a ResourceQuota's names, such as `requests.cpu`.
 pub type Resources = BTreeMap<String, Quantity>;
@@ -84,23 +84,6 @@ pub struct Idle {
 impl Idle {
     fn usual_cpu() -> Quantity {
         Quantity::parse("50m").unwrap_or_default()
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[schemars(inline)]
-pub struct Period(
-    #[schemars(
-        regex(pattern = r"^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$"),
-        length(min = 2, max = 19)
-    )]
-    String,
-);
-
-impl Period {
-    /// The schema admits no other text, but a period that cannot be read must stop nothing.
-    pub fn length(&self) -> SignedDuration {
-        self.0.parse().unwrap_or(SignedDuration::from_hours(1_000_000))
     }
 }
 

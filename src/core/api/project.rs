@@ -7,7 +7,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, JsonMap, Resources, Roles};
+use super::{Condition, JsonMap, PoolShare, Resources, Roles};
 
 /// What the project has. Its name is that of its namespace.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -45,6 +45,10 @@ pub struct ProjectSpec {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(extend("maxProperties" = 64, "x-kubernetes-map-type" = "atomic"))]
     pub quota: Resources,
+    /// Its part of each GspPool. In any other it has no guarantee, no limit and the weight 1.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 32), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub pools: Vec<PoolShare>,
     /// The Pod Security level that is enforced. Absent: baseline, or restricted if the namespace has that already.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pod_security: Option<PodSecurity>,

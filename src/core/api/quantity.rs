@@ -66,6 +66,23 @@ impl Quantity {
         u64::try_from(self.0 / 1000).ok().filter(|_| self.0.is_multiple_of(1000))
     }
 
+    pub fn of_count(count: i64) -> Self {
+        Self(u128::try_from(count).unwrap_or(0) * 1000)
+    }
+
+    pub fn thousandths(self) -> i64 {
+        i64::try_from(self.0).unwrap_or(i64::MAX)
+    }
+
+    /// Rounded up, and small enough for many to be added.
+    pub fn count(self) -> i64 {
+        i64::try_from(self.rounded_up()).unwrap_or(i64::MAX).min(1 << 50)
+    }
+
+    pub fn divided_by(self, parts: Self) -> Self {
+        Self(self.0.saturating_mul(1000).checked_div(parts.0).unwrap_or(self.0))
+    }
+
     pub fn rounded_up(self) -> u128 {
         self.0.div_ceil(1000)
     }

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::{
-    Clocks, Condition, Detail, Entry, Exposure, Fault, Health, Incident, Json, JsonMap, Phase, ReachableFrom, Reason,
-    Schedule, Share, SiteStatus, Timing, any_map, limits, names,
+    Clocks, Condition, Detail, Entry, Exposure, Fault, Health, Incident, Json, JsonMap, Period, Phase, Priority,
+    ReachableFrom, Reason, Schedule, Share, SiteStatus, Timing, any_map, limits, names,
 };
 
 /// The template to run, and the values of its form.
@@ -63,6 +63,15 @@ pub struct SiteSpec {
     /// Starts and stops the Site at set times.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub schedule: Option<Schedule>,
+    /// It is stopped this long after one of its pods first ran, as in 4h or 1h30m. With a limit it may start sooner.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time_limit: Option<Period>,
+    /// If true, it may use GPUs that others will need. It is then warned, stopped and queued again when they do.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interruptible: bool,
+    /// Low, Normal or High: its order among its project's waiting Sites. High needs the verb act-as.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub priority: Option<Priority>,
     /// While true, the operator leaves the Site's objects alone, unless a GspPolicy stops it.
     #[serde(default)]
     pub paused: bool,

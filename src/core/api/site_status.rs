@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Condition, Detail, Entry, Exposure, Health, Incident, Json, JsonMap, Message, ObjectId, ReachableFrom, Reason,
-    Resources, StackStatus, Timing, any_map,
+    Condition, Detail, Entry, Exposure, Health, Incident, Json, JsonMap, Message, ObjectId, PoolPart, ReachableFrom,
+    Reason, Resources, StackStatus, Timing, any_map,
 };
 
 /// What the operator last saw and did.
@@ -114,7 +114,7 @@ pub struct SiteStatus {
     pub conditions: Vec<Condition>,
 }
 
-fn any_maps(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+pub(super) fn any_maps(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
     schemars::json_schema!({"type": "array", "maxItems": 64, "x-kubernetes-list-type": "atomic", "items": any_map(generator)})
 }
 
@@ -170,6 +170,9 @@ pub struct Queued {
     /// The most that it asks to take. Asking for more than this sends it to the back.
     #[schemars(extend("x-kubernetes-map-type" = "atomic"))]
     pub wants: Resources,
+    /// What it asks of a pool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pool: Option<PoolPart>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

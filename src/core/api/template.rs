@@ -7,7 +7,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, Site};
+use super::{Condition, Site, SiteDefaults};
 
 /// A package's text files, by their path within it.
 pub type Files = BTreeMap<String, String>;
@@ -51,6 +51,9 @@ pub struct TemplateSpec {
     /// Project once that is shared, and any for a Site with no owner.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reachable_from: Option<ReachableFrom>,
+    /// What the form, the commands and the REST API write into a new Site, unless its maker says otherwise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub site_defaults: Option<SiteDefaults>,
     /// How Sites that are not pinned move to a new version.
     #[serde(default)]
     pub rollout: Rollout,

@@ -1,8 +1,13 @@
 //! When a Site starts and stops: its schedule, and what its status says of that.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::{
+    apimachinery::pkg::apis::meta::v1::Time,
+    jiff::{SignedDuration, Timestamp},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::Terms;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
@@ -30,12 +35,19 @@ pub enum StopCause {
     Idle,
     ProjectEnd,
     OwnerRemoved,
+    TimeLimit,
+    Interruption,
 }
 
 impl StopCause {
-    /// Whether the stop is not its member's own doing. It then holds for a paused Site too, and only a person ends it.
+    /// Whether a limit has made the stop. It then holds for a paused Site too.
     pub fn is_policy(self) -> bool {
         !matches!(self, Self::Request | Self::StopAt | Self::Schedule)
+    }
+
+    /// Otherwise only a person ends the stop, or a start each minute would undo a policy's.
+    pub fn ends_on_schedule(self) -> bool {
+        !self.is_policy() || self == Self::TimeLimit
     }
 
     /// Words that go on from "starts it again".
@@ -59,6 +71,8 @@ impl std::fmt::Display for StopCause {
             Self::Idle => "for being idle",
             Self::ProjectEnd => "with the end of its project",
             Self::OwnerRemoved => "because its owner was removed from the project",
+            Self::TimeLimit => "at its time limit",
+            Self::Interruption => "to give way to another Site",
         })
     }
 }
@@ -74,14 +88,14 @@ pub struct Timing {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub next_stop_time: Option<Time>,
-    /// What stops it then: StopAt, Schedule, MaxRunTime, Idle or ProjectEnd.
+    /// What stops it then: StopAt, Schedule, MaxRunTime, Idle, ProjectEnd, TimeLimit or Interruption.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_stop_by: Option<StopCause>,
     /// When its schedule starts it again.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub next_start_time: Option<Time>,
-    /// What has stopped it: Request, StopAt, Schedule, MaxRunTime, Idle, ProjectEnd or OwnerRemoved.
+    /// What has stopped it: Request, OwnerRemoved, or one of the causes in nextStopBy.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stopped_by: Option<StopCause>,
     /// The operator's own notes, from which it works these times out.
@@ -96,7 +110,7 @@ pub struct Clocks {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub woken_at: Option<Time>,
-    /// True if that was its schedule's doing, which does not retry failed work.
+    /// True if that was the doing of its schedule or of the queue, which do not retry failed work.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub woken_by_schedule: bool,
     /// The last time in the annotation gsp.io/start-requested-at that has been acted on.
@@ -122,6 +136,13 @@ pub struct Clocks {
     /// The same among policies that are dry runs.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dry_run_limit: Option<RunLimit>,
+    /// What the queue has admitted this run on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub terms: Option<Box<Terms>>,
+    /// While it is being interrupted, the time from which its next wait counts.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub requeued_from: Option<Time>,
     /// The stop that an event has warned of.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
@@ -133,6 +154,14 @@ pub struct Clocks {
 }
 
 impl Timing {
+    /// When its pods would have gone by its limits, or the last of all times. Nothing until a pod has run on some terms.
+    pub fn wanted_end(&self) -> Option<Timestamp> {
+        let terms = self.clocks.terms.as_ref().filter(|_| self.start_time.is_some() && !self.clocks.awaits_pod)?;
+        let limit = self.clocks.run_limit.as_ref().filter(|_| !terms.cannot_stop);
+        let end = limit.and_then(|it| it.deadline.0.checked_add(SignedDuration::from_secs(terms.grace_seconds)).ok());
+        Some(end.unwrap_or(Timestamp::MAX))
+    }
+
     /// Whether it runs, and its member has been warned of its next stop.
     pub fn stops_soon(&self) -> bool {
         self.start_time.is_some() && self.next_stop_time.is_some() && self.next_stop_time == self.clocks.warned_of
@@ -167,9 +196,10 @@ pub struct Hold {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RunLimit {
-    /// The GspPolicy with the shortest maxRunTime.
+    /// The GspPolicy with the shortest maxRunTime. Absent if the Site's own timeLimit is shorter.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 253))]
-    pub policy: String,
+    pub policy: Option<String>,
     /// That time.
     pub seconds: i64,
     /// When a limit first covered this run.

@@ -1,11 +1,13 @@
 //! `GspUsage`: one page of the record of who held what, and when.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Estimate;
+use super::{Estimate, Quantity};
 
 /// A project, and some of the spans of time in which its Sites held resources.
 #[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -38,6 +40,14 @@ pub struct Span {
     /// Its template.
     #[schemars(length(max = 253))]
     pub template: String,
+    /// Its flavor, or several joined with +.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 1024))]
+    pub flavor: Option<String>,
+    /// How many of its GPUs were of each GspPool.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("maxProperties" = 64))]
+    pub pools: BTreeMap<String, Quantity>,
     /// When the span began.
     #[schemars(with = "String", extend("format" = "date-time"))]
     pub from: Time,

@@ -22,7 +22,8 @@ impl SavedState {
     pub fn of(site: &Site, status: &SiteStatus) -> Self {
         let Timing { start_time, stopped_by, clocks, .. } = status.timing.clone();
         let start_time = start_time.filter(|_| !clocks.awaits_pod);
-        let clocks = Clocks { saved: None, warned_of: None, awaits_pod: false, ..clocks };
+        let clocks =
+            Clocks { saved: None, warned_of: None, awaits_pod: false, terms: None, requeued_from: None, ..clocks };
         let applied = status.template_version.clone().map(|version| AppliedRecord {
             serial: 0,
             version,

@@ -7,7 +7,7 @@ use k8s_openapi::jiff::Timestamp;
 use super::{AppliedRecord, rollout};
 use crate::core::api::{
     Detail, Entry, Estimate, Exposure, HeldBack, Incident, JsonMap, Mask, Message, ObjectId, Phase, Queued,
-    ReachableFrom, Resources, Site, SiteStatus, StackStatus, Standing, Timing,
+    ReachableFrom, Resources, Site, SiteStatus, StackStatus, Standing, Terms, Timing,
 };
 
 pub struct WorkingStatus<'a> {
@@ -60,6 +60,7 @@ pub enum Fact {
     Timing(Timing),
     AdmittedFor(Option<Resources>),
     Queued(Option<Queued>),
+    Terms(Option<Box<Terms>>),
     /// A line for the Ready condition, which does not change whether the Site is Ready.
     Note(Message),
     /// Values that no message may show.
@@ -145,6 +146,7 @@ impl<'a> WorkingStatus<'a> {
             Fact::Timing(timing) => status.timing = timing,
             Fact::AdmittedFor(resources) => status.admitted_for = resources,
             Fact::Queued(queued) => status.queued = queued,
+            Fact::Terms(terms) => status.timing.clocks.terms = terms,
             Fact::Stopped => status.stopped = true,
             Fact::Incident(incident) => status.last_incident = incident,
             Fact::Uses(sites) => status.uses = sites,

@@ -2,6 +2,7 @@
 
 mod conditions;
 mod custom;
+mod device_class;
 mod expression;
 mod health;
 mod incidents;
@@ -15,6 +16,7 @@ mod traits;
 mod workload;
 
 pub use conditions::condition;
+pub use device_class::DeviceSelector;
 pub use health::{Assessment, HealthCheck, Update};
 pub use incidents::Sighting;
 pub use kueue::{Admission, KUEUE_MANAGER, QUEUE_LABEL, WORKLOAD};

@@ -35,6 +35,7 @@
 
 - {group: "", kinds: [ConfigMap, Secret, ServiceAccount, Namespace, Node, PersistentVolume], pods: Never, health: Exists}
 - {group: networking.k8s.io, kinds: [NetworkPolicy, IngressClass], pods: Never, health: Exists}
+- {group: resource.k8s.io, kinds: [ResourceClaim, ResourceClaimTemplate], pods: Never, health: Exists}
 - {group: rbac.authorization.k8s.io, kinds: [Role, RoleBinding, ClusterRole, ClusterRoleBinding], pods: Never, health: Exists}
 - {group: storage.k8s.io, kinds: [CSIDriver, StorageClass], pods: Never, health: Exists}
 

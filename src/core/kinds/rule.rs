@@ -78,6 +78,13 @@ impl Rule {
         self.custom.as_ref().map(|custom| &custom.source)
     }
 
+    /// Whether the object could be stopped, going by its manifest.
+    pub fn has_stop_for(&self, manifest: &Json) -> bool {
+        let is_kept = !self.is_native() && manifest["metadata"]["annotations"][crate::core::api::names::KEEP] == "true";
+        let scope = self.custom.as_ref().map(|_| Scope::of(manifest));
+        matches!(stop::choose(&self.stop, scope.as_ref()), Ok(Some(stop)) if !(is_kept && *stop == stop::Stop::Delete))
+    }
+
     pub fn may_run_pods(&self) -> bool {
         self.pods != Pods::Never
     }

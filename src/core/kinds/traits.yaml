@@ -15,6 +15,7 @@
 - {group: "", kinds: [ConfigMap, Secret, ServiceAccount], order: 1, watchedFromStart: true}
 - {group: "", kinds: [PersistentVolumeClaim], order: 1, kept: true, watchedFromStart: true}
 - {group: rbac.authorization.k8s.io, kinds: [Role], order: 1}
+- {group: resource.k8s.io, kinds: [ResourceClaim, ResourceClaimTemplate], order: 1}
 - {group: rbac.authorization.k8s.io, kinds: [RoleBinding], order: 2}
 - {group: "", kinds: [Service], order: 2, longestName: 63, watchedFromStart: true}
 

@@ -10,6 +10,7 @@ pub struct Additions {
     pub volumes: Vec<Json>,
     pub pull_secrets: Vec<Json>,
     pub tolerations: Vec<Json>,
+    pub device_claims: Vec<Json>,
     pub node_selector: Vec<(String, String)>,
     pub labels: JsonMap,
     pub scheduler: Option<&'static str>,

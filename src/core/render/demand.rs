@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::core::api::{Estimate, Quantity, Resources};
+use crate::core::api::{Estimate, Quantity, Resources, names};
 
 /// What a quota's scopes tell pods apart by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -50,6 +50,12 @@ impl Demand {
 
     pub fn get(&self, resource: &str) -> Quantity {
         self.sum(resource, |class| !class.has_ended)
+    }
+
+    /// Its extended resources, and what it claims through DRA.
+    pub fn devices(&self) -> impl Iterator<Item = (&str, Quantity)> {
+        let is_device = |name: &str| name.starts_with("requests.") && name.contains('/');
+        self.entries().filter(move |(_, name, _)| is_device(name)).map(|(_, name, amount)| (name, amount))
     }
 
     pub fn totals(&self) -> Resources {
@@ -106,6 +112,9 @@ pub fn resource_named(name: &str) -> Option<String> {
     match name.split_once('.') {
         _ if matches!(name, "pods" | "count/pods") => Some("pods".to_owned()),
         _ if is_basic(name) || name.starts_with("hugepages-") => Some(format!("requests.{name}")),
+        _ if names::device_class_of(name).is_some() && !name.starts_with("requests.") => {
+            Some(format!("requests.{name}"))
+        }
         Some(("requests", _)) => Some(name.to_owned()),
         Some(("limits", resource)) if is_basic(resource) => Some(name.to_owned()),
         _ => None,

@@ -1,26 +1,54 @@
 //! What a Site will take from its project's quota.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::{
+    borrow::{Borrow, Cow},
+    collections::{BTreeMap, BTreeSet},
+};
 
 use super::{
     Input, Manifest,
     demand::{Demand, PodClass},
+    devices::DeviceClaims,
     flavor,
     pod_demand::{PodDefaults, SHARED_GPU, of_container},
     pods::pods,
 };
-use crate::core::api::{Diagnostic, Estimate, Gpu, Json, Quantity};
+use crate::core::api::{Diagnostic, Estimate, Gpu, Json, Quantity, names};
 use crate::core::kinds::{Rule, Rules};
 use crate::core::package::Counted;
 
 /// What the package declares, or else what its pods ask for.
-pub fn estimate(input: &Input, objects: &[Manifest], declared: Option<&Demand>, rules: &Rules) -> Estimate {
-    let mut of_pods = Demand::default();
+pub fn estimate(
+    input: &Input,
+    objects: &[Manifest],
+    declared: Option<&Demand>,
+    rules: &Rules,
+    devices: &DeviceClaims,
+) -> Estimate {
+    let (mut of_pods, defaults) = (Demand::default(), PodDefaults::default().with(devices));
     for object in objects.iter().filter(|_| declared.is_none()) {
-        of_pods.add(&Demand::of_object(rules.get(object.id.group_kind()), &object.body, &PodDefaults::default()));
+        of_pods.add(&Demand::of_object(rules.get(object.id.group_kind()), &object.body, &defaults));
     }
-    let is_flavors = |name: &str| input.flavors.values().any(|it| it.resources.gpu_resource.as_deref() == Some(name));
+    let is_flavors = |name: &str| input.flavors.values().any(|it| it.resources.counted_as().as_deref() == Some(name));
     declared.unwrap_or(&of_pods).estimate(&input.platform.gpu, is_flavors)
+}
+
+/// Each pod template of the object, with how many of it run at once. A CronJob's come and go, and count only while they exist.
+pub fn pods_at_once<'a>(rule: &Rule, body: &'a Json) -> Vec<(Cow<'a, Json>, Quantity)> {
+    if !rule.runs_its_templates() || rule.is_held_by_template(body) {
+        return Vec::new();
+    }
+    if let Some(sets) = rule.pod_sets(body) {
+        return sets.into_iter().map(|set| (Cow::Owned(set.template), Quantity::of_count(set.count))).collect();
+    }
+    let running =
+        pods(body).into_iter().filter(|(owner, _)| owner["suspend"] != true || rule.suspend_field().is_some());
+    let counted = |(owner, pod): (&Json, _)| {
+        let count = |key: &str| Quantity::of(&owner[key]);
+        let at_once = count("replicas").or(count("parallelism")).unwrap_or(Quantity::ONE);
+        (Cow::Borrowed(pod), at_once.min(count("completions").unwrap_or(at_once)))
+    };
+    running.map(counted).collect()
 }
 
 impl Demand {
@@ -41,26 +69,14 @@ impl Demand {
         }
     }
 
-    /// The pods that the object runs at once. A CronJob's come and go, and count only while they exist.
     pub fn of_object(rule: &Rule, body: &Json, defaults: &PodDefaults) -> Self {
+        Self::of_pods(&pods_at_once(rule, body), defaults)
+    }
+
+    pub fn of_pods(pods: &[(impl Borrow<Json>, Quantity)], defaults: &PodDefaults) -> Self {
         let mut demand = Self::default();
-        let mut add =
-            |pod: &Json, count| demand.add_times(&Self::of_pod(&pod["metadata"], &pod["spec"], defaults), count);
-        if !rule.runs_its_templates() || rule.is_held_by_template(body) {
-            return Self::default();
-        }
-        if let Some(sets) = rule.pod_sets(body) {
-            for set in &sets {
-                add(&set.template, Quantity::of(&set.count.into()).unwrap_or_default());
-            }
-        } else {
-            for (owner, pod) in
-                pods(body).into_iter().filter(|(owner, _)| owner["suspend"] != true || rule.suspend_field().is_some())
-            {
-                let count = |key: &str| Quantity::of(&owner[key]);
-                let at_once = count("replicas").or(count("parallelism")).unwrap_or(Quantity::ONE);
-                add(pod, at_once.min(count("completions").unwrap_or(at_once)));
-            }
+        for (pod, count) in pods {
+            demand.add_times(&Self::of_pod(&pod.borrow()["metadata"], &pod.borrow()["spec"], defaults), *count);
         }
         demand
     }
@@ -74,6 +90,10 @@ impl Demand {
             };
             let limits = serde_json::json!({"limits": flavor::amounts(chosen, &input.platform.gpu.resource)});
             let mut one = of_container(&limits, &Json::Null);
+            one.extend(
+                flavor::device_class(chosen)
+                    .map(|it| (format!("requests.{}", names::devices_of(it)), chosen.resources.gpu)),
+            );
             one.extend(chosen.resources.gpu.whole().is_none().then(|| (SHARED_GPU.to_owned(), chosen.resources.gpu)));
             declared.get_or_insert_default().add_times(&Self::of(PodClass::default(), one), count);
         }

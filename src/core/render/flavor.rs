@@ -3,8 +3,9 @@
 use serde_json::json;
 
 use super::{
-    Input,
+    Flaw, Input, Manifest,
     additions::{Additions, append_new, map_at},
+    devices::{claim_template, claims_named_in},
 };
 use crate::core::api::{FlavorResources, FlavorSpec, Json, JsonMap, Module, Quantity, names};
 use crate::core::jinja::{Named, Value};
@@ -41,10 +42,30 @@ fn gpu_resource<'a>(flavor: &'a FlavorSpec, usual: &'a str) -> &'a str {
 pub fn amounts(flavor: &FlavorSpec, usual_gpu: &str) -> JsonMap {
     let FlavorResources { cpu, memory, gpu, .. } = flavor.resources;
     let mut amounts = JsonMap::from_iter([("cpu".to_owned(), json!(cpu)), ("memory".to_owned(), json!(memory))]);
-    amounts.extend(
-        gpu.whole().filter(|&count| count > 0).map(|_| (gpu_resource(flavor, usual_gpu).to_owned(), json!(gpu))),
-    );
+    let is_requested = gpu.whole() > Some(0) && flavor.resources.device_class_name.is_none();
+    amounts.extend(is_requested.then(|| (gpu_resource(flavor, usual_gpu).to_owned(), json!(gpu))));
     amounts
+}
+
+/// The class of the GPUs that it claims through DRA.
+pub fn device_class(flavor: &FlavorSpec) -> Option<&str> {
+    flavor.resources.device_class_name.as_deref().filter(|_| flavor.resources.gpu.whole() > Some(0))
+}
+
+fn claim_template_name(flavor: &str, input: &Input) -> String {
+    format!("{}-gpus-{}", input.identity.site_name, &names::digest(flavor)[..8])
+}
+
+/// One for each flavor that claims its GPUs and that a container has.
+pub(super) fn claim_templates(objects: &[Manifest], input: &Input) -> Vec<Result<Manifest, Flaw>> {
+    let mut flavors: Vec<_> = input.flavors.iter().collect();
+    flavors.sort_by_key(|(name, _)| *name);
+    let template = |(name, flavor): (&String, &FlavorSpec)| {
+        let (class, name) = (device_class(flavor)?, claim_template_name(name, input));
+        let user = objects.iter().find(|object| claims_named_in(&object.body).iter().any(|id| id.name == name))?;
+        Some(Manifest::of(claim_template(&name, class, flavor.resources.gpu), user.offset, input))
+    };
+    flavors.into_iter().filter_map(template).collect()
 }
 
 pub fn expand(name: &str, container: &mut JsonMap, pod: &mut Additions, input: &Input) -> Result<(), String> {
@@ -64,6 +85,11 @@ pub fn expand(name: &str, container: &mut JsonMap, pod: &mut Additions, input: &
             ["sharedgpu/gpu_request", "sharedgpu/gpu_limit"].map(|label| (label.to_owned(), Json::from(gpu.decimal()))),
         );
         pod.scheduler = Some("kubeshare-scheduler");
+    }
+    if device_class(flavor).is_some() {
+        let claim = format!("gpus-{}", pod.device_claims.len());
+        append_new(map_at(container, "resources")?, "claims", vec![json!({"name": claim})])?;
+        pod.device_claims.push(json!({"name": claim, "resourceClaimTemplateName": claim_template_name(name, input)}));
     }
     if shared_memory > Quantity::ZERO {
         let volume = names::derived("shm", name);

@@ -35,7 +35,10 @@ impl Manifest {
 
     pub(super) fn build(node: Node, input: &Input) -> Result<Self, Flaw> {
         let offset = Self::offset_in(&node);
-        let mut body = strings::to_json(node, &|value| is_env_list(value, input));
+        Self::of(strings::to_json(node, &|value| is_env_list(value, input)), offset, input)
+    }
+
+    pub(super) fn of(mut body: Json, offset: usize, input: &Input) -> Result<Self, Flaw> {
         let text_at = |pointer: &str| {
             let text = body.pointer(pointer).and_then(Json::as_str);
             text.ok_or_else(|| {

@@ -5,11 +5,13 @@ mod claims;
 mod constants;
 pub mod datasets;
 mod demand;
+mod devices;
 mod disclosure;
 mod documents;
 mod estimate;
 mod exposure;
 mod flavor;
+mod footprint;
 mod gpu_variables;
 mod heat;
 mod heat_files;
@@ -25,6 +27,7 @@ pub mod references;
 mod relations;
 mod shorthands;
 mod stack;
+pub mod steering;
 mod strings;
 mod volume;
 
@@ -33,11 +36,13 @@ use std::collections::{HashMap, HashSet};
 pub use claims::{claim_templates, claims_of};
 pub use constants::{Varying, constants, members_values};
 pub use demand::{Demand, PodClass, resource_named};
+pub use devices::DeviceClaims;
 pub use disclosure::{revealable, withhold, withhold_offline};
 pub use estimate::estimate;
+pub use footprint::{Footprint, Placement, PodGroup, can_stop, grace_seconds, is_in_service};
 pub use gpu_variables::check_gpu_variables;
 pub use manifest::Manifest;
-pub use peak::{peak_demand, uncounted};
+pub use peak::{peak_pods, uncounted};
 pub use places::Places;
 pub use pod_additions::{PodAdditions, pod_labels};
 pub use pod_demand::PodDefaults;
@@ -141,6 +146,9 @@ pub fn render(input: &Input) -> Result<Rendered, Vec<Diagnostic>> {
         .into_iter()
         .filter_map(|node| Manifest::build(node, input).map_err(|flaw| flaws.push(flaw)).ok())
         .collect();
+    objects.extend(
+        flavor::claim_templates(&objects, input).into_iter().filter_map(|it| it.map_err(|flaw| flaws.push(flaw)).ok()),
+    );
     let mut seen = HashSet::new();
     let repeated = objects.iter().filter(|object| !seen.insert(&object.id));
     flaws.extend(repeated.map(|object| Flaw::refused(object.offset, format!("{} is rendered twice", object.id))));

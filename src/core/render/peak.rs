@@ -1,15 +1,15 @@
 //! The most that a Site's objects may come to run without a change to the Site.
 
-use super::{demand::Demand, pod_demand::PodDefaults, pods::pods, relations::scales};
-use crate::core::api::{Json, ObjectId, items_of};
+use super::{DeviceClaims, estimate::pods_at_once, pods::pods, relations::scales};
+use crate::core::api::{Json, ObjectId, Quantity};
 use crate::core::kinds::{self, Rules};
 
 /// KEDA's, where a ScaledObject names none.
 const USUAL_MAXIMUM: u32 = 100;
 
-/// With each autoscaler at its maximum, and one run of each CronJob.
-pub fn peak_demand(objects: &[(&ObjectId, &Json)], rules: &Rules, defaults: &PodDefaults) -> Demand {
-    let mut demand = Demand::default();
+/// Each pod template with its count: with each autoscaler at its maximum, and one run of each CronJob.
+pub fn peak_pods(objects: &[(&ObjectId, &Json)], rules: &Rules) -> Vec<(Json, Quantity)> {
+    let mut all = Vec::new();
     for &(id, body) in objects {
         let mut body = body.clone();
         let autoscalers = objects.iter().filter(|(other, _)| kinds::traits(other.group_kind()).autoscaler);
@@ -20,19 +20,23 @@ pub fn peak_demand(objects: &[(&ObjectId, &Json)], rules: &Rules, defaults: &Pod
             }
         }
         scale_up(&mut body);
-        demand.add(&match id.group_kind() {
-            ("batch", "CronJob") => {
-                Demand::of_object(rules.get(("batch", "Job")), &body["spec"]["jobTemplate"], defaults)
-            }
-            group_kind => Demand::of_object(rules.get(group_kind), &body, defaults),
-        });
+        let pods = match id.group_kind() {
+            ("batch", "CronJob") => pods_at_once(rules.get(("batch", "Job")), &body["spec"]["jobTemplate"]),
+            group_kind => pods_at_once(rules.get(group_kind), &body),
+        };
+        all.extend(pods.into_iter().map(|(pod, count)| (pod.into_owned(), count)));
     }
-    demand
+    all
 }
 
-/// The first object that may come to take more than `peak_demand` says, by an unknown amount. `is_declared` says that the
+/// The first object that may come to take more than `peak_pods` says, by an unknown amount. `is_declared` says that the
 /// package states what the Site takes.
-pub fn uncounted(objects: &[(&ObjectId, &Json)], rules: &Rules, is_declared: bool) -> Option<ObjectId> {
+pub fn uncounted(
+    objects: &[(&ObjectId, &Json)],
+    rules: &Rules,
+    devices: &DeviceClaims,
+    is_declared: bool,
+) -> Option<ObjectId> {
     let is_uncounted = |id: &ObjectId, body: &Json| {
         let (rule, templates) = (rules.get(id.group_kind()), pods(body));
         let has_own_count = rule.source().is_some_and(|source| source.pods.is_some());
@@ -41,8 +45,7 @@ pub fn uncounted(objects: &[(&ObjectId, &Json)], rules: &Rules, is_declared: boo
         }
         let is_kubernetes_own = !id.group().contains('.') || id.group().ends_with(".k8s.io");
         let is_opaque = rule.source().is_none() && !is_kubernetes_own && templates.is_empty();
-        let claims_devices = templates.iter().any(|(_, pod)| !items_of(&pod["spec"]["resourceClaims"]).is_empty());
-        !is_declared && (is_opaque || claims_devices || id.group_kind() == ("apps", "DaemonSet"))
+        !is_declared && (is_opaque || !devices.knows_all_of(body) || id.group_kind() == ("apps", "DaemonSet"))
     };
     objects.iter().find(|(id, body)| is_uncounted(id, body)).map(|(id, _)| ObjectId::clone(id))
 }
@@ -66,13 +69,15 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::core::render::{Demand, PodDefaults};
 
     #[test]
     fn unknown_demand_is_not_taken_for_none() {
         let template = json!({"spec": {"containers": [{}]}});
         let ray = |workers: Json| json!({"enableInTreeAutoscaling": true, "headGroupSpec": {"template": template}, "workerGroupSpecs": [workers]});
         let gpus = json!({"limits": {"nvidia.com/gpu": 1}});
-        let claims = json!({"template": {"spec": {"containers": [{}], "resourceClaims": [{"name": "gpu"}]}}});
+        let claims =
+            json!({"template": {"spec": {"containers": [{}], "resourceClaims": [{"resourceClaimName": "gpu"}]}}});
         for (version, kind, spec, is_uncounted) in [
             ("ray.io/v1", "RayCluster", ray(json!({"template": template})), true),
             ("ray.io/v1", "RayCluster", ray(json!({"template": template, "maxReplicas": 2})), false),
@@ -97,7 +102,11 @@ mod tests {
             ("cert-manager.io/v1", "Certificate", json!({}), false),
         ] {
             let (id, body) = (ObjectId::new(version, kind, "a"), json!({"kind": kind, "spec": spec}));
-            assert_eq!(uncounted(&[(&id, &body)], &Rules::default(), false).is_some(), is_uncounted, "{body}");
+            assert_eq!(
+                uncounted(&[(&id, &body)], &Rules::default(), &DeviceClaims::default(), false).is_some(),
+                is_uncounted,
+                "{body}"
+            );
         }
     }
 
@@ -134,7 +143,7 @@ mod tests {
             ),
         ] {
             let objects: Vec<_> = objects.iter().map(|(id, body)| (id, body)).collect();
-            let demand = peak_demand(&objects, &Rules::default(), &PodDefaults::default());
+            let demand = Demand::of_pods(&peak_pods(&objects, &Rules::default()), &PodDefaults::default());
             assert_eq!(demand.get("requests.nvidia.com/gpu").to_string(), gpus, "{objects:?}");
         }
     }

@@ -4,7 +4,7 @@
 use serde_json::json;
 
 use super::{
-    Input,
+    DeviceClaims, Input,
     additions::map_at,
     pods::{CONTAINER_LISTS, pods_mut},
 };
@@ -21,6 +21,7 @@ pub struct PodAdditions {
     gpu: Gpu,
     /// The resources that the Site's flavors count their GPUs in.
     of_flavors: Vec<String>,
+    devices: DeviceClaims,
     /// The claims of the project's datasets.
     pub datasets: Vec<String>,
 }
@@ -31,8 +32,9 @@ pub fn pod_labels(site: &str, owner: Option<&str>) -> JsonMap {
 }
 
 impl PodAdditions {
-    pub fn new(input: &Input, owner: Option<&str>, datasets: &[String]) -> Self {
+    pub fn new(input: &Input, owner: Option<&str>, datasets: &[String], devices: &DeviceClaims) -> Self {
         Self {
+            devices: devices.clone(),
             datasets: datasets.to_vec(),
             labels: pod_labels(&input.identity.site_name, owner),
             owner: owner.map(str::to_owned),
@@ -67,6 +69,15 @@ impl PodAdditions {
         // Kubeflow's notebooks and KServe pass an object's own labels on to its pods.
         if !rule.is_native() {
             extend_at(object, "metadata.labels", &self.labels);
+        }
+    }
+
+    pub fn note_devices(&self, body: &mut Json) {
+        for pod in pods_mut(body) {
+            let devices = self.devices.of_pod(&Json::Null, pod.get("spec").unwrap_or(&Json::Null));
+            if !devices.is_empty() {
+                extend_at(pod, "metadata.annotations", &annotation(names::DEVICES, &json!(devices).to_string()));
+            }
         }
     }
 

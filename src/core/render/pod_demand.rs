@@ -8,7 +8,10 @@ use std::{
 use k8s_openapi::api::{core::v1::LimitRange, node::v1::RuntimeClass};
 use serde_json::json;
 
-use super::demand::{Demand, PodClass};
+use super::{
+    demand::{Demand, PodClass},
+    devices::DeviceClaims,
+};
 use crate::core::api::{Json, Quantity, items_of};
 
 /// No quota has this name: shared GPUs count only in the estimate.
@@ -18,12 +21,13 @@ pub(super) const SHARED_GPU: &str = "shared GPU";
 pub(super) type Amounts = BTreeMap<String, Quantity>;
 
 /// What the API server adds to a pod that is made from a template.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct PodDefaults {
     /// From the project's LimitRanges, in the shape of a container's `resources`.
     pub container: Json,
     /// By the name of the RuntimeClass.
     pub overheads: HashMap<String, Json>,
+    pub devices: DeviceClaims,
 }
 
 impl PodDefaults {
@@ -38,7 +42,11 @@ impl PodDefaults {
         }
         let overhead =
             |class: &Arc<RuntimeClass>| Some((class.metadata.name.clone()?, json!(class.overhead.as_ref()?.pod_fixed)));
-        Self { container, overheads: classes.iter().filter_map(overhead).collect() }
+        Self { container, overheads: classes.iter().filter_map(overhead).collect(), devices: DeviceClaims::default() }
+    }
+
+    pub fn with(&self, devices: &DeviceClaims) -> Self {
+        Self { devices: devices.clone(), ..self.clone() }
     }
 }
 
@@ -116,6 +124,13 @@ impl Demand {
         let on_limits: Vec<_> = amounts("limits", overhead).filter(|(name, _)| total.contains_key(name)).collect();
         combine(&mut total, amounts("requests", overhead).chain(on_limits), Quantity::plus);
         total.insert("pods".to_owned(), Quantity::ONE);
+        total.extend(
+            defaults
+                .devices
+                .of_pod(metadata, spec)
+                .into_iter()
+                .map(|(name, count)| (format!("requests.{name}"), count)),
+        );
         total.extend(
             Quantity::of(&metadata["labels"]["sharedgpu/gpu_request"]).map(|share| (SHARED_GPU.to_owned(), share)),
         );

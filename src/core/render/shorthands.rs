@@ -71,6 +71,7 @@ fn expand_pod(pod: &mut JsonMap, input: &Input) -> Result<(), String> {
     append_new(spec, "imagePullSecrets", additions.pull_secrets)?;
     append_new(spec, "volumes", additions.volumes)?;
     append_new(spec, "tolerations", additions.tolerations)?;
+    append_new(spec, "resourceClaims", additions.device_claims)?;
     for (key, value) in additions.node_selector {
         if let Some(other) =
             map_at(spec, "nodeSelector")?.insert(key.clone(), value.as_str().into()).filter(|other| *other != value)

@@ -12,12 +12,12 @@ use super::{
     scheduling::{Demanded, Grant, Writing},
 };
 use crate::cluster::apply::{self, Change, Step, Stopper};
-use crate::cluster::runtime::{LONGEST_RETRY, shared};
+use crate::cluster::runtime::{LONGEST_RETRY, shared, shared_footprint};
 use crate::core::api::{Entry, Mask};
 use crate::core::domain::{AppliedRecord, Blocked, Fact, Intent, Observation, Outcome, Postponed, deadline};
 use crate::core::kinds;
 use crate::core::package::ContainerType;
-use crate::core::render::PodDefaults;
+use crate::core::render::{Footprint, PodDefaults, can_stop, grace_seconds, peak_pods};
 use crate::scheduler::Size;
 
 /// No watch tells that a controller is doing nothing about a stop.
@@ -56,7 +56,11 @@ impl Backend for Kubernetes {
     }
 
     async fn apply(&self, run: &mut Run<'_>, checked: Self::Checked) -> Result<Outcome, Blocked> {
-        let (objects, grant) = checked;
+        let (mut objects, grant) = checked;
+        run.accept_terms(&grant).await?;
+        for step in &mut objects.steps {
+            step.nodes = grant.terms.iter().flat_map(|terms| terms.nodes.clone()).collect();
+        }
         close_before_first_pod(run, &objects).await?;
 
         let estimate = objects.plan.estimate.clone();
@@ -103,7 +107,9 @@ impl Backend for Kubernetes {
     /// That is the garbage collector's work. A finalizer would tie deleting to a running operator.
     async fn delete(&self, run: &mut Run<'_>) -> Result<Outcome, Blocked> {
         // A member's own finalizer could keep the Site, and so its pods, for ever.
-        if run.status.timing.clocks.hold.as_ref().is_some_and(|hold| hold.by.is_policy()) {
+        if run.status.timing.clocks.hold.as_ref().is_some_and(|hold| hold.by.is_policy())
+            || run.status.timing.clocks.requeued_from.is_some()
+        {
             self.stop(run).await?;
         }
         Ok(Outcome::Deleting)
@@ -143,10 +149,19 @@ async fn close_before_first_pod(run: &Run<'_>, objects: &Objects) -> Result<(), 
 fn demanded<'a>(run: &Run, objects: &'a Objects) -> Demanded<'a> {
     let (context, Objects { plan, steps, candidate }) = (run.context, objects);
     let (rules, has_allowance) = (context.cluster.rules(), run.has_allowance());
-    let is_limited = has_allowance || context.scheduler.has_quota(run.view.namespace());
-    let defaults = if is_limited { context.defaults.of(run.view) } else { PodDefaults::default() };
-    let pods = Some(objects.demand(&defaults)).filter(|demand| !demand.is_empty()).map(shared);
-    let size = Size { pods, peak: objects.peak(&rules, &defaults).map(shared), cloud: None };
+    let is_kueues = steps.iter().any(|step| step.body["metadata"]["labels"][kinds::QUEUE_LABEL].is_string());
+    let (all_pods, plain) = (peak_pods(&objects.unended(), &rules), PodDefaults::default().with(&plan.devices));
+    let plain_peak = objects.peak(&all_pods, &plain);
+    let is_pooled =
+        !is_kueues && plain_peak.as_ref().is_some_and(|it| context.scheduler.pools.have_any(run.view, &it.totals()));
+    let is_limited = has_allowance || is_pooled || context.scheduler.has_quota(run.view.namespace());
+    let defaults = if is_limited { context.defaults.of(run.view).with(&plan.devices) } else { plain };
+    let size = Size {
+        pods: Some(objects.demand(&defaults)).filter(|demand| !demand.is_empty()).map(shared),
+        peak: if is_limited { objects.peak(&all_pods, &defaults) } else { plain_peak }.map(shared),
+        footprint: is_pooled.then(|| shared_footprint(Footprint::of(&all_pods, plan.declared.as_ref(), &defaults))),
+        cloud: None,
+    };
 
     let workloads = || steps.iter().filter(|step| step.rule.may_run_pods());
     let sets_size = |step: &&Step| step.rule.may_run_pods() || kinds::traits(step.id.group_kind()).autoscaler;
@@ -165,7 +180,9 @@ fn demanded<'a>(run: &Run, objects: &'a Objects) -> Demanded<'a> {
         Writing::Change
     };
     let is_resized = writing == Writing::Change && !run.restored && !run.status.runs_with(&plan.estimate);
-    let uncounted = (has_allowance && (workloads().any(starts) || is_resized)).then(|| objects.uncounted(&rules));
+    let uncounted =
+        ((has_allowance || is_pooled) && (workloads().any(starts) || is_resized)).then(|| objects.uncounted(&rules));
+    let can_stop = !is_kueues && steps.iter().all(|step| step.has_ended() || can_stop(&step.rule, &step.body));
     let workloads = workloads().map(|step| &step.id).collect();
     Demanded {
         size,
@@ -174,5 +191,8 @@ fn demanded<'a>(run: &Run, objects: &'a Objects) -> Demanded<'a> {
         uncounted: uncounted.flatten(),
         is_optional: candidate.is_optional,
         cloud: None,
+        grace_seconds: grace_seconds(&all_pods),
+        can_stop,
+        is_kueues,
     }
 }

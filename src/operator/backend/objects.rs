@@ -6,10 +6,10 @@ use serde_json::json;
 use super::{interface::Candidate, run::Run, surge::forbid_surge};
 use crate::cluster::apply::{self, Change, Occasion, Start, Step, Writer};
 use crate::cluster::inputs::Plan;
-use crate::core::api::{Detail, Fault, Json, Mask, ObjectId, Site};
+use crate::core::api::{Detail, Fault, Json, Mask, ObjectId, Quantity, Site};
 use crate::core::domain::{AppliedRecord, Blocked, Fact, Postponed, Until, Wait, work};
 use crate::core::kinds::Rules;
-use crate::core::render::{Demand, PodDefaults, peak_demand, uncounted};
+use crate::core::render::{Demand, PodDefaults, uncounted};
 
 /// What one version renders, and what each object needs in order to match that.
 pub struct Objects {
@@ -23,7 +23,7 @@ impl Objects {
     pub async fn diff(run: &Run<'_>, site: &Site, candidate: Candidate, hidden: &mut Mask) -> Result<Self, Blocked> {
         let mut plan = run.plan(site, &candidate.package, hidden).await?;
         let mut wanted = std::mem::take(&mut plan.objects);
-        forbid_surge(run, &mut wanted);
+        forbid_surge(run, &mut wanted, &plan.devices);
         let asked = Occasion::asked_by(site, &candidate.package.metadata.version, run.restart.at.as_deref());
         let start = if run.status.timing.clocks.woken_by_schedule { Start::BySchedule } else { Start::ByMember };
         let start = run.status.stopped.then_some(start);
@@ -43,19 +43,18 @@ impl Objects {
         demand.at_least(self.plan.declared.as_ref().filter(|_| !has_all_ended))
     }
 
-    fn unended(&self) -> Vec<(&ObjectId, &Json)> {
+    pub fn unended(&self) -> Vec<(&ObjectId, &Json)> {
         self.steps.iter().filter(|step| !step.has_ended()).map(|step| (&step.id, &step.body)).collect()
     }
 
     pub fn uncounted(&self, rules: &Rules) -> Option<ObjectId> {
-        uncounted(&self.unended(), rules, self.plan.declared.is_some())
+        uncounted(&self.unended(), rules, &self.plan.devices, self.plan.declared.is_some())
     }
 
     /// The most that it may come to take. Nothing if all of its work has ended.
-    pub fn peak(&self, rules: &Rules, defaults: &PodDefaults) -> Option<Demand> {
-        let live = self.unended();
-        let demand = peak_demand(&live, rules, defaults);
-        let has_all_ended = demand.is_empty() && live.len() < self.steps.len();
+    pub fn peak(&self, peak_pods: &[(Json, Quantity)], defaults: &PodDefaults) -> Option<Demand> {
+        let demand = Demand::of_pods(peak_pods, defaults);
+        let has_all_ended = demand.is_empty() && self.steps.iter().any(Step::has_ended);
         (!has_all_ended).then(|| demand.at_least(self.plan.declared.as_ref()))
     }
 

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use k8s_openapi::jiff::Timestamp;
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
 use super::{context::Context, saved_state};
 use crate::cluster::apply::{self, Done, Inventory, Parent};
@@ -17,6 +17,9 @@ use crate::core::domain::{
 };
 use crate::core::package::Package;
 use crate::scheduler::Size;
+
+/// This long past its grace period, a pod that is being deleted no longer runs.
+const LOST: SignedDuration = SignedDuration::from_secs(30);
 
 pub struct Run<'a> {
     pub context: &'a Context,
@@ -53,11 +56,21 @@ impl<'a> Run<'a> {
         let is_new = site.status.as_ref().is_none_or(|status| status.observed_generation < 1);
         let saved = if is_new { saved_state::load(view, site).await? } else { None };
         let was_saved = saved.is_some();
-        let SavedState { timing, applied, ended, outputs, exposed } =
+        let SavedState { mut timing, applied, ended, outputs, exposed } =
             saved.unwrap_or_else(|| SavedState { timing: site.timing().clone(), ..SavedState::default() });
         let (now, mut status, covers) = (Timestamp::now(), WorkingStatus::of(site), context.policies.covering(site));
-        let Advanced { mut timing, intent, is_start, fault: schedule_fault } =
-            advance(site, timing, &covers, now).barred(context.policies.bar(site, &project, now));
+        timing.clocks.terms = context.scheduler.terms_of(site);
+        // A pod on a lost node never goes.
+        let has_stopped = || {
+            status.stopped
+                && view
+                    .running_pods_of(&status.resources)
+                    .iter()
+                    .all(|pod| pod.gone_by.is_some_and(|at| now.duration_since(at) > LOST))
+        };
+        let Advanced { mut timing, intent, is_start, fault: schedule_fault } = advance(site, timing, &covers, now)
+            .interrupted(has_stopped, now)
+            .barred(context.policies.bar(site, &project, now));
         if was_saved && status.resources.is_empty() {
             status.record(Fact::Resources(ended));
             status.record(Fact::Outputs(outputs));

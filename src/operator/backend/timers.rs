@@ -7,7 +7,7 @@ use crate::cluster::runtime::LONGEST_RETRY;
 use crate::core::api::{Entry, GspPolicy, Health};
 use crate::core::domain::{
     Fact, Intent, Observation, Outcome,
-    policy::{Forecast, forecast},
+    policy::{Forecast, deadline, forecast},
     work,
 };
 
@@ -45,18 +45,22 @@ impl Run<'_> {
     /// Once the Site's objects have been observed: starts or ends its run, and works out what comes next.
     pub fn timers(&self, outcome: &Outcome, observations: &[Observation]) -> Vec<Fact> {
         let (mut before, is_running) = (self.status.timing.clone(), self.is_running(outcome, observations));
-        let is_timed = self.timed_policies().next().is_some();
+        let is_timed = self.timed_policies().next().is_some()
+            || self.site.spec.time_limit.is_some()
+            || before.clocks.terms.is_some();
         // A restored Site may queue before its workloads are made again.
         let still_waits =
             before.clocks.awaits_pod && outcome.waits_until().is_some() && !self.inventory.has_workloads(self.view);
         before.clocks.awaits_pod =
             still_waits || ((before.start_time.is_none() || before.clocks.awaits_pod) && self.awaits_pod(is_timed));
-        let was_overdue = before.clocks.run_limit.as_ref().is_some_and(|limit| limit.deadline.0 <= self.now);
+        let was_overdue = deadline(&before).is_some_and(|(at, _)| at <= self.now);
         let Forecast { timing, notes, revisit } =
             forecast(self.site, before, is_running, &self.covers, self.project.ends_at, self.now);
         let mut facts = Vec::from_iter(revisit.map(|at| self.revisit_at(at)));
         // A start that came during the stop has waited for this.
         facts.extend((was_overdue && timing.start_time.is_none()).then_some(Fact::Revisit(Duration::ZERO)));
+        let has_stopped = matches!(outcome, Outcome::Stopping(running) if running.is_empty());
+        facts.extend((has_stopped && timing.clocks.requeued_from.is_some()).then_some(Fact::Revisit(Duration::ZERO)));
         facts.extend(notes.into_iter().map(|note| Fact::Note(note.into())).chain([Fact::Timing(timing)]));
         facts
     }
@@ -73,6 +77,7 @@ impl Run<'_> {
         let mut timing = self.status.timing.clone();
         let has_clocks = self.timed_policies().any(|it| !it.spec.dry_run)
             || self.site.spec.schedule.is_some()
+            || self.site.spec.time_limit.is_some()
             || timing.clocks.hold.is_some();
         let has_state =
             has_clocks || timing.clocks.saved.is_some() || self.status.resources.iter().any(Entry::has_ended);

@@ -52,8 +52,8 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
     }
     let (observations, facts) = backend.observe(&run, &outcome).await;
     run.record(facts);
-    run.record(run.settle(&outcome, is_stack));
     run.record(run.timers(&outcome, &observations));
+    run.record(run.settle(&outcome, is_stack));
     run.record(run.save_state().await);
     run.record(run.report_incident().await);
     let outcome = outcome.unless(schedule_fault);

@@ -33,6 +33,8 @@ pub struct Press {
     /// The last restart that the page knew of. After a later one, this press has been heard already.
     restarted: Option<String>,
     warned: Option<String>,
+    /// The time limit that an extension asks for.
+    limit: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -42,6 +44,7 @@ enum Action {
     /// A restart, for the version that waits.
     Update,
     Resume,
+    Extend,
 }
 
 /// The hidden inputs of each form that acts on a Site.
@@ -91,6 +94,9 @@ pub async fn on_one(
     match (press.state, press.action) {
         (Some(state), _) => drop(member.set_state(&site, state).await?),
         (_, Some(Action::Resume)) => drop(member.patch(&site, json!({"spec": {"paused": false}})).await?),
+        (_, Some(Action::Extend)) => {
+            drop(member.extend(&site, service::read_time_limit(&press.limit.unwrap_or_default())?).await?)
+        }
         _ if restarts => drop(member.restart(&site).await?),
         _ => {}
     }

@@ -16,6 +16,7 @@ use super::{
     fields::Control,
     layout::{Frame, tile},
     notices::{Notices, Unsaved, is_about_name},
+    queue,
     summary::{self, Yaml},
 };
 use crate::cluster::sources::Listings;
@@ -92,6 +93,8 @@ impl Page<'_> {
             changes.values.retain(|_, value| !value.is_null());
             Submission::of_new(self.reviewed, self.solution, &name, &self.reviewed.member.caller.user, &changes.values)?
         };
+        let terms = queue::fields(t, &self.entries, &submission.site);
+        changes.faults.extend(queue::take_changes(&self.entries, &mut submission.site));
         // With the form's random part, which is stored nowhere, this tells nothing of a hidden value.
         if self.entries.first("once").is_some() {
             submission = submission.pressed(names::digest(format!("{:?}", self.entries.0)));
@@ -129,7 +132,7 @@ impl Page<'_> {
                 &edits,
                 &self.reviewed.listings(schema, self.stored).await?,
                 unsaved.as_ref(),
-                [restored.unwrap_or_default(), estimate, yaml],
+                [restored.unwrap_or_default(), terms, estimate, yaml],
             ),
         )
             .into_response())
@@ -156,7 +159,7 @@ impl Page<'_> {
         edits: &Edits,
         listings: &Listings,
         unsaved: Option<&Unsaved>,
-        [restored, estimate, yaml]: [Markup; 3],
+        [restored, terms, estimate, yaml]: [Markup; 4],
     ) -> Markup {
         let (t, member, schema) = (self.frame.locale, self.reviewed.member, edits.schema);
         let (language, [title, description, _]) = (&self.solution.language(t.tag()), self.solution.words(t.tag()));
@@ -200,6 +203,7 @@ impl Page<'_> {
                             @for field in &group.fields { (control(field)) }
                         }
                     }
+                    (terms)
                 }
                 div.side { (estimate) }
                 div {

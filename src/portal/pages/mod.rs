@@ -19,6 +19,7 @@ mod notices;
 mod open;
 mod progress;
 mod projects;
+mod queue;
 mod refusal;
 mod reveal;
 mod schedule;

@@ -2,9 +2,9 @@
 
 use maud::{Markup, html};
 
-use super::{actions::shown, timing::timing};
+use super::{actions::shown, queue, timing::timing};
 use crate::client::SiteView;
-use crate::core::api::{Detail, IncidentCause, Message, Site, StopCause};
+use crate::core::api::{Detail, IncidentCause, Message, QueuePlace, Site, StopCause};
 use crate::portal::words::{self, Locale, Tone};
 use crate::service::{
     Member,
@@ -19,6 +19,7 @@ pub struct Progress<'a> {
     pub headline: Headline,
     pub may_change: bool,
     pub has_logs: bool,
+    pub place: Option<&'a QueuePlace>,
 }
 
 impl Progress<'_> {
@@ -27,6 +28,8 @@ impl Progress<'_> {
         let status = self.site.status.as_ref().filter(|_| self.view.is_current);
         let mut messages = status.map(crate::core::api::SiteStatus::messages).unwrap_or_default();
         messages.drain(..usize::from(self.site.is("Ready")).min(messages.len()));
+        // Its place says the same, with the figures of this moment.
+        messages.retain(|message| self.place.is_none() || !message.detail.is_of_queue());
         messages.retain(|message| {
             !matches!(
                 message.detail,
@@ -35,6 +38,7 @@ impl Progress<'_> {
                     | Detail::StoppedBy { .. }
                     | Detail::StopsSoon { .. }
                     | Detail::Incident(_)
+                    | Detail::Interrupted
             )
         });
         messages
@@ -53,6 +57,9 @@ impl Progress<'_> {
             (open)
             @if self.may_change {
                 @for remedy in headline.remedies(site) { (self.button(*remedy)) }
+                @if self.place.is_some_and(|place| !place.sooner.advice().is_empty()) {
+                    a #sooner .button href=(self.member.site_link(&view.name, "/edit")) { (t.change_its_terms()) }
+                }
                 @if view.next_stop_by == Some(StopCause::Idle) { button #awake name="state" value="Running" { (t.keep_awake()) } }
                 }
         };
@@ -78,9 +85,11 @@ impl Progress<'_> {
                 @if let Some(incident) = incident {
                     p #incident { (words::incident(t, incident)) (t.open_bracket()) (t.ago(&incident.at.0.to_string())) (t.close_bracket()) }
                 }
+                @if let Some(place) = self.place { (queue::place(t, place)) }
                 @for message in &self.reasons() { p { (words::line(t, message)) } }
                 @if !buttons.0.is_empty() { form #remedies .actions method="post" { (shown(site)) (buttons) }
                 }
+                @if self.may_change { (queue::extend(t, site)) }
                 (update)
             }
         }

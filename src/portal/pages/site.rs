@@ -66,7 +66,7 @@ pub async fn page(
     Query(onward): Query<Onward>,
 ) -> Outcome<Markup> {
     let (t, (site, reviewed)) = (frame.locale, member.site(&name).await?);
-    let (view, solution, mut values, events, pods, open, may_change) = tokio::join!(
+    let (view, solution, mut values, events, pods, open, may_change, place) = tokio::join!(
         reviewed.view(&site, t.tag()),
         reviewed.running_solution(&site),
         reviewed.parameters(&site),
@@ -74,12 +74,21 @@ pub async fn page(
         member.containers(&site),
         open::button(&portal, t, &member, &site, &headers, onward.open.as_deref()),
         member.may_change(&site),
+        member.place_of(&site),
     );
     let (headline, pods) = (Headline::of(&site, Timestamp::now()), pods.unwrap_or_default());
     let may_change = may_change? && headline != Headline::Deleting;
     values.extend(variable_names(reviewed, &site, solution.as_ref().filter(|_| may_change)).await);
-    let progress =
-        Progress { t, member: &member, site: &site, view: &view, headline, may_change, has_logs: !pods.is_empty() };
+    let progress = Progress {
+        t,
+        member: &member,
+        site: &site,
+        view: &view,
+        headline,
+        may_change,
+        has_logs: !pods.is_empty(),
+        place: place.as_ref(),
+    };
     let title = solution.as_ref().map_or(view.solution.clone(), |solution| solution.words(t.tag())[0].clone());
     let label = |name: &str| {
         let solution = solution.as_ref()?;
@@ -130,6 +139,8 @@ pub async fn page(
                             @for (name, value) in values.iter().filter(|(_, value)| **value != Json::Array(Vec::new())) {
                                 @if let Some(label) = label(name) { dt { (label) } dd { (setting(value)) } }
                             }
+                            @if let Some(limit) = &view.time_limit { dt { (t.time_limit()) } dd { (limit) } }
+                            @if view.interruptible { dt { (t.interruptible()) } dd { "✓" } }
                             (share(t, &site, headline))
                         }
                     }

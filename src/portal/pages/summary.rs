@@ -25,10 +25,10 @@ pub fn estimate(t: Locale, estimate: &Estimate, is_stopped: bool) -> Markup {
         Some(left) => shown(name, left),
         None => if is_known { t.no_limit() } else { "—" }.to_owned(),
     };
-    let never_fits = estimate
-        .waits_for
-        .iter()
-        .any(|why| matches!(why, Detail::NeverFits { .. } | Detail::NeverAllowed { .. } | Detail::Uncounted { .. }));
+    let never_fits = estimate.waits_for.iter().any(|why| {
+        matches!(why, Detail::NeverFits { .. } | Detail::NeverAllowed { .. } | Detail::Uncounted { .. })
+            || matches!(why, Detail::InPool { why, .. } if why.is_refusal())
+    });
     let is_refused = estimate.waits_for.iter().any(|why| matches!(why, Detail::QuotaRefuses { .. }));
     let waits = !estimate.waits_for.is_empty() || estimate.rows.values().any(is_over);
     html! {
@@ -67,7 +67,8 @@ pub fn estimate(t: Locale, estimate: &Estimate, is_stopped: bool) -> Markup {
                 } @else {
                     p.hint { (t.there_is_room_now()) }
                 }
-                @for why in &estimate.waits_for { p.hint { (words::line(t, &why.clone().into())) } }
+                @if let Some(place) = &estimate.place { (super::queue::place(t, place)) }
+                @for why in estimate.waits_for.iter().filter(|why| !estimate.place.iter().any(|it| it.causes.contains(why))) { p.hint { (words::line(t, &why.clone().into())) } }
                 @if is_stopped { p.hint { (t.takes_nothing_until_started()) } }
             }
         }

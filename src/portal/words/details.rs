@@ -73,9 +73,16 @@ pub fn chinese(detail: &Detail) -> String {
             format!("{}需要 {needed}，專案配額 {hard} 中只剩 {free}，資源足夠時即會啟動", resource(name))
         }
         Detail::BehindOlderSites { resources: names } | Detail::BehindOlderStacks { resources: names } => {
-            format!("較早的服務正在等候{}，輪到時即會啟動", resources(names))
+            format!("排在前面的服務正在等候{}，輪到時即會啟動", resources(names))
         }
         Detail::InQueue { .. } => "正在排隊等候資源，輪到時即會啟動".into(),
+        Detail::InPool { pool, why } => format!("GPU 資源池 {pool}：{}", super::queue::chinese(why)),
+        Detail::SoonerWithLimit { limit } => format!("若將時間上限設為 {limit} 以內，即可立即啟動"),
+        Detail::SoonerWithFewer { gpus } => format!("若改用 {gpus} 個 GPU，即可立即啟動"),
+        Detail::SoonerIfInterruptible => "若設為可中斷，即可立即啟動".into(),
+        Detail::NotExtended { at } => format!("其他服務需要這些資源，目前無法延長；服務將於 {at} 停止"),
+        Detail::Interrupted => "服務正在停止，之後會重新排隊並自動啟動，資料會保留".into(),
+        Detail::InvalidTimeLimit => "時間上限的格式不正確，請寫成 30m、4h 或 2d".into(),
         Detail::NeverFitsCloud { resource, needed, hard } => {
             format!("需要 {needed} {resource}，但 OpenStack 總共只給專案 {hard}，請選擇較小的規格")
         }

@@ -44,6 +44,9 @@ fn words(headline: Headline) -> (Tone, [&'static str; 3]) {
         Headline::Completed => (Tone::Idle, ["Completed", "已完成", "工作已完成。"]),
         Headline::Stopped => (Tone::Idle, ["Stopped", "已停止", "服務已停止，資料與連接埠仍會保留。"]),
         Headline::Stopping => (Tone::Busy, ["Stopping", "停止中", "正在停止。"]),
+        Headline::GivingWay => {
+            (Tone::Waiting, ["Interrupted", "讓出資源", "正在讓出資源給其他服務，稍後會自動再次啟動。"])
+        }
         Headline::SettingUp => (Tone::Busy, ["Starting", "準備中", "正在準備中。"]),
         Headline::OutOfMemory => (Tone::Bad, ["Out of memory", "記憶體不足", "服務因記憶體不足而被終止。"]),
         Headline::Crashing => (Tone::Bad, ["Crashing", "程式錯誤", "程式因錯誤而結束。"]),

@@ -28,6 +28,11 @@ pub fn line(t: Locale, message: &Message) -> Markup {
     from_subject(t, message, 0)
 }
 
+/// For a terminal.
+pub fn plain(t: Locale, detail: &Detail) -> String {
+    t.say(queue::english(detail).unwrap_or_else(|| detail.to_string()), format!("{}。", details::chinese(detail)))
+}
+
 /// For a place that already shows what it is about.
 pub fn without_subject(t: Locale, message: &Message) -> Markup {
     from_subject(t, message, 1)
@@ -103,6 +108,9 @@ pub fn event_reason(t: Locale, reason: &str) -> &str {
         "MaxRunTime" => "到達執行時間上限",
         "Idle" => "閒置過久",
         "ProjectEnd" => "專案結束",
+        "TimeLimit" => "到達時間上限",
+        "Interruption" => "讓出資源",
+        "NotExtended" => "無法延長",
         "OwnerRemoved" => "擁有者被移出專案",
         "OutOfMemory" => "記憶體不足",
         "Evicted" | "PodRemoved" | "NodePressure" | "NodeLost" | "Drained" => "被驅離",

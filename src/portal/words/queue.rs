@@ -1,7 +1,7 @@
-//! Why a Site waits, in a member's English. The condition has the names that an admin knows the limits by.
+//! Why a Site waits, in a member's words. The condition has the names that an admin knows the limits by.
 
 use super::Locale;
-use crate::core::api::Detail;
+use crate::core::api::{Detail, PoolWait};
 
 fn named(resource: &str) -> String {
     super::resource(Locale::English, resource)
@@ -23,9 +23,16 @@ pub fn english(detail: &Detail) -> Option<String> {
         }
         Detail::BehindOlderSites { resources } => {
             let resources: Vec<_> = resources.iter().map(|resource| named(resource)).collect();
-            format!("{}: older Sites are waiting for that. This one starts in its turn.", resources.join("; "))
+            format!(
+                "{}: Sites ahead of this one are waiting for that. This one starts in its turn.",
+                resources.join("; ")
+            )
         }
         Detail::InQueue { .. } => "It is in the queue for room, and starts in its turn.".to_owned(),
+        Detail::InPool { pool, why } => format!("In the pool {pool}, {why}."),
+        Detail::SoonerWithLimit { .. } | Detail::SoonerWithFewer { .. } | Detail::SoonerIfInterruptible => {
+            crate::portal::problem::sentence(&detail.to_string())
+        }
         Detail::NeverAllowed { resource, needed, hard, .. } => {
             format!("{}: it needs {needed}, and each person may have {hard}. Choose a smaller size.", named(resource))
         }
@@ -36,4 +43,42 @@ pub fn english(detail: &Detail) -> Option<String> {
         ),
         _ => return None,
     })
+}
+
+pub fn chinese(why: &PoolWait) -> String {
+    match why {
+        PoolWait::Full => "可用的 GPU 都已被使用，輪到時即會啟動".into(),
+        PoolWait::Behind => "閒置的 GPU 已保留給排在前面的服務".into(),
+        PoolWait::Next => "下一個就輪到這個服務，釋出的 GPU 會為它保留".into(),
+        PoolWait::Returning => "這個服務在專案的保證額度內，借出的 GPU 正在收回".into(),
+        PoolWait::InTheWay { own, others } => {
+            let others = (*others > 0).then(|| format!("其他專案的 {others} 個服務"));
+            let all: Vec<_> = own.iter().cloned().chain(others).collect();
+            format!("下一個就輪到這個服務，但要等沒有時間上限的工作結束：{}", all.join("、"))
+        }
+        PoolWait::OwnWork => "要等擁有者的其他工作結束後才能啟動".into(),
+        PoolWait::CannotBorrow { limit } => {
+            format!("閒置的 GPU 是其他專案的保證額度，只能借給可中斷或時間上限在 {limit} 以內的服務")
+        }
+        PoolWait::OutOfService => "目前上線的節點不足，節點恢復後即會啟動".into(),
+        PoolWait::NeverFits { gpus, pods } => {
+            format!("即使節點全部空著，也放不下這 {pods} 個 Pod（共 {gpus} 個 GPU），請選擇較小的規格")
+        }
+        PoolWait::MustBorrow { most, limit } => {
+            format!(
+                "專案不必歸還的 GPU 最多只有 {most} 個；請設為可中斷、將時間上限設在 {limit} 以內，或選擇較小的規格"
+            )
+        }
+        PoolWait::OverLimit { needed, limit } => {
+            format!("需要 {needed} 個 GPU，但專案同時最多只能使用 {limit} 個，請選擇較小的規格")
+        }
+        PoolWait::AtLimit { limit } => format!("專案同時最多使用 {limit} 個 GPU，其他服務釋出後即會啟動"),
+        PoolWait::Unbound { selector } => {
+            format!(
+                "服務的 Pod 可能排到資源池內或池外的節點；請選擇節點選擇器為 {selector} 的規格，或不使用這些節點的規格"
+            )
+        }
+        PoolWait::TwoPools { other } => format!("服務另有 Pod 屬於資源池 {other}，但一個服務只能使用一個資源池"),
+        PoolWait::Uncounted => "無法得知服務最多會用多少；範本須註明其規格與副本數上限".into(),
+    }
 }

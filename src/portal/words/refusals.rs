@@ -58,6 +58,7 @@ pub fn refusal(error: &Error) -> Option<[String; 2]> {
         Error::NotRemovable(name) => format!("「{name}」的角色由平台管理員指定，只有平台管理員可以移除。"),
         Error::NotInForce(why) => format!("變更已儲存，但尚未生效：{why}"),
         Error::NoSite { name, project } => format!("專案 {project} 中沒有服務「{name}」，它可能已被刪除。"),
+        Error::NothingToExtend => "只有執行中、且以自己的時間上限結束的服務才能延長。".into(),
         Error::NoSolution { name, .. } => format!("這個專案沒有可用的方案「{name}」。"),
         Error::NoKeptData(_) => "找不到這份保留的資料，它可能已被移除或取回。".into(),
         Error::NoContainer(_) => "服務目前沒有這個容器，因此沒有日誌。".into(),

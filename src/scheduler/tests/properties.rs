@@ -33,8 +33,11 @@ impl Model {
     /// As a new leader finds it: its pods, and a status that has been through the API server.
     fn recovered(&self) -> Holder {
         let totals = |amounts| size(amounts).peak.unwrap().totals();
-        let queued =
-            |(since, wants)| Queued { since: Time(Timestamp::from_second(since).unwrap()), wants: totals(wants) };
+        let queued = |(since, wants)| Queued {
+            since: Time(Timestamp::from_second(since).unwrap()),
+            wants: totals(wants),
+            pool: None,
+        };
         let status = SiteStatus {
             queued: self.wants.map(queued),
             admitted_for: self.holds.map(totals),
@@ -44,7 +47,7 @@ impl Model {
             "spec": {"templateRef": {"name": "notebook"}, "owner": {"username": self.name[..1]}}});
         let site: Site = serde_json::from_str(&site.to_string()).unwrap();
         let Holder { granted: running, terminating, .. } = self.holder();
-        Holder { running, terminating, ..Holder::from_status(&site, "gpu", false) }
+        Holder { running, terminating, ..Holder::from_status(&site, "gpu", false, |_| None) }
     }
 }
 
@@ -74,7 +77,7 @@ fn fits(sites: &[Model], at: usize, counts: impl Fn(&Model) -> bool) -> [bool; 2
     ]
 }
 
-/// Calls `check` with the project before each turn, and with the names that the turn grants, oldest first.
+/// Calls `check` with the project before each turn, and with the names that the turn grants, in its order.
 fn play(check: impl Fn(&[Model], &[String])) {
     let mut grants = 0;
     for seed in 0..40 {
@@ -129,7 +132,7 @@ fn no_limit_is_ever_passed() {
 }
 
 #[test]
-fn nobody_waits_while_there_is_room_unless_an_older_site_waits_for_other_owners() {
+fn nobody_waits_while_there_is_room_unless_another_site_waits_for_other_owners() {
     play(|sites, grants| {
         let sites = after(sites, grants, |_, _| {});
         let waiting = || (0..sites.len()).filter(|&at| sites[at].wants.is_some());
@@ -138,11 +141,7 @@ fn nobody_waits_while_there_is_room_unless_an_older_site_waits_for_other_owners(
             !fits(&sites, at, |_| true)[0] && fits(&sites, at, is_its_owners)[0]
         };
         for at in waiting().filter(|&at| fits(&sites, at, |_| true) == [true; 2]) {
-            assert!(
-                waiting().any(|older| sites[older].wants < sites[at].wants && waits_for_others(older)),
-                "{}",
-                sites[at].name
-            );
+            assert!(waiting().any(|other| other != at && waits_for_others(other)), "{}", sites[at].name);
         }
     });
 }

@@ -6,8 +6,9 @@ use crate::cluster::runtime::View;
 use crate::cluster::sources::openstack::StackSize;
 use crate::core::api::{Estimate, Json, JsonMap, Key, Mask, ObjectId, Quantity, Resources, Site};
 use crate::core::domain::Blocked;
+use crate::core::kinds::QUEUE_LABEL;
 use crate::core::package::Package;
-use crate::core::render::{Demand, PodDefaults, claims_of, peak_demand, uncounted};
+use crate::core::render::{Demand, Footprint, PodDefaults, can_stop, claims_of, grace_seconds, peak_pods, uncounted};
 use crate::scheduler::object_quota::charges;
 
 #[derive(PartialEq)]
@@ -19,6 +20,10 @@ pub struct Needs {
     pub peak: Demand,
     /// An object that may take more than that, by an unknown amount.
     pub uncounted: Option<ObjectId>,
+    /// Nothing for a Site that is left to Kueue.
+    pub footprint: Option<Footprint>,
+    pub grace_seconds: i64,
+    pub can_stop: bool,
     /// What its new objects and larger claims add, by a quota's names. Nothing unless that was asked, and could be seen.
     pub added: Option<Resources>,
 }
@@ -50,7 +55,7 @@ impl Previewer {
 
     async fn needs_of(&self, site: &Site, plan: Plan, defaults: &PodDefaults, with_objects: bool) -> Option<Needs> {
         let added = if with_objects { self.added_by(site, &plan).await.ok() } else { None };
-        let rules = self.rules();
+        let (rules, defaults) = (self.rules(), &defaults.with(&plan.devices));
         let estimate = match &plan.stack {
             Some(stack) => {
                 self.cloud_of(site).await?.size_of(&stack.needs).await.ok().as_ref().map(StackSize::estimate)?
@@ -60,9 +65,20 @@ impl Previewer {
         let objects: Vec<_> = plan.objects.iter().map(|wanted| (&wanted.id, &wanted.body)).collect();
         let each: Vec<_> =
             objects.iter().map(|(id, body)| Demand::of_object(rules.get(id.group_kind()), body, defaults)).collect();
-        let [demand, peak] = [each.iter().sum(), peak_demand(&objects, &rules, defaults)]
-            .map(|it: Demand| it.at_least(plan.declared.as_ref()));
-        Some(Needs { estimate, demand, peak, uncounted: uncounted(&objects, &rules, plan.declared.is_some()), added })
+        let pods = peak_pods(&objects, &rules);
+        let [demand, peak] =
+            [each.iter().sum(), Demand::of_pods(&pods, defaults)].map(|it: Demand| it.at_least(plan.declared.as_ref()));
+        let is_kueues = objects.iter().any(|(_, body)| body["metadata"]["labels"][QUEUE_LABEL].is_string());
+        Some(Needs {
+            estimate,
+            demand,
+            peak,
+            uncounted: uncounted(&objects, &rules, &plan.devices, plan.declared.is_some()),
+            footprint: (!is_kueues).then(|| Footprint::of(&pods, plan.declared.as_ref(), defaults)),
+            grace_seconds: grace_seconds(&pods),
+            can_stop: !is_kueues && objects.iter().all(|(id, body)| can_stop(rules.get(id.group_kind()), body)),
+            added,
+        })
     }
 
     async fn added_by(&self, site: &Site, plan: &Plan) -> Result<Resources, Blocked> {

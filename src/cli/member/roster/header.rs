@@ -1,5 +1,6 @@
 //! Finds a roster's header, and what each of its columns is for.
 
+use crate::cli::table::records;
 use crate::core::api::near_miss;
 use crate::core::params::Schema;
 
@@ -13,23 +14,6 @@ pub struct Header {
     /// Nothing for one that is passed over, and the empty name for one with no header.
     pub columns: Vec<Option<String>>,
     pub notes: Vec<String>,
-}
-
-/// Those that are not blank, each with its line's number.
-pub fn records(text: &str, separator: u8) -> impl Iterator<Item = (usize, csv::StringRecord)> {
-    let reader =
-        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
-    let (mut number, mut counted) = (1, 0);
-    // Text that is read with rows of any length has no error to give.
-    let filled = reader.into_records().flatten().filter(|record| record.iter().any(|cell| !cell.trim().is_empty()));
-    filled.map(move |record| {
-        // A record's position is before the empty lines that lead up to it.
-        let start = record.position().and_then(|position| usize::try_from(position.byte()).ok()).unwrap_or(counted);
-        let start = text.len() - text[start..].trim_start_matches('\n').len();
-        number += text[counted..start].matches('\n').count();
-        counted = start;
-        (number, record)
-    })
 }
 
 fn plain(written: &str) -> String {

@@ -189,6 +189,9 @@ impl<'a> Class<'a> {
             owner_id: row.owner_id.clone(),
             group: Some(self.shared.name.clone()),
             schedule: self.schedule_of(row),
+            time_limit: self.shared.time_limit.clone(),
+            interruptible: self.shared.interruptible,
+            priority: self.shared.priority,
         };
         let submission = Submission::of_request(self.reviewed, self.solution, &new).await?;
         if let Some(stored) = stored.filter(|_| !for_git) {

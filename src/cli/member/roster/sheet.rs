@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::header::{Header, OWN_COLUMNS, records};
+use super::header::{Header, OWN_COLUMNS};
+use crate::cli::table::{decode, records};
 use crate::core::api::{JsonMap, Schedule, names};
 use crate::core::params::Schema;
 
@@ -30,13 +31,7 @@ pub struct Sheet {
 
 /// It fails if the header is wrong. With an `owner_column`, the file is another program's export.
 pub fn read(bytes: &[u8], prefix: &str, schema: &Schema, owner_column: Option<&str>) -> Result<Sheet, String> {
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    if is_malformed || text.contains('\0') {
-        return Err("it is not text in UTF-8, or in UTF-16 with its mark; save it as \"CSV UTF-8\"".into());
-    }
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    // Excel's own way to name the separator.
-    let text = text.strip_prefix("sep=").and_then(|rest| rest.split_once('\n')).map_or(&*text, |(_, rest)| rest);
+    let text = &decode(bytes)?;
     let header = Header::find(text, schema, owner_column)?;
     let mut sheet = Sheet { notes: header.notes.clone(), ..Sheet::default() };
     let (mut taken, mut nobodys) = (HashMap::new(), Vec::new());

@@ -29,6 +29,7 @@ use crate::cluster::runtime::{
 };
 use crate::core::api::{Entry, Fault, Message, ObjectId};
 use crate::core::kinds::{self, Rules};
+use crate::core::render::Demand;
 
 pub struct Cluster {
     pub client: Client,
@@ -128,6 +129,14 @@ impl Cluster {
 
     pub fn pod_usage(&self, namespace: &str) -> Vec<PodUsage> {
         self.pods.usage(namespace)
+    }
+
+    pub fn for_each_placed_pod(&self, in_namespace: impl Fn(&str) -> bool, visit: impl FnMut(&str, &Demand)) {
+        self.pods.for_each_placed(in_namespace, visit);
+    }
+
+    pub fn demand_of_pod(&self, namespace: &str, name: &str) -> Option<Arc<Demand>> {
+        self.pods.demand(namespace, name)
     }
 
     /// The workloads that were applied for Sites and are meant to have pods. Their Sites may have gone.

@@ -8,7 +8,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-use crate::core::render::Demand;
+use crate::core::render::{Demand, Footprint};
 
 type Pool<T> = LazyLock<Mutex<HashSet<Arc<T>>>>;
 
@@ -30,6 +30,12 @@ fn intern<T: Eq + Hash + ?Sized>(pool: &Pool<T>, value: Arc<T>) -> Arc<T> {
 pub fn shared(demand: Demand) -> Arc<Demand> {
     static DEMANDS: Pool<Demand> = LazyLock::new(Mutex::default);
     intern(&DEMANDS, demand.into())
+}
+
+/// The scheduler works out once where the Sites of one footprint fit.
+pub fn shared_footprint(footprint: Footprint) -> Arc<Footprint> {
+    static FOOTPRINTS: Pool<Footprint> = LazyLock::new(Mutex::default);
+    intern(&FOOTPRINTS, footprint.into())
 }
 
 /// All of a Site's objects have its name, its UID and its other marks.

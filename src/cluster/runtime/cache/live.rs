@@ -141,7 +141,7 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
         self.metadata.labels.as_ref()?.get(key).map(String::as_str)
     }
 
-    fn annotation(&self, key: &str) -> Option<&str> {
+    pub(super) fn annotation(&self, key: &str) -> Option<&str> {
         self.metadata.annotations.as_ref()?.get(key).map(String::as_str)
     }
 

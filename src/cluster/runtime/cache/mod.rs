@@ -17,6 +17,6 @@ pub use cluster::Cluster;
 pub use index::{Index, Known};
 pub use live::{Live, Seen};
 
-pub use interned::shared;
+pub use interned::{shared, shared_footprint};
 pub use pod_summary::{Membership, PodSummary, PodUsage, Stage};
 pub use view::{View, unserved};

@@ -28,6 +28,7 @@ pub struct PodSummary {
     /// The queue of Kueue that it is in by itself, as a Deployment's pods are.
     pub queue: Option<Box<str>>,
     pub demand: Arc<Demand>,
+    pub node: Option<Arc<str>>,
     /// When it was given a node, and so came to hold what it asks for.
     pub placed_at: Option<Timestamp>,
     /// Whether that was long after it was made.
@@ -100,6 +101,7 @@ impl PodSummary {
             gone_by: pod.metadata.deletion_timestamp.as_ref().map(|time| time.0),
             sighting: Sighting::of(&pod.metadata, spec, status).map(Arc::new),
             demand,
+            node: spec["nodeName"].as_str().map(interned::text),
             placed_at: scheduled_at.or(made_at).filter(|_| is_placed),
             name: pod.place().1.into(),
             uid: pod.metadata.uid.as_deref().unwrap_or_default().into(),
@@ -132,6 +134,9 @@ pub struct PodUsage {
     /// By its labels: the topic of its owner's hash, and its Site's name.
     pub site: Option<(Topic, Arc<str>)>,
     pub demand: Arc<Demand>,
+    /// Nothing until it has one, and once it has ended.
+    pub node: Option<Arc<str>>,
+    pub gone_by: Option<Timestamp>,
     /// For one that is being deleted, when Kubernetes stops counting it if it will not go, as on a node that was lost.
     pub uncounted_from: Option<Timestamp>,
 }
@@ -142,10 +147,22 @@ impl PodUsage {
         let uncounted_from = pod.metadata.deletion_timestamp.as_ref().and_then(|at| at.0.checked_add(grace).ok());
         let has_ended = matches!(status["phase"].as_str(), Some("Succeeded" | "Failed"))
             || uncounted_from.is_some_and(|at| at <= Timestamp::now());
-        let demand =
-            if has_ended { Demand::of_ended_pod() } else { Demand::of_pod(&Json::Null, spec, &PodDefaults::default()) };
+        let noted = pod.annotation(names::DEVICES).map(|it| serde_json::json!({"annotations": {names::DEVICES: it}}));
+        let demand = if has_ended {
+            Demand::of_ended_pod()
+        } else {
+            Demand::of_pod(&noted.unwrap_or_default(), spec, &PodDefaults::default())
+        };
+        let node = spec["nodeName"].as_str().filter(|_| !has_ended).map(interned::text);
         let labels = pod.label(names::OWNER_HASH_LABEL).zip(pod.label(names::SITE_NAME_LABEL));
         let site = labels.map(|(owner, site)| (Topic::new(owner), interned::text(site)));
-        Self { workload, site, demand: shared(demand), uncounted_from }
+        Self {
+            workload,
+            site,
+            demand: shared(demand),
+            node,
+            gone_by: pod.metadata.deletion_timestamp.as_ref().map(|at| at.0),
+            uncounted_from,
+        }
     }
 }

@@ -30,6 +30,7 @@ use crate::cluster::runtime::{
 };
 use crate::core::api::{Key, ObjectId};
 use crate::core::kinds::{Sighting, workload_of};
+use crate::core::render::Demand;
 
 #[derive(Default)]
 pub struct Pods {
@@ -81,6 +82,19 @@ impl Pods {
         let top = |pod: &PodUsage| lineage.upwards(pod.workload).pop().unwrap_or(pod.workload);
         let pods = tables.usage.get(namespace).into_iter().flat_map(HashMap::values);
         pods.map(|pod| PodUsage { workload: top(pod), ..pod.clone() }).collect()
+    }
+
+    /// What each pod takes of its node, in the namespaces that are wanted.
+    pub fn for_each_placed(&self, is_wanted: impl Fn(&str) -> bool, mut visit: impl FnMut(&str, &Demand)) {
+        let tables = self.tables.lock();
+        for pod in tables.usage.iter().filter(|(namespace, _)| is_wanted(namespace)).flat_map(|(_, pods)| pods.values())
+        {
+            pod.node.iter().for_each(|node| visit(node, &pod.demand));
+        }
+    }
+
+    pub fn demand(&self, namespace: &str, name: &str) -> Option<Arc<Demand>> {
+        Some(self.tables.lock().usage.get(namespace)?.get(&Self::topic(namespace, "Pod", name))?.demand.clone())
     }
 
     pub fn owns_any(&self, object: Topic) -> bool {

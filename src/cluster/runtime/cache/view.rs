@@ -280,7 +280,7 @@ fn without_contents(object: &Json) -> Json {
     let annotations =
         metadata["annotations"].as_object().into_iter().flatten().filter(|(key, _)| key.starts_with("gsp.io/"));
     let keys = object["data"].as_object().into_iter().flatten().map(|(key, _)| (key.clone(), Json::Null));
-    let spec = ["volumeName", "claimRef", "resources", "active", "selector", "ports"];
+    let spec = ["volumeName", "claimRef", "resources", "active", "selector", "ports", "devices", "spec"];
     serde_json::json!({
         "kind": object["kind"],
         "type": object["type"],

@@ -21,10 +21,10 @@ pub struct Advanced {
 }
 
 pub fn advance(site: &Site, mut timing: Timing, covers: &[Cover], now: Timestamp) -> Advanced {
-    run_limit::track(&mut timing, covers, now);
-    let overdue = timing.clocks.run_limit.clone().filter(|limit| limit.deadline.0 <= now);
+    run_limit::track(site, &mut timing, covers, now);
+    let overdue = run_limit::deadline(&timing).filter(|(at, _)| *at <= now);
     // What comes after the deadline waits until the pods have been let go, or a quick start would carry the run on.
-    let horizon = overdue.as_ref().map_or(now, |limit| limit.deadline.0);
+    let horizon = overdue.as_ref().map_or(now, |(at, _)| *at);
     let calendar = site.spec.schedule.as_ref().map(|schedule| Calendar::of(schedule, now)).transpose();
 
     let clocks = &mut timing.clocks;
@@ -56,8 +56,7 @@ pub fn advance(site: &Site, mut timing: Timing, covers: &[Cover], now: Timestamp
             clocks.hold.get_or_insert(Hold { by: StopCause::Schedule, policy: None });
             None
         }
-        // Only a person ends a policy's stop, or a start each minute would undo every one.
-        Some(Firing { at, .. }) => clocks.hold.take_if(|hold| !hold.by.is_policy()).map(|_| at),
+        Some(Firing { at, .. }) => clocks.hold.take_if(|hold| hold.by.ends_on_schedule()).map(|_| at),
         None => None,
     };
     let is_requested = request.is_some_and(|at| firing.is_none_or(|firing| !firing.stops || at >= firing.at));
@@ -74,8 +73,7 @@ pub fn advance(site: &Site, mut timing: Timing, covers: &[Cover], now: Timestamp
             (Some(stored(scheduled.unwrap_or(now))), scheduled.is_some());
     }
 
-    let overdue = overdue.map(|limit| Hold { by: StopCause::MaxRunTime, policy: Some(limit.policy) });
-    if let Some(hold) = overdue.or_else(|| idle_hold(covers, &timing)) {
+    if let Some(hold) = overdue.map(|(_, hold)| hold).or_else(|| idle_hold(covers, &timing)) {
         timing.clocks.hold = Some(hold);
     }
     let intent = intent_under(site, timing.clocks.hold.as_ref(), now);
@@ -90,6 +88,25 @@ pub fn advance(site: &Site, mut timing: Timing, covers: &[Cover], now: Timestamp
 }
 
 impl Advanced {
+    /// From the time that the queue has set until its pods have gone. Then it asks again, from its old place.
+    pub fn interrupted(mut self, has_stopped: impl FnOnce() -> bool, now: Timestamp) -> Self {
+        let clocks = &mut self.timing.clocks;
+        if clocks.requeued_from.is_some() && has_stopped() {
+            let since = clocks.requeued_from.take();
+            (clocks.terms, clocks.run_limit, clocks.dry_run_limit, self.timing.start_time) = (None, None, None, None);
+            if self.is_start {
+                (clocks.woken_at, clocks.woken_by_schedule) = (since, true);
+            }
+            return self;
+        }
+        let due = clocks.terms.as_ref().filter(|terms| terms.interrupt_at.as_ref().is_some_and(|at| at.0 <= now));
+        clocks.requeued_from = due.map(|terms| terms.queued_at.clone()).or(clocks.requeued_from.take());
+        if clocks.requeued_from.is_some() && matches!(self.intent, Intent::Run | Intent::Leave) {
+            (self.intent, self.timing.stopped_by, self.is_start) = (Intent::Stop, Some(StopCause::Interruption), false);
+        }
+        self
+    }
+
     /// For as long as its project has ended or its owner is removed. Afterwards it stays stopped until someone starts it.
     pub fn barred(mut self, by: Option<StopCause>) -> Self {
         let Some(by) = by else { return self };

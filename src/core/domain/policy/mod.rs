@@ -11,6 +11,7 @@ pub use calendar::Calendar;
 pub use clocks::{Advanced, advance};
 pub use cover::{Cover, covers, faults_of, has_template, selects};
 pub use forecast::{Forecast, forecast};
+pub use run_limit::{deadline, strictest};
 
 #[cfg(test)]
 mod tests;

@@ -10,7 +10,7 @@ use kube::ResourceExt;
 
 use super::report::Period;
 use crate::core::api::{
-    Estimate, GspUsage, Key, Span, UsageSpec,
+    Estimate, GspUsage, Key, Quantity, Span, UsageSpec,
     names::{FIRST_DAY_LABEL, LAST_DAY_LABEL, PROJECT_LABEL},
 };
 
@@ -24,13 +24,37 @@ const KEPT_DAYS: i64 = 400;
 const OPEN: i64 = 9_999_999;
 
 /// What a Site holds now.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Holding {
     pub owner: Option<String>,
     pub template: String,
     pub holds: Estimate,
+    pub flavor: Option<String>,
+    pub pools: BTreeMap<String, Quantity>,
     /// It has held all of that since this time at least.
     pub since: Timestamp,
+}
+
+impl Holding {
+    pub fn of(span: &Span) -> Self {
+        let Span { owner, template, holds, flavor, pools, from, .. } = span.clone();
+        Self { owner, template, holds, flavor, pools, since: from.0 }
+    }
+
+    fn into_span(self, site: &Key, from: Timestamp) -> Span {
+        let Self { owner, template, holds, flavor, pools, .. } = self;
+        Span {
+            site: site.name.to_string(),
+            owner,
+            template,
+            flavor,
+            pools,
+            from: Time(from),
+            until: None,
+            holds,
+            unknown: false,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -87,8 +111,7 @@ impl Book {
                 let (site, known_until) = (Key::new(&page.project, &span.site), known_until.max(span.from.0));
                 let holding = holdings.get(&site);
                 let taken_at = holding.map_or(now, |holding| holding.since.min(now));
-                let is_same =
-                    |it: &Holding| (&it.owner, &it.template, &it.holds) == (&span.owner, &span.template, &span.holds);
+                let is_same = |it: &Holding| *it == Holding { since: it.since, ..Holding::of(span) };
                 if holding.is_some_and(is_same) && taken_at <= known_until {
                     holdings.remove(&site);
                     carried_on.insert(site);
@@ -102,9 +125,9 @@ impl Book {
                 self.unwritten.insert(name.clone());
             }
         }
-        for (site, Holding { owner, template, holds, since }) in holdings {
-            let (name, from) = (site.name.to_string(), Time(since.max(known_until).min(now)));
-            added.push((site, Span { site: name, owner, template, from, until: None, holds, unknown: false }));
+        for (site, holding) in holdings {
+            let from = holding.since.max(known_until).min(now);
+            added.push((site.clone(), holding.into_span(&site, from)));
         }
         added.sort_by(|(left, _), (right, _)| left.cmp(right));
         for (site, span) in added {
@@ -115,13 +138,12 @@ impl Book {
     /// For Sites that could have held something in an outage, though they had no span before it and hold nothing now.
     pub fn doubt(&mut self, mut sites: HashMap<Key, Holding>, known_until: Timestamp, now: Timestamp) {
         self.open_spans().for_each(|(site, _)| drop(sites.remove(&site)));
-        for (site, Holding { owner, template, holds, since }) in sites {
-            let from = since.max(known_until);
+        for (site, holding) in sites {
+            let from = holding.since.max(known_until);
             if now.duration_since(from) > FAILOVER {
-                let (from, until) = (Time(from), Some(Time(now)));
                 self.add(
                     &site.namespace,
-                    Span { site: site.name.to_string(), owner, template, from, until, holds, unknown: true },
+                    Span { until: Some(Time(now)), unknown: true, ..holding.into_span(&site, from) },
                     now,
                 );
             }

@@ -21,6 +21,9 @@ pub enum Column {
     Project,
     Owner,
     Template,
+    Site,
+    Flavor,
+    Pool,
 }
 
 /// It has only the names that the sums were grouped by.
@@ -35,6 +38,14 @@ pub struct Row {
     pub owner: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub template: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub site: Option<String>,
+    /// Empty for Sites that had none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flavor: Option<String>,
+    /// Empty for what was in no pool.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pool: Option<String>,
     /// A slice or a shared card counts as one GPU.
     pub gpu_hours: f64,
     /// The part of those that were slices or shared cards, by resource.
@@ -59,6 +70,9 @@ impl Row {
             Column::Project => &self.project,
             Column::Owner => &self.owner,
             Column::Template => &self.template,
+            Column::Site => &self.site,
+            Column::Flavor => &self.flavor,
+            Column::Pool => &self.pool,
         };
         name.as_deref().unwrap_or_default()
     }
@@ -117,23 +131,45 @@ pub fn report(spans: &[(&str, &Span, Period)], period: Period, by: &[Column]) ->
             continue;
         }
         let name = |column, name: &str| by.contains(&column).then(|| name.to_owned());
-        let owner = name(Column::Owner, span.owner.as_deref().unwrap_or_default());
-        let row =
-            rows.entry((name(Column::Project, project), owner, name(Column::Template, &span.template))).or_default();
+        let names = [
+            name(Column::Project, project),
+            name(Column::Owner, span.owner.as_deref().unwrap_or_default()),
+            name(Column::Template, &span.template),
+            name(Column::Site, &span.site),
+            name(Column::Flavor, span.flavor.as_deref().unwrap_or_default()),
+        ];
+        // All but the GPUs of its further pools go with its first.
+        let (mut pools, mut elsewhere) = (span.pools.iter(), 0.0);
+        let first = name(Column::Pool, pools.next().map_or("", |(pool, _)| pool));
+        for (pool, gpus) in pools.filter(|_| !span.unknown) {
+            rows.entry((names.clone(), name(Column::Pool, pool))).or_default().gpu_hours += gpus.as_f64() * hours;
+            elsewhere += gpus.as_f64();
+        }
+        let row = rows.entry((names, first)).or_default();
         if span.unknown {
             row.unknown_hours += hours;
             continue;
         }
         let [gpus, cores, bytes] = rates(&span.holds);
-        row.gpu_hours += gpus * hours;
+        row.gpu_hours += (gpus - elsewhere) * hours;
         row.cpu_hours += cores * hours;
         row.memory_gib_hours += bytes / f64::from(1 << 30) * hours;
         for (resource, amount) in &span.holds.gpu_resources {
             *row.gpu_resource_hours.entry(resource.clone()).or_default() += number(amount) * hours;
         }
     }
-    let mut rows: Vec<_> =
-        rows.into_iter().map(|((project, owner, template), row)| Row { project, owner, template, ..row }).collect();
+    let mut rows: Vec<_> = rows
+        .into_iter()
+        .map(|(([project, owner, template, site, flavor], pool), row)| Row {
+            project,
+            owner,
+            template,
+            site,
+            flavor,
+            pool,
+            ..row
+        })
+        .collect();
     rows.sort_by(|left, right| right.gpu_hours.total_cmp(&left.gpu_hours));
     rows
 }

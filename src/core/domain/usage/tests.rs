@@ -22,7 +22,14 @@ fn holdings(sites: &[(&str, u32, i64)]) -> HashMap<Key, Holding> {
         };
         (
             Key::new("team", site),
-            Holding { owner: Some(site.into()), template: "notebook".into(), holds, since: hour(since) },
+            Holding {
+                owner: Some(site.into()),
+                template: "notebook".into(),
+                holds,
+                flavor: None,
+                pools: std::collections::BTreeMap::new(),
+                since: hour(since),
+            },
         )
     };
     sites.iter().map(holding).collect()

@@ -44,7 +44,17 @@ impl Admission {
 
 pub fn demanded(run: &Run, estimate: Option<&Estimate>, writing: Writing) -> Demanded<'static> {
     let size = Size::of_stack(Demand::of_estimate(estimate, &run.context.world.platform().spec.gpu.resource));
-    Demanded { size, writing, workloads: Vec::new(), uncounted: None, is_optional: false, cloud: None }
+    Demanded {
+        size,
+        writing,
+        workloads: Vec::new(),
+        uncounted: None,
+        is_optional: false,
+        cloud: None,
+        grace_seconds: 0,
+        can_stop: false,
+        is_kueues: false,
+    }
 }
 
 /// For a stack that was found, as after a restore, and never admitted.

@@ -2,14 +2,15 @@
 
 use std::{sync::Arc, time::Instant};
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use tokio::sync::oneshot;
 
 use crate::cluster::runtime::{Cluster, Topic, shared};
-use crate::core::api::{Detail, Entry, Queued, Site, names};
+use crate::core::api::{Detail, Entry, PoolPart, Priority, Queued, Site, Terms, names};
 use crate::core::domain::Fact;
-use crate::scheduler::{Holder, Name, Request, Size, Verdict};
+use crate::scheduler::{Decision, Holder, Name, Request, Size, Verdict};
 
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub(super) struct Account {
     uid: Topic,
     pub owner: Option<Name>,
@@ -21,6 +22,15 @@ pub(super) struct Account {
     holds: Size,
     /// What it may write them for.
     granted: Size,
+    /// Of the run that it has been granted, if any limit covers that.
+    pub terms: Option<Arc<Terms>>,
+    wanted_end: Option<Timestamp>,
+    priority: Priority,
+    claims_since: Option<Timestamp>,
+    /// Its pods then count in a pool as anyone else's do.
+    pub is_kueues: bool,
+    /// How long a run that has just ended lasted, and how long it might have.
+    pub finished: Option<[i64; 2]>,
     /// For the version that it must run, and for one that it could do without.
     pub requests: Vec<OpenRequest>,
     /// Why a dry-run policy would have kept it waiting.
@@ -36,6 +46,7 @@ pub(super) struct OpenRequest {
     pub request: Arc<Request>,
     pub submitted: Instant,
     told: Option<Verdict>,
+    pool: Option<Arc<PoolPart>>,
     reply: Option<oneshot::Sender<Verdict>>,
     /// Whether it was submitted in the reconcile that is under way.
     is_renewed: bool,
@@ -46,6 +57,13 @@ pub(super) struct OpenRequest {
 pub(super) enum Reply {
     Now(Verdict),
     Later(oneshot::Receiver<Verdict>),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Cover {
+    /// Otherwise it need not wait for an answer.
+    pub is_limited: bool,
+    pub is_kueues: bool,
 }
 
 /// What a reconcile would do to the Site's workloads.
@@ -68,6 +86,9 @@ pub struct Settlement {
     pub keeps_place: bool,
     pub has_allowance: bool,
     pub has_dry_run: bool,
+    /// Nothing if the reconcile has not looked.
+    pub is_running: Option<bool>,
+    pub wanted_end: Option<Timestamp>,
 }
 
 #[derive(Default)]
@@ -87,6 +108,7 @@ impl OpenRequest {
             request,
             submitted: Instant::now(),
             told: None,
+            pool: None,
             is_renewed: reply.is_some(),
             is_restored: reply.is_none(),
             reply,
@@ -121,6 +143,12 @@ impl Account {
             workloads: made.map(|Entry { id, .. }| Cluster::workload_topic(namespace, id)).collect(),
             holds: Size::default(),
             granted: Size::default(),
+            terms: None,
+            wanted_end: None,
+            priority: site.spec.priority.unwrap_or_default(),
+            claims_since: None,
+            is_kueues: false,
+            finished: None,
             requests: Vec::new(),
             notes: Vec::new(),
             is_unconfirmed: false,
@@ -129,12 +157,18 @@ impl Account {
         }
     }
 
-    pub fn recovered(site: &Site, Holder { granted, requests, .. }: Holder, is_recovering: bool) -> Self {
+    pub fn recovered(site: &Site, Holder { granted, requests, terms, .. }: Holder, is_recovering: bool) -> Self {
         let [pods, peak] = [granted.pods, granted.peak].map(|it| it.map(|demand| shared(Arc::unwrap_or_clone(demand))));
-        let requests = requests.into_iter().map(|request| OpenRequest::new(request, None)).collect();
+        let pool = site.status.as_ref().and_then(|status| status.queued.as_ref()?.pool.clone()).map(Arc::new);
         Self {
-            holds: Size { pods, peak, cloud: None },
-            requests,
+            holds: Size { pods, peak, ..granted },
+            // Its guarantee may have been due since then.
+            claims_since: requests.first().map(|request| request.rank.since),
+            requests: requests
+                .into_iter()
+                .map(|it| OpenRequest { pool: pool.clone(), ..OpenRequest::new(it, None) })
+                .collect(),
+            terms,
             is_unconfirmed: true,
             is_recovering,
             ..Self::new(site)
@@ -147,6 +181,26 @@ impl Account {
 
     pub fn is_waiting(&self) -> bool {
         !self.requests.is_empty()
+    }
+
+    /// Whether it waits for an answer, or its terms may have to change.
+    pub fn needs_round(&self) -> bool {
+        let is_unsettled = |terms: &Arc<Terms>| {
+            terms.interrupt_at.is_some()
+                || terms.start_by.as_ref().is_some_and(|at| at.0 <= Timestamp::now())
+                || terms.end.as_ref().zip(self.wanted_end).is_some_and(|(end, wanted)| wanted > end.0)
+        };
+        self.is_waiting() || self.terms.as_ref().is_some_and(is_unsettled)
+    }
+
+    pub fn is_pooled(&self) -> bool {
+        let mut sizes =
+            [&self.holds, &self.granted].into_iter().chain(self.requests.iter().map(|it| &it.request.wants));
+        sizes.any(|size| size.footprint.is_some()) || self.terms.as_ref().is_some_and(|terms| terms.pool.is_some())
+    }
+
+    pub fn binding_terms(&self) -> Option<Box<Terms>> {
+        self.terms.as_deref().filter(|terms| terms.are_binding()).cloned().map(Box::new)
     }
 
     pub fn has_yet_to_ask_again(&self) -> bool {
@@ -163,18 +217,30 @@ impl Account {
             owner: self.owner.clone(),
             template: Some(self.template.clone()),
             granted: self.holds.max(&self.granted),
+            terms: self.terms.clone(),
+            wanted_end: self.wanted_end,
+            priority: self.priority,
+            claims_since: self.claims_since,
             requests: self.requests.iter().map(|pending| pending.request.clone()).collect(),
             ..Holder::default()
         }
     }
 
-    pub fn submit(&mut self, mut request: Request, writing: Writing, workloads: Vec<Topic>, is_limited: bool) -> Reply {
+    pub fn submit(
+        &mut self,
+        mut request: Request,
+        writing: Writing,
+        workloads: Vec<Topic>,
+        Cover { is_limited, is_kueues }: Cover,
+    ) -> Reply {
+        (self.is_kueues, self.priority) = (is_kueues, request.run.priority);
         self.is_changed |= !workloads.iter().all(|workload| self.workloads.contains(workload));
         self.workloads.retain(|known| !workloads.contains(known));
         self.workloads.extend(workloads);
         // A status may still say that a Site runs, after its room has gone to another.
         if std::mem::take(&mut self.is_unconfirmed) && writing == Writing::Start {
             self.set_holds(Size::default());
+            self.terms = None;
         }
         // A cloud's room is granted only against a fresh reading.
         self.granted.cloud = None;
@@ -184,21 +250,28 @@ impl Account {
         if is_held || !is_limited || writing == Writing::Nothing {
             self.is_changed |= !is_held;
             self.granted = self.granted.max(&request.wants);
-            return Reply::Now(Verdict::Grant);
+            // It ran before any limit covered it, or before this leader.
+            let adopted =
+                || request.wants.peak.as_ref().map(|_| request.run.terms(request.rank.since, Timestamp::now()).into());
+            self.terms = self.terms.take().or_else(adopted).filter(|_| is_limited);
+            return Reply::Now(Verdict::Grant(self.terms.clone()));
         }
         if !request.is_optional {
             self.granted = Size::default();
         }
         let (reply, answer) = oneshot::channel();
         let is_same = |it: &Request| {
-            (&it.wants, &it.uncounted, &it.cloud) == (&request.wants, &request.uncounted, &request.cloud)
+            (&it.wants, &it.uncounted, &it.cloud, it.run)
+                == (&request.wants, &request.uncounted, &request.cloud, request.run)
         };
         let told = earlier.as_ref().filter(|it| is_same(&it.request) && !it.is_restored).and_then(|it| it.told.clone());
         let earlier = earlier.filter(|it| it.has_place() && it.request.wants.has_peak_for(&request.wants));
         request.rank.since = earlier.iter().map(|it| it.request.rank.since).fold(request.rank.since, Ord::min);
+        let pool = earlier.as_ref().and_then(|it| it.pool.clone());
+        self.claims_since.take_if(|_| earlier.is_none());
         let submitted = earlier.filter(|it| it.told.is_none()).map_or_else(Instant::now, |it| it.submitted);
         let mut pending =
-            OpenRequest { submitted, told: told.clone(), ..OpenRequest::new(request.into(), Some(reply)) };
+            OpenRequest { submitted, pool, told: told.clone(), ..OpenRequest::new(request.into(), Some(reply)) };
         // The last answer stands, and the next round wakes the Site if it has another.
         pending.reply.take_if(|_| told.is_some());
         self.requests.push(pending);
@@ -207,10 +280,18 @@ impl Account {
     }
 
     /// Returns whether the Site must be woken.
-    pub fn answer(&mut self, request: &Arc<Request>, verdict: &Verdict) -> bool {
+    pub fn answer(&mut self, Decision { request, verdict, pool, claims_since, .. }: &Decision) -> bool {
         let is_it = |pending: &mut OpenRequest| Arc::ptr_eq(&pending.request, request);
-        let must_wake = self.requests.iter_mut().find_map(|it| is_it(it).then(|| it.tell(verdict)));
-        if *verdict == Verdict::Grant && !self.has_yet_to_ask_again() {
+        let tell = |it: &mut OpenRequest| {
+            it.pool.clone_from(pool);
+            it.tell(verdict)
+        };
+        let must_wake = self.requests.iter_mut().find_map(|it| is_it(it).then(|| tell(it)));
+        self.claims_since = *claims_since;
+        if let Verdict::Grant(terms) = verdict
+            && !self.has_yet_to_ask_again()
+        {
+            self.terms.clone_from(terms);
             self.granted = self.granted.max(&request.wants);
             self.requests.retain_mut(|pending| !is_it(pending));
         }
@@ -220,7 +301,7 @@ impl Account {
     pub fn settle(
         &mut self,
         site: &Site,
-        Settlement { holds, keeps_request, keeps_place, has_allowance, has_dry_run }: Settlement,
+        Settlement { holds, keeps_request, keeps_place, has_allowance, has_dry_run, is_running, wanted_end }: Settlement,
     ) -> Vec<Fact> {
         let before = (self.holds.max(&self.granted), self.requests.len(), std::mem::take(&mut self.is_recovering));
         match holds {
@@ -235,17 +316,33 @@ impl Account {
         }
         self.requests.retain_mut(|it| (std::mem::take(&mut it.is_renewed) && it.request.is_optional) || keeps_request);
         self.is_changed |= before != (self.holds.max(&self.granted), self.requests.len(), false);
+        is_running.inspect(|&is_running| self.follow_run(is_running, wanted_end));
 
         let queued = match self.requests.iter().find(|pending| !pending.request.is_optional) {
             Some(pending) => pending.has_place().then(|| Queued {
                 since: Time(pending.request.rank.since),
                 wants: pending.request.wants.peak.as_ref().map(|peak| peak.totals()).unwrap_or_default(),
+                pool: pending.pool.as_deref().cloned(),
             }),
             None => site.status.as_ref().and_then(|status| status.queued.clone()).filter(|_| keeps_place),
         };
         let peak = self.holds.peak.as_ref().filter(|_| has_allowance);
         let notes = self.notes.iter().filter(|_| has_dry_run).map(|note| Fact::Note(note.clone().into()));
-        notes.chain([Fact::Queued(queued), Fact::AdmittedFor(peak.map(|peak| peak.totals()))]).collect()
+        let ended = self.terms.is_none().then_some(Fact::Terms(None));
+        notes.chain(ended).chain([Fact::Queued(queued), Fact::AdmittedFor(peak.map(|peak| peak.totals()))]).collect()
+    }
+
+    fn follow_run(&mut self, is_running: bool, wanted_end: Option<Timestamp>) {
+        let before = (self.terms.clone(), std::mem::replace(&mut self.wanted_end, wanted_end));
+        if !is_running && self.holds.peak.is_none() && self.granted.peak.is_none() {
+            let whole = self.terms.take().filter(|terms| terms.interrupt_at.is_none() && terms.start_by.is_none());
+            let times = whole.and_then(|it| {
+                Some([Timestamp::now(), it.end.as_ref()?.0].map(|at| at.duration_since(it.admitted_at.0).as_secs()))
+            });
+            self.finished = times;
+        }
+        self.terms.iter_mut().zip(wanted_end).for_each(|(terms, end)| Arc::make_mut(terms).follow(end));
+        self.is_changed |= before != (self.terms.clone(), wanted_end) || (self.needs_round() && !self.is_waiting());
     }
 
     fn take(&mut self, size: Size) {

@@ -11,7 +11,7 @@ use super::account::Account;
 use crate::cluster::runtime::{Live, PodUsage, Topic};
 use crate::core::api::names;
 use crate::core::render::Demand;
-use crate::scheduler::{Holder, Name, Size};
+use crate::scheduler::{Holder, Name, PlacedPod, Size};
 
 /// The pods of no Site.
 const STRANGERS: usize = 0;
@@ -61,11 +61,19 @@ pub fn holders(
         holders.all.push(holder);
     }
     let ended = Arc::new(Demand::of_ended_pod());
-    for PodUsage { workload, site, demand, uncounted_from } in pods {
+    for PodUsage { workload, site, demand, node, gone_by, uncounted_from } in pods {
         let at =
             site.map_or_else(|| by_workload.get(&workload).copied().unwrap_or(STRANGERS), |it| holders.labelled(it));
         let demand = if uncounted_from.is_some_and(|at| at <= now) { ended.clone() } else { demand };
         let (holder, counts_for_owner) = (&mut holders.all[at], at != STRANGERS && demand != ended);
+        holder.gone_by = holder.gone_by.max(gone_by);
+        let is_ours = counts_for_owner && !accounts.get(&holder.name).is_some_and(|account| account.is_kueues);
+        let node = node.filter(|_| is_ours && demand.devices().next().is_some());
+        holder.pods.extend(node.map(|node| PlacedPod {
+            node,
+            demand: demand.clone(),
+            is_terminating: gone_by.is_some(),
+        }));
         add(
             if uncounted_from.is_some() { &mut holder.terminating } else { &mut holder.running },
             demand,

@@ -2,26 +2,34 @@
 //! `settle` at its end.
 
 mod account;
+mod devices;
 mod holders;
+mod past_use;
+mod pools;
 mod request;
 mod round;
 
 use std::{
-    collections::{BTreeMap, HashMap},
-    sync::Arc,
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
-use account::{Account, Reply};
+use account::{Account, Cover, Reply};
 pub use account::{Settlement, Writing};
 use k8s_openapi::api::core::v1::ResourceQuota;
 use kube::Client;
 use parking_lot::Mutex;
+use past_use::PastUse;
+use pools::Pools;
 pub use request::Demanded;
-pub use round::decide;
+pub use round::{decide, snapshot};
 
 use crate::cluster::runtime::{Queue, Store, Topic};
-use crate::core::api::{Key, Site};
+use crate::core::api::{Key, Site, Terms};
 use crate::core::domain::Fact;
 use crate::scheduler::{Holder, Name, Request, Size, Verdict};
 
@@ -30,11 +38,22 @@ const PATIENCE: Duration = Duration::from_millis(100);
 /// A reading of a cloud's limits is of no use to a later reconcile.
 const PATIENCE_WITH_READING: Duration = Duration::from_secs(5);
 
+/// The projects that use any pool are decided together, under this name.
+pub const POOLED: &str = "";
+
 pub struct Scheduler {
     /// The projects whose requests are to be decided.
     pub queue: Queue,
     pub quotas: Store<ResourceQuota>,
+    pub pools: Pools,
+    pub past_use: PastUse,
+    /// No order is decided before the past use has been read.
+    pub knows_past_use: AtomicBool,
+    /// Those whose places or pools may have changed since they were published.
+    pub unpublished: Mutex<HashSet<Name>>,
     projects: Mutex<HashMap<Arc<str>, Project>>,
+    /// Whether a change in any namespace could alter an answer.
+    are_pools_contended: AtomicBool,
 }
 
 #[derive(Default)]
@@ -42,15 +61,28 @@ struct Project {
     accounts: BTreeMap<Name, Account>,
     /// Whether a change could alter any answer. Otherwise it costs no round.
     is_contended: bool,
+    is_pooled: bool,
 }
 
 /// The right to write workloads of this size.
 #[must_use]
-pub struct Grant(pub(super) Size);
+pub struct Grant {
+    pub(super) size: Size,
+    pub(super) terms: Option<Arc<Terms>>,
+}
 
 impl Scheduler {
     pub fn new(client: &Client) -> Self {
-        Self { queue: Queue::new("Scheduler"), quotas: Store::new(client), projects: Mutex::default() }
+        Self {
+            queue: Queue::new("Scheduler"),
+            quotas: Store::new(client),
+            pools: Pools::new(client),
+            past_use: PastUse::default(),
+            knows_past_use: AtomicBool::new(false),
+            unpublished: Mutex::default(),
+            projects: Mutex::default(),
+            are_pools_contended: AtomicBool::new(false),
+        }
     }
 
     pub fn has_quota(&self, namespace: &str) -> bool {
@@ -69,6 +101,35 @@ impl Scheduler {
             None => projects.iter().collect(),
         };
         changed.into_iter().filter(|(_, project)| project.is_contended).for_each(|(name, _)| self.schedule(name));
+        self.reconsider_pools(false);
+    }
+
+    /// What is taken of the pools may have changed, or with `is_reshaped`, their nodes or their shares.
+    pub fn reconsider_pools(&self, is_reshaped: bool) {
+        if is_reshaped {
+            self.pools.forget();
+        }
+        if self.are_pools_contended.load(Ordering::Relaxed) {
+            self.schedule(POOLED);
+        } else if self.pools.exist() {
+            self.unpublished.lock().insert(POOLED.into());
+        }
+    }
+
+    /// The projects in which a Site waits.
+    pub fn waiting_projects(&self) -> HashSet<Name> {
+        let projects = self.projects.lock();
+        projects
+            .iter()
+            .filter(|(_, it)| it.is_contended && it.accounts.values().any(Account::is_waiting))
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
+    /// As the scheduler has last set them, if they are worth a place in the Site's status.
+    pub fn terms_of(&self, site: &Site) -> Option<Box<Terms>> {
+        let (projects, key) = (self.projects.lock(), Key::of(site));
+        projects.get(&key.namespace)?.accounts.get(&key.name).filter(|account| account.is_for(site))?.binding_terms()
     }
 
     /// For a new leader. Statuses may lag, so a project gets no answer until each Site in `barrier` has been reconciled.
@@ -78,9 +139,12 @@ impl Scheduler {
         for site in sites {
             let (key, account) = (Key::of(&**site), Account::recovered(site, holder_of(site), barrier(site)));
             let project = projects.entry(key.namespace).or_default();
-            project.is_contended |= account.is_waiting();
+            project.is_contended |= account.needs_round();
+            project.is_pooled |= account.is_pooled();
             project.accounts.insert(key.name, account);
         }
+        self.past_use.clear();
+        self.knows_past_use.store(false, Ordering::Relaxed);
     }
 
     fn with_account<T>(&self, site: &Site, work: impl FnOnce(&mut Account) -> T) -> T {
@@ -92,26 +156,26 @@ impl Scheduler {
         }
         let answer = work(account);
         if std::mem::take(&mut account.is_changed) {
-            project.is_contended |= account.is_waiting();
-            if project.is_contended {
+            project.is_contended |= account.needs_round();
+            project.is_pooled |= account.is_pooled();
+            if project.is_contended || project.is_pooled {
                 self.schedule(&key.namespace);
             }
         }
         answer
     }
 
-    /// Nothing if there is no answer yet. With `is_limited` false, nothing covers the Site, and it need not wait for one.
+    /// Nothing if there is no answer yet.
     async fn submit(
         &self,
         site: &Site,
         request: Request,
         writing: Writing,
         workloads: Vec<Topic>,
-        is_limited: bool,
+        cover: Cover,
     ) -> Option<Verdict> {
         let patience = if request.cloud.is_some() { PATIENCE_WITH_READING } else { PATIENCE };
-        let mut reply = match self.with_account(site, |account| account.submit(request, writing, workloads, is_limited))
-        {
+        let mut reply = match self.with_account(site, |account| account.submit(request, writing, workloads, cover)) {
             Reply::Now(verdict) => return Some(verdict),
             Reply::Later(reply) => reply,
         };
@@ -126,7 +190,12 @@ impl Scheduler {
     /// Returns what the Site's status should say of it.
     pub fn settle(&self, site: &Site, settlement: Settlement) -> Vec<Fact> {
         let has_dry_run = settlement.has_dry_run;
-        let facts = self.with_account(site, |account| account.settle(site, settlement));
+        let (facts, finished) =
+            self.with_account(site, |account| (account.settle(site, settlement), account.finished.take()));
+        if let Some([lasted, allowed]) = finished {
+            self.past_use
+                .edit(&Key::of(site).namespace, |it| it.note_run(site.owner_name().map(Into::into), lasted, allowed));
+        }
         if has_dry_run {
             self.schedule(&Key::of(site).namespace);
         }

@@ -2,13 +2,16 @@
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::{Grant, Settlement, Writing, account::Holds};
+use super::{
+    Grant, Settlement, Writing,
+    account::{Cover, Holds},
+};
 use crate::cluster::runtime::Cluster;
-use crate::core::api::{ObjectId, Phase, Reason};
-use crate::core::domain::{Fact, Intent, Outcome, Until, Wait, deadline::stored};
+use crate::core::api::{Fault, ObjectId, Phase, Reason};
+use crate::core::domain::{Fact, Intent, Outcome, Until, Wait, deadline::stored, policy::strictest};
 use crate::core::render::Demand;
 use crate::operator::backend::run::Run;
-use crate::scheduler::{CloudRoom, Rank, Request, Size, Verdict};
+use crate::scheduler::{CloudRoom, Rank, Request, RunPlan, Size, Verdict};
 
 /// What a version of the Site would take.
 pub struct Demanded<'a> {
@@ -18,6 +21,10 @@ pub struct Demanded<'a> {
     pub uncounted: Option<ObjectId>,
     pub is_optional: bool,
     pub cloud: Option<CloudRoom>,
+    pub grace_seconds: i64,
+    /// Whether the queue can count on stopping it.
+    pub can_stop: bool,
+    pub is_kueues: bool,
 }
 
 impl Run<'_> {
@@ -26,16 +33,22 @@ impl Run<'_> {
     }
 
     pub async fn request_grant(&self, demanded: Demanded<'_>) -> Result<Grant, Wait> {
-        let Demanded { size, writing, workloads, uncounted, is_optional, cloud } = demanded;
+        let Demanded { size, writing, workloads, uncounted, is_optional, cloud, grace_seconds, can_stop, is_kueues } =
+            demanded;
         let (scheduler, namespace) = (&self.context.scheduler, self.view.namespace());
-        let is_limited =
-            cloud.is_some() || self.has_allowance() || (size.pods.is_some() && scheduler.has_quota(namespace));
+        let is_limited = cloud.is_some()
+            || self.has_allowance()
+            || size.footprint.is_some()
+            || (size.pods.is_some() && scheduler.has_quota(namespace));
         let until = if cloud.is_some() { Until::CloudHasRoom } else { Until::Granted };
         let rank = Rank::at(self.waits_since(&size), self.site);
-        let request = Request { rank, wants: size.clone(), uncounted, is_optional, cloud };
+        let limit =
+            strictest(self.site.spec.time_limit.as_ref(), &self.covers, false).map(|(length, _)| length.as_secs());
+        let run = RunPlan { limit, grace: grace_seconds, cannot_stop: !can_stop, ..RunPlan::of(self.site) };
+        let request = Request { rank, wants: size.clone(), uncounted, is_optional, cloud, run };
         let workloads = workloads.into_iter().map(|id| Cluster::workload_topic(namespace, id)).collect();
-        match scheduler.submit(self.site, request, writing, workloads, is_limited).await {
-            Some(Verdict::Grant) => Ok(Grant(size)),
+        match scheduler.submit(self.site, request, writing, workloads, Cover { is_limited, is_kueues }).await {
+            Some(Verdict::Grant(terms)) => Ok(Grant { size, terms }),
             Some(Verdict::Wait(why) | Verdict::Refuse(why)) => {
                 Err(Wait { until, messages: why.into_iter().map(Into::into).collect() })
             }
@@ -61,8 +74,18 @@ impl Run<'_> {
         if self.is_start || is_as_asked { woken_at } else { stored(self.now).0 }
     }
 
+    /// Comes before anything is written for the grant. What others rely on must not be lost if the operator is killed.
+    pub async fn accept_terms(&mut self, grant: &Grant) -> Result<(), Fault> {
+        let terms = grant.terms.as_deref().filter(|terms| terms.are_binding());
+        let stored = self.site.timing().clocks.terms.as_ref().map(|terms| &terms.admitted_at);
+        let must_store =
+            terms.is_some_and(|it| (it.borrows || !it.passed.is_empty()) && stored != Some(&it.admitted_at));
+        self.status.record(Fact::Terms(terms.cloned().map(Box::new)));
+        if must_store { self.store_status().await } else { Ok(()) }
+    }
+
     /// Comes once anything may have been written for the grant.
-    pub fn use_grant(&mut self, Grant(size): Grant) {
+    pub fn use_grant(&mut self, Grant { size, .. }: Grant) {
         let peak = size.peak.as_deref().filter(|_| self.has_allowance());
         let earlier = Demand::from(self.status.admitted_for.clone().unwrap_or_default());
         self.status.record(Fact::AdmittedFor(peak.map(|peak| Demand::max(peak, &earlier).totals())));
@@ -89,7 +112,10 @@ impl Run<'_> {
         };
         let is_queued = matches!(outcome.waits_until(), Some(Until::Scheduled | Until::Granted | Until::CloudHasRoom));
         let asks_again = self.intent == Intent::Run && (self.granted.is_none() || is_queued);
+        let is_observed = !outcome.waits_until().is_some_and(Until::is_momentary);
         let settlement = Settlement {
+            is_running: is_observed.then_some(self.status.timing.start_time.is_some()),
+            wanted_end: self.status.timing.wanted_end(),
             holds,
             // While a cloud is away, no younger stack could use the room.
             keeps_request: asks_again && (is_brief || (is_outage && is_stack)),

@@ -22,4 +22,5 @@ mod accounts;
 mod common;
 mod forms;
 mod projects;
+mod queue;
 mod sites;

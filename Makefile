@@ -1,4 +1,4 @@
-.PHONY: demo demo-stop image manifests lint audit check test test-oldest test-services test-openstack test-kinds test-faults soak test-upgrade test-install e2e e2e-day bench fuzz
+.PHONY: demo demo-stop image manifests lint audit check test test-oldest test-services test-openstack test-kinds test-pools test-faults soak test-upgrade test-install e2e e2e-day bench fuzz
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 GSP := $(TARGET)/debug/gsp
@@ -27,7 +27,7 @@ lint:
 	cargo fmt --check
 	rustfmt --check --edition 2024 fuzz/src/*.rs
 	cargo clippy --locked --all-targets -- -D warnings
-	cargo clippy --locked --features internals --lib --test services --test openstack --test kinds --test e2e --test faults --test upgrade -- -D warnings
+	cargo clippy --locked --features internals --lib --bench compare --test pools --test services --test openstack --test kinds --test e2e --test faults --test upgrade -- -D warnings
 	$(TEST_TOOLS)/cargo-deny --locked check licenses sources bans
 	$(TEST_TOOLS)/actionlint -shellcheck $(TEST_TOOLS)/shellcheck
 	$(TEST_TOOLS)/shellcheck --external-sources .ci/run hack/*.sh hack/*/*.sh
@@ -78,6 +78,11 @@ test-kinds:
 	CLUSTER=kinds OWN_NETWORK=1 RUST_TEST_THREADS=3 unshare --map-root-user --net sh -c \
 	  'ip link set lo up && hack/with-cluster.sh hack/controllers.sh cargo test --locked --offline --test kinds $(ARGS)'
 
+test-pools:
+	@hack/tools.sh cluster
+	cargo test --locked --no-run --test pools
+	CLUSTER=pools SCHEDULER=1 RUST_TEST_THREADS=4 hack/with-cluster.sh cargo test --locked --test pools $(ARGS)
+
 test-faults:
 	@hack/tools.sh cluster
 	cargo test --locked --no-run --test faults
@@ -119,8 +124,9 @@ e2e-day:
 bench:
 	@hack/tools.sh cluster test deploy helm3 web
 	hack/peers-build.sh
-	cargo bench --locked --bench compare --no-run
-	@unshare --map-root-user --net sh -c 'ip link set lo up && cargo bench --locked -q --offline --bench compare -- $(ARGS)'
+	hack/controllers-build.sh
+	cargo bench --locked --features internals --bench compare --no-run
+	@unshare --map-root-user --net sh -c 'ip link set lo up && cargo bench --locked -q --offline --features internals --bench compare -- $(ARGS)'
 
 fuzz:
 	hack/fuzz.sh $(or $(SECONDS),300) $(ARGS)

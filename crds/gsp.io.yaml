@@ -1256,7 +1256,7 @@ spec:
                 pattern: ^[a-z0-9][-.a-z0-9]*/[A-Za-z0-9]([-._A-Za-z0-9]*[A-Za-z0-9])?$
                 type: string
               startWithin:
-                description: "The time that a Site has for starting, beside its time limit. Absent: as for warning."
+                description: "The time that a Site has for starting, beside its time limit. Absent: 5m, or a quarter of reclaimWithin if that is less."
                 maxLength: 19
                 minLength: 2
                 nullable: true

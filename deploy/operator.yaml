@@ -1489,7 +1489,7 @@ spec:
                 type: string
               startWithin:
                 description: 'The time that a Site has for starting, beside its time
-                  limit. Absent: as for warning.'
+                  limit. Absent: 5m, or a quarter of reclaimWithin if that is less.'
                 maxLength: 19
                 minLength: 2
                 nullable: true
@@ -3910,6 +3910,8 @@ rules:
   - apiGroups: [gsp.io]
     resources: [gspqueues]
     verbs: [list, create, patch, delete]
+  # A Job that starts again in a pool can be steered to other nodes only once its start time is cleared.
+  - {apiGroups: [batch], resources: [jobs/status], verbs: [patch]}
   # The GPUs that nodes offer through DRA. They are watched only once a pool or a Site names some.
   - apiGroups: [resource.k8s.io]
     resources: [deviceclasses, resourceclaims, resourceslices]

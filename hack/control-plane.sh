@@ -3,6 +3,7 @@
 # loopback, with the kinds and roles of deploy/, and the chart's roles for projects and the portal.
 # The admin's kubeconfig is DIR/kubeconfig, and DIR/audit.log has every request of the operator.
 # With OIDC, the API server trusts a provider whose address is in DIR/issuer; for OIDC=keycloak, keycloak.sh starts that. With CHART, Helm installs that chart instead.
+# With SCHEDULER, kube-scheduler runs too.
 # OWN_NETWORK says that this runs in a network namespace of its own. For a node, NODE_ADDRESS is where pods reach the API server, and nothing of ours is installed.
 set -euo pipefail
 # shellcheck source=hack/lib.sh
@@ -90,7 +91,10 @@ start_apiserver() {
 }
 
 start_controller_manager() {
-  spawn controller-manager kube-controller-manager --kubeconfig manager.kubeconfig --secure-port 0 \
+  # Simulated nodes send no heartbeat.
+  local patience=87600h
+  [ -z "${NODE_ADDRESS:-}" ] || patience=50s
+  spawn controller-manager kube-controller-manager --kubeconfig manager.kubeconfig --secure-port 0 --node-monitor-grace-period $patience \
     --leader-elect=false --use-service-account-credentials --kube-api-qps 5000 --kube-api-burst 5000 \
     --service-account-private-key-file sa.key --root-ca-file ca.crt --flex-volume-plugin-dir "$DIR/flex" \
     --pvclaimbinder-sync-period 2s
@@ -112,7 +116,7 @@ install_ours() {
   await controller-manager kubectl auth can-i watch deployments --all-namespaces --as "$OPERATOR_USER"
 }
 
-stop() { halt portal simulator second-operator operator controller-manager apiserver provider etcd; }
+stop() { halt portal simulator second-operator operator scheduler controller-manager apiserver provider etcd; }
 
 start() {
   if alive etcd; then fail "already running in $DIR"; fi
@@ -128,6 +132,7 @@ start() {
   [ -z "${OIDC:-}" ] || start_provider
   start_apiserver
   if [ -n "${NODE_ADDRESS:-}" ]; then start_controller_manager; else install_ours; fi
+  [ -z "${SCHEDULER:-}" ] || spawn scheduler kube-scheduler --kubeconfig kubeconfig --secure-port 0 --leader-elect=false
   trap - EXIT
 }
 

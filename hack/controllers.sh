@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # controllers.sh COMMAND...: runs COMMAND beside the real controllers of the custom kinds, with their webhooks, against the
 # cluster in GSP_TEST_CLUSTER. Their ports are fixed and on every address, so run it in a network namespace of its own.
+# controllers.sh --only-kueue: starts Kueue for plain Jobs, with no limit on its rate of requests, and leaves it running.
 set -euo pipefail
 # shellcheck source=hack/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -9,7 +10,6 @@ BUILT=$ROOT/.local/controllers
 CERTS=/tmp/k8s-webhook-server
 use_cluster
 cd "$DIR"
-trap 'halt kueue keda kuberay training jobset lws' EXIT
 
 install() { # NAME [WEBHOOK-PORT]
   sed -E "s,^( +)path: /(mutate|validate|convert).*,&\n\1port: ${2:-443}," "$BUILT/$1.yaml" | kubectl apply --server-side -f - >/dev/null
@@ -38,6 +38,22 @@ configuration() { # NAME API-VERSION WEBHOOK-PORT [MORE]
   echo "--config=$DIR/$1.config"
 }
 
+start_kueue() { # MORE
+  start_with_webhook kueue 9445 kueue-system kueue-webhook-service kueue-webhook-server-cert --feature-gates VisibilityOnDemand=false \
+    "$(configuration kueue config.kueue.x-k8s.io/v1beta2 9445 "$1")"
+  # Nothing serves these, and a namespace cannot be deleted while they are listed.
+  kubectl delete apiservices --selector app.kubernetes.io/name=kueue >/dev/null
+  await kueue answers 127.0.0.1:19445/readyz
+}
+
+if [ "$1" = --only-kueue ]; then
+  # As many workers as its own chart gives it.
+  start_kueue 'integrations: {frameworks: [batch/job]}, clientConnection: {qps: 5000, burst: 5000},
+    controller: {groupKindConcurrency: {Job.batch: 5, Workload.kueue.x-k8s.io: 5}}'
+  exit
+fi
+trap 'halt kueue keda kuberay training jobset lws' EXIT
+
 install kuberay
 # It reaches each Ray dashboard through the tests' stand-in.
 HTTP_PROXY=http://127.0.0.1:8265 NO_PROXY='' no_proxy='' spawn kuberay "$BUILT/kuberay" \
@@ -58,11 +74,7 @@ start_with_webhook lws 9444 lws-system lws-webhook-service lws-webhook-server-ce
 await lws answers 127.0.0.1:19444/readyz
 frameworks='batch/job, ray.io/rayjob, ray.io/raycluster, ray.io/rayservice, jobset.x-k8s.io/jobset, kubeflow.org/pytorchjob,
   kubeflow.org/tfjob, leaderworkerset.x-k8s.io/leaderworkerset, pod, deployment, statefulset'
-start_with_webhook kueue 9445 kueue-system kueue-webhook-service kueue-webhook-server-cert --feature-gates VisibilityOnDemand=false \
-  "$(configuration kueue config.kueue.x-k8s.io/v1beta2 9445 "integrations: {frameworks: [$frameworks]}")"
-# Nothing serves these, and a namespace cannot be deleted while they are listed.
-kubectl delete apiservices --selector app.kubernetes.io/name=kueue >/dev/null
-await kueue answers 127.0.0.1:19445/readyz
+start_kueue "integrations: {frameworks: [$frameworks]}"
 await kuberay answers 127.0.0.1:19440/readyz
 await keda answers 127.0.0.1:19441/readyz
 await training answers 127.0.0.1:19442/readyz

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Marks each new pod Running and Ready, in a cluster that has no node. Nothing really runs.
+# Stands in for a kubelet: marks each new pod Running and Ready, and lets a deleted one go. Nothing really runs.
 set -euo pipefail
 
 running() { # CONTAINER...
@@ -10,10 +10,12 @@ running() { # CONTAINER...
 }
 
 while :; do
-  kubectl get pods --all-namespaces --watch --field-selector status.phase=Pending \
-    --output 'jsonpath={.metadata.namespace} {.metadata.name} {.status.phase} {.spec.containers[*].name}{"\n"}' |
+  kubectl get pods --all-namespaces --watch \
+    --output 'jsonpath={.metadata.namespace} {.metadata.name} {.status.phase}/{.metadata.deletionGracePeriodSeconds} {.spec.containers[*].name}{"\n"}' |
     while read -ra pod; do
-      [ "${pod[2]}" = Pending ] || continue
-      kubectl patch pod "${pod[1]}" --namespace "${pod[0]}" --subresource status --patch "$(running "${pod[@]:3}")" || true
+      case ${pod[2]} in
+        Pending/) kubectl patch pod "${pod[1]}" --namespace "${pod[0]}" --subresource status --patch "$(running "${pod[@]:3}")" ;;
+        */[1-9]*) kubectl delete pod "${pod[1]}" --namespace "${pod[0]}" --force --wait=false --ignore-not-found ;;
+      esac || true
     done || sleep 1
 done

@@ -48,6 +48,7 @@ pub fn collection(kind: &str, namespace: &str) -> String {
     let root = match kind {
         "Site" | "GspProject" => "/apis/gsp.io/v1alpha1",
         "Deployment" => "/apis/apps/v1",
+        "Job" => "/apis/batch/v1",
         "NetworkPolicy" => "/apis/networking.k8s.io/v1",
         "Application" => "/apis/argoproj.io/v1alpha1",
         "App" => "/apis/kro.run/v1alpha1",
@@ -190,7 +191,7 @@ pub struct Cluster {
 impl Cluster {
     pub async fn start() -> Self {
         shell(
-            "hack/control-plane.sh stop $DIR; rm -rf \"$DIR\"; hack/control-plane.sh start $DIR
+            "hack/control-plane.sh stop $DIR; rm -rf \"$DIR\"; OWN_NETWORK=1 hack/control-plane.sh start $DIR
             for name in burst calm; do kubectl create namespace $name; done
             await apiserver kubectl -n calm get serviceaccount default; sleep 2",
         );
@@ -200,6 +201,6 @@ impl Cluster {
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        shell("halt peer source; hack/argocd.sh stop $DIR; SIGNAL=KILL hack/control-plane.sh stop $DIR");
+        shell("halt peer source kueue; hack/argocd.sh stop $DIR; SIGNAL=KILL hack/control-plane.sh stop $DIR");
     }
 }

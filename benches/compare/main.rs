@@ -1,4 +1,4 @@
-//! Measures the operator beside the API server's own limit, kro, Flux, Helm and Argo CD. Run it with `make bench`.
+//! Measures the operator beside the API server's own limit, kro, Flux, Kueue, Helm and Argo CD. Run it with `make bench`.
 //!
 //! Arguments name the parts to run, which `PARTS` lists.
 
@@ -13,6 +13,7 @@ mod operator;
 mod peers;
 mod projects;
 mod proxy;
+mod queue;
 mod rivals;
 
 use cluster::{Cluster, spread};
@@ -21,13 +22,15 @@ use operator::Operator;
 
 type Part = (&'static str, fn() -> LocalBoxFuture<'static, ()>);
 
-const PARTS: [Part; 12] = [
+const PARTS: [Part; 14] = [
     ("thousand", || thousand().boxed_local()),
     ("class", || class::small_and_large().boxed_local()),
     ("fleet", || fleet::through_its_life().boxed_local()),
     ("projects", || projects::hundreds_and_a_thousand().boxed_local()),
     ("roster", || projects::rosters().boxed_local()),
     ("rivals", || beside_rivals().boxed_local()),
+    ("decision", || async { queue::one_decision() }.boxed_local()),
+    ("kueue", || queue::beside_kueue().boxed_local()),
     ("running", || while_running().boxed_local()),
     ("admission", || admission::added_latency().boxed_local()),
     ("proxy", || proxy::beside_nginx().boxed_local()),

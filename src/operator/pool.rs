@@ -53,7 +53,7 @@ pub async fn write_status(context: &Context, pool: &Pool, mut status: PoolStatus
     let written = store.write_status(&object, &status).await;
     match &written {
         Ok(()) => {
-            events::announce(&context.cluster.client, &*object, &before.conditions, &status.conditions, &mask).await
+            events::announce(&context.cluster.client, &*object, &before.conditions, &status.conditions, &mask).await;
         }
         Err(error) => tracing::warn!(pool = &*pool.name, %error, "cannot write the status; trying again"),
     }

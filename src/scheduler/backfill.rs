@@ -190,7 +190,9 @@ impl Timeline {
         if !room.fits() {
             let all: Vec<_> =
                 passed.iter().map(|&place| self.ends[place].1).chain(taken.iter().map(|it| it.occupant)).collect();
-            all.into_iter().for_each(|at| self.release(room, occupants, at, false));
+            for at in all {
+                self.release(room, occupants, at, false);
+            }
             self.next = first;
             return None;
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use k8s_openapi::jiff::Timestamp;
 
 use super::{
-    Holder, NEVER, Request, Seconds, Snapshot,
+    HOUR, Holder, NEVER, Request, Seconds, Snapshot,
     counters::{Blocks, Fit},
     lending::Delay,
     limit::Shortage,
@@ -18,6 +18,8 @@ use crate::core::api::{Detail, Period, PoolPart, PoolWait, Quantity, Terms};
 /// A reason with figures changes at each turn, and each change is a write. So only a queue this short gets them.
 const SHORT_QUEUE: usize = 3;
 const NAMED_OTHERS: usize = 8;
+/// An interrupted Site has its old place again, but days of running must not make it look starved.
+const LONGEST_CREDIT: Seconds = 24 * HOUR;
 
 pub struct Decisions<'a> {
     /// In the order in which they are served, and last those that are refused.
@@ -182,6 +184,10 @@ impl Turn<'_> {
             pool: part.map(|shape| self.part(shape)).or(before.pool.clone()),
             ..before.clone()
         };
+        if let Some(stop) = terms.interrupt_at.as_ref().filter(|_| before.interrupt_at.is_none()) {
+            let time_in_queue = before.admitted_at.0.as_second() - before.queued_at.0.as_second();
+            terms.queued_at = time(stop.0.as_second() - time_in_queue.max(LONGEST_CREDIT))?.max(terms.queued_at);
+        }
         if seconds(terms.interrupt_at.as_ref()) <= now {
             return Some(terms).filter(|terms| terms != before);
         }
@@ -206,25 +212,30 @@ impl Turn<'_> {
         if it.gone_at == NEVER {
             return true;
         }
-        let hardens = it
-            .pool
-            .filter(|&pool| !it.is_firm && self.queue.is_firm(pool, end, terms.interruptible, terms.grace_seconds));
+        let is_firm =
+            it.pool.is_some_and(|pool| self.queue.is_firm(pool, end, terms.interruptible, terms.grace_seconds));
+        let may_keep = |pool: usize| {
+            let mut without = self.pools[pool].now.clone();
+            without.take(it.project, &it.seats, it.is_firm, -1);
+            without.may_keep(it.project, it.gpus)
+        };
+        if is_firm && !it.pool.is_some_and(may_keep) {
+            return false;
+        }
         let mut delayed = self.delayed_in_project(occupant, end, false);
         delayed.extend(it.pool.into_iter().flat_map(|pool| self.pools[pool].delayed_by(&it, end, false)));
         let gone_at = self.queue.now + self.queue.times(it.pool).warning + terms.grace_seconds;
         let yields = terms.interruptible
             && terms.passed.len() + delayed.len() <= MOST_PASSED
             && delayed.iter().all(|hold| gone_at <= hold.until);
-        if !(delayed.is_empty() || yields)
-            || hardens.is_some_and(|pool| !self.pools[pool].now.may_keep(it.project, it.gpus))
-        {
+        if !(delayed.is_empty() || yields) {
             return false;
         }
         self.delayed_in_project(occupant, end, true);
         if let Some(pool) = it.pool.map(|pool| &mut self.pools[pool]) {
             pool.delayed_by(&it, end, true);
             pool.now.take(it.project, &it.seats, it.is_firm, -1);
-            pool.now.take(it.project, &it.seats, it.is_firm || hardens.is_some(), 1);
+            pool.now.take(it.project, &it.seats, it.is_firm || is_firm, 1);
         }
         terms.passed.extend(delayed.iter().filter_map(|hold| time(self.queue.asks[hold.ask].since)));
         (terms.end, terms.extension_refused) = (time(end), false);

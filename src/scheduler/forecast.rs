@@ -79,6 +79,8 @@ fn drop_limited(snapshot: &mut Snapshot) {
         if limited.is_empty() {
             return;
         }
-        limited.into_iter().for_each(|at| snapshot.projects[at].holders.iter_mut().for_each(|it| it.requests.clear()));
+        for at in limited {
+            snapshot.projects[at].holders.iter_mut().for_each(|it| it.requests.clear());
+        }
     }
 }

@@ -81,7 +81,9 @@ impl History {
 
     pub fn absorb(&mut self, other: Self) {
         for (owner, Owner { meters, .. }) in other.owners {
-            meters.iter().for_each(|meter| self.add(owner.clone(), meter));
+            for meter in &meters {
+                self.add(owner.clone(), meter);
+            }
         }
     }
 

@@ -145,7 +145,7 @@ impl<'q> Turn<'q> {
     pub(super) fn check_pool(&self, bid: &Bid, shape: &Shape, is_guaranteed: bool) -> Result<Seating, Delay> {
         let (ask, pool) = (&self.queue.asks[bid.ask], &self.pools[shape.pool]);
         let own = self.own_in(bid, shape.pool).map(|at| &self.occupants[at]);
-        if own.is_some_and(|own| self.queue.jobs[own.job].gpus >= shape.gpus) {
+        if own.is_some_and(|own| shape.place(|node| seats_on(&own.seats, node), |_| true).is_some()) {
             return Ok(Seating { seats: Vec::new(), passed: Vec::new() });
         }
         let (own, more) = own.map_or((&[][..], shape.gpus), |own| (&own.seats, shape.gpus - own.gpus));
@@ -192,11 +192,14 @@ impl<'q> Turn<'q> {
     /// For a Site within its guarantee: gets its GPUs back in time, if that can be done.
     pub(super) fn reclaim(&mut self, bid: &Bid, shape: &'q Shape, since: Seconds) -> bool {
         let (ask, times, now) = (&self.queue.asks[bid.ask], self.queue.times(Some(shape.pool)), self.queue.now);
-        if self.own_in(bid, shape.pool).is_some() || ask.request.is_optional {
+        if ask.request.is_optional {
             return false;
         }
         let (later, mut timeline) = self.pools[shape.pool].later.take().unwrap_or_else(|| self.later(shape.pool));
         let mut room = Fitting::new(later, shape, ask.project, false);
+        let own = self.own_in(bid, shape.pool);
+        let before = own.map(|_| (room.room.clone(), timeline.clone()));
+        own.inspect(|&own| timeline.release_once(&mut room, &self.occupants, own));
         let (patience, last) = ((since + times.reclaim).max(now + times.warning), now + times.reclaim);
         // Most claims need no victim, and those are costly to list.
         let plan = timeline.make_room(&mut room, &self.occupants, &[], [patience; 2]).or_else(|| {
@@ -208,13 +211,12 @@ impl<'q> Turn<'q> {
             room.seat();
             self.interrupt(plan, true);
             let (pool, hold) = (&mut self.pools[shape.pool], Hold::new(bid.ask, Some(plan), now));
-            pool.returning
-                .get_or_insert_with(|| PoolHold { hold, spare: room.room.clone() })
-                .spare
-                .keep_least(&room.room);
+            let all = pool.returning.get_or_insert_with(|| PoolHold { hold, spare: room.room.clone() });
+            all.spare.keep_least(&room.room);
+            all.hold.at = all.hold.at.max(hold.at);
             pool.known_fits.get_mut().retain(|_, fits| !*fits);
         }
-        self.pools[shape.pool].later = Some((room.room, timeline));
+        self.pools[shape.pool].later = before.filter(|_| plan.is_none()).or(Some((room.room, timeline)));
         plan.is_some()
     }
 
@@ -246,16 +248,13 @@ impl<'q> Turn<'q> {
 
     /// Holds GPUs for the first Site that does not fit. Returns why the Site waits.
     pub(super) fn hold_pool(&mut self, bid: &Bid, shape: &'q Shape, is_guaranteed: bool, delay: Delay) -> Delay {
-        let (ask, capacity) = (&self.queue.asks[bid.ask], &self.queue.capacities[shape.pool]);
+        let ask = &self.queue.asks[bid.ask];
         self.pools[shape.pool].has_waiting = true;
         if self.pools[shape.pool].first.is_some() || ask.request.is_optional || !ask.is_servable {
             return delay;
         }
-        let is_firm = self.is_firm(bid, shape.pool);
-        let most =
-            capacity.open.filter(|_| is_firm).map_or(capacity.gpus, |open| open + capacity.guaranteed[ask.project]);
-        let is_in_its_own_way = self.is_in_own_way_of(bid, shape, most);
-        if shape.gpus > most {
+        let (is_firm, is_in_its_own_way) = (self.is_firm(bid, shape.pool), self.is_in_own_way_of(bid, shape));
+        if shape.gpus > self.most_for(bid, shape.pool) {
             return Delay::CannotBorrow;
         }
         let reckoning =
@@ -290,9 +289,18 @@ impl<'q> Turn<'q> {
         }
     }
 
-    /// Whether its owner's other work leaves it too little of `most`, which for a firm Site counts only firm GPUs.
-    pub(super) fn is_in_own_way_of(&self, bid: &Bid, shape: &Shape, most: i64) -> bool {
-        let ask = &self.queue.asks[bid.ask];
+    /// How many GPUs its project could hold on its terms.
+    pub(super) fn most_for(&self, bid: &Bid, pool: usize) -> i64 {
+        let (capacity, project) = (&self.queue.capacities[pool], self.queue.asks[bid.ask].project);
+        capacity
+            .open
+            .filter(|_| self.is_firm(bid, pool))
+            .map_or(capacity.gpus, |open| open + capacity.guaranteed[project])
+    }
+
+    /// Whether its owner's other work leaves it too little.
+    pub(super) fn is_in_own_way_of(&self, bid: &Bid, shape: &Shape) -> bool {
+        let (ask, most) = (&self.queue.asks[bid.ask], self.most_for(bid, shape.pool));
         let others = self.of_owner[ask.owner]
             .iter()
             .map(|&at| &self.occupants[at])

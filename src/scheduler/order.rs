@@ -91,9 +91,9 @@ pub fn order(queue: &Queue, past: &Uses) -> Vec<Ranked> {
             keys.fill(0.0);
         }
         let (account, key) = (uses.index(ask.owner, ask.pool), &mut keys[ask.pool.unwrap_or(uses.accounts - 1)]);
-        let (used, charge) = (uses.owners[account], charge(ask.weight, ask.request.run.limit.unwrap_or(NEVER)));
+        let (so_far, charge) = (uses.owners[account], charge(ask.weight, ask.request.run.limit.unwrap_or(NEVER)));
         // Never less than that of an older Site of the owner.
-        *key = key.max((used + charge.min(MOST_FOR_SIZE * used)) * ask.weight.max(1.0).sqrt());
+        *key = key.max((so_far + charge.min(MOST_FOR_SIZE * so_far)) * ask.weight.max(1.0).sqrt());
         uses.owners[account] += charge;
         let is_starved =
             is_first && queue.now.saturating_sub(ask.since) > STARVED && served_from[ask.owner] > ask.since;

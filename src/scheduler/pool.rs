@@ -53,7 +53,7 @@ pub(super) struct Times {
 
 impl Times {
     /// A pool's by default, and those outside any.
-    pub const USUAL: Self = Self { reclaim: HOUR, warning: 600, start: 600 };
+    pub const USUAL: Self = Self { reclaim: HOUR, warning: 600, start: 300 };
 
     fn of(spec: &PoolSpec) -> Self {
         let reclaim = spec.reclaim_within.as_ref().map_or(Self::USUAL.reclaim, Period::seconds);

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, rc::Rc, sync::Arc};
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 
 use super::{
     Holder, NEVER, Name, Pool, Request, Seconds, Size, Snapshot,
@@ -141,7 +141,7 @@ impl<'a> Queue<'a> {
         let shape = self.shape_of(&holder.granted).unwrap_or_default();
         let (first, now) = (self.jobs.len(), self.now);
         let job = |pool, is_terminating| {
-            let gone_by = holder.gone_by.map_or(now, |at| at.as_second());
+            let gone_by = holder.gone_by.map_or(now, Timestamp::as_second);
             let is_going = is_terminating || (holder.template.is_none() && holder.owner.is_some());
             let end =
                 if is_going { gone_by } else { seconds(holder.terms.as_ref().and_then(|terms| terms.end.as_ref())) };
@@ -221,7 +221,9 @@ impl<'a> Queue<'a> {
                 shape.place(whole_node, |node| Some(free[node].gpus) == most)
             };
             let seats = shape.place(|node| free[node], is_planned).or_else(emptiest).unwrap_or_default();
-            seats.iter().for_each(|seat| free[seat.node] = free[seat.node].plus(seat.amounts, -1));
+            for seat in &seats {
+                free[seat.node] = free[seat.node].plus(seat.amounts, -1);
+            }
             (job.seats, job.gpus, job.is_unplaced) =
                 (job.seats.iter().copied().chain(seats).collect(), whole.gpus, true);
         }
@@ -298,7 +300,7 @@ impl<'a> Queue<'a> {
                 weight: if pool.is_some() { real(gpus) } else { weight_of(&request.wants) },
                 since: request.rank.since.as_second(),
                 age,
-                claims_since: job.holder.claims_since.map(|at| at.as_second()),
+                claims_since: job.holder.claims_since.map(Timestamp::as_second),
                 refusals,
                 is_servable,
             });

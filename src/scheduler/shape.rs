@@ -93,7 +93,8 @@ fn pool_of(PodGroup { each, placement, .. }: &PodGroup, pools: &[Pool]) -> Resul
             return Ok(Some(at));
         } else if !is_inside {
             // Its nodes may be yet to come, or may have lost their GPUs for a moment.
-            let agrees = |(key, value)| placement.node_selector.get(key).is_none_or(|asked| asked == value);
+            let agrees =
+                |(key, value)| placement.node_selector.get(key).map_or(pool.nodes.is_empty(), |asked| asked == value);
             selected = selected.or((!is_outside && pool.spec.node_selector.iter().all(agrees)).then_some(at));
         } else {
             let labels: Vec<_> = pool.spec.node_selector.iter().map(|(key, value)| format!("{key}={value}")).collect();

@@ -187,7 +187,7 @@ impl Replay<'_> {
                     self.outcomes[job].end = Some(now);
                     let history = Arc::make_mut(&mut self.snapshot.projects[project].history);
                     terms.end.iter().for_each(|end| {
-                        history.note_run(holder.owner.clone(), now - admitted, end.0.as_second() - admitted)
+                        history.note_run(holder.owner.clone(), now - admitted, end.0.as_second() - admitted);
                     });
                 } else {
                     self.left[job] -= now - GRACE - admitted;
@@ -263,7 +263,9 @@ impl Replay<'_> {
     }
 
     fn foretell(&mut self, submitted: &[usize]) {
-        submitted.iter().for_each(|&job| self.outcomes[job].expected = self.outcomes[job].start);
+        for &job in submitted {
+            self.outcomes[job].expected = self.outcomes[job].start;
+        }
         if submitted.iter().any(|&job| self.outcomes[job].start.is_none()) {
             let queue = Queue::new(&self.snapshot);
             let jobs: Vec<_> = queue.asks.iter().map(|ask| job_of(queue.jobs[ask.job].holder)).collect();
@@ -272,7 +274,9 @@ impl Replay<'_> {
             };
             let starts = expected_starts(queue, |ask| is_new(jobs[ask.age]));
             let told: Vec<_> = jobs.iter().zip(starts).filter(|&(&job, start)| is_new(job) && start != NEVER).collect();
-            told.into_iter().for_each(|(&job, start)| self.outcomes[job].expected = Some(start));
+            for (&job, start) in told {
+                self.outcomes[job].expected = Some(start);
+            }
         }
     }
 }

@@ -175,7 +175,9 @@ impl<'q> Turn<'q> {
                     continue;
                 }
                 let may_hold = !ask.request.is_optional
-                    && self.shape_of(&bid).is_some_and(|it| !self.is_in_own_way_of(&bid, it, i64::MAX));
+                    && self
+                        .shape_of(&bid)
+                        .is_some_and(|it| it.gpus <= self.most_for(&bid, pool) && !self.is_in_own_way_of(&bid, it));
                 let awaits_guarantee = |at: usize| {
                     ask.needs[at] <= queue.limits[ask.project][at].capacity(ask.request)
                         && !self.is_in_its_own_way(ask, at)

@@ -77,8 +77,13 @@ fn the_demo_ends_with_a_ready_site() {
             curl -sSL --noproxy '*' -b '' \"$(grep -o 'http://127[^ ]*' \"$DEMO_DIR/said\")\""
         ))
         .ok();
-    for expected in ["a simulator marks pods", "make demo-stop", "phase=Ready", "href=\"/projects/default/sites/docs\""]
-    {
+    for expected in [
+        "a simulator marks pods",
+        "make demo-stop",
+        "phase=Ready",
+        "GPUs are held for it",
+        "href=\"/projects/default/sites/docs\"",
+    ] {
         assert_has(&output, expected);
     }
 }
@@ -89,7 +94,10 @@ fn every_code_block_in_the_docs_runs() {
     let is_page = |path: &String| Path::new(path).extension().is_some_and(|extension| extension == "md");
     for page in entries("docs").into_iter().filter(is_page).chain(["README.md".to_owned()]) {
         let script = pages::script_of(&page);
-        if script.lines().count() == 1 || pages::NEED_A_NODE.contains(&page.as_str()) || page == pages::NEEDS_A_CLOUD {
+        if script.lines().count() == 1
+            || pages::NEED_A_NODE.contains(&page.as_str())
+            || [pages::NEEDS_A_CLOUD, pages::NEEDS_GPUS].contains(&page.as_str())
+        {
             continue;
         }
         let (project, folder) = (admin.neighbour(), tempfile::tempdir().unwrap());

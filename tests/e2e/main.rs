@@ -21,4 +21,5 @@ mod helm;
 mod idle_stops;
 mod member;
 mod notebook;
+mod pools;
 mod workloads;

@@ -52,7 +52,7 @@ fn stacks_wait_whole_for_room_oldest_first_within_each_zone() {
     tenant.expect("a-huge", "QuotaExceeded", false, "can never fit: it needs 4 cores");
     let waiting = tenant.expect("c", "QuotaExceeded", false, "needs 2 more cores, and the project has 1 of 3 free");
     assert_eq!([&waiting["status"]["phase"], &waiting["status"]["estimate"]["cpu"]], ["Queueing", "2"]);
-    tenant.expect("d", "QuotaExceeded", false, "older Sites in its zone are waiting for cores");
+    tenant.expect("d", "QuotaExceeded", false, "ahead of it in its zone are waiting for cores");
     tenant.site("e", json!({"zone": "y"}));
     tenant.becomes("b", "Ready");
     tenant.becomes("e", "Ready");

@@ -46,6 +46,8 @@ rules:
   - apiGroups: [gsp.io]
     resources: [gspqueues]
     verbs: [list, create, patch, delete]
+  # A Job that starts again in a pool can be steered to other nodes only once its start time is cleared.
+  - {apiGroups: [batch], resources: [jobs/status], verbs: [patch]}
   # The GPUs that nodes offer through DRA. They are watched only once a pool or a Site names some.
   - apiGroups: [resource.k8s.io]
     resources: [deviceclasses, resourceclaims, resourceslices]

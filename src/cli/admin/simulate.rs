@@ -91,7 +91,9 @@ pub fn run(Arguments { trace, gpus, files, interruptible, output }: &Arguments) 
     );
     let bytes = std::fs::read(trace).with_context(|| format!("cannot read {name}"))?;
     let mut jobs = trace::read(&bytes).map_err(|faults| anyhow!("{name}: {faults}"))?;
-    jobs.iter_mut().for_each(|job| job.is_interruptible |= interruptible);
+    for job in &mut jobs {
+        job.is_interruptible |= interruptible;
+    }
     let (pool, projects) = settings(files)?;
     let outcomes = replay(&jobs, &pool, &projects, *gpus);
     let unstarted: Vec<_> = jobs.iter().zip(&outcomes).filter(|(_, it)| it.start.is_none()).collect();
@@ -124,7 +126,9 @@ fn rows(jobs: &[TraceJob], outcomes: &[Replayed]) -> anyhow::Result<()> {
 fn summary(jobs: &[TraceJob], outcomes: &[Replayed]) -> anyhow::Result<()> {
     let ran = |job: &TraceJob| job.duration.min(job.limit.unwrap_or(i64::MAX)) as f64;
     let mut used = HashMap::<_, f64>::new();
-    jobs.iter().for_each(|job| *used.entry(&job.owner).or_default() += ran(job) * job.gpus as f64);
+    for job in jobs {
+        *used.entry(&job.owner).or_default() += ran(job) * job.gpus as f64;
+    }
     let mut totals: Vec<_> = used.values().copied().collect();
     totals.sort_by(|left, right| right.total_cmp(left));
     let light = totals[totals.len() / 10];

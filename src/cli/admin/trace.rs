@@ -25,7 +25,7 @@ pub fn read(bytes: &[u8]) -> Result<Vec<TraceJob>, String> {
         .iter()
         .flat_map(|&separator| records(&text, separator).take(TITLE_ROWS).map(move |(row, it)| (row, it, separator)));
     let lacking = |header: &csv::StringRecord| {
-        Vec::from_iter(REQUIRED.into_iter().filter(|name| !header.iter().any(|cell| key(cell) == *name)))
+        REQUIRED.into_iter().filter(|name| !header.iter().any(|cell| key(cell) == *name)).collect::<Vec<_>>()
     };
     let (row, header, separator) =
         tops.min_by_key(|(row, header, _)| (lacking(header).len(), *row)).ok_or("it is empty")?;
@@ -59,7 +59,7 @@ pub fn read(bytes: &[u8]) -> Result<Vec<TraceJob>, String> {
     match faults.len() {
         0 if jobs.is_empty() => Err("it has no jobs".into()),
         0 => Ok(jobs),
-        ..=NAMED_FAULTS => Err(faults.join("\n")),
+        1..=NAMED_FAULTS => Err(faults.join("\n")),
         all => Err(format!("{}\nand {} more rows", faults[..NAMED_FAULTS].join("\n"), all - NAMED_FAULTS)),
     }
 }

@@ -97,7 +97,9 @@ fn place_facts(t: Locale, place: &QueuePlace) -> Vec<(String, String)> {
 pub fn show(site: &Site, (place, t): (Option<QueuePlace>, Locale), format: Format) -> anyhow::Result<()> {
     if format == Format::Json {
         let mut summary = summary(site);
-        place.iter().for_each(|place| summary["queue"] = json!(place));
+        if let Some(place) = &place {
+            summary["queue"] = json!(place);
+        }
         return output::json(&summary);
     }
     let status = site.status.clone().unwrap_or_default();

@@ -1,5 +1,7 @@
 //! Decides whether a write carries what the operator adds to pods. It never replaces a pod for that alone.
 
+use serde_json::json;
+
 use super::step::{Change, Step};
 use crate::cluster::runtime::{RequestError, View};
 use crate::core::api::{Json, names};
@@ -39,6 +41,24 @@ impl Step {
             }
         }
         body
+    }
+
+    /// A Job that starts again must not go back to the node that it gave up. Its pods' affinity can be changed only
+    /// while it has no start time, which it gets anew when it starts.
+    pub(super) async fn steer_resumed_job(&self, view: View<'_>, body: &mut Json, live: &Json) {
+        let is_job = self.id.group_kind() == ("batch", "Job");
+        if !is_job
+            || live["spec"]["suspend"] != true
+            || self.nodes.is_empty()
+            || steering::preferred_in(live) == self.nodes
+        {
+            return;
+        }
+        let unstarted = json!({"metadata": {"uid": self.uid()}, "status": {"startTime": null}});
+        match view.target(&self.kind, &self.id.name).merge_status(&unstarted).await {
+            Ok(()) => steering::prefer_instead(body, &self.nodes),
+            Err(error) => tracing::warn!("{} keeps the nodes that it preferred: {}", self.id, error.detail()),
+        }
     }
 
     fn with(&self, has_additions: bool, claims: &[String]) -> Json {

@@ -178,6 +178,7 @@ impl Writer<'_> {
         let answer: Box<RawValue> = match change {
             Change::Start if step.keeps_old_render => step.resume(self.view).await?,
             Change::Start => {
+                step.steer_resumed_job(self.view, &mut body, &before).await;
                 target.apply::<IgnoredAny>(&body, step.uid(), false).await?;
                 step.resume(self.view).await?
             }

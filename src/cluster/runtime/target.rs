@@ -91,6 +91,12 @@ impl<'a> Target<'a> {
         self.send(self.collection.patch(self.name, &parameters, &Patch::Merge(patch))).await
     }
 
+    pub async fn merge_status(&self, patch: &Json) -> Result<(), RequestError> {
+        let parameters = PatchParams { field_manager: Some(names::MANAGER.into()), ..PatchParams::default() };
+        let request = self.collection.patch_subresource("status", self.name, &parameters, &Patch::Merge(patch));
+        self.send::<IgnoredAny>(request).await.map(drop)
+    }
+
     /// What admission would warn of, were the patch made.
     pub async fn warnings_on(&self, patch: &Json) -> Result<Vec<String>, RequestError> {
         let request = self.collection.patch(self.name, &PatchParams::default().dry_run(), &Patch::Merge(patch));

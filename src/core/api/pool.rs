@@ -50,7 +50,7 @@ pub struct PoolSpec {
     /// How long before an interruption its Site is warned. Absent: 10m, or a quarter of reclaimWithin if that is less.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub warning: Option<Period>,
-    /// The time that a Site has for starting, beside its time limit. Absent: as for warning.
+    /// The time that a Site has for starting, beside its time limit. Absent: 5m, or a quarter of reclaimWithin if that is less.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start_within: Option<Period>,
     /// Past use counts half after this time. Absent: 168h.

@@ -1,16 +1,15 @@
 //! What the operator will not be able to stop or count.
 
-use crate::core::api::{Diagnostic, items_of};
+use crate::core::api::Diagnostic;
 use crate::core::kinds::Rules;
-use crate::core::render::{Input, Manifest, pods};
+use crate::core::render::{DeviceClaims, Input, Manifest, pods};
 
 pub fn uncounted_devices(input: &Input, objects: &[Manifest]) -> Vec<Diagnostic> {
-    let claims_devices = |object: &&Manifest| {
-        pods(&object.body).iter().any(|(_, pod)| !items_of(&pod["spec"]["resourceClaims"]).is_empty())
-    };
+    let (known, _) = DeviceClaims::among(objects, &Rules::default());
+    let claims_devices = |object: &&Manifest| !known.knows_all_of(&object.body);
     let warn = |object: &Manifest| {
         input.source_map().place(object.offset).warning(format!(
-            "{} gets devices through `resourceClaims` (DRA); those are in no estimate, and the Site does not queue for them",
+            "{} names a claim for devices (DRA) that the template does not make; they are counted only if the project has it",
             object.id
         ))
     };

@@ -9,7 +9,8 @@ use crate::core::api::{Diagnostic, Files, GspTemplate, Json, JsonMap, Place, crd
 use crate::core::jinja::{line_at, yaml};
 use crate::core::package::{FORMS, METADATA, SETTINGS, SITE};
 
-const KEYS: [&str; 5] = ["namespaceSelector", "reachableFrom", "rollout", "serviceAccountName", "revisionHistoryLimit"];
+const KEYS: [&str; 6] =
+    ["namespaceSelector", "reachableFrom", "siteDefaults", "rollout", "serviceAccountName", "revisionHistoryLimit"];
 
 pub fn misplaced(files: &Files) -> Vec<Diagnostic> {
     let mut findings = Vec::new();

@@ -72,8 +72,10 @@ impl Footprint {
             let shown = groups
                 .iter()
                 .fold(0, |sum: i64, it| sum.saturating_add(it.each.get(name).count().saturating_mul(it.count)));
-            if shown == 0 {
-                groups.push(PodGroup::of(name, 1, amount.count(), Placement::default()));
+            if shown < amount.count() {
+                let like = groups.iter().find(|it| it.each.get(name) > Quantity::ZERO);
+                let placement = like.map(|it| it.placement.clone()).unwrap_or_default();
+                groups.push(PodGroup::of(name, 1, amount.count() - shown, placement));
             }
         }
         Self { groups }

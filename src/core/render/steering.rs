@@ -24,13 +24,24 @@ pub fn prefer(manifest: &mut Json, nodes: &[String]) {
     }
 }
 
+/// For a manifest that `prefer` has been given other nodes for.
+pub fn prefer_instead(manifest: &mut Json, nodes: &[String]) {
+    let path = format!("/affinity/nodeAffinity/{PREFERRED}");
+    for terms in
+        pods_mut(manifest).into_iter().filter_map(|pod| pod.get_mut("spec")?.pointer_mut(&path)?.as_array_mut())
+    {
+        terms.retain(|term| node_of(term).is_none());
+    }
+    prefer(manifest, nodes);
+}
+
 /// The nodes that `prefer` has put in an object.
 pub fn preferred_in(manifest: &Json) -> Vec<String> {
     let first = pods(manifest).into_iter().take(1);
     let terms = first.flat_map(|(_, pod)| items_of(&pod["spec"]["affinity"]["nodeAffinity"][PREFERRED]));
-    let node = |term: &Json| {
-        let node = term["preference"]["matchFields"][0]["values"][0].as_str()?;
-        (*term == preference(node)).then(|| node.to_owned())
-    };
-    terms.filter_map(node).collect()
+    terms.filter_map(node_of).map(str::to_owned).collect()
+}
+
+fn node_of(term: &Json) -> Option<&str> {
+    term["preference"]["matchFields"][0]["values"][0].as_str().filter(|node| *term == preference(node))
 }

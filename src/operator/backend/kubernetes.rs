@@ -194,5 +194,6 @@ fn demanded<'a>(run: &Run, objects: &'a Objects) -> Demanded<'a> {
         grace_seconds: grace_seconds(&all_pods),
         can_stop,
         is_kueues,
+        is_resized: run.status.stopped && run.status.estimate.as_ref().is_some_and(|it| *it != plan.estimate),
     }
 }

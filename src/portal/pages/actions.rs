@@ -95,7 +95,7 @@ pub async fn on_one(
         (Some(state), _) => drop(member.set_state(&site, state).await?),
         (_, Some(Action::Resume)) => drop(member.patch(&site, json!({"spec": {"paused": false}})).await?),
         (_, Some(Action::Extend)) => {
-            drop(member.extend(&site, service::read_time_limit(&press.limit.unwrap_or_default())?).await?)
+            drop(member.extend(&site, service::read_time_limit(&press.limit.unwrap_or_default())?).await?);
         }
         _ if restarts => drop(member.restart(&site).await?),
         _ => {}

@@ -68,7 +68,7 @@ fn others_pass_the_first_site_only_if_they_cannot_delay_it() {
     ]);
     assert_eq!(cluster.running(), ["aa1", "cd-short", "ce-yields"]);
     let sooner = cluster.place("cc-long").sooner;
-    assert_eq!(json!(sooner), json!({"timeLimit": "1h50m", "interruptible": true}));
+    assert_eq!(json!(sooner), json!({"timeLimit": "1h55m", "interruptible": true}));
     assert_eq!(cluster.place("bb-whole").sooner.gpus, Some(5));
     cluster.pass(109);
     assert!(cluster.warned().is_empty());

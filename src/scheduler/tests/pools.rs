@@ -281,6 +281,7 @@ fn a_pod_is_in_a_pool_only_if_it_can_run_nowhere_else() {
     assert!(verdict(&one, &nodes[..1], &json!({})).starts_with("GspPool/a: its nodes have no room"));
     assert!(verdict(&one, &nodes, &json!({})).contains("choose a flavor with the node selector card=large"));
     assert_eq!(verdict(&one, &nodes, &small), "");
+    assert_eq!(verdict(&one, &nodes[..1], &json!({"group": "scaled-to-none"})), "");
     assert!(verdict(&one, &[], &json!({})).contains("too few of its nodes are in service"));
 
     let both = Pool::all(&[pool("a", &large), pool("b", &json!({}))], &[], &nodes, |_, _| 0, at(0));
@@ -324,7 +325,7 @@ fn a_site_that_does_not_start_in_time_gives_way_only_if_another_waits() {
         cluster.take_turns();
     };
     stall(&mut cluster);
-    assert_eq!((cluster.warned().len(), cluster.get("aa1").terms.clone().unwrap().start_by), (0, Some(Time(at(600)))));
+    assert_eq!((cluster.warned().len(), cluster.get("aa1").terms.clone().unwrap().start_by), (0, Some(Time(at(300)))));
     cluster.submit([work("bb1", 2)]);
     stall(&mut cluster);
     assert_eq!(cluster.get("aa1").stops_at(), Some(0));

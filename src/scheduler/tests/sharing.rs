@@ -3,6 +3,7 @@
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
 use super::{pools::*, *};
+use crate::core::render::Placement;
 
 const RECLAIM: i64 = 60 * MINUTE;
 const WARNING: i64 = 10 * MINUTE;
@@ -13,13 +14,13 @@ fn an_idle_guarantee_is_lent_only_to_what_can_give_it_back() {
     let stubborn = work("be-stubborn", 1).interruptible().limited(5);
     cluster.submit([
         work("ba-open", 2),
-        work("bb-long", 1).limited(51),
-        work("bc-short", 1).limited(49),
+        work("bb-long", 1).limited(56),
+        work("bc-short", 1).limited(54),
         work("bd-yields", 1).interruptible(),
     ]);
     cluster.submit([Work { run: RunPlan { cannot_stop: true, ..stubborn.run }, ..stubborn }, work("bf-large", 3)]);
     assert_eq!(cluster.running(), ["ba-open", "bc-short", "bd-yields"]);
-    assert!(cluster.why("bb-long").ends_with("has a time limit of at most 49m30s"), "{}", cluster.why("bb-long"));
+    assert!(cluster.why("bb-long").ends_with("has a time limit of at most 54m30s"), "{}", cluster.why("bb-long"));
     assert!(said(&cluster.snapshot(), "bf-large").contains("at most 2 GPUs that it need not give back"));
 }
 
@@ -59,6 +60,71 @@ fn interruptible_work_with_no_end_gives_way_at_last_but_not_within_its_guarantee
     }
 }
 
+#[test]
+fn a_site_that_its_owners_work_keeps_back_does_not_block_the_projects_guarantee() {
+    let mut cluster = Cluster::new(&[16], &[("a", 8), ("b", 8)]);
+    cluster.submit([work("aa1", 4), work("cc1", 12).interruptible().limited(9000)]);
+    let large = work("aa2", 8);
+    cluster.submit([Work { run: RunPlan { priority: Priority::High, ..large.run }, ..large }, work("ab1", 2)]);
+    cluster.pass(60);
+    assert_eq!(cluster.get("ab1").starts, [WARNING + GRACE]);
+}
+
+#[test]
+fn no_extension_makes_a_guarantee_late_or_keeps_one_that_is_new() {
+    let mut cluster = Cluster::new(&[4], &[("a", 4)]);
+    cluster.submit([work("bb1", 2).limited(30), work("bb2", 2).limited(40)]);
+    cluster.submit([work("aa1", 2), work("aa2", 2)]);
+    cluster.pass(29);
+    cluster.get("bb2").wanted_end = Some(at(88 * MINUTE));
+    cluster.take_turns();
+    assert!(cluster.get("bb2").terms.as_ref().unwrap().extension_refused);
+
+    let mut cluster = Cluster::new(&[4], &[]);
+    cluster.submit([work("bb1", 4).limited(240)]);
+    cluster.shares = vec![("a", json!({"guaranteed": 4}))];
+    cluster.get("bb1").wanted_end = Some(Timestamp::MAX);
+    cluster.take_turns();
+    assert!(cluster.get("bb1").terms.as_ref().unwrap().extension_refused);
+}
+
+#[test]
+fn days_of_running_are_not_days_of_waiting() {
+    let mut cluster = Cluster::new(&[2], &[("a", 2)]);
+    cluster.submit([work("bb-heavy", 2).interruptible()]);
+    cluster.pass(72 * 60);
+    cluster.submit([work("aa1", 2).lasting(30), work("cc-new", 2).interruptible()]);
+    cluster.pass(45);
+    assert_eq!(cluster.running(), ["cc-new"]);
+}
+
+/// The decisions once `name`, which runs, has been edited to that many pods and GPUs for each.
+fn after_edit(cluster: &Cluster, name: &str, [count, each]: [i64; 2]) -> (bool, Vec<Name>) {
+    let mut snapshot = cluster.snapshot();
+    let mut holders = snapshot.projects.iter_mut().flat_map(|project| &mut project.holders);
+    let request = Request { wants: pods(count, each, Placement::default()), ..Request::default() };
+    let rank = Rank { since: at(1), ..Rank::default() };
+    holders.find(|it| *it.name == *name).unwrap().requests.push(Request { rank, ..request }.into());
+    let decisions = schedule(&snapshot);
+    let verdict = &decisions.requests.iter().find(|it| *it.holder.name == *name).unwrap().verdict;
+    let warned = decisions.terms.iter().filter(|it| it.terms.interrupt_at.is_some());
+    (matches!(verdict, Verdict::Grant(_)), warned.map(|it| it.holder.name.clone()).collect())
+}
+
+#[test]
+fn an_edit_must_fit_on_the_nodes_and_may_take_a_guarantee_back() {
+    let mut cluster = Cluster::new(&[4, 4], &[]);
+    cluster.submit([work("bb1", 2), work("bb2", 3)]);
+    cluster.submit([Work { size: [3, 1], ..work("aa1", 1) }]);
+    assert_eq!([[2, 1], [1, 3]].map(|size| after_edit(&cluster, "aa1", size).0), [true, false]);
+
+    let mut cluster = Cluster::new(&[4, 4], &[("a", 2), ("b", 6)]);
+    cluster.submit([work("aa1", 1), work("cc1", 2).interruptible().limited(9000)]);
+    cluster.submit([work("bb1", 1), work("bb2", 1)]);
+    cluster.submit([work("dd1", 3).interruptible().limited(9000), work("bb-whole", 4)]);
+    assert!(!after_edit(&cluster, "aa1", [1, 2]).1.is_empty());
+}
+
 const GUARANTEES: [(&str, i64); 3] = [("a", 10), ("b", 6), ("c", 2)];
 const LIMIT_OF_C: i64 = 9;
 
@@ -71,13 +137,13 @@ fn random_work(random: &mut StdRng, number: usize, has_large_pods: bool) -> Work
     let work = Work { size, ..work(&name, 1) };
     let work =
         if random.random_bool(0.7) { work.limited(minutes) } else { work }.lasting(random.random_range(1..=minutes));
-    if random.random_bool(0.5) { work.interruptible() } else { work }
+    if random.random_bool(0.7) { work.interruptible() } else { work }
 }
 
 /// Calls `check` with the cluster before and after each thing that happens, and at last lets all work end.
 fn play(is_rough: bool, mut check: impl FnMut(&Cluster, &Cluster)) {
     let mut interruptions = 0;
-    for seed in 0..12 {
+    for seed in 0..16 {
         let (random, mut cluster) = (&mut StdRng::seed_from_u64(seed), Cluster::new(&[8, 8, 8], &GUARANTEES));
         cluster.shares[2].1["limit"] = LIMIT_OF_C.into();
         for number in 0..=50 {
@@ -86,14 +152,14 @@ fn play(is_rough: bool, mut check: impl FnMut(&Cluster, &Cluster)) {
                 0 if is_rough => cluster.nodes[random.random_range(0..3)].1 ^= true,
                 // The operator is killed, and a new one has only what statuses say.
                 1 if is_rough => {
-                    cluster.works.iter_mut().for_each(|it| it.claims_since = it.terms.is_none().then(|| at(it.since)))
+                    cluster.works.iter_mut().for_each(|it| it.claims_since = it.terms.is_none().then(|| at(it.since)));
                 }
                 _ => cluster.works.push(Work { since: cluster.now, ..random_work(random, number, is_rough) }),
             }
             cluster.nodes.iter_mut().for_each(|node| node.1 |= number == 50);
             cluster.take_turns();
             check(&before, &cluster);
-            let last = cluster.now + if number == 50 { 500 * 60 } else { random.random_range(1..40) } * MINUTE;
+            let last = cluster.now + if number == 50 { 900 * 60 } else { random.random_range(1..12) } * MINUTE;
             while cluster.now < last {
                 let before = cluster.clone();
                 cluster.step(last);

@@ -86,9 +86,11 @@ fn served(kind: &str) -> (&'static str, bool) {
         "ScaledObject" => ("keda.sh/v1alpha1", true),
         "Workload" | "LocalQueue" => ("kueue.x-k8s.io/v1beta2", true),
         "ClusterQueue" | "ResourceFlavor" => ("kueue.x-k8s.io/v1beta2", false),
+        "ResourceSlice" | "DeviceClass" => ("resource.k8s.io/v1", false),
+        "ResourceClaim" | "ResourceClaimTemplate" => ("resource.k8s.io/v1", true),
         _ if kind.starts_with("Validating") => ("admissionregistration.k8s.io/v1", false),
         _ if kind == "Site" || kind.starts_with("Gsp") => {
-            ("gsp.io/v1alpha1", kind == "Site" || kind == "GspMembership")
+            ("gsp.io/v1alpha1", ["Site", "GspMembership", "GspQueue"].contains(&kind))
         }
         _ => ("test.example/v1", true),
     }
@@ -102,7 +104,7 @@ pub fn path(kind: &str, namespace: &str, name: &str) -> String {
     let (version, namespaced) = served(kind);
     let root = if version == "v1" { "/api" } else { "/apis" };
     let scope = if namespaced { format!("/namespaces/{namespace}") } else { String::new() };
-    let plural = format!("{}s", kind.to_lowercase()).replace("policys", "policies").replace("ingresss", "ingresses");
+    let plural = format!("{}s", kind.to_lowercase()).replace("policys", "policies").replace("sss", "sses");
     format!("{root}/{version}{scope}/{plural}/{name}").trim_end_matches('/').to_owned()
 }
 

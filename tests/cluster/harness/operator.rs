@@ -98,12 +98,14 @@ pub fn log() -> String {
     FIRST.file("log")
 }
 
-/// Each request that mentions the text, as its verb and path, watches aside. So are those for the record of usage,
-/// which follow a change by some seconds, unless the text names that.
+/// Each request that mentions the text, as its verb and path, watches aside. So are those for the record of usage and
+/// for the places in the queue, which follow a change by some seconds, unless the text names them.
 pub fn requests(mentioning: &str) -> Vec<String> {
     let audit = fs::read_to_string(format!("{}/audit.log", *FOLDER)).unwrap();
     (audit.lines().filter(|line| line.contains(mentioning)))
-        .filter(|line| mentioning.contains("gspusages") || !line.contains("/gspusages"))
+        .filter(|line| {
+            ["/gspusages", "/gspqueues"].iter().all(|kind| mentioning.contains(&kind[1..]) || !line.contains(kind))
+        })
         .filter_map(|line| serde_json::from_str::<Value>(line).ok())
         .filter(|entry| entry["verb"] != "watch")
         .map(|entry| format!("{} {}", entry["verb"].as_str().unwrap(), entry["requestURI"].as_str().unwrap()))

@@ -54,6 +54,7 @@ pub fn demanded(run: &Run, estimate: Option<&Estimate>, writing: Writing) -> Dem
         grace_seconds: 0,
         can_stop: false,
         is_kueues: false,
+        is_resized: false,
     }
 }
 

@@ -10,7 +10,6 @@ use crate::core::api::{Detail, Entry, PoolPart, Priority, Queued, Site, Terms, n
 use crate::core::domain::Fact;
 use crate::scheduler::{Decision, Holder, Name, Request, Size, Verdict};
 
-#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub(super) struct Account {
     uid: Topic,
     pub owner: Option<Name>,
@@ -27,8 +26,8 @@ pub(super) struct Account {
     wanted_end: Option<Timestamp>,
     priority: Priority,
     claims_since: Option<Timestamp>,
-    /// Its pods then count in a pool as anyone else's do.
-    pub is_kueues: bool,
+    /// For what it last asked for.
+    pub cover: Cover,
     /// How long a run that has just ended lasted, and how long it might have.
     pub finished: Option<[i64; 2]>,
     /// For the version that it must run, and for one that it could do without.
@@ -63,6 +62,7 @@ pub(super) enum Reply {
 pub(super) struct Cover {
     /// Otherwise it need not wait for an answer.
     pub is_limited: bool,
+    /// Its pods then count in a pool as anyone else's do.
     pub is_kueues: bool,
 }
 
@@ -147,7 +147,7 @@ impl Account {
             wanted_end: None,
             priority: site.spec.priority.unwrap_or_default(),
             claims_since: None,
-            is_kueues: false,
+            cover: Cover { is_limited: true, is_kueues: false },
             finished: None,
             requests: Vec::new(),
             notes: Vec::new(),
@@ -226,34 +226,29 @@ impl Account {
         }
     }
 
-    pub fn submit(
-        &mut self,
-        mut request: Request,
-        writing: Writing,
-        workloads: Vec<Topic>,
-        Cover { is_limited, is_kueues }: Cover,
-    ) -> Reply {
-        (self.is_kueues, self.priority) = (is_kueues, request.run.priority);
+    pub fn submit(&mut self, mut request: Request, writing: Writing, workloads: Vec<Topic>, cover: Cover) -> Reply {
+        (self.cover, self.priority) = (cover, request.run.priority);
         self.is_changed |= !workloads.iter().all(|workload| self.workloads.contains(workload));
         self.workloads.retain(|known| !workloads.contains(known));
         self.workloads.extend(workloads);
         // A status may still say that a Site runs, after its room has gone to another.
         if std::mem::take(&mut self.is_unconfirmed) && writing == Writing::Start {
             self.set_holds(Size::default());
-            self.terms = None;
         }
+        // Those of an earlier run.
+        self.terms.take_if(|_| writing == Writing::Start && self.holds.peak.is_none() && self.granted.peak.is_none());
         // A cloud's room is granted only against a fresh reading.
         self.granted.cloud = None;
         let earlier = self.requests.extract_if(.., |it| it.request.is_optional == request.is_optional).next();
         self.is_changed |= earlier.is_some();
         let is_held = self.holds.max(&self.granted).covers(&request.wants) && request.uncounted.is_none();
-        if is_held || !is_limited || writing == Writing::Nothing {
+        if is_held || !cover.is_limited || writing == Writing::Nothing {
             self.is_changed |= !is_held;
             self.granted = self.granted.max(&request.wants);
             // It ran before any limit covered it, or before this leader.
             let adopted =
                 || request.wants.peak.as_ref().map(|_| request.run.terms(request.rank.since, Timestamp::now()).into());
-            self.terms = self.terms.take().or_else(adopted).filter(|_| is_limited);
+            self.terms = self.terms.take().or_else(|| adopted().filter(|_| cover.is_limited));
             return Reply::Now(Verdict::Grant(self.terms.clone()));
         }
         if !request.is_optional {
@@ -306,9 +301,13 @@ impl Account {
         let before = (self.holds.max(&self.granted), self.requests.len(), std::mem::take(&mut self.is_recovering));
         match holds {
             Holds::Unchanged => {}
-            Holds::Exactly(written) => self.take(written),
+            Holds::Exactly(written) => {
+                // Not before, or an edit that is never applied would shed them.
+                self.terms.take_if(|_| !self.cover.is_limited);
+                self.take(written);
+            }
             // Kubernetes itself keeps the earlier workloads within the quota, but knows nothing of allowances.
-            Holds::AtLeast(written) => self.take(Size { peak: self.holds.max(&written).peak, ..written }),
+            Holds::AtLeast(written) => self.take(Size { pods: written.pods.clone(), ..self.holds.max(&written) }),
             Holds::Nothing => self.set_holds(Size::default()),
         }
         if !keeps_request {

@@ -67,7 +67,7 @@ pub fn holders(
         let demand = if uncounted_from.is_some_and(|at| at <= now) { ended.clone() } else { demand };
         let (holder, counts_for_owner) = (&mut holders.all[at], at != STRANGERS && demand != ended);
         holder.gone_by = holder.gone_by.max(gone_by);
-        let is_ours = counts_for_owner && !accounts.get(&holder.name).is_some_and(|account| account.is_kueues);
+        let is_ours = counts_for_owner && !accounts.get(&holder.name).is_some_and(|account| account.cover.is_kueues);
         let node = node.filter(|_| is_ours && demand.devices().next().is_some());
         holder.pods.extend(node.map(|node| PlacedPod {
             node,

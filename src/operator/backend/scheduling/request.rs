@@ -14,6 +14,7 @@ use crate::operator::backend::run::Run;
 use crate::scheduler::{CloudRoom, Rank, Request, RunPlan, Size, Verdict};
 
 /// What a version of the Site would take.
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Demanded<'a> {
     pub size: Size,
     pub writing: Writing,
@@ -25,6 +26,8 @@ pub struct Demanded<'a> {
     /// Whether the queue can count on stopping it.
     pub can_stop: bool,
     pub is_kueues: bool,
+    /// Whether it was stopped at another size.
+    pub is_resized: bool,
 }
 
 impl Run<'_> {
@@ -33,15 +36,17 @@ impl Run<'_> {
     }
 
     pub async fn request_grant(&self, demanded: Demanded<'_>) -> Result<Grant, Wait> {
-        let Demanded { size, writing, workloads, uncounted, is_optional, cloud, grace_seconds, can_stop, is_kueues } =
+        let Demanded { size, workloads, uncounted, is_optional, cloud, grace_seconds, can_stop, is_kueues, .. } =
             demanded;
+        let has_pods = || self.view.running_pods_of(&self.status.resources).iter().any(|pod| !pod.is_deleting);
+        let writing = if demanded.writing == Writing::Start && has_pods() { Writing::Change } else { demanded.writing };
         let (scheduler, namespace) = (&self.context.scheduler, self.view.namespace());
         let is_limited = cloud.is_some()
             || self.has_allowance()
             || size.footprint.is_some()
             || (size.pods.is_some() && scheduler.has_quota(namespace));
         let until = if cloud.is_some() { Until::CloudHasRoom } else { Until::Granted };
-        let rank = Rank::at(self.waits_since(&size), self.site);
+        let rank = Rank::at(self.waits_since(&size, demanded.is_resized), self.site);
         let limit =
             strictest(self.site.spec.time_limit.as_ref(), &self.covers, false).map(|(length, _)| length.as_secs());
         let run = RunPlan { limit, grace: grace_seconds, cannot_stop: !can_stop, ..RunPlan::of(self.site) };
@@ -57,7 +62,7 @@ impl Run<'_> {
     }
 
     /// When it was made or started, if nothing has been asked of it since. Otherwise its wait begins now.
-    fn waits_since(&self, size: &Size) -> Timestamp {
+    fn waits_since(&self, size: &Size, is_resized: bool) -> Timestamp {
         let (status, generation) = (&self.status, self.site.metadata.generation.unwrap_or(0));
         if let Some(queued) = status.queued.as_ref().filter(|_| !self.is_start) {
             let asks_no_more = Size::of_pods(Demand::from(queued.wants.clone()).into()).has_peak_for(size);
@@ -71,7 +76,7 @@ impl Run<'_> {
             _ => status.stopped || (status.template_version.is_none() && generation <= 1),
         };
         let woken_at = status.timing.clocks.woken_at.as_ref().map(|time| time.0).unwrap_or_default();
-        if self.is_start || is_as_asked { woken_at } else { stored(self.now).0 }
+        if (self.is_start || is_as_asked) && !is_resized { woken_at } else { stored(self.now).0 }
     }
 
     /// Comes before anything is written for the grant. What others rely on must not be lost if the operator is killed.

@@ -55,7 +55,9 @@ fn take_snapshot(
     }
     let project = |name: &Name| {
         let pods = cluster.pod_usage(name);
-        pods.iter().for_each(|pod| pod.node.iter().for_each(|node| note(node, &pod.demand)));
+        for pod in &pods {
+            pod.node.iter().for_each(|node| note(node, &pod.demand));
+        }
         expiry = pods.iter().filter_map(|pod| pod.uncounted_from).filter(|&at| at > now).chain(expiry).min();
         scheduler::Project {
             name: name.clone(),
@@ -138,7 +140,9 @@ pub fn decide(context: &Context, name: &Name, is_due: impl Fn(&Key) -> bool) -> 
         (|project: usize, site: &Name| Key { namespace: names[project].clone(), name: site.clone() }, Vec::new());
     for NewTerms { project, holder, terms } in terms {
         let account = projects.get_mut(&names[project]).and_then(|it| it.accounts.get_mut(&holder.name));
-        account.into_iter().for_each(|account| account.terms = Some(terms.clone().into()));
+        if let Some(account) = account {
+            account.terms = Some(terms.clone().into());
+        }
         projects.entry(names[project].clone()).or_default().is_contended = true;
         woken.push(key(project, &holder.name));
     }

@@ -24,7 +24,7 @@
 {{- range $folder, $files := $packages }}
   {{- /* A setting that is lost could open the template to every project. */}}
   {{- $spec := get $files "gsptemplate.yaml" | fromYaml }}
-  {{- with omit $spec "namespaceSelector" "reachableFrom" "rollout" "serviceAccountName" "revisionHistoryLimit" }}
+  {{- with omit $spec "namespaceSelector" "reachableFrom" "siteDefaults" "rollout" "serviceAccountName" "revisionHistoryLimit" }}
     {{- fail (printf "packages/%s/gsptemplate.yaml is not valid; see gsp lint: %s" $folder (toJson .)) }}
   {{- end }}
   {{- $_ := set $spec "files" (omit $files "gsptemplate.yaml") }}

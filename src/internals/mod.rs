@@ -1,6 +1,9 @@
-//! Ways in for the fuzz targets.
+//! Ways in for the fuzz targets and the benchmarks.
+
+mod large_queue;
 
 use k8s_openapi::jiff::Timestamp;
+pub use large_queue::LargeQueue;
 
 use crate::cli::member::roster::sheet;
 use crate::core::api::{Files, Json, JsonMap, ObjectId, PlatformSpec, Site};

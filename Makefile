@@ -79,7 +79,7 @@ test-kinds:
 	  'ip link set lo up && hack/with-cluster.sh hack/controllers.sh cargo test --locked --offline --test kinds $(ARGS)'
 
 test-pools:
-	@hack/tools.sh cluster
+	@hack/tools.sh cluster mail
 	cargo test --locked --no-run --test pools
 	CLUSTER=pools SCHEDULER=1 RUST_TEST_THREADS=4 hack/with-cluster.sh cargo test --locked --test pools $(ARGS)
 

@@ -453,6 +453,34 @@ spec:
                 maxItems: 12000
                 type: array
                 x-kubernetes-list-type: atomic
+              extraHours:
+                description: Hours for single people, beyond the budget that a policy gives each owner.
+                items:
+                  properties:
+                    gpuHours:
+                      description: They are added to each budget that a policy gives this person.
+                      maxLength: 64
+                      minimum: 0.0
+                      pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                      x-kubernetes-int-or-string: true
+                    grantedAt:
+                      description: They lapse when the budget is next renewed after this.
+                      format: date-time
+                      maxLength: 64
+                      type: string
+                    user:
+                      description: Whose they are.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                  required:
+                  - gpuHours
+                  - grantedAt
+                  - user
+                  type: object
+                maxItems: 12000
+                type: array
+                x-kubernetes-list-type: atomic
               members:
                 description: They make and run Sites of their own.
                 properties:
@@ -686,7 +714,7 @@ spec:
                     type: string
                 type: object
               metrics:
-                description: Where the use of GPUs is read, for a GspPolicy's idle stops.
+                description: Where the use of GPUs is read, for idle stops and for the portal's charts.
                 nullable: true
                 properties:
                   caBundle:
@@ -762,6 +790,70 @@ spec:
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: atomic
+                type: object
+              notices:
+                description: Where people are told that their work has started, has ended or stops soon.
+                nullable: true
+                properties:
+                  mail:
+                    description: To each person.
+                    nullable: true
+                    properties:
+                      caBundle:
+                        description: PEM certificates to trust in place of the system's.
+                        maxLength: 65536
+                        nullable: true
+                        type: string
+                      domain:
+                        description: "Makes an address of a user name that is none. Absent: such a person gets no mail."
+                        maxLength: 253
+                        minLength: 1
+                        nullable: true
+                        type: string
+                      from:
+                        description: The sender's address.
+                        maxLength: 320
+                        minLength: 3
+                        type: string
+                      secretName:
+                        description: "A Secret in the operator's namespace, with the keys username and password. Absent: no login."
+                        maxLength: 253
+                        minLength: 1
+                        nullable: true
+                        type: string
+                      server:
+                        description: The SMTP server's host and port. Port 465 starts with TLS, and any other with STARTTLS.
+                        maxLength: 260
+                        pattern: ^[^/@\s]+:[0-9]{1,5}$
+                        type: string
+                    required:
+                    - from
+                    - server
+                    type: object
+                  webhook:
+                    description: To one channel of Slack, Mattermost or Teams.
+                    nullable: true
+                    properties:
+                      caBundle:
+                        description: PEM certificates to trust in place of the system's.
+                        maxLength: 65536
+                        nullable: true
+                        type: string
+                      format:
+                        default: Text
+                        description: Text, for Slack and Mattermost, or Card, for Teams.
+                        enum:
+                        - Text
+                        - Card
+                        type: string
+                      secretName:
+                        description: A Secret in the operator's namespace, with the key url.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                    required:
+                    - secretName
+                    type: object
                 type: object
               openstack:
                 description: The cloud that runs `vm` packages, and that some labels list from.
@@ -935,6 +1027,57 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
             type: object
+          status:
+            description: It is absent until a notice has been sent.
+            nullable: true
+            properties:
+              conditions:
+                default: []
+                description: "MailDelivered and WebhookDelivered: how the last attempt went."
+                items:
+                  description: One aspect of the object's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and its cure, for people. One line for each fault.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this was judged from.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+            type: object
         required:
         - spec
         title: GspPlatform
@@ -944,6 +1087,8 @@ spec:
           rule: self.metadata.name == 'default'
     served: true
     storage: true
+    subresources:
+      status: {}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -1061,6 +1206,35 @@ spec:
                 description: What one owner may run at once in one project. Sites that have no owner share one allowance.
                 nullable: true
                 properties:
+                  budget:
+                    description: The GPU-hours that their Sites may spend.
+                    nullable: true
+                    properties:
+                      from:
+                        description: Hours count from this time, and until then there is no limit.
+                        format: date-time
+                        maxLength: 64
+                        nullable: true
+                        type: string
+                      gpuHours:
+                        description: Each GPU-hour counts at its pool's rate, and outside the pools as one.
+                        maxLength: 64
+                        minimum: 0.0
+                        pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                        x-kubernetes-int-or-string: true
+                      period:
+                        description: "It is whole again each Week or Month: on Monday or on the first, at midnight UTC."
+                        enum:
+                        - Week
+                        - Month
+                        nullable: true
+                        type: string
+                    required:
+                    - gpuHours
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give from, or the period Week or Month
+                      rule: has(self.from) || has(self.period)
                   hard:
                     additionalProperties:
                       maxLength: 64
@@ -1360,6 +1534,11 @@ spec:
                       description: The GPUs that its Sites hold.
                       format: int64
                       type: integer
+                    idle:
+                      default: 0
+                      description: How many of those that it holds have been idle for a quarter of an hour, where that is measured.
+                      format: int64
+                      type: integer
                     limit:
                       description: Its limit.
                       format: uint32
@@ -1389,6 +1568,50 @@ spec:
                       type: integer
                   type: object
                 maxItems: 2000
+                type: array
+                x-kubernetes-list-type: atomic
+              reservations:
+                description: The present and the next periods of its reservations, the soonest first.
+                items:
+                  properties:
+                    from:
+                      description: When the period begins.
+                      format: date-time
+                      type: string
+                    gpus:
+                      description: Its GPUs.
+                      format: int64
+                      type: integer
+                    lacking:
+                      default: 0
+                      description: How many of its GPUs cannot be had by then.
+                      format: int64
+                      type: integer
+                    name:
+                      description: The GspReservation.
+                      maxLength: 253
+                      type: string
+                    project:
+                      description: Its project.
+                      maxLength: 63
+                      type: string
+                    releaseTime:
+                      description: When what is unused goes back.
+                      format: date-time
+                      type: string
+                    until:
+                      description: When it ends.
+                      format: date-time
+                      type: string
+                  required:
+                  - from
+                  - gpus
+                  - name
+                  - project
+                  - releaseTime
+                  - until
+                  type: object
+                maxItems: 500
                 type: array
                 x-kubernetes-list-type: atomic
               waiting:
@@ -1475,6 +1698,35 @@ spec:
                     x-kubernetes-list-type: atomic
                 type: object
                 x-kubernetes-map-type: atomic
+              budget:
+                description: The GPU-hours that all its Sites may spend.
+                nullable: true
+                properties:
+                  from:
+                    description: Hours count from this time, and until then there is no limit.
+                    format: date-time
+                    maxLength: 64
+                    nullable: true
+                    type: string
+                  gpuHours:
+                    description: Each GPU-hour counts at its pool's rate, and outside the pools as one.
+                    maxLength: 64
+                    minimum: 0.0
+                    pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                    x-kubernetes-int-or-string: true
+                  period:
+                    description: "It is whole again each Week or Month: on Monday or on the first, at midnight UTC."
+                    enum:
+                    - Week
+                    - Month
+                    nullable: true
+                    type: string
+                required:
+                - gpuHours
+                type: object
+                x-kubernetes-validations:
+                - message: give from, or the period Week or Month
+                  rule: has(self.from) || has(self.period)
               datasets:
                 description: Volumes that its Sites may read, and not change.
                 items:
@@ -1896,6 +2148,200 @@ spec:
         type: object
     served: true
     storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: gspreservations.gsp.io
+spec:
+  group: gsp.io
+  names:
+    categories:
+    - gsp
+    kind: GspReservation
+    plural: gspreservations
+    singular: gspreservation
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.project
+      name: Project
+      type: string
+    - jsonPath: .spec.pool
+      name: Pool
+      type: string
+    - jsonPath: .spec.gpus
+      name: GPUs
+      type: integer
+    - jsonPath: .status.held
+      name: Held
+      type: integer
+    - jsonPath: .status.from
+      name: From
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].reason
+      name: Reason
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Ready')].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: GPUs of a pool that are kept for one project, once or on a schedule.
+        properties:
+          spec:
+            description: Whose GPUs they are, and when.
+            properties:
+              from:
+                description: Nothing is reserved before this time.
+                format: date-time
+                maxLength: 64
+                nullable: true
+                type: string
+              gpus:
+                description: How many.
+                format: uint32
+                maximum: 1000000.0
+                minimum: 1.0
+                type: integer
+              pool:
+                description: The GspPool.
+                maxLength: 63
+                minLength: 1
+                type: string
+              project:
+                description: The namespace whose Sites get them.
+                maxLength: 63
+                minLength: 1
+                type: string
+              releaseAfter:
+                description: "What is unused this long into a period goes back to the pool. Absent: 30m."
+                maxLength: 19
+                minLength: 2
+                nullable: true
+                pattern: ^([1-9][0-9]{0,4}h)?([1-9][0-9]{0,4}m)?([1-9][0-9]{0,5}s)?$
+                type: string
+              schedule:
+                description: "Each period lasts from a start until the next stop. Absent: there is one period."
+                nullable: true
+                properties:
+                  start:
+                    description: "When the Site is started, as five fields of cron. Absent: it is never started for you."
+                    maxLength: 256
+                    nullable: true
+                    type: string
+                  stop:
+                    description: When the Site is stopped, as five fields of cron.
+                    maxLength: 256
+                    nullable: true
+                    type: string
+                  timeZone:
+                    description: "A name from the IANA database, such as Asia/Taipei. Absent: UTC."
+                    maxLength: 64
+                    nullable: true
+                    type: string
+                type: object
+              until:
+                description: Nor after this.
+                format: date-time
+                maxLength: 64
+                nullable: true
+                type: string
+            required:
+            - gpus
+            - pool
+            - project
+            type: object
+            x-kubernetes-validations:
+            - message: give from and until, or a schedule with both start and stop
+              rule: "has(self.schedule) ? has(self.schedule.start) && has(self.schedule.stop) : has(self.from) && has(self.until)"
+            - message: until must come after from
+              rule: "!has(self.from) || !has(self.until) || self.from < self.until"
+          status:
+            description: What the operator last saw.
+            nullable: true
+            properties:
+              conditions:
+                description: Ready, Reconciling and Stalled.
+                items:
+                  description: One aspect of the object's state.
+                  properties:
+                    lastTransitionTime:
+                      description: When `status` last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The cause and its cure, for people. One line for each fault.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: The generation that this was judged from.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The cause, as one word for programs.
+                      maxLength: 1024
+                      type: string
+                    status:
+                      description: True or False.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: Ready, Reconciling or Stalled.
+                      maxLength: 316
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - observedGeneration
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              from:
+                description: When the present period began, or the next begins.
+                format: date-time
+                nullable: true
+                type: string
+              held:
+                default: 0
+                description: The GPUs that Sites hold on it now.
+                format: int64
+                type: integer
+              observedGeneration:
+                default: -1
+                description: The generation that this status describes; -1 until the operator has seen the reservation.
+                format: int64
+                type: integer
+              until:
+                description: When that ends.
+                format: date-time
+                nullable: true
+                type: string
+            type: object
+            default:
+              observedGeneration: -1
+        required:
+        - spec
+        title: GspReservation
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -2360,6 +2806,15 @@ spec:
                       description: How many of its GPUs were of each GspPool.
                       maxProperties: 64
                       type: object
+                    rates:
+                      additionalProperties:
+                        maxLength: 64
+                        minimum: 0.0
+                        pattern: ^[0-9]+(\.[0-9]+)?(m|k|Ki|[MGTPE]i?)?$
+                        x-kubernetes-int-or-string: true
+                      description: The rate that each of those pools had, unless it was 1.
+                      maxProperties: 64
+                      type: object
                     site:
                       description: The Site's name.
                       maxLength: 63
@@ -2663,6 +3118,8 @@ spec:
                         - OwnerRemoved
                         - TimeLimit
                         - Interruption
+                        - Reservation
+                        - Budget
                         type: string
                       policy:
                         description: The GspPolicy, for MaxRunTime and Idle.
@@ -2805,15 +3262,50 @@ spec:
                         - name
                         - pods
                         type: object
+                      prepaid:
+                        description: Whether the hours of its whole run are set aside in its budgets.
+                        type: boolean
                       queuedAt:
                         description: When it had begun to wait. It has that place again after an interruption.
                         format: date-time
+                        type: string
+                      reservedUntil:
+                        description: The end of the reservation that it was admitted on.
+                        format: date-time
+                        nullable: true
                         type: string
                       startBy:
                         description: Until a pod of it has run, when its time for starting ends.
                         format: date-time
                         nullable: true
                         type: string
+                      stop:
+                        description: A stop that the queue has decided on, after which it does not start again by itself.
+                        nullable: true
+                        properties:
+                          at:
+                            description: When.
+                            format: date-time
+                            type: string
+                          by:
+                            description: Budget or Reservation.
+                            enum:
+                            - Request
+                            - StopAt
+                            - Schedule
+                            - MaxRunTime
+                            - Idle
+                            - ProjectEnd
+                            - OwnerRemoved
+                            - TimeLimit
+                            - Interruption
+                            - Reservation
+                            - Budget
+                            type: string
+                        required:
+                        - at
+                        - by
+                        type: object
                     required:
                     - admittedAt
                     - queuedAt
@@ -2997,6 +3489,11 @@ spec:
               holdsHiddenValues:
                 description: True while the Site's objects may hold a hidden value, so that events do not show their old text.
                 type: boolean
+              idleGpus:
+                description: How many of its GPUs have been under 5 % busy for a quarter of an hour, where that is measured.
+                format: int64
+                nullable: true
+                type: integer
               lastIncident:
                 description: The last time that a container failed or a pod was evicted, since the Site was last started or changed.
                 nullable: true
@@ -3049,7 +3546,7 @@ spec:
                 nullable: true
                 type: string
               nextStopBy:
-                description: "What stops it then: StopAt, Schedule, MaxRunTime, Idle, ProjectEnd, TimeLimit or Interruption."
+                description: "What stops it then: StopAt, Schedule, MaxRunTime, Idle, ProjectEnd, TimeLimit, Interruption, Reservation or Budget."
                 enum:
                 - Request
                 - StopAt
@@ -3060,6 +3557,8 @@ spec:
                 - OwnerRemoved
                 - TimeLimit
                 - Interruption
+                - Reservation
+                - Budget
                 nullable: true
                 type: string
               nextStopTime:
@@ -3419,6 +3918,8 @@ spec:
                 - OwnerRemoved
                 - TimeLimit
                 - Interruption
+                - Reservation
+                - Budget
                 nullable: true
                 type: string
               templateVersion:

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# tools.sh cluster|oldest|test|deploy|helm3|postgres|go|openstack|web|jupyter|vscode|keycloak|ml...: installs pinned programs from conda-forge,
+# tools.sh cluster|oldest|test|deploy|helm3|mail|postgres|go|openstack|web|jupyter|vscode|keycloak|ml...: installs pinned programs from conda-forge,
 # PyPI, npm and Maven Central into .local/ in the checkout.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
@@ -16,6 +16,7 @@ case ${1:-} in
   deploy) packages=(kubernetes-helm=4.2.0 argocd-cli=3.4.3 redis-server=8.8.0 coredns=1.8.4 crane=0.21.6 prometheus=2.34.0) ;;
   oldest) packages=(kubernetes-server=1.31.4) ;;
   helm3) packages=(kubernetes-helm=3.19.0) ;;
+  mail) packages=(mailpit=1.29.5) ;;
   postgres) packages=(postgresql=17) ;;
   web) packages=(nodejs=24 oauth2-proxy=7.15.1 nginx=1.31.1 wrk=4.2.0) from_npm=(oidc-provider@9.16.1 axe-core@4.11.0) ;;
   jupyter) packages=(python=3.12 jupyterlab=4.6.4) ;;
@@ -24,7 +25,7 @@ case ${1:-} in
   ml) packages=(python=3.11 ray-default=2.54.0 'pytorch=2.10.0=cpu_generic*' bash=5 wget=1) ;;
   go) packages=(go-nocgo=1.26) ;;
   openstack) packages=(python=3.11 pip mysql-server=9.6) ;;
-  *) echo "usage: $0 cluster|oldest|test|deploy|helm3|postgres|go|openstack|web|jupyter|vscode|keycloak|ml" >&2; exit 2 ;;
+  *) echo "usage: $0 cluster|oldest|test|deploy|helm3|mail|postgres|go|openstack|web|jupyter|vscode|keycloak|ml" >&2; exit 2 ;;
 esac
 prefix=$root/.local/$1-tools
 pins=$root/hack/$1/requirements.txt

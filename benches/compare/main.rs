@@ -22,7 +22,7 @@ use operator::Operator;
 
 type Part = (&'static str, fn() -> LocalBoxFuture<'static, ()>);
 
-const PARTS: [Part; 14] = [
+const PARTS: [Part; 15] = [
     ("thousand", || thousand().boxed_local()),
     ("class", || class::small_and_large().boxed_local()),
     ("fleet", || fleet::through_its_life().boxed_local()),
@@ -35,6 +35,7 @@ const PARTS: [Part; 14] = [
     ("admission", || admission::added_latency().boxed_local()),
     ("proxy", || proxy::beside_nginx().boxed_local()),
     ("list", || list::beside_kubectl().boxed_local()),
+    ("overview", || list::overview().boxed_local()),
     ("form", || form().boxed_local()),
     ("ten-thousand", || fleet::ten_thousand().boxed_local()),
 ];

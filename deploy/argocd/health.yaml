@@ -21,6 +21,7 @@ data:
   resource.customizations.health.gsp.io_GspPolicy: *conditions
   resource.customizations.health.gsp.io_GspPool: *conditions
   resource.customizations.health.gsp.io_GspProject: *conditions
+  resource.customizations.health.gsp.io_GspReservation: *conditions
   resource.customizations.health.gsp.io_GspMembership: *conditions
   resource.customizations.health.gsp.io_GspTemplate: |
     local status = obj.status or {}

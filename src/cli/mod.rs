@@ -62,7 +62,7 @@ enum Command {
     Extend(queue::Extension),
     /// Show who runs and who waits, with each place and expected start
     Queue(queue::Arguments),
-    /// Show each pool's capacity, and each project's guarantee and use
+    /// Show each pool's capacity, each project's guarantee and use, and the coming week's reservations
     Pools(queue::PoolArguments),
     /// Delete Sites, after saying what is kept
     Delete(delete::Arguments),
@@ -73,6 +73,10 @@ enum Command {
     Member(members::Command),
     /// Show the GPU, CPU and memory hours that Sites have held
     Usage(usage::Arguments),
+    /// Show what is left of the budgets, or add to someone's
+    Budget(member::budget::Arguments),
+    /// Show a month's GPU-hours at their pools' rates
+    Bill(member::budget::BillArguments),
     /// Show what a changed Site, or a changed template across its Sites, would do
     Diff(diff::Arguments),
     /// List the objects to offer to members, the Sites that are closed, and hidden values that show; all projects unless -n
@@ -151,6 +155,8 @@ impl Command {
             Self::Delete(arguments) => block_on(delete::run(arguments)),
             Self::Kept(arguments) => block_on(kept::run(arguments)),
             Self::Member(command) => block_on(members::run(command)),
+            Self::Budget(arguments) => block_on(member::budget::run(arguments)),
+            Self::Bill(arguments) => block_on(member::budget::bill(arguments)),
             Self::Usage(arguments) => block_on(usage::run(arguments)),
             Self::Diff(arguments) => block_on(diff::run(arguments)),
             Self::Audit(connection) => block_on(audit::run(connection)),

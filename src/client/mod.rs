@@ -1,5 +1,6 @@
 //! The types of the REST API, and its client.
 
+mod bill;
 mod kept;
 mod logs;
 mod members;
@@ -10,6 +11,7 @@ mod usage;
 use std::{net::IpAddr, time::Duration};
 
 use anyhow::{Context, ensure};
+pub use bill::{Bill, BillQuery, BudgetView, Budgets, NewHours};
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use http::{
     Method, StatusCode,
@@ -106,6 +108,18 @@ impl PortalClient {
 
     pub async fn usage(&self, query: &UsageQuery) -> anyhow::Result<Report> {
         self.json(Method::GET, &format!("usage?{}", serde_urlencoded::to_string(query)?), None).await
+    }
+
+    pub async fn bill(&self, query: &BillQuery) -> anyhow::Result<Bill> {
+        self.json(Method::GET, &format!("bill?{}", serde_urlencoded::to_string(query)?), None).await
+    }
+
+    pub async fn budgets(&self) -> anyhow::Result<Budgets> {
+        self.json(Method::GET, "budgets", None).await
+    }
+
+    pub async fn grant_hours(&self, hours: &NewHours) -> anyhow::Result<()> {
+        self.send(Method::POST, "budgets/hours", Some(&json!(hours))).await.map(drop)
     }
 
     async fn json<T: DeserializeOwned>(&self, method: Method, path: &str, body: Option<&Json>) -> anyhow::Result<T> {

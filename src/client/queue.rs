@@ -1,10 +1,11 @@
 //! A project's queue and the pools, as the REST API gives them.
 
+use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::core::api::{Condition, Detail, GspPool, ProjectUse};
+use crate::core::api::{Condition, Detail, GspPool, ProjectUse, ReservedPeriod};
 
 #[derive(Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -67,25 +68,33 @@ pub struct PoolView {
     pub capacity: i64,
     pub held: i64,
     pub waiting: i64,
-    /// Each with its `name`, `guaranteed`, `limit`, `weight`, `held`, `waiting` and `recentUse`.
+    /// Each with its `name`, `guaranteed`, `limit`, `weight`, `held`, `waiting`, `idle` and `recentUse`.
     #[schema(value_type = Vec<Object>)]
     pub projects: Vec<ProjectUse>,
+    /// The periods of the coming week, each with its `name`, `project`, `gpus`, `from`, `until` and the GPUs that it is `lacking`.
+    #[schema(value_type = Vec<Object>)]
+    pub reservations: Vec<ReservedPeriod>,
     /// What is wrong with it, if anything is.
     pub trouble: Option<String>,
 }
 
 impl PoolView {
+    pub const WEEK: i64 = 7 * 24 * 3600;
+
     pub fn of(pool: &GspPool) -> Self {
         let status = pool.status.clone().unwrap_or_default();
         let trouble = Condition::ready_among(&status.conditions)
             .filter(|it| it.reason != "Accepted")
             .map(|it| it.message.clone());
+        let now = Timestamp::now();
+        let is_near = |it: &ReservedPeriod| it.until.0 > now && it.from.0.duration_since(now).as_secs() < Self::WEEK;
         Self {
             name: pool.name_any(),
             capacity: status.capacity,
             held: status.held,
             waiting: status.waiting,
             projects: status.projects,
+            reservations: status.reservations.into_iter().filter(is_near).collect(),
             trouble,
         }
     }

@@ -29,7 +29,7 @@ pub struct Report {
 }
 
 /// A spreadsheet would take any other name for a formula, a number or a date.
-fn as_text(name: &str) -> String {
+pub(super) fn as_text(name: &str) -> String {
     format!("{}{name}", if name.starts_with(|first: char| !first.is_alphabetic()) { "'" } else { "" })
 }
 
@@ -52,12 +52,16 @@ impl Report {
     }
 
     pub fn csv(&self, by: &[Column]) -> csv::Result<Vec<u8>> {
-        let mut writer = csv::Writer::from_writer(Vec::from(BYTE_ORDER_MARK));
-        for record in [Self::header(by)].into_iter().chain(self.rows(by, 4, as_text)) {
-            writer.write_record(record)?;
-        }
-        writer.into_inner().map_err(|error| error.into_error().into())
+        csv(Self::header(by), self.rows(by, 4, as_text))
     }
+}
+
+pub(super) fn csv(header: Vec<String>, rows: Vec<Vec<String>>) -> csv::Result<Vec<u8>> {
+    let mut writer = csv::Writer::from_writer(Vec::from(BYTE_ORDER_MARK));
+    for record in [header].into_iter().chain(rows) {
+        writer.write_record(record)?;
+    }
+    writer.into_inner().map_err(|error| error.into_error().into())
 }
 
 #[cfg(test)]

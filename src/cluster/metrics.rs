@@ -1,4 +1,4 @@
-//! What the operator counts. Only the counters of usage have names as labels; every other takes its values from a fixed set.
+//! What the operator counts. Only the metrics of usage and of pools have names as labels; every other takes its values from a fixed set.
 
 use std::{
     collections::HashMap,
@@ -30,6 +30,9 @@ pub struct Metrics {
     pub queue_depth: Gauges,
     pub sites: Gauges,
     pub templates: Gauges,
+    pub reservations: Gauges,
+    /// By pool and state, and by those and the project.
+    pub pools: [Family<Vec<(&'static str, String)>, Gauge>; 2],
     pub leader: Gauge,
     pub usage: Usage,
 }
@@ -57,6 +60,14 @@ impl Metrics {
             queue_depth: Gauges::new(&mut all, "queue_depth", "Objects that wait for a reconcile", "kind"),
             sites: Gauges::new(&mut all, "sites", "Sites by phase", "phase"),
             templates: Gauges::new(&mut all, "templates", "Templates by state", "state"),
+            reservations: Gauges::new(&mut all, "reservations", "Reservations by state", "state"),
+            pools: [("pool_gpus", "A pool's GPUs"), ("pool_project_gpus", "A project's GPUs in a pool")].map(
+                |(name, help)| {
+                    let family = Family::default();
+                    all.register(name, help, family.clone());
+                    family
+                },
+            ),
             usage: Usage::new(&mut all),
             leader,
             registry: all,

@@ -1,13 +1,17 @@
 //! The operator: watches feed queues, and workers run one short reconciler for each kind.
 
 pub mod backend;
+mod budgets;
 mod events;
+mod idle_gpus;
 mod kind;
+mod notices;
 mod owner;
 mod places;
 mod policy;
 mod pool;
 mod project;
+mod reservation;
 mod server;
 mod site;
 mod state;
@@ -103,6 +107,8 @@ async fn lead(controller: &Arc<Controller>) {
         owners.work(1, |key| owner::reconcile(controller.clone(), key)),
         controller.context.isolation.sweep(&controller.context),
         policy::idle::watch(controller),
+        idle_gpus::watch(controller),
+        notices::send(controller),
         usage::keep_record(controller),
         places::recall_past_use(&controller.context),
         places::publish(&controller.context),

@@ -15,7 +15,7 @@ use super::{
         Context,
         scheduling::{POOLED, snapshot},
     },
-    pool,
+    pool, reservation,
 };
 use crate::cluster::runtime::{LONGEST_RETRY, RequestError, timed};
 use crate::core::api::{GspQueue, QueueSpec, names};
@@ -74,6 +74,11 @@ pub async fn publish(context: &Context) {
 
 /// Returns whether nothing is left to try again.
 async fn publish_one(context: &Context, name: &Name, published: &mut HashMap<Name, Option<QueueSpec>>) -> bool {
+    // No status may vouch for a reservation that is newer than the snapshot.
+    let reservations = context.scheduler.pools.reservations.all(|_| &**name == POOLED);
+    if !reservations.is_empty() {
+        context.scheduler.pools.forget();
+    }
     let Some(mut snapshot) = snapshot(context, name) else { return false };
     if &**name == POOLED {
         // A form needs the use of a project that holds nothing now.
@@ -88,7 +93,8 @@ async fn publish_one(context: &Context, name: &Name, published: &mut HashMap<Nam
     let Ok((survey, snapshot)) = tokio::task::spawn_blocking(move || (survey(&snapshot), snapshot)).await else {
         return true;
     };
-    let mut is_written = true;
+    let mut is_written =
+        reservation::write_statuses(context, &snapshot.pools, &survey.pools, &survey.prospects, &reservations).await;
     for (pool, status) in snapshot.pools.iter().zip(survey.pools) {
         is_written &= pool::write_status(context, pool, status).await;
     }

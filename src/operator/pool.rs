@@ -35,6 +35,11 @@ pub async fn write_status(context: &Context, pool: &Pool, mut status: PoolStatus
     let (store, mask) = (&context.scheduler.pools.store, Mask::default());
     let Some(object) = store.named(&pool.name).filter(|object| object.spec == pool.spec) else { return true };
     let before = object.status.clone().unwrap_or_default();
+    for (site, gpus) in context.idle_gpus.lock().iter().flatten() {
+        let is_ours =
+            context.sites.get(site).is_some_and(|it| it.pool_part().is_some_and(|part| *part.name == *pool.name));
+        status.projects.iter_mut().filter(|it| is_ours && *it.name == *site.namespace).for_each(|it| it.idle += gpus);
+    }
     status.observed_generation = object.metadata.generation.unwrap_or(0);
     status.conditions = standing(context, pool, &status).conditions(
         status.observed_generation,

@@ -9,11 +9,12 @@ use axum::{
     response::IntoResponse,
     routing::get,
 };
+use kube::ResourceExt;
 use tokio::net::TcpListener;
 
-use super::state::Controller;
+use super::{backend::Context, state::Controller};
 use crate::cluster::metrics::METRICS;
-use crate::core::api::{Condition, GspTemplate, Phase};
+use crate::core::api::{Condition, GspReservation, GspTemplate, Phase, ProjectUse};
 
 const PHASES: [(Option<Phase>, &str); 10] = [
     (None, "New"),
@@ -60,8 +61,36 @@ async fn metrics(State(controller): Shared) -> impl IntoResponse {
     for state in ["Ready", "RollingOut", "RolloutHalted", "NotReady"] {
         METRICS.templates.set(state, templates.iter().filter(|template| state_of(template) == state).count());
     }
+    count_pools(context);
     let text = METRICS.text().map_err(|_| StatusCode::INTERNAL_SERVER_ERROR);
     ([(CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
+}
+
+fn count_pools(context: &Context) {
+    let (pools, [of_pools, of_projects]) = (&context.scheduler.pools, &METRICS.pools);
+    let is_ready =
+        |it: &GspReservation| it.status.as_ref().is_some_and(|status| Condition::holds(&status.conditions, "Ready"));
+    METRICS.reservations.set("Ready", pools.reservations.all(is_ready).len());
+    METRICS.reservations.set("NotReady", pools.reservations.all(|it| !is_ready(it)).len());
+    of_pools.clear();
+    of_projects.clear();
+    for (pool, status) in
+        pools.store.all(|_| true).iter().filter_map(|pool| Some((pool.name_any(), pool.status.as_ref()?)))
+    {
+        let labels = |state: &str| vec![("pool", pool.clone()), ("state", state.to_owned())];
+        let states = |it: &ProjectUse| {
+            [("guaranteed", it.guaranteed), ("held", it.held), ("waiting", it.waiting), ("idle", it.idle)]
+        };
+        of_pools.get_or_create(&labels("capacity")).set(status.capacity);
+        for (state, _) in states(&ProjectUse::default()) {
+            of_pools.get_or_create(&labels(state)).set(0);
+        }
+        for (project, (state, gpus)) in status.projects.iter().flat_map(|it| states(it).map(|state| (&it.name, state)))
+        {
+            of_pools.get_or_create(&labels(state)).inc_by(gpus);
+            of_projects.get_or_create(&[labels(state), vec![("project", project.clone())]].concat()).set(gpus);
+        }
+    }
 }
 
 fn state_of(template: &GspTemplate) -> &'static str {

@@ -15,6 +15,7 @@ use tokio::time::sleep;
 
 use super::{
     backend::{Backend, Context, DefaultsCache, Heat, Isolation, Kubernetes, Policies, SavedLogs, Scheduler},
+    notices::Outboxes,
     owner,
     policy::idle::Unreadable,
     project::{Features, Projects},
@@ -51,6 +52,7 @@ pub struct Controller {
     pub unreadable: Mutex<Unreadable>,
     /// Grows when any Site changes.
     pub site_changes: AtomicU64,
+    pub outboxes: Outboxes,
     pub waker: Waker,
     pub pending: PendingStatuses,
     pub rollouts: Rollouts,
@@ -97,6 +99,7 @@ impl Controller {
             scheduler,
             repairs: RepairBackoff::default(),
             saved_logs: SavedLogs::default(),
+            idle_gpus: Mutex::default(),
             term,
         };
         let controller = Arc::new(Self {
@@ -111,6 +114,7 @@ impl Controller {
             owners_at_limit,
             unreadable: Mutex::default(),
             site_changes: AtomicU64::new(0),
+            outboxes: Outboxes::default(),
             waker,
             pending: PendingStatuses::default(),
             rollouts: Rollouts::default(),
@@ -139,6 +143,7 @@ impl Controller {
         let policies = policies.watch(policy_changed, |project, concerns_sites| {
             self.projects.wake(project);
             scheduler.reconsider_pools(true);
+            scheduler.reconsider(Some(project));
             if concerns_sites {
                 self.wake_sites_in(project);
             }
@@ -209,6 +214,7 @@ impl Controller {
             revisions,
             &scheduler.quotas.state,
             &scheduler.pools.store.state,
+            &scheduler.pools.reservations.state,
             isolation.state(),
             cluster.pods_state(),
             &self.owners_at_limit.state,

@@ -14,7 +14,7 @@ use kube::{
 };
 use tokio::time::{Instant, sleep};
 
-use super::{backend::Context, state::Controller};
+use super::{backend::Context, budgets::Budgets, state::Controller};
 use crate::cluster::metrics::METRICS;
 use crate::cluster::runtime::{LONGEST_RETRY, Membership, timed};
 use crate::core::api::{GspUsage, Key, Quantity, Site, SiteStatus, names};
@@ -47,12 +47,16 @@ pub async fn keep_record(controller: &Controller) {
     unwatched.retain(|site, _| !first.contains_key(site));
     book.doubt(unwatched, known_until, began);
     book.record(first, known_until, began);
+    let mut budgets = Budgets::new(known_until);
     let (mut seen, mut next_sweep, counting, mut known_until) =
         (None, Instant::now(), METRICS.usage.start(), Some(began));
     loop {
         let now = stored(Timestamp::now()).0;
-        let changes = Some((context.cluster.pod_changes(), controller.site_changes.load(Ordering::Relaxed)));
-        if std::mem::replace(&mut seen, changes) != changes {
+        let pool_rates: Vec<_> =
+            context.scheduler.pools.store.all(|_| true).iter().map(|pool| pool.spec.rate).collect();
+        let changes =
+            Some((context.cluster.pod_changes(), controller.site_changes.load(Ordering::Relaxed), pool_rates));
+        if std::mem::replace(&mut seen, changes.clone()) != changes {
             let holdings = holdings(context, &book);
             counting.set_rates(holdings.iter().map(|(site, it)| {
                 (
@@ -63,6 +67,7 @@ pub async fn keep_record(controller: &Controller) {
             context.scheduler.past_use.follow(&holdings, &context.scheduler.pools.all(context), now);
             book.record(holdings, known_until.take().unwrap_or(now), now);
         }
+        budgets.follow(controller, &book, now).await;
         let is_written = write(&pages, &mut book, now).await;
         if is_written {
             *context.term.checkpoint.lock() = Some(now);
@@ -109,7 +114,7 @@ fn holdings(context: &Context, book: &Book) -> HashMap<Key, Holding> {
                    template: &str,
                    flavor: &dyn Fn() -> Option<String>,
                    status: Option<&SiteStatus>| {
-        let mut pools = BTreeMap::new();
+        let (mut pools, mut pool_rates) = (BTreeMap::new(), BTreeMap::new());
         let (holds, since) = if let Some(status) = status.filter(|status| status.stack.is_some()) {
             (status.estimate.clone()?, status.timing.start_time.as_ref()?.0)
         } else {
@@ -123,14 +128,15 @@ fn holdings(context: &Context, book: &Book) -> HashMap<Key, Holding> {
                 let on_its_nodes = pods.iter().filter(|pod| pod.node.as_ref().is_some_and(|node| pool.has_node(node)));
                 let gpus = on_its_nodes.fold(Quantity::ZERO, |sum, pod| sum.plus(pod.demand.get(&pool.resource)));
                 pools.extend((gpus > Quantity::ZERO).then(|| (pool.name.to_string(), gpus)));
+                let rate = pool.spec.rate.filter(|&rate| rate != Quantity::ONE && gpus > Quantity::ZERO);
+                pool_rates.extend(rate.map(|rate| (pool.name.to_string(), rate)));
             }
             (estimate(&pods), pods.iter().filter_map(|pod| pod.placed_at).max()?)
         };
         let (owner, template) = (owner.map(str::to_owned), template.to_owned());
-        rates(&holds)
-            .iter()
-            .any(|&rate| rate > 0.0)
-            .then(|| (key.clone(), Holding { owner, template, holds, flavor: flavor(), pools, since }))
+        rates(&holds).iter().any(|&rate| rate > 0.0).then(|| {
+            (key.clone(), Holding { owner, template, holds, flavor: flavor(), pools, rates: pool_rates, since })
+        })
     };
     let departed = book.open_spans().filter(|(site, _)| context.sites.get(site).is_none());
     let departed = departed.filter_map(|(site, span)| {
@@ -162,7 +168,15 @@ fn admitted(context: &Context) -> HashMap<Key, Holding> {
         let (owner, template) = (site.owner_name().map(str::to_owned), site.spec.template_ref.name.clone());
         Some((
             Key::of(site),
-            Holding { owner, template, holds, flavor: flavor_of(context, site), pools: BTreeMap::new(), since },
+            Holding {
+                owner,
+                template,
+                holds,
+                flavor: flavor_of(context, site),
+                pools: BTreeMap::new(),
+                rates: BTreeMap::new(),
+                since,
+            },
         ))
     };
     context.sites.all(|_| true).iter().filter_map(|site| of_site(site)).collect()

@@ -83,11 +83,12 @@ impl From<Error> for Problem {
                 let fault = Message::from(Detail::NameTaken).about(Subject::Name);
                 return Self { status: StatusCode::CONFLICT, message, ..Self::of_values([fault]) };
             }
-            Error::BadPeriod(_) | Error::Misspelt(_) | Error::BadName(_) => StatusCode::BAD_REQUEST,
+            Error::BadPeriod(_) | Error::BadHours | Error::Misspelt(_) | Error::BadName(_) => StatusCode::BAD_REQUEST,
             Error::MayNot { .. }
             | Error::MayNotHide(_)
             | Error::NotOpenToPortal(_)
             | Error::Removed
+            | Error::NotPlatformAdmin
             | Error::NotRemovable(_)
             | Error::NotYoursToChange
             | Error::NotYoursToSee(_)
@@ -104,6 +105,8 @@ impl From<Error> for Problem {
             | Error::Unset(_) => StatusCode::NOT_FOUND,
             Error::Replaced
             | Error::NothingToExtend
+            | Error::NoBudget
+            | Error::BeyondProjectsBudget(_)
             | Error::Changed
             | Error::InUse(_)
             | Error::TemplateUnusable(_)

@@ -27,8 +27,8 @@ use super::{
     words::Locale,
 };
 use crate::client::{
-    Containers, KeptList, Members, NewMembers, NewSite, Pools, QueueView, Report, Revealed, SiteChange, SiteEvent,
-    SiteQuery, SiteView, Sites, SolutionView, Solutions, UsageQuery, Wanted,
+    Bill, BillQuery, Budgets, Containers, KeptList, Members, NewHours, NewMembers, NewSite, Pools, QueueView, Report,
+    Revealed, SiteChange, SiteEvent, SiteQuery, SiteView, Sites, SolutionView, Solutions, UsageQuery, Wanted,
 };
 use crate::core::api::{JsonMap, Message, Subjects, Unmet};
 use crate::core::params::{Schema, canonical_name};
@@ -57,6 +57,9 @@ pub fn routes() -> Router<Shared> {
         .routes(routes!(list_kept))
         .routes(routes!(remove_kept))
         .routes(routes!(get_usage))
+        .routes(routes!(get_bill))
+        .routes(routes!(list_budgets))
+        .routes(routes!(grant_hours))
         .routes(routes!(get_queue))
         .routes(routes!(list_pools))
         .routes(routes!(list_members, add_members, remove_member))
@@ -319,6 +322,25 @@ async fn remove_kept(
 async fn get_usage(member: Member, Query(query): Query<UsageQuery>) -> Outcome<Json<Report>> {
     let record = member.usage(&query).await?;
     Ok(Json(record.report(&query.columns()?)))
+}
+
+/// A month's GPU-hours at their pools' rates: the caller's, or for a project admin, the whole project's.
+#[utoipa::path(get, path = "/api/v1/projects/{project}/bill", params(InProject, BillQuery), responses((status = OK, body = Bill)))]
+async fn get_bill(member: Member, Query(query): Query<BillQuery>) -> Outcome<Json<Bill>> {
+    Ok(Json(member.usage(&query.period()?).await?.bill()))
+}
+
+/// What is left of the project's budget and the caller's. A project admin gets everyone's.
+#[utoipa::path(get, path = "/api/v1/projects/{project}/budgets", params(InProject), responses((status = OK, body = Budgets)))]
+async fn list_budgets(member: Member) -> Outcome<Json<Budgets>> {
+    Ok(Json(member.budgets().await?))
+}
+
+/// For a project admin: adds hours to one person's budget, until that is next renewed.
+#[utoipa::path(post, path = "/api/v1/projects/{project}/budgets/hours", params(InProject), request_body = NewHours, responses((status = NO_CONTENT)))]
+async fn grant_hours(member: Member, Json(hours): Json<NewHours>) -> Outcome<StatusCode> {
+    member.grant_hours(&hours).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 /// The project's Sites that run, and those that wait, with their places and expected starts.

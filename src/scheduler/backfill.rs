@@ -124,6 +124,11 @@ impl Timeline {
         Some(place)
     }
 
+    pub fn skip_to(&mut self, room: &mut impl Room, occupants: &[Occupant], time: Seconds) {
+        self.time = self.time.max(time);
+        while self.advance(room, occupants, self.time).is_some() {}
+    }
+
     fn advance_until_it_fits(
         &mut self,
         room: &mut impl Room,
@@ -208,8 +213,8 @@ impl Timeline {
         }
         self.next = passed.last().map_or(first, |place| place + 1);
         let times = passed.last().map(|&place| self.ends[place].0).into_iter().chain(taken.iter().map(|it| it.gone_at));
-        self.time = times.fold(self.time, i64::max);
-        while self.advance(room, occupants, self.time).is_some() {}
+        let time = times.fold(self.time, i64::max);
+        self.skip_to(room, occupants, time);
         Some(Plan { at: self.time, victims: taken })
     }
 

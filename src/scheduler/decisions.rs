@@ -77,7 +77,9 @@ pub fn schedule(snapshot: &Snapshot) -> Decisions<'_> {
         let verdict = match &it.fate {
             Fate::Granted(terms, _) => Verdict::Grant(Some(Arc::new(Terms::clone(terms)))),
             Fate::Limited(blocks) if is_short(turn.waits_for_owner(ask, blocks)) => Verdict::Wait(turn.causes(it)),
-            Fate::Delayed(Delay::OutOfService | Delay::OwnWork) if is_short(false) => Verdict::Wait(turn.causes(it)),
+            Fate::Delayed(Delay::OutOfService | Delay::OwnWork | Delay::Reserved(_)) if is_short(false) => {
+                Verdict::Wait(turn.causes(it))
+            }
             Fate::Delayed(Delay::InTheWay(_)) => Verdict::Wait(turn.causes(it)),
             _ => Verdict::Wait(vec![turn.steady_cause(ask, &mut sources[ask.project])]),
         };
@@ -100,6 +102,9 @@ impl Turn<'_> {
         let ask = &self.queue.asks[it.bid.ask];
         match (&it.fate, ask.pool) {
             (Fate::Limited(blocks), _) => self.shortages(ask, blocks),
+            (Fate::Delayed(_), Some(pool)) if it.bid.reserved_until != NEVER => {
+                vec![self.queue.snapshot.pools[pool].wait(PoolWait::OnReservation)]
+            }
             (Fate::Delayed(delay), Some(pool)) => {
                 vec![self.queue.snapshot.pools[pool].wait(self.pool_wait(ask, delay))]
             }
@@ -141,6 +146,10 @@ impl Turn<'_> {
             Delay::OwnWork => PoolWait::OwnWork,
             Delay::Returning => PoolWait::Returning,
             Delay::Next => PoolWait::Next,
+            Delay::Reserved(times) => match times.map(|at| Timestamp::from_second(at).unwrap_or_default()) {
+                [from, _] if from.as_second() > self.queue.now => PoolWait::Reserved { from },
+                [_, until] => PoolWait::ReservedNow { until },
+            },
             Delay::CannotBorrow => PoolWait::CannotBorrow {
                 limit: Period::of_seconds(times.reclaim - times.start - ask.request.run.grace),
             },
@@ -175,12 +184,17 @@ impl Turn<'_> {
             (self.stops.get(&at).copied().and_then(time), job.shape.map(|shape| &self.queue.shapes[shape]));
         let wanted = job.holder.wanted_end.map(|end| if end == Timestamp::MAX { NEVER } else { end.as_second() });
         let (start_by, is_unnamed) = (seconds(before.start_by.as_ref()), part.is_some() && before.pool.is_none());
-        if stop == before.interrupt_at && start_by > now && wanted.is_none_or(|wanted| wanted <= job.end) && !is_unnamed
+        let (planned, is_steady) =
+            (self.budget_stop(job, before), start_by.min(job.reserved_until()) > now && !is_unnamed);
+        if (&stop, &planned) == (&before.interrupt_at, &before.stop)
+            && is_steady
+            && wanted.is_none_or(|wanted| wanted <= job.end)
         {
             return None;
         }
         let mut terms = Terms {
             interrupt_at: stop,
+            stop: planned,
             pool: part.map(|shape| self.part(shape)).or(before.pool.clone()),
             ..before.clone()
         };
@@ -188,10 +202,11 @@ impl Turn<'_> {
             let time_in_queue = before.admitted_at.0.as_second() - before.queued_at.0.as_second();
             terms.queued_at = time(stop.0.as_second() - time_in_queue.max(LONGEST_CREDIT))?.max(terms.queued_at);
         }
-        if seconds(terms.interrupt_at.as_ref()) <= now {
-            return Some(terms).filter(|terms| terms != before);
-        }
-        if start_by <= now {
+        if seconds(terms.interrupt_at.as_ref()).min(seconds(terms.stop.as_ref().map(|stop| &stop.at))) <= now {
+            terms.reserved_until = None;
+        } else if job.reserved_until() <= now {
+            self.leave_reservation(occupant, &mut terms);
+        } else if start_by <= now {
             let next = now + self.queue.times(job.pool).start;
             let is_in_the_way = job.is_unplaced && job.pool.is_some_and(|pool| self.pools[pool].has_waiting);
             if !is_in_the_way && self.extend(occupant, job.end.saturating_add(next - start_by), &mut terms) {
@@ -201,15 +216,17 @@ impl Turn<'_> {
                 (terms.interrupt_at, terms.queued_at) = (time(now), time(now)?);
             }
         } else if let Some(wanted) = wanted.filter(|&wanted| wanted > job.end) {
-            terms.extension_refused = !self.extend(occupant, wanted, &mut terms);
+            terms.extension_refused = !(self.pays_until(job, wanted) && self.extend(occupant, wanted, &mut terms));
         }
         Some(terms).filter(|terms| terms != before)
     }
 
     /// Gives a run a later end, if a new Site would get that.
-    fn extend(&mut self, occupant: usize, end: Seconds, terms: &mut Terms) -> bool {
+    pub(super) fn extend(&mut self, occupant: usize, end: Seconds, terms: &mut Terms) -> bool {
         let it = self.occupants[occupant].clone();
-        if it.gone_at == NEVER {
+        // One that is on a reservation is judged again at the end of that.
+        if it.gone_at == NEVER || terms.reserved_until.is_some() {
+            (terms.end, terms.extension_refused) = (time(end), false);
             return true;
         }
         let is_firm =
@@ -219,7 +236,9 @@ impl Turn<'_> {
             without.take(it.project, &it.seats, it.is_firm, -1);
             without.may_keep(it.project, it.gpus)
         };
-        if is_firm && !it.pool.is_some_and(may_keep) {
+        if (is_firm && !it.pool.is_some_and(may_keep))
+            || !self.stay_beside_reservations(&it, end, terms, is_firm, false)
+        {
             return false;
         }
         let mut delayed = self.delayed_in_project(occupant, end, false);
@@ -232,6 +251,7 @@ impl Turn<'_> {
             return false;
         }
         self.delayed_in_project(occupant, end, true);
+        self.stay_beside_reservations(&it, end, terms, is_firm, true);
         if let Some(pool) = it.pool.map(|pool| &mut self.pools[pool]) {
             pool.delayed_by(&it, end, true);
             pool.now.take(it.project, &it.seats, it.is_firm, -1);

@@ -19,6 +19,8 @@ type Room = BTreeMap<String, (Quantity, Quantity)>;
 pub struct Outlook {
     pub in_project: Room,
     pub for_owner: Room,
+    /// What an hour of it costs, in a project with a budget, and for how many seconds that must be covered.
+    pub cost: (f64, Option<i64>),
     /// Empty if it would start.
     pub waits_for: Vec<Detail>,
     /// Nothing if it would start, or never could.
@@ -60,6 +62,7 @@ pub fn forecast(mut others: Snapshot, asking: Holder, request: Request) -> Outlo
 
     let queue = Queue::new(&others);
     let turn = Turn::play(&queue, &Uses::past(&queue));
+    outlook.cost = queue.asks.iter().find(|ask| is_it(ask)).map(|ask| ask.cost).unwrap_or_default();
     outlook.waits_for = queue.asks.iter().filter(|ask| is_it(ask)).flat_map(|ask| ask.refusals.clone()).collect();
     if let Some((it, position)) = turn.positions().find(|(it, _)| is_it(&queue.asks[it.bid.ask])) {
         let place = turn.place(it, position, expected_starts(Queue::new(&others), is_it)[it.bid.ask], true);

@@ -5,6 +5,7 @@ use std::{cell::RefCell, collections::HashMap};
 use super::{
     NEVER, Seconds,
     backfill::{Hold, Occupant, Plan, Timeline},
+    reservation::Remainder,
     room::{Capacity, Fitting, PoolRoom},
     shape::{Amounts, Seat, Shape, seats_on},
     turn::{Bid, Turn},
@@ -22,6 +23,14 @@ pub enum Delay {
     Next,
     /// These occupants have no end.
     InTheWay(Vec<usize>),
+    /// From, and until.
+    Reserved([Seconds; 2]),
+}
+
+impl Delay {
+    pub fn is_for_lack_of_gpus(&self) -> bool {
+        !matches!(self, Self::CannotBorrow | Self::OutOfService | Self::OwnWork | Self::Reserved(_))
+    }
 }
 
 pub struct PoolTurn<'q> {
@@ -37,6 +46,9 @@ pub struct PoolTurn<'q> {
     /// Whether a shape fits, by the holds that it must keep clear of.
     known_fits: RefCell<HashMap<(usize, [bool; 2]), bool>>,
     pub has_waiting: bool,
+    /// For each period of a reservation that is under way, the GPUs that its project may yet take.
+    pub unused: Vec<(usize, i64)>,
+    pub remainders: Vec<Remainder>,
 }
 
 struct PoolHold<'q> {
@@ -70,6 +82,8 @@ impl<'q> PoolTurn<'q> {
             emptying: Vec::new(),
             known_fits: RefCell::default(),
             has_waiting: false,
+            unused: Vec::new(),
+            remainders: Vec::new(),
         }
     }
 
@@ -134,12 +148,13 @@ impl<'q> PoolTurn<'q> {
 }
 
 impl<'q> Turn<'q> {
-    fn own_in(&self, bid: &Bid, pool: usize) -> Option<usize> {
+    pub(super) fn own_in(&self, bid: &Bid, pool: usize) -> Option<usize> {
         self.occupant_of[self.queue.asks[bid.ask].job].filter(|&at| self.occupants[at].pool == Some(pool))
     }
 
-    fn is_firm(&self, bid: &Bid, pool: usize) -> bool {
-        self.queue.is_firm(pool, bid.end, bid.is_interruptible, self.queue.asks[bid.ask].request.run.grace)
+    pub(super) fn is_firm(&self, bid: &Bid, pool: usize) -> bool {
+        bid.reserved_until == NEVER
+            && self.queue.is_firm(pool, bid.end, bid.is_interruptible, self.queue.asks[bid.ask].request.run.grace)
     }
 
     pub(super) fn check_pool(&self, bid: &Bid, shape: &Shape, is_guaranteed: bool) -> Result<Seating, Delay> {
@@ -147,6 +162,9 @@ impl<'q> Turn<'q> {
         let own = self.own_in(bid, shape.pool).map(|at| &self.occupants[at]);
         if own.is_some_and(|own| shape.place(|node| seats_on(&own.seats, node), |_| true).is_some()) {
             return Ok(Seating { seats: Vec::new(), passed: Vec::new() });
+        }
+        if ask.is_servable {
+            self.check_reservations(bid, shape)?;
         }
         let (own, more) = own.map_or((&[][..], shape.gpus), |own| (&own.seats, shape.gpus - own.gpus));
         if more > pool.now.free || !pool.fits_but_for_holds(shape, own) {
@@ -221,9 +239,22 @@ impl<'q> Turn<'q> {
     }
 
     fn reckon(&self, bid: &Bid, shape: &'q Shape, is_guaranteed: bool) -> Option<Reckoning<'q>> {
+        let clear = self.clear_of_reservations(bid, shape, self.queue.now)?;
+        let first = self.reckon_from(bid, shape, is_guaranteed, clear)?;
+        let Some(plan) = &first.plan else { return (clear == self.queue.now).then_some(first) };
+        match self.clear_of_reservations(bid, shape, plan.at)? {
+            later if later > plan.at => self.reckon_from(bid, shape, is_guaranteed, later),
+            _ => Some(first),
+        }
+    }
+
+    fn reckon_from(&self, bid: &Bid, shape: &'q Shape, is_guaranteed: bool, start: Seconds) -> Option<Reckoning<'q>> {
         let ((later, mut timeline), own) = (self.later(shape.pool), self.own_in(bid, shape.pool));
         let mut room = Fitting::new(later, shape, self.queue.asks[bid.ask].project, self.is_firm(bid, shape.pool));
         own.inspect(|&own| timeline.release_once(&mut room, &self.occupants, own));
+        if start > self.queue.now {
+            timeline.skip_to(&mut room, &self.occupants, start);
+        }
         let others = &self.pools[shape.pool].occupants;
         let victims = self.victims_for(bid, others.iter().copied(), Some(is_guaranteed));
         let plan = timeline.plan_soonest(&mut room, &self.occupants, victims.clone());
@@ -255,7 +286,7 @@ impl<'q> Turn<'q> {
         }
         let (is_firm, is_in_its_own_way) = (self.is_firm(bid, shape.pool), self.is_in_own_way_of(bid, shape));
         if shape.gpus > self.most_for(bid, shape.pool) {
-            return Delay::CannotBorrow;
+            return if matches!(delay, Delay::Reserved(_)) { delay } else { Delay::CannotBorrow };
         }
         let reckoning =
             (!is_in_its_own_way || bid.is_starved).then(|| self.reckon(bid, shape, is_guaranteed)).flatten();
@@ -283,7 +314,7 @@ impl<'q> Turn<'q> {
         pool.first = Some(PoolHold { hold: Hold::new(bid.ask, plan.as_ref(), self.queue.now), spare });
         pool.known_fits.get_mut().retain(|(_, clear_of), _| !clear_of[1]);
         match plan.inspect(|plan| self.interrupt(plan, false)) {
-            _ if delay == Delay::CannotBorrow => delay,
+            _ if matches!(delay, Delay::CannotBorrow | Delay::Reserved(_)) => delay,
             Some(_) => Delay::Next,
             None => Delay::InTheWay(in_the_way),
         }

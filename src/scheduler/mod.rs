@@ -1,6 +1,7 @@
 //! Who runs next. `schedule` goes from a snapshot to grants, waits and interruptions, and has no client, clock or memory.
 
 mod backfill;
+mod budget;
 mod cloud;
 mod counters;
 mod decisions;
@@ -14,6 +15,7 @@ mod owner;
 mod pool;
 mod queue;
 mod quota;
+mod reservation;
 mod room;
 mod shape;
 pub mod simulate;
@@ -21,6 +23,7 @@ mod snapshot;
 mod survey;
 mod turn;
 
+pub use budget::Budgets;
 pub use cloud::{CloudLimit, CloudRoom};
 pub use decisions::{Decision, Decisions, NewTerms, Verdict, schedule};
 pub use forecast::{Outlook, forecast};
@@ -28,6 +31,7 @@ pub use history::{History, Meter};
 pub use owner::{dry_run, is_limited};
 pub use pool::Pool;
 pub use quota::QuotaLimit;
+pub use reservation::Prospect;
 pub use snapshot::{Holder, Name, PlacedPod, Project, Rank, Request, RunPlan, Size, Snapshot};
 pub use survey::survey;
 

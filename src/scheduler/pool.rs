@@ -11,6 +11,7 @@ use kube::ResourceExt;
 use super::{
     HOUR, Holder, Name, Request, Seconds,
     limit::{Limit, Shortage},
+    reservation::Reserved,
     shape::Amounts,
 };
 use crate::core::api::{
@@ -27,6 +28,8 @@ pub struct Pool {
     pub(super) times: Times,
     /// By project.
     pub(super) shares: BTreeMap<String, PoolShare>,
+    /// Of its reservations, the soonest first.
+    pub(super) periods: Arc<[Reserved]>,
     pub(super) nodes: Vec<PoolNode>,
     pub(super) by_name: HashMap<String, usize>,
     /// The other nodes that have such GPUs.
@@ -114,6 +117,7 @@ impl Pool {
             resource: pool.spec.counted(),
             times: Times::of(&pool.spec),
             shares: BTreeMap::new(),
+            periods: Arc::default(),
             nodes: Vec::new(),
             by_name: HashMap::new(),
             outside: Vec::new(),
@@ -167,6 +171,7 @@ impl Pool {
             weight: it.weight,
         };
         self.shares = status.projects.iter().map(|it| (it.name.clone(), share(it))).collect();
+        self.reserve(status.reservations.clone());
     }
 
     /// Pods of one size that can run on any of its nodes, for a Site that is known only by its status.

@@ -6,6 +6,7 @@ use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 
 use super::{
     Holder, NEVER, Name, Pool, Request, Seconds, Size, Snapshot,
+    budget::{Purse, PurseId},
     history::weight,
     limit::Limit,
     limits,
@@ -33,6 +34,7 @@ pub struct Queue<'a> {
     pub running: Vec<usize>,
     /// The asks that may yet be granted: by owner, then by priority, and then the oldest first.
     pub waiting: Vec<usize>,
+    pub purses: HashMap<PurseId, Purse>,
     known_shapes: HashMap<*const Footprint, Result<Option<usize>, Detail>>,
 }
 
@@ -67,6 +69,8 @@ pub struct Ask<'a> {
     pub shape: Option<usize>,
     pub pool: Option<usize>,
     pub weight: f64,
+    /// What it would add to the cost of an hour, and for how long that must be covered.
+    pub cost: (f64, Option<Seconds>),
     pub since: Seconds,
     /// The oldest has the least.
     pub age: usize,
@@ -101,6 +105,7 @@ impl<'a> Queue<'a> {
             shapes: Vec::new(),
             running: Vec::new(),
             waiting: Vec::new(),
+            purses: HashMap::new(),
             known_shapes: HashMap::new(),
         };
         let (mut asking, mut owners) = (Vec::new(), HashMap::new());
@@ -117,6 +122,7 @@ impl<'a> Queue<'a> {
         queue.limits = snapshot.projects.iter().enumerate().map(|(at, it)| limits(it, queue.shares(at))).collect();
         queue.seat_unplaced();
         queue.count_jobs();
+        queue.fill_purses();
         queue.add_asks(asking);
         queue
     }
@@ -287,6 +293,9 @@ impl<'a> Queue<'a> {
                 refusals.extend(self.pool_refusal(job, request, shape, ever));
                 is_servable = now;
             }
+            let cost =
+                self.claim(job, request, self.rate_of(job.project, &request.wants, pool.map(|pool| (pool, gpus))));
+            refusals.extend(self.lack_of_hours(job, cost, &HashMap::new()));
             refusals.dedup();
             self.waiting.extend(refusals.is_empty().then_some(self.asks.len()));
             self.asks.push(Ask {
@@ -298,6 +307,7 @@ impl<'a> Queue<'a> {
                 shape: shape.map(|(id, _)| id),
                 pool,
                 weight: if pool.is_some() { real(gpus) } else { weight_of(&request.wants) },
+                cost,
                 since: request.rank.since.as_second(),
                 age,
                 claims_since: job.holder.claims_since.map(Timestamp::as_second),

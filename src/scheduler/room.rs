@@ -29,6 +29,14 @@ pub fn shrunk(guaranteed: u32, promised: i64, capacity: i64) -> i64 {
     i64::from(guaranteed).saturating_mul(capacity.min(promised)) / promised.max(1)
 }
 
+/// Each project's guarantee out of this capacity, and the GPUs that are left open.
+pub fn shares(snapshot: &Snapshot, pool: usize, capacity: i64) -> (Vec<i64>, i64) {
+    let (pool, promised) = (&snapshot.pools[pool], snapshot.pools[pool].promised());
+    let of = |name: &str| pool.shares.get(name).map_or(0, |it| shrunk(it.guaranteed, promised, capacity));
+    let all: i64 = pool.shares.values().map(|it| shrunk(it.guaranteed, promised, capacity)).sum();
+    (snapshot.projects.iter().map(|project| of(&project.name)).collect(), capacity - all)
+}
+
 impl Capacity {
     pub fn new(snapshot: &Snapshot, at: usize, jobs: &[Job]) -> Self {
         let pool = &snapshot.pools[at];
@@ -36,14 +44,10 @@ impl Capacity {
         for seat in jobs.iter().filter(|job| job.pool == Some(at)).flat_map(|job| &*job.seats) {
             nodes[seat.node] = nodes[seat.node].plus(seat.amounts, 1);
         }
-        let (gpus, promised) = (nodes.iter().map(|node| node.gpus.max(0)).sum(), pool.promised());
-        let shares = |capacity| {
-            let of = |name: &str| pool.shares.get(name).map_or(0, |it| shrunk(it.guaranteed, promised, capacity));
-            let all: i64 = pool.shares.values().map(|it| shrunk(it.guaranteed, promised, capacity)).sum();
-            (snapshot.projects.iter().map(|project| of(&project.name)).collect::<Vec<_>>(), capacity - all)
-        };
-        let (guaranteed, open) = shares(gpus);
-        let (at_most, open_at_most) = shares(pool.nodes.iter().map(|node| node.allocatable.gpus).sum());
+        let (gpus, promised) = (nodes.iter().map(|node| node.gpus.max(0)).sum::<i64>(), pool.promised());
+        let reserved = pool.reserved_now(jobs.iter().filter(|job| job.pool == Some(at)), snapshot.now.as_second());
+        let (guaranteed, open) = shares(snapshot, at, (gpus - reserved).max(0));
+        let (at_most, open_at_most) = shares(snapshot, at, pool.nodes.iter().map(|node| node.allocatable.gpus).sum());
         let most_to_keep = at_most.into_iter().map(|own| own + open_at_most).collect();
         Self { nodes, gpus, guaranteed, open: (promised > 0).then_some(open), most_to_keep }
     }

@@ -16,11 +16,14 @@ use super::{
     survey::expected_starts,
     turn::time,
 };
-use crate::core::api::{Detail, GspPool, GspProject, PoolPart, Priority, Terms};
+use crate::core::api::{Detail, GspPool, GspProject, GspReservation, PoolPart, Priority, Terms};
+use crate::core::domain::reservation::periods;
 use crate::core::render::Demand;
 
 /// Kubernetes' own.
 const GRACE: Seconds = 30;
+/// Jobs that reservations have kept back for this long, while nothing ran, never start.
+const LONGEST_LULL: Seconds = 400 * 24 * super::HOUR;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TraceJob {
@@ -47,7 +50,23 @@ pub struct Replayed {
     pub refusal: Option<Detail>,
 }
 
+/// A period of a reservation, at its start.
+pub struct Met {
+    pub reservation: String,
+    /// The GPUs that other Sites had not left.
+    pub lacking: i64,
+}
+
+pub struct Settings {
+    pub pool: GspPool,
+    pub projects: Vec<Arc<GspProject>>,
+    pub reservations: Vec<GspReservation>,
+    pub gpus: u32,
+}
+
 struct Replay<'a> {
+    reservations: &'a [GspReservation],
+    met: Vec<Met>,
     jobs: &'a [TraceJob],
     outcomes: Vec<Replayed>,
     snapshot: Snapshot,
@@ -90,8 +109,11 @@ fn quotas_of(project: &GspProject) -> Vec<QuotaLimit> {
     QuotaLimit::all(&quota)
 }
 
-pub fn replay(jobs: &[TraceJob], pool: &GspPool, projects: &[Arc<GspProject>], gpus: u32) -> Vec<Replayed> {
-    let mut snapshot = Snapshot { pools: only_pool(pool, projects, gpus), ..Snapshot::default() };
+pub fn replay(
+    jobs: &[TraceJob],
+    Settings { pool, projects, reservations, gpus }: &Settings,
+) -> (Vec<Replayed>, Vec<Met>) {
+    let mut snapshot = Snapshot { pools: only_pool(pool, projects, *gpus), ..Snapshot::default() };
     let mut known = HashMap::new();
     let mut project_of = |job: &TraceJob| {
         *known.entry(job.project.clone()).or_insert_with(|| {
@@ -104,6 +126,8 @@ pub fn replay(jobs: &[TraceJob], pool: &GspPool, projects: &[Arc<GspProject>], g
     let projects = jobs.iter().map(&mut project_of).collect();
     let left = jobs.iter().map(|job| job.duration.min(job.limit.unwrap_or(NEVER))).collect();
     let mut replay = Replay {
+        reservations,
+        met: Vec::new(),
         jobs,
         outcomes: vec![Replayed::default(); jobs.len()],
         snapshot,
@@ -114,13 +138,21 @@ pub fn replay(jobs: &[TraceJob], pool: &GspPool, projects: &[Arc<GspProject>], g
     let mut order: Vec<_> = (0..jobs.len()).collect();
     order.sort_by_key(|&job| jobs[job].submit);
     let (mut coming, mut again) = (order.into_iter().enumerate().peekable(), NEVER);
+    let (mut next_period, mut last_event) = (jobs.iter().map(|job| job.submit).min().unwrap_or(NEVER), 0);
     loop {
-        let now = coming.peek().map_or(again, |&(_, job)| jobs[job].submit.min(again)).min(replay.next_end());
-        if now == NEVER {
-            return replay.outcomes;
+        let event = coming.peek().map_or(NEVER, |&(_, job)| jobs[job].submit).min(replay.next_end());
+        let now = event.min(again).min(next_period);
+        last_event = if event == NEVER { last_event } else { now };
+        let is_over = event == NEVER
+            && (now - last_event > LONGEST_LULL || replay.snapshot.projects.iter().all(|it| it.holders.is_empty()));
+        if now == NEVER || is_over {
+            return (replay.outcomes, replay.met);
         }
         replay.snapshot.now = at(now);
         replay.end_runs(now);
+        if now == next_period {
+            next_period = replay.renew_periods(now, (*gpus).into());
+        }
         let mut submitted = Vec::new();
         while let Some((place, job)) = coming.next_if(|&(_, job)| jobs[job].submit <= now) {
             replay.submit(
@@ -135,6 +167,21 @@ pub fn replay(jobs: &[TraceJob], pool: &GspPool, projects: &[Arc<GspProject>], g
 }
 
 impl Replay<'_> {
+    /// Notes how those that begin now are met, and returns when the next begins.
+    fn renew_periods(&mut self, now: Seconds, capacity: i64) -> Seconds {
+        let Snapshot { pools, projects, .. } = &mut self.snapshot;
+        let all: Vec<_> = self.reservations.iter().flat_map(|it| periods(it, at(now)).unwrap_or_default()).collect();
+        let running = projects.iter().flat_map(|it| &it.holders).filter(|it| it.terms.is_some());
+        let mut free = capacity - running.map(|it| self.jobs[job_of(it)].gpus).sum::<i64>();
+        for period in all.iter().filter(|it| it.from.0 == at(now)) {
+            self.met.push(Met { reservation: period.name.clone(), lacking: (period.gpus - free.max(0)).max(0) });
+            free -= period.gpus;
+        }
+        let next = all.iter().map(|it| it.from.0.as_second()).filter(|&from| from > now).min();
+        pools[0].reserve(all);
+        next.unwrap_or(NEVER)
+    }
+
     fn submit(&mut self, index: usize, rank: Rank) {
         let (job, pool) = (&self.jobs[index], &self.snapshot.pools[0]);
         let wants = self.sizes.entry(job.gpus).or_insert_with(|| {
@@ -147,6 +194,7 @@ impl Replay<'_> {
         let run = RunPlan {
             priority: job.priority,
             limit: job.limit,
+            has_own_limit: job.limit.is_some(),
             grace: GRACE,
             is_interruptible: job.is_interruptible,
             cannot_stop: false,
@@ -163,7 +211,7 @@ impl Replay<'_> {
 
     /// When it would finish, and when an interruption has taken it away.
     fn ends_of(&self, holder: &Holder, terms: &Terms) -> [Seconds; 2] {
-        let stop = seconds(terms.interrupt_at.as_ref());
+        let stop = seconds(terms.interrupt_at.as_ref().or(terms.stop.as_ref().map(|stop| &stop.at)));
         [terms.admitted_at.0.as_second() + self.left[job_of(holder)], stop.saturating_add(GRACE)]
     }
 
@@ -220,7 +268,9 @@ impl Replay<'_> {
     fn take_turns(&mut self, now: Seconds) -> Seconds {
         loop {
             let holders = || self.snapshot.projects.iter().flat_map(|project| &project.holders);
-            if holders().all(|it| it.terms.as_ref().is_some_and(|terms| terms.interrupt_at.is_none())) {
+            if !self.snapshot.pools[0].has_reservations()
+                && holders().all(|it| it.terms.as_ref().is_some_and(|terms| terms.interrupt_at.is_none()))
+            {
                 return NEVER;
             }
             let decisions = schedule(&self.snapshot);

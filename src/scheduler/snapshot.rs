@@ -5,7 +5,7 @@ use std::sync::Arc;
 use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 
-use super::{CloudRoom, History, Pool, QuotaLimit};
+use super::{Budgets, CloudRoom, History, Pool, QuotaLimit};
 use crate::core::api::{Amounts, GspPolicy, ObjectId, PoolPart, Priority, Site, Terms};
 use crate::core::domain::deadline::stored;
 use crate::core::render::{Demand, Footprint};
@@ -28,6 +28,7 @@ pub struct Project {
     pub policies: Vec<Arc<GspPolicy>>,
     pub holders: Vec<Holder>,
     pub history: Arc<History>,
+    pub budgets: Budgets,
 }
 
 /// A Site, or pods that have none.
@@ -92,6 +93,8 @@ pub struct Request {
 pub struct RunPlan {
     pub priority: Priority,
     pub limit: Option<i64>,
+    /// Whether the Site has a limit of its own, and not only a policy's. A budget must then cover the whole run.
+    pub has_own_limit: bool,
     pub grace: i64,
     pub is_interruptible: bool,
     /// Then neither its limit nor its consent can be relied on.
@@ -196,6 +199,7 @@ impl RunPlan {
         Self {
             priority: site.spec.priority.unwrap_or_default(),
             limit: site.spec.time_limit.as_ref().map(crate::core::api::Period::seconds),
+            has_own_limit: site.spec.time_limit.is_some(),
             is_interruptible: site.spec.interruptible,
             ..Self::default()
         }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 use super::{
-    NEVER, Seconds, Snapshot,
+    NEVER, Prospect, Seconds, Snapshot,
     order::Uses,
     queue::{Queue, seconds},
     real,
@@ -20,11 +20,15 @@ const EXACT_WORK: usize = 40_000;
 /// Advice is tried for this many of a project's Sites, and for this many smaller sizes.
 const ADVISED: usize = 50;
 const SMALLER_SIZES: usize = 16;
+/// The most that a pool's status has room for.
+const MOST_PERIODS: usize = 500;
 
 pub struct Survey {
     /// By the snapshot's project, and by its pool. A pool's conditions are left out.
     pub queues: Vec<QueueSpec>,
     pub pools: Vec<PoolStatus>,
+    /// By pool, the soonest first.
+    pub prospects: Vec<Vec<Prospect>>,
 }
 
 pub fn survey(snapshot: &Snapshot) -> Survey {
@@ -46,7 +50,12 @@ pub fn survey(snapshot: &Snapshot) -> Survey {
             );
         }
     }
-    Survey { queues, pools: (0..snapshot.pools.len()).map(|pool| turn.pool_status(pool)).collect() }
+    let prospects: Vec<_> = (0..snapshot.pools.len()).map(|pool| turn.prospects(pool)).collect();
+    let status = |(pool, prospects): (usize, &Vec<Prospect>)| PoolStatus {
+        reservations: prospects.iter().map(|it| it.period.clone()).take(MOST_PERIODS).collect(),
+        ..turn.pool_status(pool)
+    };
+    Survey { queues, pools: prospects.iter().enumerate().map(status).collect(), prospects }
 }
 
 fn rounded(hours: f64) -> f64 {
@@ -101,7 +110,7 @@ pub(super) fn expected_starts(mut queue: Queue, is_wanted: impl Fn(&super::queue
                 Arc::make_mut(terms).interrupt_at = stop.and_then(time);
             }
             let gone_at = stop.zip(job.terms.as_ref()).map_or(NEVER, |(stop, terms)| stop + terms.grace_seconds);
-            ends.push((runs[at].1.min(gone_at), at));
+            ends.push((runs[at].1.min(gone_at).min(job.reserved_until()), at));
         }
         ends.sort_unstable();
         let known = &ends[..ends.partition_point(|(end, _)| *end != NEVER)];
@@ -181,8 +190,12 @@ impl<'q> Turn<'q> {
         let (run, times) = (ask.request.run, self.queue.times(ask.pool));
         let may_promise = !run.cannot_stop && self.queue.jobs[ask.job].terms.is_none();
         let holds = self.holds_in(ask.project).chain(ask.pool.into_iter().flat_map(|pool| self.pools[pool].holds()));
-        let ends =
-            holds.map(|hold| hold.until).chain([now + times.reclaim]).filter(|&end| may_promise && end < bid.end);
+        let reserved = ask.pool.into_iter().flat_map(|pool| self.starts_of_reservations(pool));
+        let ends = holds
+            .map(|hold| hold.until)
+            .chain(reserved)
+            .chain([now + times.reclaim])
+            .filter(|&end| may_promise && end < bid.end);
         let end = ends.filter(|&end| self.would_start(&Bid { end, ..*bid }, shape)).max();
         let limit = end
             .map(|end| end - now - times.start - run.grace)

@@ -7,9 +7,11 @@ use super::{limit::Limit, *};
 use crate::core::api::{Amounts, GspPolicy, Json, Priority};
 use crate::core::render::{Demand, PodDefaults};
 
+mod budgets;
 mod order;
 mod pools;
 mod properties;
+mod reservations;
 mod sharing;
 
 /// Cores and GPUs.

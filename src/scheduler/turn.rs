@@ -1,13 +1,14 @@
 //! One turn of the queue. Sites within their projects' guarantees go first, and then the others in the fair order.
 //! Each is granted whole, or waits.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 
 use super::{
     NEVER, Seconds,
     backfill::{Hold, Occupant, Plan, Victim},
+    budget::PurseId,
     counters::{Blocks, Counters, Fit},
     lending::{Delay, PoolTurn, Seating},
     order::{STARVED, Uses, order},
@@ -34,6 +35,9 @@ pub struct Turn<'q> {
     pub judged: Vec<Judged<'q>>,
     /// When each job is to be interrupted.
     pub stops: BTreeMap<usize, Seconds>,
+    /// The occupants that go on after their reservations.
+    pub gone_on: Vec<usize>,
+    pub taken_hours: HashMap<PurseId, f64>,
     /// When the time alone calls for another turn.
     pub again: Seconds,
 }
@@ -47,6 +51,8 @@ pub struct Bid<'b> {
     pub end: Seconds,
     pub is_interruptible: bool,
     pub needs: &'b [Quantity],
+    /// The end of the reservation that it has room in, or never.
+    pub reserved_until: Seconds,
 }
 
 pub struct Judged<'q> {
@@ -67,6 +73,14 @@ pub fn time(seconds: Seconds) -> Option<Time> {
     Timestamp::from_second(seconds).ok().map(Time)
 }
 
+impl Queue<'_> {
+    pub fn bid(&self, at: usize, position: usize, is_starved: bool) -> Bid<'_> {
+        let ask = &self.asks[at];
+        let (end, is_interruptible) = self.promise(&self.jobs[ask.job], ask.request, ask.pool);
+        Bid { ask: at, position, is_starved, end, is_interruptible, needs: &ask.needs, reserved_until: NEVER }
+    }
+}
+
 impl<'q> Turn<'q> {
     pub fn play(queue: &'q Queue<'q>, past: &Uses) -> Self {
         let mut turn = Self {
@@ -79,16 +93,18 @@ impl<'q> Turn<'q> {
             pools: queue.capacities.iter().map(PoolTurn::new).collect(),
             judged: Vec::with_capacity(queue.waiting.len()),
             stops: BTreeMap::new(),
+            gone_on: Vec::new(),
+            taken_hours: HashMap::new(),
             again: NEVER,
         };
         queue.running.iter().for_each(|&job| turn.add_running(job));
-        let bids = order(queue, past).into_iter().enumerate().map(|(position, it)| {
-            let ask = &queue.asks[it.ask];
-            let (end, is_interruptible) = queue.promise(&queue.jobs[ask.job], ask.request, ask.pool);
-            Bid { ask: it.ask, position, is_starved: it.is_starved, end, is_interruptible, needs: &ask.needs }
-        });
+        for pool in (0..turn.pools.len()).filter(|&pool| queue.snapshot.pools[pool].has_reservations()) {
+            turn.keep_reserved(pool);
+        }
+        let bids =
+            order(queue, past).into_iter().enumerate().map(|(position, it)| queue.bid(it.ask, position, it.is_starved));
         let (mut claims, others) = turn.find_claims(bids);
-        claims.sort_by_key(|bid| queue.asks[bid.ask].claims_since.unwrap_or(queue.now));
+        claims.sort_by_key(|bid| (bid.reserved_until == NEVER, queue.asks[bid.ask].claims_since.unwrap_or(queue.now)));
         for bid in claims {
             let since = queue.asks[bid.ask].claims_since.unwrap_or(queue.now);
             let fate = turn.judge(&bid, Some(since));
@@ -110,9 +126,13 @@ impl<'q> Turn<'q> {
         let (job, now) = (&self.queue.jobs[at], self.queue.now);
         let (terms, grace) = (job.terms.as_deref(), job.terms.as_ref().map_or(0, |terms| terms.grace_seconds));
         let stop = seconds(terms.and_then(|terms| terms.interrupt_at.as_ref()));
-        let gone_at = if stop <= now { (stop + grace).min(job.end) } else { job.end }.max(now);
-        let consent = terms.filter(|terms| terms.interruptible && stop > now);
-        let is_firm = job.pool.is_some_and(|pool| self.queue.is_firm(pool, gone_at, consent.is_some(), grace));
+        let planned = seconds(terms.and_then(|terms| Some(&terms.stop.as_ref()?.at)));
+        let begun = Some(stop.min(planned)).filter(|&at| at <= now).unwrap_or(NEVER);
+        let gone_at = begun.min(job.reserved_until()).saturating_add(grace).min(job.end).max(now);
+        let is_reserved = job.reserved_until() != NEVER;
+        let consent = terms.filter(|terms| terms.interruptible && begun == NEVER && !is_reserved);
+        let is_firm =
+            !is_reserved && job.pool.is_some_and(|pool| self.queue.is_firm(pool, gone_at, consent.is_some(), grace));
         let (gpus, priority) = (job.seats.iter().map(|seat| seat.amounts.gpus).sum(), job.holder.priority);
         self.stops.extend((stop <= now).then_some((at, stop)));
         job.held.iter().enumerate().for_each(|(limit, held)| self.count(job.project, job.owner, limit, *held));
@@ -152,7 +172,8 @@ impl<'q> Turn<'q> {
     }
 
     pub fn is_guaranteed(&self, bid: &Bid) -> bool {
-        self.guarantee_of(bid).is_some_and(|at| bid.needs[at] <= self.free(&self.queue.asks[bid.ask], at))
+        bid.reserved_until != NEVER
+            || self.guarantee_of(bid).is_some_and(|at| bid.needs[at] <= self.free(&self.queue.asks[bid.ask], at))
     }
 
     /// Those within their guarantees, and the others, each with the limits that are known to keep it back.
@@ -166,6 +187,14 @@ impl<'q> Turn<'q> {
             if let Some(blocks) = &blocks {
                 self.hold_limits(&bid, blocks);
             } else if let Some(pool) = ask.pool.filter(|_| ask.is_servable) {
+                let bid = if self.pools[pool].unused.is_empty() { bid } else { self.on_reservation(bid) };
+                if bid.reserved_until != NEVER {
+                    claims.push(bid);
+                    continue;
+                } else if self.shape_of(&bid).is_some_and(|shape| self.check_reservations(&bid, shape).is_err()) {
+                    others.push((bid, None));
+                    continue;
+                }
                 let (so_far, guarantee) = (&mut claimed[pool][ask.project], self.guarantee_of(&bid));
                 if let Some((at, sum)) =
                     guarantee.zip(*so_far).filter(|&(at, sum)| sum.plus(ask.needs[at]) <= self.free(ask, at))
@@ -202,6 +231,13 @@ impl<'q> Turn<'q> {
                 return Fate::Limited(blocks);
             }
         };
+        let ask = &self.queue.asks[bid.ask];
+        // Others of this turn have taken the hours, and the next refuses it.
+        if !self.taken_hours.is_empty()
+            && self.queue.lack_of_hours(&self.queue.jobs[ask.job], ask.cost, &self.taken_hours).is_some()
+        {
+            return Fate::Delayed(Delay::Behind);
+        }
         let Some(shape) = self.shape_of(bid) else {
             return self.grant(bid, Seating { seats: Vec::new(), passed }, false);
         };
@@ -211,14 +247,15 @@ impl<'q> Turn<'q> {
                 passed.extend(more);
                 self.grant(bid, Seating { seats, passed }, !is_guaranteed)
             }
+            Err(delay @ Delay::Reserved(_)) => Fate::Delayed(self.hold_pool(bid, shape, false, delay)),
             Err(_) if claims_since.is_some_and(|since| is_guaranteed && self.reclaim(bid, shape, since)) => {
                 self.take_limits(bid);
+                self.take_remainders(bid, shape.pool, shape.gpus);
                 self.pools[shape.pool].has_waiting = true;
                 Fate::Delayed(Delay::Returning)
             }
             Err(delay) => {
                 // Its project's later Sites must not use up the guarantee that it waits for.
-                let ask = &self.queue.asks[bid.ask];
                 let fits = |&at: &usize| ask.needs[at] <= self.queue.limits[ask.project][at].capacity(ask.request);
                 if let Some(at) = self.guarantee_of(bid).filter(|at| !is_guaranteed && ask.is_servable && fits(at)) {
                     self.hold_limits(bid, &vec![(at, Fit::Short)]);
@@ -244,6 +281,8 @@ impl<'q> Turn<'q> {
         terms.passed.extend(passed.iter().filter_map(|&other| time(queue.asks[other].since)));
         terms.passed.truncate(MOST_PASSED);
         terms.pool = shape.map(|shape| self.part(shape));
+        terms.reserved_until = terms.reserved_until.or(time(bid.reserved_until));
+        terms.prepaid |= self.set_aside(job, ask.cost);
         if let Some(nodes) = shape
             .map(|shape| &queue.snapshot.pools[shape.pool].nodes)
             .filter(|nodes| nodes.len() > 1 && !seats.is_empty())
@@ -253,6 +292,8 @@ impl<'q> Turn<'q> {
         }
 
         self.take_limits(bid);
+        let gpus = seats.iter().map(|seat| seat.amounts.gpus).sum();
+        ask.pool.inspect(|&pool| self.take_remainders(bid, pool, gpus));
         let (at, earlier) = (self.occupants.len(), self.occupant_of[ask.job]);
         earlier.inspect(|&earlier| self.occupants[earlier].held = bid.needs);
         self.occupant_of[ask.job] = earlier.or(Some(at));
@@ -262,10 +303,10 @@ impl<'q> Turn<'q> {
             owner: ask.owner,
             held: if earlier.is_some() { &[] } else { bid.needs },
             pool: ask.pool,
-            gpus: seats.iter().map(|seat| seat.amounts.gpus).sum(),
+            gpus,
             seats: seats.into(),
-            is_firm: ask.pool.is_some_and(|pool| queue.is_firm(pool, bid.end, bid.is_interruptible, run.grace)),
-            gone_at: bid.end,
+            is_firm: ask.pool.is_some_and(|pool| self.is_firm(bid, pool)),
+            gone_at: bid.end.min(bid.reserved_until.saturating_add(run.grace)),
             priority: run.priority,
             consent: None,
         });
@@ -282,6 +323,12 @@ impl<'q> Turn<'q> {
         bid.is_interruptible && self.queue.now + times.start + times.warning + ask.request.run.grace <= hold.until
     }
 
+    /// If it were interrupted.
+    pub fn soonest_gone(&self, it: &Occupant, terms: &Terms) -> Seconds {
+        let unwarned = self.queue.now + self.queue.times(it.pool).warning;
+        terms.interrupt_at.as_ref().map_or(unwarned, |at| at.0.as_second()) + terms.grace_seconds
+    }
+
     /// Those that have agreed to be interrupted, and that this Site has a right to the room of. In a pool,
     /// `is_guaranteed` says whether the Site is within its guarantee.
     pub fn victims_for(
@@ -290,12 +337,11 @@ impl<'q> Turn<'q> {
         among: impl Iterator<Item = usize>,
         is_guaranteed: Option<bool>,
     ) -> Vec<Victim> {
-        let (ask, now) = (&self.queue.asks[bid.ask], self.queue.now);
+        let ask = &self.queue.asks[bid.ask];
         let victim = |occupant: usize| {
             let it = &self.occupants[occupant];
             let (terms, times) = (it.consent.filter(|_| it.job != ask.job)?, self.queue.times(it.pool));
-            let soonest =
-                terms.interrupt_at.as_ref().map_or(now + times.warning, |at| at.0.as_second()) + terms.grace_seconds;
+            let soonest = self.soonest_gone(it, terms);
             let is_borrowing =
                 is_guaranteed.is_some() && it.pool.is_some_and(|pool| self.pools[pool].now.is_borrowing(it.project));
             if terms.passed.iter().any(|since| since.0.as_second() == ask.since) {

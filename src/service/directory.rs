@@ -1,4 +1,4 @@
-//! The portal's watches of the namespaces, and of who has a role in each.
+//! The portal's watches of the namespaces, of who has a role in each, and of their budgets.
 
 use std::collections::BTreeSet;
 
@@ -12,22 +12,29 @@ use super::{
     rights,
 };
 use crate::cluster::runtime::{Store, listed};
-use crate::core::api::{GspMembership, Key, Role, names};
-use crate::core::domain::project::Marks;
+use crate::core::api::{GspMembership, GspPolicy, GspProject, Key, ProjectSpec, Role, names};
+use crate::core::domain::{policy::selects, project::Marks, usage::BudgetSettings};
 
 pub struct Directory {
     namespaces: Store<Namespace>,
     bindings: Store<RoleBinding>,
     memberships: Store<GspMembership>,
+    projects: Store<GspProject>,
+    policies: Store<GspPolicy>,
 }
 
 impl Directory {
     pub fn new(client: &Client) -> Self {
         let only_removed = |it: &mut GspMembership| (it.spec.roles, it.spec.erase, it.status) = Default::default();
+        let only_budget = |it: &mut GspProject| {
+            (it.spec, it.status) = (ProjectSpec { budget: it.spec.budget.take(), ..ProjectSpec::default() }, None);
+        };
         Self {
             namespaces: Store::new(client),
             bindings: Store::new(client),
             memberships: Store::new(client).trimmed(only_removed),
+            projects: Store::new(client).trimmed(only_budget),
+            policies: Store::new(client),
         }
     }
 
@@ -35,17 +42,48 @@ impl Directory {
         tokio::join!(
             self.namespaces.watch(|_, _| ()),
             self.bindings.watch(|_, _| ()),
-            self.memberships.watch(|_, _| ())
+            self.memberships.watch(|_, _| ()),
+            self.projects.watch(|_, _| ()),
+            self.policies.watch(|_, _| ())
         );
     }
 
     /// Returns once each has been listed, or refused as on a laptop.
     pub async fn listed(&self) {
-        tokio::join!(listed(&self.namespaces.state), listed(&self.bindings.state), listed(&self.memberships.state));
+        tokio::join!(
+            listed(&self.namespaces.state),
+            listed(&self.bindings.state),
+            listed(&self.memberships.state),
+            listed(&self.projects.state)
+        );
     }
 
     pub fn marks(&self, project: &str) -> Marks {
         self.namespaces.named(project).as_deref().map(Marks::of).unwrap_or_default()
+    }
+
+    pub(super) async fn budgets_in(&self, project: &str) -> Result<BudgetSettings> {
+        let (key, of_people) = (Key::new("", project), Key::new(project, GspMembership::NAME));
+        let (object, namespace, membership) = tokio::try_join!(
+            self.projects.look_up(&key),
+            self.namespaces.look_up(&key),
+            self.memberships.look_up(&of_people)
+        )?;
+        let mut policies =
+            if self.policies.is_listed() { self.policies.all(|_| true) } else { self.policies.list(None, "").await? };
+        policies.retain(|policy| namespace.as_ref().is_some_and(|namespace| selects(policy, namespace.labels())));
+        Ok(BudgetSettings {
+            of_project: object.and_then(|it| it.spec.budget.clone()),
+            policies,
+            extra_hours: membership.map(|it| it.spec.extra_hours.clone()).unwrap_or_default(),
+        })
+    }
+
+    /// As far as the project's own bindings say. It only decides which links a page shows.
+    pub fn is_admin(&self, project: &str, user: &UserInfo) -> bool {
+        self.admins(project)
+            .iter()
+            .any(|name| user.username.as_ref() == Some(name) || user.groups.iter().flatten().any(|it| it == name))
     }
 
     pub fn title(&self, project: &str) -> String {

@@ -62,6 +62,14 @@ pub enum Error {
     Replaced,
     #[error("only a running Site whose own time limit ends its run can be extended")]
     NothingToExtend,
+    #[error("the hours must be a number above 0, and at most a million")]
+    BadHours,
+    #[error("no policy gives this project's people a budget, so there is nothing to add to")]
+    NoBudget,
+    #[error("they would then have more left than the project has; at most {0} hours can be added")]
+    BeyondProjectsBudget(String),
+    #[error("this is for the platform's admins, who may list the Sites of every project")]
+    NotPlatformAdmin,
     #[error("someone else has just changed the Site; try again")]
     Changed,
     #[error("sites.gsp.io {0:?} already exists")]

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::{Reviewed, Submission, identity_of, pods, preview::Needs, queue::is_waiting};
+use crate::client::BudgetView;
 use crate::cluster::sources::{
     cluster::all,
     openstack::{Cloud, LimitReading},
@@ -21,7 +22,7 @@ use crate::core::domain::policy::{Cover, has_template, selects, strictest};
 use crate::core::package::ContainerType;
 use crate::core::render::{Demand, PodDefaults};
 use crate::scheduler::{
-    Holder, Outlook, Project, QuotaLimit, Rank, Request, RunPlan, Size, Snapshot, forecast,
+    Budgets, Holder, Outlook, Project, QuotaLimit, Rank, Request, RunPlan, Size, Snapshot, forecast,
     object_quota::{ObjectOutlook, limits_objects},
 };
 
@@ -43,19 +44,22 @@ pub struct Estimate {
     pub is_quota_known: bool,
     pub waits_for: Vec<Detail>,
     pub place: Option<QueuePlace>,
+    pub budgets: Vec<BudgetView>,
+    /// What it adds to the cost of an hour, and the seconds that its own time limit gives it.
+    pub cost: (f64, Option<i64>),
     /// The limits that may keep it from starting, for all that can be told.
     pub unchecked: Vec<String>,
 }
 
 impl Estimate {
-    fn add_forecast(&mut self, Outlook { in_project, for_owner, waits_for, place }: Outlook) {
+    fn add_forecast(&mut self, Outlook { in_project, for_owner, cost, waits_for, place }: Outlook) {
         for (name, (needed, free)) in in_project {
             self.rows.insert(name, Row { needed: Some(needed), free: Some(free), allowed: None });
         }
         for (name, (needed, allowed)) in for_owner {
             self.rows.entry(name).or_insert(Row { needed: Some(needed), ..Row::default() }).allowed = Some(allowed);
         }
-        (self.waits_for, self.place) = (waits_for, place);
+        (self.waits_for, self.place, self.cost) = (waits_for, place, cost);
     }
 
     /// Returns the quotas that cannot be judged.
@@ -121,7 +125,7 @@ impl Submission<'_> {
         let (quotas, policies) = (quotas.filter(|_| !is_stack).unwrap_or_default(), self.policies().await);
         unchecked.extend(policies.is_none().then(|| "GspPolicies".to_owned()));
 
-        let pods = needs.as_ref().filter(|_| !is_stack);
+        let (pods, takes_gpus) = (needs.as_ref().filter(|_| !is_stack), needs.as_ref().map(|needs| &needs.estimate));
         let pooled = reviewed.pooled(pods.map(|needs| &needs.peak)).await;
         unchecked.extend(pooled.is_none().then(|| "GspPools".to_owned()));
         let (pooled, running, name) =
@@ -131,7 +135,10 @@ impl Submission<'_> {
         } else {
             QueueSpec::default()
         };
+        let budgets = self.budgets(&mut estimate, takes_gpus).await;
+        unchecked.extend(budgets.is_none().then(|| "budgets".to_owned()));
         let own = Project {
+            budgets: budgets.unwrap_or_default(),
             name: name.as_str().into(),
             quotas: QuotaLimit::all(quotas.iter().map(AsRef::as_ref)),
             policies: policies.unwrap_or_default(),
@@ -153,9 +160,18 @@ impl Submission<'_> {
         estimate.unchecked = unchecked;
         if !estimate.is_known {
             estimate.rows.values_mut().for_each(|row| row.needed = None);
-            (estimate.waits_for, estimate.place) = Default::default();
+            (estimate.waits_for, estimate.place, estimate.cost) = Default::default();
         }
         estimate
+    }
+
+    async fn budgets(&self, estimate: &mut Estimate, takes: Option<&crate::core::api::Estimate>) -> Option<Budgets> {
+        let Some(takes) = takes.filter(|takes| takes.gpu != "0") else { return Some(Budgets::default()) };
+        let balances = self.reviewed.balances().await.ok()?;
+        let covering = balances.iter().filter(|it| it.covers(&self.solution.name));
+        estimate.budgets = covering.map(|it| BudgetView::of(it, self.site.owner_name(), Timestamp::now())).collect();
+        let gpu = Gpu { resource: estimate.gpu_resource.clone(), ..Gpu::default() };
+        Some(Budgets { balances, gpu, of_flavors: takes.gpu_resources.keys().cloned().collect() })
     }
 
     async fn own_pods(&self, defaults: &PodDefaults) -> Size {

@@ -48,6 +48,8 @@ pub enum Headline {
     Queued,
     #[error("It waits until its owner's other Sites leave room.")]
     OwnerFull,
+    #[error("It waits for GPU-hours in its budget.")]
+    OverBudget,
     #[error("One of its settings needs your attention.")]
     NeedsValues,
     #[error("Its work has failed.")]
@@ -120,6 +122,7 @@ impl Headline {
             | Detail::Uncounted { .. }
             | Detail::NeverFitsCloud { .. } => Some(Self::TooLarge),
             Detail::InPool { why, .. } if why.is_refusal() => Some(Self::TooLarge),
+            Detail::BudgetSpent { .. } | Detail::OverBudget { .. } => Some(Self::OverBudget),
             Detail::OwnerShort { .. } => Some(Self::OwnerFull),
             _ => None,
         };
@@ -164,7 +167,7 @@ impl Headline {
             Self::WorkOutOfMemory => &[Remedy::ChangeSize, Remedy::ReadLog, Remedy::RunAgain],
             Self::OutOfMemory | Self::TooLarge | Self::Unschedulable => &[Remedy::ChangeSize],
             Self::Crashing | Self::Failed => &[Remedy::ReadLog, Remedy::Edit],
-            Self::CannotPull | Self::CannotStart | Self::NeedsValues => &[Remedy::Edit],
+            Self::CannotPull | Self::CannotStart | Self::NeedsValues | Self::OverBudget => &[Remedy::Edit],
             Self::OwnerFull => &[Remedy::StopAnother],
             _ => &[],
         }

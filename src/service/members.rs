@@ -105,6 +105,15 @@ impl Member {
         after.iter().find(is_above).map_or(Ok(()), |it| Err(Error::NotRemovable(it.name.clone())))
     }
 
+    /// Kubernetes cannot list a group's people, so with a group any name passes that is not misspelt.
+    pub(super) async fn check_is_member(&self, user: &str) -> Result<()> {
+        let (members, sites) = (self.members().await?, self.list_sites(&SiteQuery::default()).await?);
+        let is_known = members.items.iter().any(|it| it.name == user && !it.is_group)
+            || sites.iter().any(|it| it.owner_name() == Some(user));
+        let may_be = (1..=253).contains(&user.len()) && members.items.iter().any(|it| it.is_group);
+        if is_known || may_be { Ok(members.spellings().check(user)?) } else { Err(Error::NoMember(user.to_owned())) }
+    }
+
     /// A user's Sites stop, even if they are in one of the project's groups.
     pub async fn remove_members(&self, gone: &Subjects) -> Result<()> {
         let (members, sites) = (self.managed_members().await?, self.list_sites(&SiteQuery::default()).await?);

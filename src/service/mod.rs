@@ -1,6 +1,7 @@
 //! What a member can do. Pages, the REST API and the commands all call this, and none of it knows of HTTP.
 
 mod access;
+mod budgets;
 pub mod catalog;
 mod columns;
 pub mod deletion;
@@ -14,6 +15,8 @@ mod left_files;
 pub mod logs;
 mod manifests;
 mod members;
+mod notices;
+pub mod overview;
 pub mod pods;
 mod pooled;
 pub mod preview;
@@ -57,6 +60,7 @@ pub struct Service {
     pub catalog: Catalog,
     pub sites: Arc<SiteCache>,
     pub directory: Directory,
+    ledgers: budgets::Ledgers,
     /// In a command `own` is the caller's client, so the API server judges each request and no review is needed.
     is_command: bool,
 }
@@ -67,6 +71,7 @@ impl Service {
             catalog: Catalog::new(&own),
             sites: Arc::new(SiteCache::new(&own)),
             directory: Directory::new(&own),
+            ledgers: budgets::Ledgers::default(),
             own,
             patient,
             is_command: false,

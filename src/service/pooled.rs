@@ -25,7 +25,7 @@ pub struct Pooled {
 }
 
 fn is_pooled(site: &Site) -> bool {
-    site.timing().clocks.terms.as_ref().is_some_and(|terms| terms.pool.is_some())
+    site.pool_part().is_some()
         || site.status.as_ref().and_then(|status| status.queued.as_ref()).is_some_and(|queued| queued.pool.is_some())
 }
 

@@ -51,13 +51,9 @@ pub async fn queue(caller: &Caller, project: Option<&str>) -> Result<QueueView> 
 }
 
 impl QueueItem {
-    fn of(site: &Site, place: Option<&QueuePlace>) -> Self {
+    pub fn of(site: &Site, place: Option<&QueuePlace>) -> Self {
         let (status, timing, waits) = (site.status.clone().unwrap_or_default(), site.timing(), is_waiting(site));
-        let part = if waits {
-            status.queued.as_ref().and_then(|it| it.pool.as_ref())
-        } else {
-            timing.clocks.terms.as_ref().and_then(|it| it.pool.as_ref())
-        };
+        let part = if waits { status.queued.as_ref().and_then(|it| it.pool.as_ref()) } else { site.pool_part() };
         let estimated = status.estimate.as_ref().and_then(|it| Quantity::parse(&it.gpu)).unwrap_or_default();
         let since = if waits { status.queued.as_ref().map(|it| &it.since) } else { timing.start_time.as_ref() };
         let stored = || status.messages().into_iter().filter(|_| waits).map(|it| it.detail).collect();

@@ -5,10 +5,10 @@ use k8s_openapi::jiff::Timestamp;
 use kube::{Api, Client, api::ListParams};
 
 use super::{Error, Member, Result};
-use crate::client::{Report, UsageQuery};
+use crate::client::{Bill, BillQuery, Report, UsageQuery};
 use crate::cluster::runtime::list_all;
 use crate::core::api::{GspUsage, Span};
-use crate::core::domain::usage::{Column, Period, counted_spans, pages_within, report};
+use crate::core::domain::usage::{Column, Period, bill, counted_spans, pages_within, report};
 
 const PAGES_AT_ONCE: u32 = 100;
 
@@ -25,6 +25,14 @@ impl UsageQuery {
             |name| Error::BadPeriod(format!("{name:?} is not project, owner, template, site, flavor or pool"));
         let names = self.by.as_deref().unwrap_or("project,owner,template").split(',');
         names.map(|name| Column::from_str(name, false).map_err(|_| unknown(name))).collect()
+    }
+}
+
+impl BillQuery {
+    pub fn period(&self) -> Result<UsageQuery> {
+        let month = Period::month(self.month.as_deref().filter(|it| !it.is_empty()), Timestamp::now())
+            .map_err(Error::BadPeriod)?;
+        Ok(UsageQuery { since: Some(month.since.to_string()), until: Some(month.until.to_string()), by: None })
     }
 }
 
@@ -50,6 +58,10 @@ impl Record {
         let mut spans = counted_spans(&self.pages, Timestamp::now());
         spans.retain(|(_, span, _)| self.only_of.is_none() || span.owner == self.only_of);
         spans
+    }
+
+    pub fn bill(&self) -> Bill {
+        Bill::new(self.period, bill(&self.spans(), self.period))
     }
 
     pub fn report(&self, by: &[Column]) -> Report {

@@ -96,7 +96,8 @@ fn every_code_block_in_the_docs_runs() {
         let script = pages::script_of(&page);
         if script.lines().count() == 1
             || pages::NEED_A_NODE.contains(&page.as_str())
-            || [pages::NEEDS_A_CLOUD, pages::NEEDS_GPUS].contains(&page.as_str())
+            || pages::NEED_GPUS.contains(&page.as_str())
+            || page == pages::NEEDS_A_CLOUD
         {
             continue;
         }

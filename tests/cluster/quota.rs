@@ -71,7 +71,7 @@ fn a_site_that_can_never_fit_or_is_broken_holds_nobody_up() {
     project.site("b-large", json!({"cpu": 3}));
     project.expect("b-large", "QuotaExceeded", false, "has 2 of 3 free");
     project.site("c-small", json!({}));
-    project.expect("c-small", "QuotaExceeded", false, "older Sites");
+    project.expect("c-small", "QuotaExceeded", false, "Sites ahead of it");
     project.site("b-large", json!({"unknown": 1}));
     project.ready("c-small");
 }

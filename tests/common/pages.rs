@@ -6,8 +6,8 @@ use super::ROOT;
 pub const NEED_A_NODE: [&str; 2] = ["docs/installing.md", "docs/gitops.md"];
 /// `make test-upgrade` runs this.
 pub const NEEDS_THE_RELEASE: &str = "CHANGELOG.md";
-/// `make test-pools` runs this.
-pub const NEEDS_GPUS: &str = "docs/sharing-gpus.md";
+/// `make test-pools` runs these, one after the other.
+pub const NEED_GPUS: [&str; 2] = ["docs/sharing-gpus.md", "docs/reservations-and-budgets.md"];
 /// `make test-openstack` runs this, and `make test` all others.
 pub const NEEDS_A_CLOUD: &str = "docs/openstack.md";
 

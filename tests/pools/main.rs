@@ -7,10 +7,14 @@ mod common;
 #[expect(dead_code, reason = "these tests need only part of it")]
 mod harness;
 
+mod budgets;
 mod devices;
 mod labs;
+mod mail;
 mod members;
 mod nodes;
+mod notices;
+mod tuesday;
 
 use common::{ROOT, pages};
 use harness::Project;
@@ -23,6 +27,9 @@ fn the_manual_takes_an_admin_from_quotas_to_a_shared_pool() {
         setsid {ROOT}/hack/simulate-node.sh >/dev/null 2>&1 & trap \"kill -- -$!\" EXIT"
     );
     project
-        .shell_in(folder.path().to_str().unwrap(), &format!("{prelude}\n{}", pages::script_of(pages::NEEDS_GPUS)))
+        .shell_in(
+            folder.path().to_str().unwrap(),
+            &format!("{prelude}\n{}", pages::NEED_GPUS.map(pages::script_of).join("\n")),
+        )
         .ok();
 }

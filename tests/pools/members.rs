@@ -50,6 +50,7 @@ fn a_member_sees_a_place_and_a_time_and_what_would_start_sooner() {
                 ("name", "mine"),
                 ("one:value:gpus", "1"),
                 ("one:value:pods", "1"),
+                ("one:value:grace", "30"),
                 ("time-limit-was", ""),
                 ("interruptible-was", ""),
             ],

@@ -81,10 +81,10 @@ impl Pool {
         let pod = pod_spec("resources: {limits: {nvidia.com/gpu: {{ gpus }} } }");
         let selector = format!("nodeSelector: {{nvidia.com/gpu.product: {} }}", self.name);
         let spec = format!(
-            "spec: {{backoffLimit: 0, parallelism: {{{{ pods }}}}, completions: {{{{ pods }}}}, template: {{spec: {{restartPolicy: Never, {selector}, {pod} }} }} }}"
+            "spec: {{backoffLimit: 0, parallelism: {{{{ pods }}}}, completions: {{{{ pods }}}}, template: {{spec: {{restartPolicy: Never, terminationGracePeriodSeconds: {{{{ grace }}}}, {selector}, {pod} }} }} }}"
         );
         project.publish(
-            "gpus: {type: number, default: 1}, pods: {type: number, default: 1}",
+            "gpus: {type: number, default: 1}, pods: {type: number, default: 1}, grace: {type: number, default: 30}",
             &object("Job", "{{ site_name }}", &spec),
         );
     }

@@ -207,7 +207,7 @@ impl Browser {
               addEventListener('keyup', ({ target }) => getComputedStyle(target).outlineStyle === 'none' || missed.delete(target));
               document.querySelector('.skip').focus();
               missed.delete(document.activeElement);
-              return missed.size + 3 * document.querySelectorAll('[type=date], [type=time]').length;
+              return missed.size + 3 * document.querySelectorAll('[type=date], [type=month], [type=time]').length;
             })()",
         );
         self.press(&TAB.repeat(usize::try_from(count.unwrap().as_u64().unwrap()).unwrap()));

@@ -13,6 +13,7 @@ mod buckets;
 mod class;
 mod forms;
 mod headlines;
+mod overview;
 mod portal;
 mod presses;
 mod registry;

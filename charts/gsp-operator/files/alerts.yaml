@@ -32,7 +32,7 @@ groups:
           summary: The GSP operator may not read a kind that it needs. Its log names the kind.
       - alert: GspOutsideServiceFails
         expr: >-
-          sum by (source) (rate(gsp_outside_requests_total{code=~"none|429|5xx"}[5m]))
+          sum by (source) (rate(gsp_outside_requests_total{code=~"none|429|5xx",source!~"mail|webhook"}[5m]))
           / sum by (source) (rate(gsp_outside_requests_total[5m])) > 0.5
         for: 15m
         labels: {severity: warning}
@@ -50,3 +50,25 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A rollout has waited for a Site for two hours on end. The GspTemplate's status.rollout names it.
+      - alert: GspNoticesFail
+        expr: >-
+          sum by (source) (rate(gsp_outside_requests_total{code!="2xx",source=~"mail|webhook"}[15m]))
+          / sum by (source) (rate(gsp_outside_requests_total[15m])) > 0.5
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Most notices by {{ $labels.source }} are not delivered. The GspPlatform's status says why.
+      - alert: GspReservationAtRisk
+        expr: max(gsp_reservations{state="NotReady"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A GspReservation cannot be kept. Its Ready condition names what is in its way.
+      - alert: GspGpusIdleWhileSitesWait
+        expr: >-
+          max by (pool) (gsp_pool_gpus{state="idle"}) > max by (pool) (gsp_pool_gpus{state="capacity"}) / 4
+          and max by (pool) (gsp_pool_gpus{state="waiting"}) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Over a quarter of the pool {{ $labels.pool }} is held and idle while Sites wait. The portal's overview says whose.

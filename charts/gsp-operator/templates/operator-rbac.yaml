@@ -31,11 +31,11 @@ metadata:
     gsp.io/aggregate-to-operator: "true"
 rules:
   - apiGroups: [gsp.io]
-    resources: [sites, gsptemplates, gspflavors, gspkinds, gspmemberships, gspplatforms, gsppolicies, gsppools, gspprojects]
+    resources: [sites, gsptemplates, gspflavors, gspkinds, gspmemberships, gspplatforms, gsppolicies, gsppools, gspprojects, gspreservations]
     verbs: [get, list, watch]
   # A Site itself only for the finalizer that guards its Heat stack.
   - apiGroups: [gsp.io]
-    resources: [sites, sites/status, gspkinds/status, gspmemberships/status, gsppolicies/status, gsppools/status, gspprojects/status, gsptemplates/status]
+    resources: [sites, sites/status, gspkinds/status, gspmemberships/status, gspplatforms/status, gsppolicies/status, gsppools/status, gspprojects/status, gspreservations/status, gsptemplates/status]
     verbs: [patch]
   - apiGroups: [gsp.io]
     resources: [gsptemplaterevisions]

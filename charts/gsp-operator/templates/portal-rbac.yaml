@@ -28,7 +28,7 @@ metadata:
   labels: {{- $labels | nindent 4 }}
 rules:
   - apiGroups: [gsp.io]
-    resources: [gspflavors, gspkinds, gspmemberships, gspplatforms, gsppolicies, gsppools, gsptemplaterevisions, gsptemplates, sites]
+    resources: [gspflavors, gspkinds, gspmemberships, gspplatforms, gsppolicies, gsppools, gspprojects, gsptemplaterevisions, gsptemplates, sites]
     verbs: [get, list, watch]
   - {apiGroups: [gsp.io], resources: [gspusages], verbs: [list]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
@@ -110,7 +110,7 @@ spec:
   validations:
     - expression: >-
         request.dryRun || (request.resource.group == '' && (request.resource.resource == 'secrets'
-        || (request.resource.resource == 'configmaps' && request.namespace == '{{ .Release.Namespace }}' && request.name == 'gsp-visits')))
+        || (request.resource.resource == 'configmaps' && request.namespace == '{{ .Release.Namespace }}' && request.name in ['gsp-visits', 'gsp-no-notices'])))
       message: the portal may only try this as a dry run
       reason: Forbidden
 ---
@@ -132,6 +132,14 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- $labels | nindent 4 }}
 ---
+# And here who wants no notices.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: gsp-no-notices
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- $labels | nindent 4 }}
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -140,6 +148,7 @@ metadata:
   labels: {{- $labels | nindent 4 }}
 rules:
   - {apiGroups: [""], resources: [configmaps], resourceNames: [gsp-visits], verbs: [patch]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [gsp-no-notices], verbs: [get, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -26,13 +26,14 @@ pub struct Arguments {
     connection: Connection,
 }
 
-pub const PLATFORM: [&str; 9] = [
+pub const PLATFORM: [&str; 10] = [
     "GspPlatform",
     "GspFlavor",
     "GspKind",
     "GspPolicy",
     "GspPool",
     "GspProject",
+    "GspReservation",
     "GspTemplateRevision",
     "GspTemplate",
     "GspUsage",

@@ -4,15 +4,13 @@ use std::{collections::HashMap, sync::Arc};
 
 use futures::{StreamExt, stream};
 use indexmap::IndexMap;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;
 use serde_json::json;
 
 use super::{locale::Locale, status};
-use crate::cli::{
-    connection::Connection,
-    output::{self, Format},
-};
-use crate::client::SiteQuery;
+use crate::cli::{connection::Connection, output};
+use crate::client::{QueueItem, SiteQuery};
 use crate::core::api::{Json, Site, StopCause};
 use crate::core::package::Column;
 use crate::service::{ColumnReader, Member, all_sites, phase};
@@ -33,13 +31,35 @@ pub struct Arguments {
     /// Only this person's
     #[arg(long, value_name = "USERNAME", conflicts_with = "mine")]
     owner: Option<String>,
-    /// JSON is a list of each Site's name, template, status and columns
+    /// Wide adds each Site's GPUs. JSON is a list of each Site's name, template, status and columns
     #[arg(short, long, value_enum, default_value_t = Format::Table)]
     output: Format,
     #[command(flatten)]
     locale: Locale,
     #[command(flatten)]
     connection: Connection,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Table,
+    Wide,
+    Json,
+}
+
+const OF_GPUS: [&str; 5] = ["pool", "gpus", "idle", "since", "interruptible"];
+
+/// Dashes for a Site that neither runs nor waits.
+fn of_gpus(site: &Site) -> [String; 5] {
+    let (item, since) = (QueueItem::of(site, None), site.waits_since().map(Time).or(site.timing().start_time.clone()));
+    let cells = [
+        item.pool,
+        Some(item.gpus.to_string()),
+        Some(site.idle_gpus().to_string()),
+        since.as_ref().map(status::distance),
+        Some(item.interruptible.to_string()),
+    ];
+    cells.map(|cell| cell.filter(|_| since.is_some()).unwrap_or("-".to_owned()))
 }
 
 pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
@@ -75,7 +95,10 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         Vec::from_iter(arguments.all_namespaces.then_some("namespace")),
         ["site", "template", "version", "phase", "reason", "age"],
     );
-    let header = [project, fixed.into(), labels.values().copied().collect(), vec!["owner"], stops].concat();
+    let wide = if arguments.output == Format::Wide { OF_GPUS.len() } else { 0 };
+    let header =
+        [project, fixed.into(), labels.values().copied().collect(), vec!["owner"], OF_GPUS[..wide].into(), stops]
+            .concat();
     let row = |(site, columns): (&Site, &Vec<Column>)| {
         let status = site.status.clone().unwrap_or_default();
         let reason = site.ready_condition().map(|ready| ready.reason.clone()).unwrap_or_default();
@@ -92,7 +115,14 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         };
         let (project, owner) =
             (site.namespace().filter(|_| arguments.all_namespaces), site.owner_name().unwrap_or("<none>").to_owned());
-        project.into_iter().chain(fixed).chain(labels.keys().map(cell)).chain([owner]).chain(stop(site)).collect()
+        project
+            .into_iter()
+            .chain(fixed)
+            .chain(labels.keys().map(cell))
+            .chain([owner])
+            .chain(of_gpus(site).into_iter().take(wide))
+            .chain(stop(site))
+            .collect()
     };
     output::table(output::header(&header), sites.iter().zip(&columns).map(row))
 }

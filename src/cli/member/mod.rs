@@ -1,5 +1,6 @@
 //! The commands of a project's members. Each calls the service, through a `Session`.
 
+pub mod budget;
 pub mod create;
 pub mod delete;
 pub mod form;

@@ -12,8 +12,8 @@ use crate::cli::{
     connection::Connection,
     output::{self, Format},
 };
-use crate::client::{Pools, QueueItem};
-use crate::core::api::{Detail, Period};
+use crate::client::{PoolView, Pools, QueueItem};
+use crate::core::api::{Detail, Period, ReservedPeriod};
 use crate::core::domain::policy::deadline;
 use crate::portal::words;
 use crate::service::queue;
@@ -100,7 +100,16 @@ pub async fn pools(PoolArguments { output, connection }: PoolArguments) -> anyho
     let mut rows = Vec::new();
     for pool in &items {
         let guaranteed: i64 = pool.projects.iter().map(|it| it.guaranteed).sum();
-        let all = [Some(pool.capacity), Some(guaranteed), None, None, Some(pool.held), Some(pool.waiting), None];
+        let all = [
+            Some(pool.capacity),
+            Some(guaranteed),
+            None,
+            None,
+            Some(pool.held),
+            Some(pool.waiting),
+            Some(pool.projects.iter().map(|it| it.idle).sum()),
+            None,
+        ];
         rows.push([pool.name.clone(), "(all)".to_owned()].into_iter().chain(all.map(cell)).collect());
         for it in &pool.projects {
             let counts = [
@@ -110,6 +119,7 @@ pub async fn pools(PoolArguments { output, connection }: PoolArguments) -> anyho
                 Some(it.weight.unwrap_or(1).into()),
                 Some(it.held),
                 Some(it.waiting),
+                Some(it.idle),
             ];
             let cells = [pool.name.clone(), it.name.clone()].into_iter().chain(counts.map(cell));
             rows.push(cells.chain([format!("{:.1}", it.recent_use)]).collect());
@@ -125,10 +135,30 @@ pub async fn pools(PoolArguments { output, connection }: PoolArguments) -> anyho
             "weight",
             "held",
             "waiting",
+            "idle",
             "recent-hours",
         ]),
         rows,
     )?;
+    let periods = items.iter().flat_map(|pool| pool.reservations.iter().map(move |it| (pool, it)));
+    let period = |(pool, it): (&PoolView, &ReservedPeriod)| {
+        vec![
+            it.name.clone(),
+            pool.name.clone(),
+            it.project.clone(),
+            it.gpus.to_string(),
+            when(&it.from),
+            it.until.0.to_string(),
+            it.lacking.to_string(),
+        ]
+    };
+    if periods.clone().next().is_some() {
+        output::line("")?;
+        output::table(
+            output::header(&["reservation", "pool", "project", "gpus", "from", "until", "lacking"]),
+            periods.map(period),
+        )?;
+    }
     for (pool, trouble) in items.iter().filter_map(|pool| Some((&pool.name, pool.trouble.as_ref()?))) {
         eprintln!("warning: {pool}: {}", output::printable(trouble));
     }

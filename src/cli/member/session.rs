@@ -8,7 +8,9 @@ use tokio::sync::OnceCell;
 use tokio_util::bytes::Bytes;
 
 use crate::cli::connection::Connection;
-use crate::client::{Container, Kept, NewSite, PortalClient, Refused, Report, UsageQuery, Wanted};
+use crate::client::{
+    Bill, BillQuery, Budgets, Container, Kept, NewHours, NewSite, PortalClient, Refused, Report, UsageQuery, Wanted,
+};
 use crate::core::api::Site;
 use crate::service::{self, Error, Member, Service, Submission, usage::Record};
 
@@ -97,6 +99,19 @@ impl Session {
     pub async fn remove_kept(&self, kept: &Kept) -> anyhow::Result<()> {
         let own = self.member.remove_kept(&kept.site, Some(&kept.id)).await;
         self.or_portal(own, async |portal| portal.remove_kept(kept).await).await
+    }
+
+    pub async fn budgets(&self) -> anyhow::Result<Budgets> {
+        self.or_portal(self.member.budgets().await, async |portal| portal.budgets().await).await
+    }
+
+    pub async fn grant_hours(&self, hours: &NewHours) -> anyhow::Result<()> {
+        self.or_portal(self.member.grant_hours(hours).await, async |portal| portal.grant_hours(hours).await).await
+    }
+
+    pub async fn bill(&self, query: &BillQuery, project: Option<&str>) -> anyhow::Result<Bill> {
+        let record = Record::read(&self.member.caller.client, &query.period()?, project).await;
+        self.or_portal(record.map(|record| record.bill()), async |portal| portal.bill(query).await).await
     }
 
     /// With no project, that of the whole cluster if the caller may read it.

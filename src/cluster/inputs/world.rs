@@ -67,9 +67,14 @@ impl World {
         nodes_changed: impl Fn(),
     ) {
         let notify = |change: Change| subscriptions.notify(change.topic());
-        let platforms = self.platforms.watch(|_, _| {
-            notify(Change::Platform);
-            platform_changed();
+        let platforms = self.platforms.watch(|platform, before| {
+            // Its status is news to nobody.
+            if before.is_none_or(|before| {
+                (before.uid(), before.metadata.generation) != (platform.uid(), platform.metadata.generation)
+            }) {
+                notify(Change::Platform);
+                platform_changed();
+            }
         });
         let nodes = self.nodes.watch(|node, before| {
             let is_same = |before: &Node| {
@@ -115,14 +120,17 @@ impl World {
         cluster.change_rules(|rules| rules.publish(self.kinds.all(|_| true).iter().map(AsRef::as_ref)));
     }
 
+    /// The resources that flavors count as GPUs, beside the platform's.
+    pub fn flavors_resources(&self) -> Vec<String> {
+        self.flavors.all(|_| true).iter().filter_map(|flavor| flavor.spec.resources.counted_as()).collect()
+    }
+
     /// What the pods take together, in cores, memory and GPUs.
     pub fn estimator(&self) -> impl Fn(&[Arc<PodSummary>]) -> Estimate + use<> {
-        let (platform, flavors) =
-            (self.platform(), self.flavors.all(|flavor| flavor.spec.resources.counted_as().is_some()));
+        let (platform, of_flavors) = (self.platform(), self.flavors_resources());
         move |pods| {
-            let is_flavors =
-                |name: &str| flavors.iter().any(|it| it.spec.resources.counted_as().as_deref() == Some(name));
-            pods.iter().map(|pod| &*pod.demand).sum::<Demand>().estimate(&platform.spec.gpu, is_flavors)
+            let demand = pods.iter().map(|pod| &*pod.demand).sum::<Demand>();
+            demand.estimate(&platform.spec.gpu, |name| of_flavors.iter().any(|it| it == name))
         }
     }
 

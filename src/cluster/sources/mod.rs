@@ -4,6 +4,7 @@ pub mod activity;
 pub mod cluster;
 pub mod flavors;
 mod harbor;
+pub mod history;
 pub mod http;
 mod login;
 pub mod nodes;

@@ -4,8 +4,8 @@ use kube::CustomResourceExt;
 use serde_json::json;
 
 use super::{
-    GspFlavor, GspKind, GspMembership, GspPlatform, GspPolicy, GspPool, GspProject, GspQueue, GspTemplate,
-    GspTemplateRevision, GspUsage, Json, Site,
+    GspFlavor, GspKind, GspMembership, GspPlatform, GspPolicy, GspPool, GspProject, GspQueue, GspReservation,
+    GspTemplate, GspTemplateRevision, GspUsage, Json, Site,
 };
 
 const STATUS: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/status";
@@ -20,6 +20,7 @@ pub fn crds() -> Vec<Json> {
         GspPool::crd(),
         GspProject::crd(),
         GspQueue::crd(),
+        GspReservation::crd(),
         GspTemplate::crd(),
         GspTemplateRevision::crd(),
         GspUsage::crd(),
@@ -28,7 +29,7 @@ pub fn crds() -> Vec<Json> {
     .into_iter()
     .map(|crd| {
         let mut crd = json!(crd);
-        if let Some(status) = crd.pointer_mut(STATUS) {
+        if let Some(status) = crd.pointer_mut(STATUS).filter(|it| it["properties"]["observedGeneration"].is_object()) {
             // Without this, kstatus calls an object Current before the operator has seen it.
             status["default"] = json!({"observedGeneration": -1});
             status["properties"]["observedGeneration"]["default"] = json!(-1);

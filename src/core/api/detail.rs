@@ -155,10 +155,20 @@ pub enum Detail {
     SoonerWithFewer { gpus: i64 },
     #[error("it would start now if it were interruptible")]
     SoonerIfInterruptible,
-    #[error("its longer time limit cannot be granted now, since other Sites need the room; it stops at {at}")]
+    #[error(
+        "its longer time limit cannot be granted now, since other Sites need the room or its budget lacks the hours; it stops at {at}"
+    )]
     NotExtended { at: Timestamp },
     #[error("it is being stopped, and then queues again and starts by itself; its data is kept")]
     Interrupted,
+
+    // Budgets. With no policy, it is the project's.
+    #[error("{} has no GPU-hours left; the Site starts when it is renewed or raised", budget_of(policy.as_deref()))]
+    BudgetSpent { policy: Option<String> },
+    #[error(
+        "its run may cost {hours} GPU-hours, and {} has less left; choose a shorter time limit or fewer GPUs", budget_of(policy.as_deref())
+    )]
+    OverBudget { policy: Option<String>, hours: String },
 
     // Policies and schedules. `resource` may be `Sites`.
     #[error(
@@ -188,6 +198,7 @@ pub enum Detail {
             StopCause::Idle => "; `gsp start` keeps it awake",
             StopCause::TimeLimit => "; save your work before then, or ask for more time with `gsp extend`",
             StopCause::Interruption => ", and starts again by itself later; save your work before then",
+            StopCause::Reservation => ", unless there is room for it then; save your work before then",
             _ => "; save your work before then",
         }
     )]
@@ -282,6 +293,10 @@ pub enum Detail {
     /// Words that go on from the subject's name, as in "is Healthy".
     #[error("{0}")]
     Predicate(String),
+}
+
+fn budget_of(policy: Option<&str>) -> String {
+    policy.map_or("the project's budget".to_owned(), |policy| format!("its owner's budget under GspPolicy/{policy}"))
 }
 
 impl Detail {

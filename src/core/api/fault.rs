@@ -24,6 +24,7 @@ pub enum Reason {
     InvalidPolicy,
     InvalidPool,
     InvalidProject,
+    CannotReserve,
     InvalidRule,
     InvalidPackage,
     VersionNotNewer,

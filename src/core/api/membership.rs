@@ -4,7 +4,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Condition;
+use super::{Condition, ExtraHours};
 
 /// These count together with the people that the GspProject names.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,6 +33,10 @@ pub struct MembershipSpec {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 12000), extend("x-kubernetes-list-type" = "atomic"))]
     pub erase: Vec<Erasure>,
+    /// Hours for single people, beyond the budget that a policy gives each owner.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 12000), extend("x-kubernetes-list-type" = "atomic"))]
+    pub extra_hours: Vec<ExtraHours>,
 }
 
 impl GspMembership {

@@ -1,5 +1,6 @@
 //! The custom resources, and the words that every layer shares: faults, messages, hidden values, limits and names.
 
+mod budget;
 mod cause;
 mod condition;
 mod crds;
@@ -18,6 +19,7 @@ pub mod limits;
 mod membership;
 mod message;
 pub mod names;
+mod notices;
 mod period;
 mod platform;
 mod policy;
@@ -26,6 +28,7 @@ mod pool_wait;
 mod project;
 mod quantity;
 mod queue;
+mod reservation;
 mod site;
 mod site_status;
 mod stack;
@@ -36,6 +39,7 @@ mod timing;
 mod unmet;
 mod usage;
 
+pub use budget::{Budget, ExtraHours};
 pub use cause::{Cause, ContainerState, ContainerTrouble};
 pub use condition::{Condition, Readiness, Standing, Success, shortened};
 pub use crds::{crds, unserved_fields};
@@ -52,14 +56,16 @@ pub use key::Key;
 pub use kind::{GspKind, KindSpec, KindStatus, StopMethod};
 pub use membership::{Erasure, GspMembership, MembershipSpec, MembershipStatus, Role, Roles, Subjects};
 pub use message::{Message, Subject};
+pub use notices::{Mail, Notices, PlatformStatus, Webhook, WebhookFormat};
 pub use period::Period;
 pub use platform::{Gpu, GspPlatform, Metrics, Module, OpenStack, PlatformSpec, Ports, Registry, RegistryKind};
 pub use policy::{GspPolicy, Idle, PolicyStatus, Resources};
 pub use pool::{GspPool, PoolShare, PoolSpec, PoolStatus, ProjectUse};
 pub use pool_wait::PoolWait;
-pub use project::{Dataset, GspProject, PodSecurity, ProjectStatus};
+pub use project::{Dataset, GspProject, PodSecurity, ProjectSpec, ProjectStatus};
 pub use quantity::Quantity;
 pub use queue::{GspQueue, QueuePlace, QueueSpec, Sooner};
+pub use reservation::{GspReservation, ReservationStatus, ReservedPeriod};
 pub use site::{SecretKeyRef, Site, State};
 pub use site_status::{Estimate, HeldBack, Phase, Queued, SiteStatus};
 pub use stack::{Amounts, StackResource, StackStatus};
@@ -68,7 +74,7 @@ pub use template::{
     Files, GspTemplate, GspTemplateRevision, ReachableFrom, RevisionSpec, RolloutStatus, SiteCounts, Strategy,
     TemplateStatus,
 };
-pub use terms::{PoolPart, Priority, SiteDefaults, Terms};
+pub use terms::{PlannedStop, PoolPart, Priority, SiteDefaults, Terms};
 pub use timing::{Clocks, Followed, Hold, RunLimit, Schedule, StopCause, Timing};
 pub use unmet::{RowFault, Unmet};
 pub use usage::{GspUsage, Span, UsageSpec};

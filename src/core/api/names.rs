@@ -81,6 +81,10 @@ pub const EXPOSE_COOKIE: &str = "gsp.io/expose-cookie";
 
 /// The ConfigMap in the operator's namespace that has, by a Site's UID, when a person last used it through the portal.
 pub const VISITS: &str = "gsp-visits";
+/// The ConfigMap beside it that has a key, the digest of their user name, for each person who wants no notices.
+pub const NO_NOTICES: &str = "gsp-no-notices";
+/// On a Site: `false` if nobody is to be told of it.
+pub const NOTICES: &str = "gsp.io/notices";
 
 /// On a Site whose Heat stack may exist.
 pub const STACK_FINALIZER: &str = "gsp.io/stack";

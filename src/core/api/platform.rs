@@ -7,7 +7,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Quantity;
+use super::{Notices, PlatformStatus, Quantity};
 
 /// The platform's features and addresses. The operator calls no address but these, and those in OpenStack's catalog.
 #[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -16,6 +16,7 @@ use super::Quantity;
     version = "v1alpha1",
     kind = "GspPlatform",
     category = "gsp",
+    status = "PlatformStatus",
     doc = "What this cluster offers to templates. Optional; there is one, named default.",
     printcolumn(name = "Modules", type_ = "string", json_path = ".spec.modules"),
     printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"),
@@ -45,7 +46,7 @@ pub struct PlatformSpec {
     /// The cloud that runs `vm` packages, and that some labels list from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub openstack: Option<OpenStack>,
-    /// Where the use of GPUs is read, for a GspPolicy's idle stops.
+    /// Where the use of GPUs is read, for idle stops and for the portal's charts.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub metrics: Option<Metrics>,
     /// Where people reach the portal.
@@ -54,6 +55,9 @@ pub struct PlatformSpec {
     /// Who else may connect to Sites' pods.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<Network>,
+    /// Where people are told that their work has started, has ended or stops soon.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notices: Option<Notices>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -141,6 +145,7 @@ impl Default for PlatformSpec {
             metrics: None,
             portal: None,
             network: None,
+            notices: None,
         }
     }
 }

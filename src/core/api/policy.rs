@@ -7,7 +7,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, Period, Quantity};
+use super::{Budget, Condition, Period, Quantity};
 
 /// By a ResourceQuota's names, such as `requests.cpu`.
 pub type Resources = BTreeMap<String, Quantity>;
@@ -65,6 +65,9 @@ pub struct PerOwner {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(extend("maxProperties" = 64))]
     pub hard: Resources,
+    /// The GPU-hours that their Sites may spend.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub budget: Option<Budget>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

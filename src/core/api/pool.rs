@@ -6,7 +6,7 @@ use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, Period, Quantity, names};
+use super::{Condition, Period, Quantity, ReservedPeriod, names};
 
 /// Which GPUs these are, and how they are lent.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -112,6 +112,10 @@ pub struct PoolStatus {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 2000), extend("x-kubernetes-list-type" = "atomic"))]
     pub projects: Vec<ProjectUse>,
+    /// The present and the next periods of its reservations, the soonest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 500), extend("x-kubernetes-list-type" = "atomic"))]
+    pub reservations: Vec<ReservedPeriod>,
     /// The capacity of each of its nodes, from which a form works out a start.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(extend("maxProperties" = 5000))]
@@ -140,6 +144,8 @@ pub struct ProjectUse {
     pub held: i64,
     /// The GPUs that its waiting Sites ask for.
     pub waiting: i64,
+    /// How many of those that it holds have been idle for a quarter of an hour, where that is measured.
+    pub idle: i64,
     /// Its GPU-hours as the order counts them, when this status last changed.
     pub recent_use: f64,
 }

@@ -1,5 +1,6 @@
 //! Why a pool does not admit a Site. Other projects' Sites are only ever counted.
 
+use k8s_openapi::jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::Period;
@@ -23,6 +24,14 @@ pub enum PoolWait {
         "the free GPUs are guaranteed to other projects, and are lent only to a Site that is interruptible or has a time limit of at most {limit}"
     )]
     CannotBorrow { limit: Period },
+    #[error(
+        "the GPUs that the Site would need are reserved from {from}; before then they are lent only to a Site that is interruptible or ends in time"
+    )]
+    Reserved { from: Timestamp },
+    #[error("the free GPUs are reserved; those that stay unused come back at {until}")]
+    ReservedNow { until: Timestamp },
+    #[error("the Site is within its project's reservation, and starts as soon as the GPUs have been given back")]
+    OnReservation,
     #[error("too few of its nodes are in service; the Site starts when they are back")]
     OutOfService,
     #[error("its nodes have no room for {gpus} GPUs in {pods} such pods, even when empty; choose a smaller size")]

@@ -122,6 +122,11 @@ impl Site {
         self.status.as_ref().map_or(&NONE, |status| &status.timing)
     }
 
+    /// What its run has of a pool.
+    pub fn pool_part(&self) -> Option<&super::PoolPart> {
+        self.timing().clocks.terms.as_ref()?.pool.as_ref()
+    }
+
     pub fn owner_name(&self) -> Option<&str> {
         self.spec.owner.as_ref().map(|owner| owner.username.as_str())
     }

@@ -46,6 +46,9 @@ pub struct SiteStatus {
     /// The last time that a container failed or a pod was evicted, since the Site was last started or changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_incident: Option<Incident>,
+    /// How many of its GPUs have been under 5 % busy for a quarter of an hour, where that is measured.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub idle_gpus: Option<i64>,
     /// The Sites of its project whose outputs it runs on.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "atomic"))]

@@ -4,7 +4,7 @@ use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Period;
+use super::{Period, StopCause};
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
@@ -66,6 +66,16 @@ pub struct Terms {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub interrupt_at: Option<Time>,
+    /// The end of the reservation that it was admitted on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub reserved_until: Option<Time>,
+    /// Whether the hours of its whole run are set aside in its budgets.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub prepaid: bool,
+    /// A stop that the queue has decided on, after which it does not start again by itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stop: Option<PlannedStop>,
     /// True while a later end has been asked for, and cannot be given.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub extension_refused: bool,
@@ -91,6 +101,9 @@ impl Terms {
             borrows: false,
             passed: Vec::new(),
             interrupt_at: None,
+            reserved_until: None,
+            prepaid: false,
+            stop: None,
             extension_refused: false,
             pool: None,
             nodes: Vec::new(),
@@ -106,7 +119,7 @@ impl Terms {
 
     /// Otherwise they say nothing that is worth a place in a status.
     pub fn are_binding(&self) -> bool {
-        self.end.is_some() || self.interruptible || self.pool.is_some()
+        self.end.is_some() || self.interruptible || self.pool.is_some() || self.stop.is_some()
     }
 }
 
@@ -119,4 +132,13 @@ pub struct PoolPart {
     pub gpus: i64,
     /// In how many pods.
     pub pods: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PlannedStop {
+    /// When.
+    #[schemars(with = "String", extend("format" = "date-time"))]
+    pub at: Time,
+    /// Budget or Reservation.
+    pub by: StopCause,
 }

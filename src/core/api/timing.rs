@@ -37,6 +37,8 @@ pub enum StopCause {
     OwnerRemoved,
     TimeLimit,
     Interruption,
+    Reservation,
+    Budget,
 }
 
 impl StopCause {
@@ -47,7 +49,7 @@ impl StopCause {
 
     /// Otherwise only a person ends the stop, or a start each minute would undo a policy's.
     pub fn ends_on_schedule(self) -> bool {
-        !self.is_policy() || self == Self::TimeLimit
+        !self.is_policy() || matches!(self, Self::TimeLimit | Self::Reservation | Self::Budget)
     }
 
     /// Words that go on from "starts it again".
@@ -55,6 +57,7 @@ impl StopCause {
         match self {
             Self::ProjectEnd => " if the project goes on",
             Self::OwnerRemoved => " if they are added again",
+            Self::Budget => " once there are hours",
             _ => "",
         }
     }
@@ -73,6 +76,8 @@ impl std::fmt::Display for StopCause {
             Self::OwnerRemoved => "because its owner was removed from the project",
             Self::TimeLimit => "at its time limit",
             Self::Interruption => "to give way to another Site",
+            Self::Reservation => "with the end of its reservation",
+            Self::Budget => "for lack of GPU-hours in its budget",
         })
     }
 }
@@ -88,7 +93,7 @@ pub struct Timing {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub next_stop_time: Option<Time>,
-    /// What stops it then: StopAt, Schedule, MaxRunTime, Idle, ProjectEnd, TimeLimit or Interruption.
+    /// What stops it then: StopAt, Schedule, MaxRunTime, Idle, ProjectEnd, TimeLimit, Interruption, Reservation or Budget.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_stop_by: Option<StopCause>,
     /// When its schedule starts it again.

@@ -48,6 +48,10 @@ pub struct Span {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(extend("maxProperties" = 64))]
     pub pools: BTreeMap<String, Quantity>,
+    /// The rate that each of those pools had, unless it was 1.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[schemars(extend("maxProperties" = 64))]
+    pub rates: BTreeMap<String, Quantity>,
     /// When the span began.
     #[schemars(with = "String", extend("format" = "date-time"))]
     pub from: Time,

@@ -57,6 +57,7 @@ pub enum Fact {
     Stopped,
     Incident(Option<Incident>),
     Uses(Vec<String>),
+    IdleGpus(Option<i64>),
     Timing(Timing),
     AdmittedFor(Option<Resources>),
     Queued(Option<Queued>),
@@ -149,6 +150,7 @@ impl<'a> WorkingStatus<'a> {
             Fact::Terms(terms) => status.timing.clocks.terms = terms,
             Fact::Stopped => status.stopped = true,
             Fact::Incident(incident) => status.last_incident = incident,
+            Fact::IdleGpus(count) => status.idle_gpus = count,
             Fact::Uses(sites) => status.uses = sites,
         }
     }

@@ -1,12 +1,14 @@
 //! The caches and records that every reconcile draws on.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
+
+use parking_lot::Mutex;
 
 use super::{SavedLogs, isolation::Isolation, pod_defaults::DefaultsCache, policies::Policies, scheduling::Scheduler};
 use crate::cluster::apply::RepairBackoff;
 use crate::cluster::inputs::{Catalog, World};
 use crate::cluster::runtime::{Cluster, Store, Term};
-use crate::core::api::{Site, names};
+use crate::core::api::{Key, Site, names};
 use crate::core::package::ContainerType;
 
 pub struct Context {
@@ -21,6 +23,8 @@ pub struct Context {
     pub defaults: DefaultsCache,
     pub repairs: RepairBackoff,
     pub saved_logs: SavedLogs,
+    /// Nothing until this leader has looked.
+    pub idle_gpus: Mutex<Option<HashMap<Key, i64>>>,
     pub term: Arc<Term>,
 }
 

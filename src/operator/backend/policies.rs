@@ -12,6 +12,7 @@ use crate::core::api::{GspMembership, GspPolicy, GspProject, Key, Site, StopCaus
 use crate::core::domain::{
     policy::{Cover, covers, idle::Quiet, selects},
     project::Marks,
+    usage::BudgetSettings,
 };
 
 pub struct Policies {
@@ -64,7 +65,9 @@ impl Policies {
             project_changed(&Key::of(membership).namespace, removes);
         });
         let projects = self.projects.watch(|project, before| {
-            let is_edited = before.is_none_or(|before| before.spec.roles.admins != project.spec.roles.admins);
+            let is_edited = before.is_none_or(|before| {
+                (&before.spec.roles.admins, &before.spec.budget) != (&project.spec.roles.admins, &project.spec.budget)
+            });
             project_changed(&project.name_any(), is_edited);
         });
         tokio::select! {
@@ -82,6 +85,10 @@ impl Policies {
     /// Nothing while the watch has yet to bring the Site's namespace.
     pub fn project_of(&self, site: &Site) -> Option<Marks> {
         self.namespace_of(site).as_deref().map(Marks::of)
+    }
+
+    pub fn has_ended(&self, project: &str, now: Timestamp) -> bool {
+        self.namespaces.named(project).is_some_and(|namespace| Marks::of(&namespace).has_ended(now))
     }
 
     pub fn membership_in(&self, project: &str) -> Option<Arc<GspMembership>> {
@@ -113,6 +120,14 @@ impl Policies {
     pub fn with_allowance_in(&self, namespace: &str) -> Vec<Arc<GspPolicy>> {
         let namespace = self.namespaces.named(namespace).unwrap_or_default();
         self.store.all(|policy| policy.spec.per_owner.is_some() && selects(policy, namespace.labels()))
+    }
+
+    pub fn budgets_in(&self, namespace: &str) -> BudgetSettings {
+        BudgetSettings {
+            of_project: self.projects.named(namespace).and_then(|project| project.spec.budget.clone()),
+            policies: self.with_allowance_in(namespace),
+            extra_hours: self.membership_in(namespace).map(|it| it.spec.extra_hours.clone()).unwrap_or_default(),
+        }
     }
 
     pub fn covering(&self, site: &Site) -> Vec<Cover> {

@@ -18,6 +18,7 @@ use crate::cluster::runtime::{Action, RequestError};
 use crate::core::api::{
     Detail, Fault, GspProject, Key, Mask, Message, ProjectStatus, Reason, Role, Standing, Success, names,
 };
+use crate::core::domain::notice::{News, Notice};
 use crate::core::domain::{
     deadline::stored,
     project::{ENFORCE_LABEL, Marks, PORTAL_BINDING, QUOTA, Stage, Warnings, portal_binding},
@@ -175,6 +176,10 @@ async fn publish(
     events::announce(client, project, &before.conditions, &status.conditions, &mask).await;
     if let Some(warning) = warning.filter(|_| status.warned_at != before.warned_at) {
         events::publish(client, project, "Warning", "EndsSoon", &warning.to_string()).await;
+        let people = [&status.roles.admins.users[..], &status.roles.members.users].concat();
+        let notice =
+            end.map(|at| Notice { project: name, site: None, owner: None, run: None, news: News::ProjectEnds { at } });
+        notice.inspect(|notice| controller.tell(&people, notice));
     }
     Ok(())
 }

@@ -119,7 +119,7 @@ impl Projects {
     }
 
     /// Who has each role now.
-    pub(super) fn bound_in(&self, namespace: &str) -> Roles {
+    pub fn bound_in(&self, namespace: &str) -> Roles {
         let mut roles = Roles::default();
         for role in Role::ALL {
             let Some(binding) = self.bindings.get(&Key::new(namespace, &role.binding())) else { continue };

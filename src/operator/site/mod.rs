@@ -54,6 +54,7 @@ pub async fn reconcile<B: Backend>(controller: &Controller, Lane { backend, queu
     run.record(facts);
     run.record(run.timers(&outcome, &observations));
     run.record(run.settle(&outcome, is_stack));
+    run.record([super::idle_gpus::of(&run)]);
     run.record(run.save_state().await);
     run.record(run.report_incident().await);
     let outcome = outcome.unless(schedule_fault);

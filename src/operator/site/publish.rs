@@ -54,6 +54,7 @@ pub async fn publish(
             return Action::WithBackoff;
         }
     }
+    controller.tell_of_site(site, &before, status);
     events::stops(client, site, &before, status, run.status.notes()).await;
     if let Some(version) = status.held_back.as_ref().filter(|&version| before.held_back.as_ref() != Some(version)) {
         events::publish(client, site, "Warning", "HeldBack", &version.detail().to_string()).await;

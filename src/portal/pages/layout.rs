@@ -92,11 +92,27 @@ impl Frame {
         self.whole(title, caller, &html! {}, body)
     }
 
+    /// For the platform's admins.
+    pub fn cluster_page(&self, title: &str, caller: &Caller, body: &Markup) -> Markup {
+        let t = self.locale;
+        let navigation = html! { nav aria-label=(t.cluster()) {
+            @for (path, label) in [("/?all", t.your_projects()), ("/overview", t.overview()), ("/bill", t.bill())] {
+                a href=(path) aria-current=[(self.uri.path() == path).then_some("true")] { (label) }
+            }
+        } };
+        self.whole(title, Some(caller), &navigation, body)
+    }
+
     pub fn project_page(&self, title: &str, member: &Member, body: &Markup) -> Markup {
+        let (t, directory) = (self.locale, &member.caller.service.directory);
+        let more = [
+            directory.marks(&member.project).is_a_projects().then(|| ("/members", t.members())),
+            directory.is_admin(&member.project, &member.caller.user).then(|| ("/overview", t.overview())),
+        ];
         self.whole(
             title,
             Some(&member.caller),
-            &self.navigation(&member.project, member.caller.service.directory.marks(&member.project).is_a_projects()),
+            &self.navigation(&member.project, more.into_iter().flatten().collect()),
             &html! { (super::timing::warnings(self.locale, member)) (body) },
         )
     }
@@ -116,16 +132,16 @@ impl Frame {
         self.whole(
             title,
             None,
-            &self.place().0.map(|project| self.navigation(project, false)).unwrap_or_default(),
+            &self.place().0.map(|project| self.navigation(project, Vec::new())).unwrap_or_default(),
             body,
         )
     }
 
-    fn navigation(&self, project: &str, has_members: bool) -> Markup {
+    fn navigation(&self, project: &str, more: Vec<(&str, &str)>) -> Markup {
         let (t, home) = (self.locale, format!("/projects/{project}"));
         let mut parts =
             vec![("", t.sites()), ("/catalog", t.catalog()), ("/kept", t.kept_data()), ("/usage", t.usage())];
-        parts.extend(has_members.then(|| ("/members", t.members())));
+        parts.extend(more);
         let current =
             parts.iter().rfind(|(part, _)| self.uri.path().starts_with(&format!("{home}{part}"))).map(|(part, _)| part);
         html! {
@@ -151,7 +167,7 @@ impl Frame {
                             a #language href=(self.link_back(&format!("/language?to={}&", other.tag()))) lang=(other.tag()) {
                                 (other.english())
                             }
-                            @if let Some(caller) = caller { span.user title=(caller.name()) { (short_name(caller.name())) } }
+                            @if let Some(caller) = caller { a.user href="/notices" title=(caller.name()) { (short_name(caller.name())) } }
                             @if self.can_sign_out && self.uri.path() != "/sign-out" {
                                 form method="post" action="/sign-out" { button #sign-out .plain { (t.sign_out()) } }
                             }

@@ -68,6 +68,7 @@ pub async fn page(member: Member, frame: Frame, Query(mut filter): Query<Filter>
     let templates: BTreeSet<_> = all.iter().map(|site| site.spec.template_ref.name.as_str()).collect();
     let templates: Vec<_> = templates.into_iter().map(|name| (name, title_of(name))).collect();
     let title = if filter.is_mine() { t.my_sites() } else { t.everyones_sites() };
+    let budgets = reviewed.budgets_of(Some(member.caller.name()), None).await;
     let list = List { t, member: &member, filter: &filter, templates: &templates, is_admin, found: found.len() };
     let body = html! {
         div.heading {
@@ -75,6 +76,7 @@ pub async fn page(member: Member, frame: Frame, Query(mut filter): Query<Filter>
             a.button.primary href=(member.link("/catalog")) { (t.new_site()) }
         }
         (stale_notice(t))
+        (super::budget::card(t, &budgets))
         @if filter.narrows() || found.len() > 1 { (filter.form(t, &templates)) }
         div #live data-whose=(filter.whose) data-changes=(member.link(&format!("/changes?whose={}", if filter.is_mine() { "mine" } else { "all" }))) {
             @if all.len() > own { nav.tabs aria-label=(t.whose()) {

@@ -29,7 +29,7 @@ pub fn link(member: &Member, site: &Site, it: &Container) -> Markup {
 }
 
 /// A page is no terminal, and would show colour codes as boxes.
-fn plain(log: impl Stream<Item = std::io::Result<Bytes>>) -> impl Stream<Item = std::io::Result<Vec<u8>>> {
+pub(super) fn plain(log: impl Stream<Item = std::io::Result<Bytes>>) -> impl Stream<Item = std::io::Result<Vec<u8>>> {
     let mut codes = StripBytes::new();
     log.map_ok(move |piece| codes.strip_next(&piece).flatten().copied().collect())
 }
@@ -64,7 +64,7 @@ pub async fn download(
 }
 
 /// A progress bar draws over its own line.
-fn as_drawn(log: &str) -> String {
+pub(super) fn as_drawn(log: &str) -> String {
     let last = |line: &str| line.trim_end_matches('\r').rsplit('\r').next().unwrap_or_default().to_owned();
     log.split('\n').map(last).collect::<Vec<_>>().join("\n")
 }

@@ -2,6 +2,8 @@
 
 mod actions;
 pub mod aside;
+mod bill;
+mod budget;
 mod catalog;
 mod deletion;
 mod edits;
@@ -17,6 +19,8 @@ mod logs;
 mod members;
 mod notices;
 mod open;
+mod opt_out;
+mod overview;
 mod progress;
 mod projects;
 mod queue;
@@ -29,6 +33,7 @@ mod site;
 mod summary;
 mod timing;
 mod usage;
+mod work;
 
 use axum::{
     Router,
@@ -65,6 +70,14 @@ pub fn routes() -> Router<Shared> {
         )
         .route("/open", get(open::hand_over))
         .route("/language", get(locale::choose))
+        .route("/notices", get(opt_out::page).post(opt_out::switch))
+        .route("/overview", get(overview::cluster_page))
+        .route("/bill", get(bill::cluster_page))
+        .route("/bill.csv", get(bill::cluster_csv))
+        .route("/projects/{project}/overview", get(overview::page))
+        .route("/projects/{project}/bill", get(bill::page))
+        .route("/projects/{project}/bill.csv", get(bill::csv))
+        .route("/projects/{project}/budgets", get(budget::page).post(budget::grant))
         .route("/projects/{project}", get(list::page).post(actions::on_many))
         .route("/projects/{project}/changes", get(list::changes))
         .route("/projects/{project}/kept", get(kept::page))

@@ -22,12 +22,13 @@ pub async fn page(caller: Caller, frame: Frame, Query(fields): Query<Fields>) ->
     let typed = Some(fields.project.trim()).filter(|typed| !typed.is_empty());
     let names =
         if let Some(typed) = typed { vec![crate::core::api::names::slug(typed)] } else { caller.projects().await? };
+    let is_admin = caller.is_platform_admin().await?;
     if let ([only], None) = (names.as_slice(), &fields.all) {
         return Ok(Redirect::to(&format!("/projects/{only}")).into_response());
     }
     let t = frame.locale;
     let body = html! {
-        div.heading { h1 { (t.your_projects()) } }
+        div.heading { h1 { (t.your_projects()) } @if is_admin { a #overview .button href="/overview" { (t.overview()) } } }
         @if names.is_empty() {
             div #no-projects .card.empty {
                 h2 { (t.no_project_is_listed_for_you()) }

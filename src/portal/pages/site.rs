@@ -11,13 +11,14 @@ use serde::Deserialize;
 
 use super::{
     actions::shown,
+    budget,
     layout::{Frame, short_name, stale_notice, tile},
-    logs, open,
+    open,
     progress::Progress,
-    schedule,
+    schedule, work,
 };
 use crate::client::SiteView;
-use crate::core::api::{Json, JsonMap, Site, SiteStatus, State, Subject, text_of};
+use crate::core::api::{Json, JsonMap, Quantity, Site, SiteStatus, State, Subject, text_of};
 use crate::core::params::Shape;
 use crate::portal::{
     Shared,
@@ -78,6 +79,12 @@ pub async fn page(
     );
     let (headline, pods) = (Headline::of(&site, Timestamp::now()), pods.unwrap_or_default());
     let may_change = may_change? && headline != Headline::Deleting;
+    let budgets = async {
+        let is_spending = may_change && site.gpus() > Quantity::ZERO;
+        if is_spending { reviewed.budgets_of(site.owner_name(), Some(&view.solution)).await } else { Vec::new() }
+    };
+    let (charts, log, budgets) =
+        tokio::join!(work::charts(&portal, t, &site, &pods), work::end_of_log(t, &member, &site, &pods), budgets);
     values.extend(variable_names(reviewed, &site, solution.as_ref().filter(|_| may_change)).await);
     let progress = Progress {
         t,
@@ -115,13 +122,15 @@ pub async fn page(
             (progress.render(&open))
             div.split {
                 div {
+                    (charts) (log)
+                    @if !view.outputs.is_empty() {
+                        section.card { h2 { (t.outputs()) } dl { @for (name, value) in &view.outputs { dt { (name) } dd { (output(value)) } } } }
+                    }
                     @if let Some(status) = site.status.as_ref().filter(|_| !view.objects.is_empty()) { (objects(t, status)) }
                     @if !events.is_empty() { (history(t, &events)) }
                 }
                 aside {
-                    @if !view.outputs.is_empty() {
-                        section.card { h2 { (t.outputs()) } dl { @for (name, value) in &view.outputs { dt { (name) } dd { (output(value)) } } } }
-                    }
+                    (budget::card(t, &budgets))
                     @if may_change && !view.revealable.is_empty() {
                         form.card method="post" action=(member.site_link(&name, "/reveal")) {
                             h2 { (t.hidden_values()) }
@@ -143,9 +152,6 @@ pub async fn page(
                             @if view.interruptible { dt { (t.interruptible()) } dd { "✓" } }
                             (share(t, &site, headline))
                         }
-                    }
-                    @if !pods.is_empty() {
-                        section.card { h2 { (t.logs()) } ul.links { @for container in &pods { li { (logs::link(&member, &site, container)) } } } }
                     }
                 }
             }
@@ -186,8 +192,8 @@ fn share(t: Locale, site: &Site, headline: Headline) -> Markup {
 fn objects(t: Locale, status: &SiteStatus) -> Markup {
     let messages = status.messages();
     html! {
-        section.card.flush {
-            h2 { (t.objects()) }
+        details #objects .card.flush.folded {
+            summary { h2 { (t.objects()) } }
             table.stacking { tbody { @for entry in status.parts() {
                 tr {
                     th scope="row" { (entry.id.name) small { (entry.id.kind) } }
@@ -205,8 +211,8 @@ fn objects(t: Locale, status: &SiteStatus) -> Markup {
 
 fn history(t: Locale, events: &[Event]) -> Markup {
     html! {
-        section.card {
-            h2 { (t.events()) }
+        details #events .card.folded {
+            summary { h2 { (t.events()) } }
             ol.events { @for event in events {
                 li id={ "event-" (event.uid().unwrap_or_default()) } .warning[event.type_.as_deref() == Some("Warning")] {
                     strong { (words::event_reason(t, event.reason.as_deref().unwrap_or_default())) } " "

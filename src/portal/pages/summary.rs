@@ -2,12 +2,22 @@
 
 use maud::{Markup, html};
 
+use super::budget::hours;
 use crate::core::api::{Detail, Quantity};
 use crate::portal::words::{self, Locale};
 use crate::service::estimate::{Estimate, Row};
 
 fn is_over(row: &Row) -> bool {
     [row.free, row.allowed].into_iter().flatten().any(|left| row.needed > Some(left))
+}
+
+#[expect(clippy::cast_precision_loss, reason = "it is only shown")]
+fn cost(t: Locale, Estimate { cost: (rate, seconds), budgets, .. }: &Estimate) -> String {
+    let left = budgets.iter().map(|it| it.left).fold(f64::MAX, f64::min);
+    match seconds {
+        Some(seconds) => t.run_may_cost(&hours(rate * *seconds as f64 / 3600.0)),
+        None => t.each_hour_costs(&hours(*rate), &hours(left / rate)),
+    }
 }
 
 pub fn estimate(t: Locale, estimate: &Estimate, is_stopped: bool) -> Markup {
@@ -50,6 +60,8 @@ pub fn estimate(t: Locale, estimate: &Estimate, is_stopped: bool) -> Markup {
                     }
                 } }
             }
+            (super::budget::list(t, &estimate.budgets))
+            @if estimate.cost.0 > 0.0 && !estimate.budgets.is_empty() { p #cost .hint { (cost(t, estimate)) } }
             div #verdict {
                 @if !estimate.is_known {
                     p.hint { (t.size_is_not_known_yet()) }

@@ -25,10 +25,13 @@ const MOST_BARS: i64 = 62;
 
 pub async fn csv(member: Member, Query(query): Query<UsageQuery>) -> Outcome<impl IntoResponse> {
     let columns = query.columns()?;
-    let file = member.usage(&query).await?.report(&columns).csv(&columns);
+    download(&format!("usage-{}", member.project), member.usage(&query).await?.report(&columns).csv(&columns))
+}
+
+pub fn download(name: &str, file: csv::Result<Vec<u8>>) -> Outcome<impl IntoResponse + use<>> {
     let file = file.map_err(|error| Problem::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
-    let download = format!("attachment; filename=\"usage-{}.csv\"", member.project);
-    Ok(([(CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()), (CONTENT_DISPOSITION, download)], file))
+    let saved_as = format!("attachment; filename=\"{name}.csv\"");
+    Ok(([(CONTENT_TYPE, "text/csv; charset=utf-8".to_owned()), (CONTENT_DISPOSITION, saved_as)], file))
 }
 
 fn date(time: Timestamp) -> String {
@@ -45,7 +48,7 @@ pub async fn page(member: Member, frame: Frame, Query(query): Query<UsageQuery>)
         record => record?,
     };
     let (Period { since, until }, rows) = (record.period, record.report(&BY).items);
-    let title = t.usage();
+    let (title, budgets) = (t.usage(), member.review("list").await?.budgets_of(Some(member.caller.name()), None).await);
     let body = html! {
         div.heading {
             div {
@@ -56,8 +59,13 @@ pub async fn page(member: Member, frame: Frame, Query(query): Query<UsageQuery>)
                     " " (t.days_are_in_utc())
                 }
             }
-            a #csv .button href=(member.link(&format!("/usage.csv?since={since}&until={until}"))) { (t.download_csv()) }
+            div.actions {
+                @if record.only_of.is_none() && !budgets.is_empty() { a #to-budgets .button href=(member.link("/budgets")) { (t.budgets()) } }
+                a #to-bill .button href=(member.link("/bill")) { (t.bill()) }
+                a #csv .button href=(member.link(&format!("/usage.csv?since={since}&until={until}"))) { (t.download_csv()) }
+            }
         }
+        (super::budget::card(t, &budgets))
         @if let Some(problem) = &refusal {
             p #trouble .card.notice.bad role="alert" { (words::problem(t, problem)) " " (t.this_month_so_far()) }
         }

@@ -9,6 +9,10 @@ fn resource(name: &str) -> String {
     super::resource(T, name)
 }
 
+fn budget(policy: Option<&str>) -> &'static str {
+    if policy.is_some() { T.personal_budget() } else { T.projects_budget() }
+}
+
 fn resources(names: &[String]) -> String {
     names.iter().map(|name| resource(name)).collect::<Vec<_>>().join("、")
 }
@@ -80,7 +84,14 @@ pub fn chinese(detail: &Detail) -> String {
         Detail::SoonerWithLimit { limit } => format!("若將時間上限設為 {limit} 以內，即可立即啟動"),
         Detail::SoonerWithFewer { gpus } => format!("若改用 {gpus} 個 GPU，即可立即啟動"),
         Detail::SoonerIfInterruptible => "若設為可中斷，即可立即啟動".into(),
-        Detail::NotExtended { at } => format!("其他服務需要這些資源，目前無法延長；服務將於 {at} 停止"),
+        Detail::NotExtended { at } => format!("其他服務需要這些資源或預算不足，目前無法延長；服務將於 {at} 停止"),
+        Detail::BudgetSpent { policy } => format!("{}已用完，重設或追加後即會啟動", budget(policy.as_deref())),
+        Detail::OverBudget { policy, hours } => {
+            format!(
+                "這次執行最多花費 {hours} GPU 小時，超過{}的餘額，請縮短時間上限或減少 GPU",
+                budget(policy.as_deref())
+            )
+        }
         Detail::Interrupted => "服務正在停止，之後會重新排隊並自動啟動，資料會保留".into(),
         Detail::InvalidTimeLimit => "時間上限的格式不正確，請寫成 30m、4h 或 2d".into(),
         Detail::NeverFitsCloud { resource, needed, hard } => {

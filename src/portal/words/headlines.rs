@@ -64,6 +64,7 @@ fn words(headline: Headline) -> (Tone, [&'static str; 3]) {
         Headline::TooLarge => (Tone::Bad, ["Too large", "規格過大", "所需資源超過上限，這個規格無法啟動。"]),
         Headline::Queued => (Tone::Waiting, ["Queueing", "排隊中", "正在排隊等候資源。"]),
         Headline::OwnerFull => (Tone::Waiting, ["Queueing", "排隊中", "正在等候擁有者的其他服務釋出資源。"]),
+        Headline::OverBudget => (Tone::Waiting, ["Over budget", "預算不足", "預算的 GPU 時數不足，正在等候。"]),
         Headline::NeedsValues => (Tone::Bad, ["Error", "設定有誤", "有設定需要您修正。"]),
         Headline::WorkFailed => (Tone::Bad, ["Failed", "已失敗", "工作執行失敗。"]),
         Headline::Failed => (Tone::Bad, ["Error", "錯誤", "服務發生錯誤。"]),

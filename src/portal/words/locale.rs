@@ -124,6 +124,8 @@ impl Locale {
             StopCause::OwnerRemoved => "擁有者被移出專案",
             StopCause::TimeLimit => "到達時間上限",
             StopCause::Interruption => "讓出資源給其他服務",
+            StopCause::Reservation => "預約時段結束",
+            StopCause::Budget => "預算用完",
         };
         let english = if cause == StopCause::StopAt { "at the time set for it".to_owned() } else { cause.to_string() };
         self.say(english, chinese.to_owned())

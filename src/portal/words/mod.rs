@@ -110,6 +110,8 @@ pub fn event_reason(t: Locale, reason: &str) -> &str {
         "ProjectEnd" => "專案結束",
         "TimeLimit" => "到達時間上限",
         "Interruption" => "讓出資源",
+        "Reservation" => "預約結束",
+        "Budget" => "預算用完",
         "NotExtended" => "無法延長",
         "OwnerRemoved" => "擁有者被移出專案",
         "OutOfMemory" => "記憶體不足",

@@ -60,6 +60,11 @@ pub fn chinese(why: &PoolWait) -> String {
         PoolWait::CannotBorrow { limit } => {
             format!("閒置的 GPU 是其他專案的保證額度，只能借給可中斷或時間上限在 {limit} 以內的服務")
         }
+        PoolWait::Reserved { from } => {
+            format!("所需的 GPU 自 {from} 起已被預約，在那之前只能借給可中斷或能及時結束的服務")
+        }
+        PoolWait::ReservedNow { until } => format!("閒置的 GPU 已被預約，未使用的部分將於 {until} 釋出"),
+        PoolWait::OnReservation => "這個服務在專案的預約額度內，GPU 收回後即會啟動".into(),
         PoolWait::OutOfService => "目前上線的節點不足，節點恢復後即會啟動".into(),
         PoolWait::NeverFits { gpus, pods } => {
             format!("即使節點全部空著，也放不下這 {pods} 個 Pod（共 {gpus} 個 GPU），請選擇較小的規格")

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use k8s_openapi::{api::core::v1::Node, apimachinery::pkg::apis::meta::v1::Time};
 
 use super::*;
-use crate::core::api::{GspPool, GspProject, QueuePlace, Terms};
+use crate::core::api::{GspPool, GspProject, QueuePlace, ReservedPeriod, Terms};
 use crate::core::render::{Footprint, Placement, PodGroup};
 
 pub const MINUTE: i64 = 60;
@@ -57,7 +57,8 @@ impl Work {
     }
 
     pub fn stops_at(&self) -> Option<i64> {
-        Some(self.terms.as_ref()?.interrupt_at.as_ref()?.0.as_second())
+        let terms = self.terms.as_ref()?;
+        Some(terms.interrupt_at.as_ref().or(terms.stop.as_ref().map(|stop| &stop.at))?.0.as_second())
     }
 
     /// When it finishes, and when an interruption takes it away.
@@ -78,6 +79,7 @@ pub struct Cluster {
     pub ended: Vec<Work>,
     pub histories: BTreeMap<String, History>,
     pub again: Option<i64>,
+    pub periods: Vec<ReservedPeriod>,
 }
 
 pub fn at(second: i64) -> Timestamp {
@@ -129,6 +131,7 @@ impl Cluster {
             Pool::all(&[pool("p", &json!({}))], &projects, &nodes, |_, _| 0, at(self.now)),
             BTreeMap::<_, Vec<_>>::new(),
         );
+        pools[0].reserve(self.periods.clone());
         for (place, it) in self.works.iter().enumerate() {
             let (size, each) = (
                 pods(it.size[0], it.size[1], Placement::default()),
@@ -229,7 +232,8 @@ impl Cluster {
         let now = self.now;
         for mut work in self.works.extract_if(.., |it| it.ends().iter().any(|&end| end <= now)).collect::<Vec<_>>() {
             self.meter(&work.name, -work.gpus());
-            let (is_done, Time(since)) = (work.ends()[0] <= now, work.terms.take().unwrap().queued_at);
+            let is_stopped = work.terms.as_ref().is_some_and(|terms| terms.stop.is_some());
+            let (is_done, Time(since)) = (work.ends()[0] <= now || is_stopped, work.terms.take().unwrap().queued_at);
             (work.left, work.since, work.pods) =
                 (work.left - (now - work.starts.last().unwrap()), since.as_second(), Vec::new());
             if is_done { &mut self.ended } else { &mut self.works }.push(work);

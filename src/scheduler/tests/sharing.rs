@@ -128,7 +128,7 @@ fn an_edit_must_fit_on_the_nodes_and_may_take_a_guarantee_back() {
 const GUARANTEES: [(&str, i64); 3] = [("a", 10), ("b", 6), ("c", 2)];
 const LIMIT_OF_C: i64 = 9;
 
-fn random_work(random: &mut StdRng, number: usize, has_large_pods: bool) -> Work {
+pub fn random_work(random: &mut StdRng, number: usize, has_large_pods: bool) -> Work {
     let name =
         format!("{}{}{number}", ["a", "b", "c", "d"][random.random_range(0..4)], ["x", "y"][random.random_range(0..2)]);
     let (gpus, minutes) =

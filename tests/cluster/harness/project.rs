@@ -385,7 +385,7 @@ struct Alone(#[expect(dead_code, reason = "held until dropped")] parking_lot::Rw
 impl Drop for Alone {
     fn drop(&mut self) {
         drop(api::send("DELETE", &api::path("GspPlatform", "", "default"), "application/json", String::new()));
-        for kind in ["GspFlavor", "GspPolicy", "GspPool", "Node"] {
+        for kind in ["GspFlavor", "GspPolicy", "GspPool", "GspReservation", "Node"] {
             drop(api::send("DELETE", &api::path(kind, "", ""), "application/json", String::new()));
         }
         if std::thread::panicking() {

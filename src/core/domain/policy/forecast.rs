@@ -46,6 +46,7 @@ pub fn forecast(
     let [interruption, start_by] =
         [terms.and_then(|it| it.interrupt_at.as_ref()), terms.and_then(|it| it.start_by.as_ref())]
             .map(|it| it.map(|at| at.0));
+    let reserved_until = terms.and_then(|it| it.reserved_until.as_ref()).map(|at| at.0);
     let is_not_extended = terms.is_some_and(|terms| terms.extension_refused);
     let idle_stops = |is_dry_run| {
         let chosen = covers.iter().filter(move |cover| cover.policy.spec.dry_run == is_dry_run);
@@ -58,6 +59,7 @@ pub fn forecast(
         (stop, StopCause::Schedule),
         (deadline, limited_by.unwrap_or(StopCause::TimeLimit)),
         (interruption, StopCause::Interruption),
+        (reserved_until, StopCause::Reservation),
         (idle, StopCause::Idle),
         (project_end.filter(|&at| at > now), StopCause::ProjectEnd),
     ];
@@ -96,7 +98,17 @@ pub fn forecast(
     }
     let of_end = Warnings::of(project_end, now);
     notes.extend(of_end.due.and(project_end).map(|at| Detail::ProjectEnds { at }));
-    let times =
-        [start, stop, stop_at, deadline, interruption, start_by, warning, of_end.next, dry_deadline.map(|(_, at)| at)];
+    let times = [
+        start,
+        stop,
+        stop_at,
+        deadline,
+        interruption,
+        reserved_until,
+        start_by,
+        warning,
+        of_end.next,
+        dry_deadline.map(|(_, at)| at),
+    ];
     Forecast { timing, notes, revisit: times.into_iter().flatten().filter(|&at| at > now).min() }
 }

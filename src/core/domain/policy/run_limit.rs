@@ -35,7 +35,9 @@ pub fn track(site: &Site, timing: &mut Timing, covers: &[Cover], now: Timestamp)
 /// When the run ends: at its limit, or sooner if the queue has not granted all of that.
 pub fn deadline(timing: &Timing) -> Option<(Timestamp, Hold)> {
     let Clocks { run_limit, terms, awaits_pod, .. } = &timing.clocks;
-    let terms = terms.as_ref().filter(|_| timing.start_time.is_some() && !awaits_pod);
+    let terms = terms.as_ref().filter(|_| timing.start_time.is_some());
+    let planned = terms.and_then(|it| it.stop.as_ref()).map(|stop| (stop.at.0, Hold { by: stop.by, policy: None }));
+    let terms = terms.filter(|_| !awaits_pod);
     let granted = terms.and_then(|it| Some(later(it.end.as_ref()?.0, SignedDuration::from_secs(-it.grace_seconds))));
     let policy = run_limit.as_ref().and_then(|limit| limit.policy.clone());
     let by = if policy.is_some() { StopCause::MaxRunTime } else { StopCause::TimeLimit };
@@ -44,6 +46,9 @@ pub fn deadline(timing: &Timing) -> Option<(Timestamp, Hold)> {
         .chain(run_limit.as_ref().map(|limit| limit.deadline.0))
         .min()
         .map(|at| (at, Hold { by, policy }))
+        .into_iter()
+        .chain(planned)
+        .min_by_key(|(at, _)| *at)
 }
 
 /// A new or a shorter limit gives a running Site the whole of itself from now, so that it stops nothing at once.

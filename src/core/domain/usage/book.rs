@@ -31,24 +31,26 @@ pub struct Holding {
     pub holds: Estimate,
     pub flavor: Option<String>,
     pub pools: BTreeMap<String, Quantity>,
+    pub rates: BTreeMap<String, Quantity>,
     /// It has held all of that since this time at least.
     pub since: Timestamp,
 }
 
 impl Holding {
     pub fn of(span: &Span) -> Self {
-        let Span { owner, template, holds, flavor, pools, from, .. } = span.clone();
-        Self { owner, template, holds, flavor, pools, since: from.0 }
+        let Span { owner, template, holds, flavor, pools, rates, from, .. } = span.clone();
+        Self { owner, template, holds, flavor, pools, rates, since: from.0 }
     }
 
     fn into_span(self, site: &Key, from: Timestamp) -> Span {
-        let Self { owner, template, holds, flavor, pools, .. } = self;
+        let Self { owner, template, holds, flavor, pools, rates, .. } = self;
         Span {
             site: site.name.to_string(),
             owner,
             template,
             flavor,
             pools,
+            rates,
             from: Time(from),
             until: None,
             holds,

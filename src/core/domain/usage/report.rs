@@ -96,6 +96,21 @@ impl Period {
         }
         Ok(Self { since, until })
     }
+
+    /// As in `2027-01`, in UTC. By default it is this one.
+    pub fn month(month: Option<&str>, now: Timestamp) -> Result<Self, String> {
+        let month = month.map_or_else(|| now.strftime("%Y-%m").to_string(), str::to_owned);
+        let first = format!("{month}-01").parse::<Date>().ok().filter(|_| month.len() == 7);
+        let next = first.and_then(|first| first.last_of_month().tomorrow().ok());
+        let (first, next) =
+            first.zip(next).ok_or_else(|| format!("{month:?} is not a month; write it as in 2027-01"))?;
+        Self::read(Some(&first.to_string()), Some(&next.to_string()), now)
+    }
+
+    /// It is negative if they do not meet.
+    pub fn hours_within(self, other: Self) -> f64 {
+        self.until.min(other.until).duration_since(self.since.max(other.since)).as_secs_f64() / 3600.0
+    }
 }
 
 /// GPUs, cores and bytes.
@@ -126,7 +141,7 @@ pub fn counted_spans(pages: &[GspUsage], now: Timestamp) -> Vec<(&str, &Span, Pe
 pub fn report(spans: &[(&str, &Span, Period)], period: Period, by: &[Column]) -> Vec<Row> {
     let mut rows = BTreeMap::<_, Row>::new();
     for (project, span, held) in spans {
-        let hours = held.until.min(period.until).duration_since(held.since.max(period.since)).as_secs_f64() / 3600.0;
+        let hours = held.hours_within(period);
         if hours <= 0.0 {
             continue;
         }

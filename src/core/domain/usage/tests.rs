@@ -23,6 +23,7 @@ fn holdings(sites: &[(&str, u32, i64)]) -> HashMap<Key, Holding> {
         (
             Key::new("team", site),
             Holding {
+                rates: std::collections::BTreeMap::new(),
                 owner: Some(site.into()),
                 template: "notebook".into(),
                 holds,

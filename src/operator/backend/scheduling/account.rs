@@ -187,7 +187,8 @@ impl Account {
     pub fn needs_round(&self) -> bool {
         let is_unsettled = |terms: &Arc<Terms>| {
             terms.interrupt_at.is_some()
-                || terms.start_by.as_ref().is_some_and(|at| at.0 <= Timestamp::now())
+                || terms.stop.is_some()
+                || terms.start_by.iter().chain(&terms.reserved_until).any(|at| at.0 <= Timestamp::now())
                 || terms.end.as_ref().zip(self.wanted_end).is_some_and(|(end, wanted)| wanted > end.0)
         };
         self.is_waiting() || self.terms.as_ref().is_some_and(is_unsettled)
@@ -334,7 +335,10 @@ impl Account {
     fn follow_run(&mut self, is_running: bool, wanted_end: Option<Timestamp>) {
         let before = (self.terms.clone(), std::mem::replace(&mut self.wanted_end, wanted_end));
         if !is_running && self.holds.peak.is_none() && self.granted.peak.is_none() {
-            let whole = self.terms.take().filter(|terms| terms.interrupt_at.is_none() && terms.start_by.is_none());
+            let whole = self
+                .terms
+                .take()
+                .filter(|terms| terms.interrupt_at.is_none() && terms.stop.is_none() && terms.start_by.is_none());
             let times = whole.and_then(|it| {
                 Some([Timestamp::now(), it.end.as_ref()?.0].map(|at| at.duration_since(it.admitted_at.0).as_secs()))
             });

@@ -8,6 +8,7 @@ mod past_use;
 mod pools;
 mod request;
 mod round;
+mod spending;
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
@@ -27,6 +28,7 @@ use past_use::PastUse;
 use pools::Pools;
 pub use request::Demanded;
 pub use round::{decide, snapshot};
+use spending::Spending;
 
 use crate::cluster::runtime::{Queue, Store, Topic};
 use crate::core::api::{Key, Site, Terms};
@@ -47,6 +49,7 @@ pub struct Scheduler {
     pub quotas: Store<ResourceQuota>,
     pub pools: Pools,
     pub past_use: PastUse,
+    pub spending: Spending,
     /// No order is decided before the past use has been read.
     pub knows_past_use: AtomicBool,
     /// Those whose places or pools may have changed since they were published.
@@ -78,6 +81,7 @@ impl Scheduler {
             quotas: Store::new(client),
             pools: Pools::new(client),
             past_use: PastUse::default(),
+            spending: Spending::default(),
             knows_past_use: AtomicBool::new(false),
             unpublished: Mutex::default(),
             projects: Mutex::default(),
@@ -109,7 +113,7 @@ impl Scheduler {
         if is_reshaped {
             self.pools.forget();
         }
-        if self.are_pools_contended.load(Ordering::Relaxed) {
+        if self.are_pools_contended.load(Ordering::Relaxed) || self.pools.have_reservations() {
             self.schedule(POOLED);
         } else if self.pools.exist() {
             self.unpublished.lock().insert(POOLED.into());
@@ -144,6 +148,7 @@ impl Scheduler {
             project.accounts.insert(key.name, account);
         }
         self.past_use.clear();
+        self.spending.clear();
         self.knows_past_use.store(false, Ordering::Relaxed);
     }
 

@@ -12,7 +12,8 @@ use tokio::sync::Notify;
 
 use super::devices::Devices;
 use crate::cluster::runtime::{Store, Subscriptions, Topic, View};
-use crate::core::api::{GspPool, Resources};
+use crate::core::api::{GspPool, GspReservation, Resources};
+use crate::core::domain::reservation::periods;
 use crate::operator::backend::Context;
 use crate::scheduler::Pool;
 
@@ -21,6 +22,7 @@ const FRESH: Duration = Duration::from_mins(1);
 
 pub struct Pools {
     pub store: Store<GspPool>,
+    pub reservations: Store<GspReservation>,
     pub devices: Devices,
     known: Mutex<Option<(Instant, Arc<Vec<Pool>>)>>,
 }
@@ -31,7 +33,12 @@ fn topic() -> Topic {
 
 impl Pools {
     pub fn new(client: &Client) -> Self {
-        Self { store: Store::new(client), devices: Devices::new(client), known: Mutex::default() }
+        Self {
+            store: Store::new(client),
+            reservations: Store::new(client),
+            devices: Devices::new(client),
+            known: Mutex::default(),
+        }
     }
 
     /// `changed` is told whether the pools themselves have, and not only what is taken of them.
@@ -46,18 +53,28 @@ impl Pools {
             }
             pool.spec.device_class_name.iter().for_each(|_| has_class.notify_one());
         });
+        let reservations = self.reservations.watch(|reservation, before| {
+            if before.is_none_or(|before| (before.uid(), &before.spec) != (reservation.uid(), &reservation.spec)) {
+                changed(true);
+            }
+        });
         let devices = async {
             has_class.notified().await;
             Box::pin(self.devices.watch(&changed)).await;
         };
         tokio::select! {
             () = pools => {}
+            () = reservations => {}
             () = devices => {}
         }
     }
 
     pub fn exist(&self) -> bool {
         !self.store.all(|_| true).is_empty()
+    }
+
+    pub fn have_reservations(&self) -> bool {
+        !self.reservations.all(|_| true).is_empty()
     }
 
     /// Until a pool's devices have been listed, it would seem to have none.
@@ -88,10 +105,15 @@ impl Pools {
         let find = || {
             let (pools, projects) =
                 (self.store.all(|_| true), context.policies.projects.all(|it| !it.spec.pools.is_empty()));
-            (
-                Instant::now(),
-                Arc::new(Pool::all(&pools, &projects, &context.world.nodes.all(|_| true), devices, Timestamp::now())),
-            )
+            let now = Timestamp::now();
+            let mut pools = Pool::all(&pools, &projects, &context.world.nodes.all(|_| true), devices, now);
+            for pool in &mut pools {
+                let own = self
+                    .reservations
+                    .all(|it| *it.spec.pool == *pool.name && !context.policies.has_ended(&it.spec.project, now));
+                pool.reserve(own.iter().flat_map(|it| periods(it, now).unwrap_or_default()).collect());
+            }
+            (Instant::now(), Arc::new(pools))
         };
         known.get_or_insert_with(find).1.clone()
     }

@@ -35,6 +35,10 @@ impl Run<'_> {
         self.covers.iter().any(|cover| cover.policy.spec.per_owner.is_some())
     }
 
+    fn has_budget(&self) -> bool {
+        !self.context.policies.budgets_in(self.view.namespace()).is_empty()
+    }
+
     pub async fn request_grant(&self, demanded: Demanded<'_>) -> Result<Grant, Wait> {
         let Demanded { size, workloads, uncounted, is_optional, cloud, grace_seconds, can_stop, is_kueues, .. } =
             demanded;
@@ -43,6 +47,7 @@ impl Run<'_> {
         let (scheduler, namespace) = (&self.context.scheduler, self.view.namespace());
         let is_limited = cloud.is_some()
             || self.has_allowance()
+            || self.has_budget()
             || size.footprint.is_some()
             || (size.pods.is_some() && scheduler.has_quota(namespace));
         let until = if cloud.is_some() { Until::CloudHasRoom } else { Until::Granted };
@@ -83,8 +88,9 @@ impl Run<'_> {
     pub async fn accept_terms(&mut self, grant: &Grant) -> Result<(), Fault> {
         let terms = grant.terms.as_deref().filter(|terms| terms.are_binding());
         let stored = self.site.timing().clocks.terms.as_ref().map(|terms| &terms.admitted_at);
-        let must_store =
-            terms.is_some_and(|it| (it.borrows || !it.passed.is_empty()) && stored != Some(&it.admitted_at));
+        let must_store = terms.is_some_and(|it| {
+            (it.borrows || it.reserved_until.is_some() || !it.passed.is_empty()) && stored != Some(&it.admitted_at)
+        });
         self.status.record(Fact::Terms(terms.cloned().map(Box::new)));
         if must_store { self.store_status().await } else { Ok(()) }
     }
@@ -131,6 +137,11 @@ impl Run<'_> {
                 .iter()
                 .any(|cover| cover.policy.spec.dry_run && cover.policy.spec.per_owner.is_some()),
         };
-        self.context.scheduler.settle(self.site, settlement)
+        let facts = self.context.scheduler.settle(self.site, settlement);
+        // Its budget may be new, and nothing else would then call for a round.
+        if self.has_budget() {
+            self.context.scheduler.schedule(self.view.namespace());
+        }
+        facts
     }
 }

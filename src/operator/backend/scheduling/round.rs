@@ -17,7 +17,9 @@ use crate::core::api::{Key, Site};
 use crate::core::domain::{Intent, intent};
 use crate::core::package::ContainerType;
 use crate::operator::backend::Context;
-use crate::scheduler::{self, Decisions, Name, NewTerms, QuotaLimit, Rank, Snapshot, Verdict, dry_run, schedule};
+use crate::scheduler::{
+    self, Budgets, Decisions, Name, NewTerms, QuotaLimit, Rank, Snapshot, Verdict, dry_run, schedule,
+};
 
 /// Reconciles run side by side, so a younger Site may ask first. Its grant waits this long at most for the older.
 const FOR_OLDER_SITES: Duration = Duration::from_secs(30);
@@ -65,14 +67,31 @@ fn take_snapshot(
             policies: context.policies.with_allowance_in(name),
             holders: holders(&projects[name].accounts, &cluster.workloads_in(name), pods, now),
             history: scheduler.past_use.of(name),
+            budgets: budgets_of(context, name, now),
         }
     };
     let projects = names.iter().map(project).collect();
     (Snapshot { now, pools, projects }, expiry)
 }
 
+fn budgets_of(Context { scheduler, policies, world, .. }: &Context, project: &str, now: Timestamp) -> Budgets {
+    let balances = scheduler.spending.balances(project, &policies.budgets_in(project), now);
+    if balances.is_empty() {
+        return Budgets::default();
+    }
+    Budgets { balances, gpu: world.platform().spec.gpu.clone(), of_flavors: world.flavors_resources() }
+}
+
 fn is_ready(context: &Context, projects: &Projects, names: &[Name]) -> bool {
+    let knows_spending = |name: &Name| {
+        context
+            .policies
+            .budgets_in(name)
+            .since(Timestamp::now())
+            .is_none_or(|since| context.scheduler.spending.reaches(since))
+    };
     context.scheduler.knows_past_use.load(Ordering::Relaxed)
+        && names.iter().all(knows_spending)
         && names.iter().all(|name| !projects[name].is_pooled || context.scheduler.pools.are_known())
 }
 
@@ -96,7 +115,8 @@ fn tidy(context: &Context, name: &Name, project: &mut Project) -> Sites {
     let sites = context.sites.by_name(name);
     project.accounts.retain(|name, account| sites.get(name).is_some_and(|site| account.is_for(site)));
     let has_dry_run = context.policies.with_allowance_in(name).iter().any(|policy| policy.spec.dry_run);
-    project.is_contended = has_dry_run || project.accounts.values().any(Account::needs_round);
+    let is_spending = !context.policies.budgets_in(name).is_empty() && !project.accounts.values().all(Account::is_idle);
+    project.is_contended = has_dry_run || is_spending || project.accounts.values().any(Account::needs_round);
     // Its last pods are still the project's while they go.
     let has_gpus = || {
         context.cluster.pod_usage(name).iter().any(|pod| pod.site.is_some() && pod.demand.devices().next().is_some())
@@ -117,7 +137,8 @@ pub fn decide(context: &Context, name: &Name, is_due: impl Fn(&Key) -> bool) -> 
     }
     let names = decided_as(&projects, name);
     let sites: Vec<_> = names.iter().filter_map(|name| Some(tidy(context, name, projects.get_mut(name)?))).collect();
-    let is_contended = names.iter().any(|name| projects[name].is_contended);
+    let is_contended =
+        names.iter().any(|name| projects[name].is_contended) || (is_pooled && scheduler.pools.have_reservations());
     if is_pooled {
         scheduler.are_pools_contended.store(is_contended, Ordering::Relaxed);
     }

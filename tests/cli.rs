@@ -318,3 +318,19 @@ fn emptying_a_folder_follows_no_link_and_passes_read_only_folders() {
     let left = run(Command::new("sh").args(["-ec", &script]).current_dir(folder.path()), "").ok();
     assert_eq!(left, ".\n./course\n./course/data\n./home\n");
 }
+
+#[test]
+fn simulate_meets_a_reservation_in_the_traces_own_seconds_and_names_a_bad_row() {
+    let folder = tempfile::tempdir().unwrap();
+    let [trace, class] = ["trace.csv", "class.yaml"].map(|name| folder.path().join(name).display().to_string());
+    let rows = "id,project,owner,submit,duration,gpus,limit\nwhole,lab,ada,0,9000,4,9000\nnb,course,bo,3600,60,2,60\n";
+    std::fs::write(&trace, rows).unwrap();
+    let spec = "{project: course, pool: a, gpus: 2, from: '2027-02-22T00:00:00Z', schedule: {start: '0 1 * * 1', stop: '0 2 * * 1'}}";
+    std::fs::write(&class, format!("{{kind: GspReservation, metadata: {{name: class}}, spec: {spec}}}")).unwrap();
+    let simulate = |rest: &[&str]| gsp(&[&["simulate", &trace, "--gpus", "4", "-f", &class], rest].concat());
+    assert_eq!(simulate(&["-o", "csv"]).ok(), "id,start,expected,interruptions\nwhole,5400,5400,0\nnb,3600,3600,0\n");
+    assert_eq!(simulate(&["-o", "csv", "--interruptible"]).ok().lines().nth(1), Some("whole,0,0,1"));
+    assert!(simulate(&["--interruptible"]).ok().split_whitespace().rev().take(4).eq(["0", "1", "1", "class"]));
+    std::fs::write(&trace, format!("{rows}bad,lab,ada,soon,1,1,1\n")).unwrap();
+    assert!(simulate(&[]).failed().contains("row 4: submit is \"soon\""));
+}

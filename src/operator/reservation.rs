@@ -3,28 +3,40 @@
 use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 
-use super::{backend::Context, events};
-use crate::core::api::{Fault, GspReservation, Mask, PoolStatus, Reason, ReservationStatus, Standing, Success};
+use super::backend::Context;
+use crate::core::api::{
+    Fault, GspReservation, Mask, PoolStatus, Quantity, Reason, ReservationStatus, Standing, Success,
+};
 use crate::core::domain::reservation::periods;
+use crate::core::render::resource_named;
 use crate::scheduler::{Pool, Prospect};
 
-fn shortfall(Prospect { period, in_the_way, .. }: &Prospect, status: &PoolStatus) -> Fault {
-    let limit = status.projects.iter().find(|it| it.name == period.project).and_then(|it| it.limit);
-    let why = match limit.filter(|&limit| i64::from(limit) < period.gpus) {
-        Some(limit) => format!("the project's limit in the pool is {limit}"),
-        None if in_the_way.is_empty() => {
-            format!("the pool has {} in service, for all its reservations together", status.capacity)
-        }
+fn shortfall(Prospect { period, limit, in_the_way, .. }: &Prospect, status: &PoolStatus) -> Fault {
+    let (capacity, sites) = (status.capacity, in_the_way.join(", "));
+    let why = match limit {
+        Some(limit) if sites.is_empty() => format!("the project's limit in the pool is {limit}"),
+        Some(limit) => format!("the project's limit in the pool is {limit}, and these Sites count toward it: {sites}"),
+        None if sites.is_empty() => format!("the pool has {capacity} in service, for all its reservations together"),
         None => format!(
-            "the pool has {} in service, and these Sites cannot be interrupted and do not end by then: {}",
-            status.capacity,
-            in_the_way.join(", ")
+            "the pool has {capacity} in service, and these Sites neither end nor can be interrupted by then: {sites}"
         ),
     };
     Fault::new(
         Reason::CannotReserve,
         format!("{} of its {} GPUs cannot be had at {}: {why}", period.lacking, period.gpus, period.from.0),
     )
+}
+
+fn small_quota(context: &Context, GspReservation { spec, .. }: &GspReservation) -> Option<Fault> {
+    let resource = context.scheduler.pools.store.named(&spec.pool)?.spec.counted();
+    context.scheduler.quotas.within(&spec.project).iter().find_map(|quota| {
+        let mut limits = quota.spec.as_ref()?.hard.iter().flatten();
+        let hard =
+            Quantity::parse(&limits.find(|(name, _)| resource_named(name).as_ref() == Some(&resource))?.1.0)?.count();
+        let why =
+            format!("it is for {} GPUs, and the project's ResourceQuota/{} allows {hard}", spec.gpus, quota.name_any());
+        (hard < spec.gpus.into()).then(|| Fault::new(Reason::CannotReserve, why))
+    })
 }
 
 /// `pool` is nothing if there is none of that name.
@@ -44,10 +56,13 @@ fn standing(
         }
         (_, None) => lacks(format!("GspPool {:?}", spec.pool)),
         _ if context.policies.namespaces.named(&spec.project).is_none() => lacks(format!("project {:?}", spec.project)),
-        (_, Some(pool)) => match prospects.iter().find(|it| it.period.lacking > 0) {
-            Some(prospect) => shortfall(prospect, pool),
-            None => return Standing::ready(Success::Accepted, "its GPUs will be there in time"),
-        },
+        (_, Some(pool)) => {
+            let short = prospects.iter().find(|it| it.period.lacking > 0).map(|it| shortfall(it, pool));
+            let Some(fault) = short.or_else(|| small_quota(context, reservation)) else {
+                return Standing::ready(Success::Accepted, "its GPUs will be there in time");
+            };
+            fault
+        }
     };
     (&fault).into()
 }
@@ -74,24 +89,12 @@ pub async fn write_statuses(
             held: own.first().map_or(0, |it| it.held),
             conditions: standing.conditions(generation, &before.conditions, &mask, Timestamp::now()),
         };
-        if status == before {
-            continue;
-        }
-        match store.write_status(reservation, &status).await {
-            Ok(()) => {
-                events::announce(
-                    &context.cluster.client,
-                    &**reservation,
-                    &before.conditions,
-                    &status.conditions,
-                    &mask,
-                )
-                .await;
-            }
-            Err(error) => {
-                tracing::warn!(reservation = name, %error, "cannot write the status; trying again");
-                is_written = false;
-            }
+        // It gets no event, which everyone who may view the namespace default could read.
+        if status != before
+            && let Err(error) = store.write_status(reservation, &status).await
+        {
+            tracing::warn!(reservation = name, %error, "cannot write the status; trying again");
+            is_written = false;
         }
     }
     is_written

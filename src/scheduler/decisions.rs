@@ -226,7 +226,7 @@ impl Turn<'_> {
         let it = self.occupants[occupant].clone();
         // One that is on a reservation is judged again at the end of that.
         if it.gone_at == NEVER || terms.reserved_until.is_some() {
-            (terms.end, terms.extension_refused) = (time(end), false);
+            terms.lengthen(time(end));
             return true;
         }
         let is_firm =
@@ -258,7 +258,7 @@ impl Turn<'_> {
             pool.now.take(it.project, &it.seats, it.is_firm || is_firm, 1);
         }
         terms.passed.extend(delayed.iter().filter_map(|hold| time(self.queue.asks[hold.ask].since)));
-        (terms.end, terms.extension_refused) = (time(end), false);
+        terms.lengthen(time(end));
         true
     }
 }

@@ -5,7 +5,7 @@ use std::{cell::RefCell, collections::HashMap};
 use super::{
     NEVER, Seconds,
     backfill::{Hold, Occupant, Plan, Timeline},
-    reservation::Remainder,
+    remainder::Remainder,
     room::{Capacity, Fitting, PoolRoom},
     shape::{Amounts, Seat, Shape, seats_on},
     turn::{Bid, Turn},
@@ -48,6 +48,8 @@ pub struct PoolTurn<'q> {
     pub has_waiting: bool,
     /// For each period of a reservation that is under way, the GPUs that its project may yet take.
     pub unused: Vec<(usize, i64)>,
+    /// For each of those periods, its times and the GPUs that have gone back to the pool.
+    pub given_back: Vec<(std::ops::Range<Seconds>, i64)>,
     pub remainders: Vec<Remainder>,
 }
 
@@ -83,6 +85,7 @@ impl<'q> PoolTurn<'q> {
             known_fits: RefCell::default(),
             has_waiting: false,
             unused: Vec::new(),
+            given_back: Vec::new(),
             remainders: Vec::new(),
         }
     }

@@ -15,6 +15,7 @@ mod owner;
 mod pool;
 mod queue;
 mod quota;
+mod remainder;
 mod reservation;
 mod room;
 mod shape;

@@ -112,6 +112,7 @@ fn a_member_signs_in_opens_a_notebook_and_finds_their_file_after_a_stop() {
     browser.expect(".jp-FileEditor", "answer-42");
 
     browser.open(&format!("{PORTAL}/projects/team-a/sites/lab"));
+    browser.expect("#log-end pre", "ServerApp");
     browser.click(".links a");
     browser.expect("#log", "is running at");
     ada.0.run("kubectl -n team-a exec deployment/lab -- sh -c 'echo written later >/proc/1/fd/1'");

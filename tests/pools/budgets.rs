@@ -52,10 +52,14 @@ fn parallel_and_deleted_sites_spend_one_budget_and_an_admin_adds_to_it() {
     pool.has_run("e", 1);
     lab.wait("Site", "e", |site| site["status"]["nextStopBy"] == "Budget");
 
-    // The project's own budget is cut while no operator runs.
+    // The project's own budget is cut while no operator runs. The Site is paused and in no pool, so it has stored no terms.
     lab.site_of("cy", "f", json!({}));
     lab.in_phase("f", "Running");
+    lab.edit("Site", "f", json!({"spec": {"paused": true}}));
+    lab.delete("GspPool", &pool.name);
+    lab.wait_until_idle();
     operator::kill();
+    lab.shell("kubectl patch site f --subresource status --type merge -p 'status: {clocks: {terms: null}}'").ok();
     lab.edit("GspProject", &lab.name, json!({"spec": {"budget": {"gpuHours": 50}}}));
     operator::start();
     within(Duration::from_secs(20), || {

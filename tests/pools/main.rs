@@ -1,7 +1,6 @@
 //! Pools, with Kubernetes' own scheduler and simulated nodes. Each test has a pool and nodes of its own.
 
 #[path = "../common/mod.rs"]
-#[expect(dead_code, reason = "these tests need only part of it")]
 mod common;
 #[path = "../cluster/harness/mod.rs"]
 #[expect(dead_code, reason = "these tests need only part of it")]

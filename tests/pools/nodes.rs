@@ -100,8 +100,12 @@ impl Pool {
     }
 
     pub fn finish(&self, project: &Project, site: &str) {
+        self.end(project, site, "Succeeded");
+    }
+
+    pub fn end(&self, project: &Project, site: &str, phase: &str) {
         let pods = self.pods.lock()[site].clone();
-        pods.iter().for_each(|pod| patch_status(&project.name, pod, &json!({"phase": "Succeeded"})));
+        pods.iter().for_each(|pod| patch_status(&project.name, pod, &json!({"phase": phase})));
     }
 
     #[track_caller]

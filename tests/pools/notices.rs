@@ -56,7 +56,7 @@ fn a_sweep_is_one_summary_and_a_dead_server_shows_and_delays_nothing() {
     names.iter().for_each(|(name, _)| pool.finish(&lab, name));
     shows("MailDelivered", "Unavailable");
     names.iter().for_each(|(name, _)| drop(lab.in_phase(name, "Completed")));
-    lab.end_pod("Failed");
+    pool.end(&lab, "broken", "Failed");
 
     mail.run("--smtp-tls-cert certificate --smtp-tls-key key --smtp-require-starttls --smtp-auth-file users");
     shows("MailDelivered", "535");
@@ -66,7 +66,8 @@ fn a_sweep_is_one_summary_and_a_dead_server_shows_and_delays_nothing() {
     assert_eq!(mail.messages_to("ada").len(), 1);
     shows("MailDelivered", "Delivered\",\"status\":\"True");
     let said = eventually(|| {
-        Some(chat.lock().join("\n")).filter(|it| it.contains("has failed: `bo`")).ok_or(chat.lock().join("\n"))
+        let said = chat.lock().join("\n");
+        if said.contains("has failed: `bo`") { Ok(said) } else { Err(said) }
     });
     assert!(
         said.contains("finished") && !said.contains("unwanted") && !said.contains("<!") && chat.lock().len() <= 3,

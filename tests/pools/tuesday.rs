@@ -39,7 +39,7 @@ fn a_class_starts_on_time_on_a_full_cluster_though_the_operator_is_killed() {
             condition(it, "Ready")["message"].as_str().is_some_and(|said| said.contains(words))
         })
     };
-    says(&format!("cannot be interrupted and do not end by then: {}/firm", lab.name));
+    says(&format!("neither end nor can be interrupted by then: {}/firm", lab.name));
     course.edit("GspReservation", "class", json!({"spec": {"gpus": 10}}));
     assert_eq!(second(&says("will be there in time")["status"]["from"]), start);
     let class = ["n1", "n2", "n3", "n4", "n5", "n6"];

@@ -228,13 +228,16 @@ impl<K: Stored> Store<K> {
         }
     }
 
+    fn api(&self, namespace: Option<&str>) -> Api<Guarded<K>> {
+        match namespace {
+            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &()),
+            None => Api::all(self.client.clone()),
+        }
+    }
+
     /// Asks the server for those of a namespace, or of all, that the label selector finds. The store stays as it is.
     pub async fn list(&self, namespace: Option<&str>, selector: &str) -> Result<Vec<Arc<K>>, RequestError> {
-        let client = self.client.clone();
-        let api = match namespace {
-            Some(namespace) => Api::<Guarded<K>>::namespaced_with(client, namespace, &()),
-            None => Api::all(client),
-        };
+        let api = self.api(namespace);
         let keep = |guarded: Guarded<K>| guarded.readable().map(|object| self.stored(object));
         list_all(&api, ListParams::default().labels(selector).limit(PAGE), keep).await
     }
@@ -244,7 +247,7 @@ impl<K: Stored> Store<K> {
         if self.is_listed() {
             return Ok(self.get(key));
         }
-        let api = Api::<Guarded<K>>::namespaced_with(self.client.clone(), &key.namespace, &());
+        let api = self.api(Some(&*key.namespace).filter(|namespace| !namespace.is_empty()));
         Ok(timed(api.get_opt(&key.name)).await?.and_then(Guarded::readable).map(Arc::new))
     }
 

@@ -117,6 +117,11 @@ impl Terms {
         (self.start_by, self.end) = (None, Some(wanted_end.min(granted)).filter(|&end| end < Timestamp::MAX).map(Time));
     }
 
+    /// A run that has had no end is no longer paid for, whatever end it gets later.
+    pub fn lengthen(&mut self, end: Option<Time>) {
+        (self.prepaid, self.extension_refused, self.end) = (self.prepaid && end.is_some(), false, end);
+    }
+
     /// Otherwise they say nothing that is worth a place in a status.
     pub fn are_binding(&self) -> bool {
         self.end.is_some() || self.interruptible || self.pool.is_some() || self.stop.is_some()

@@ -68,18 +68,15 @@ pub async fn send(
     let answer = tokio::time::timeout(PATIENCE, transport.build().send(message)).await;
     match answer.with_context(|| format!("{} does not answer", mail.server))? {
         Ok(_) => timer.end("2xx"),
-        // These codes are of one mailbox. The platform's status is for everyone to read, so it names nobody.
-        Err(error) if error.status().is_some_and(|code| (550..=553).contains(&u16::from(code))) => {
-            timer.end("4xx");
-            let code = error.status().map(u16::from).unwrap_or_default();
+        Err(error) => {
+            let Some(code) = error.status().map(u16::from) else { anyhow::bail!("{}: {error}", mail.server) };
+            // The server's words may name a person, and the platform's status is for everyone to read.
             tracing::warn!(%error, user, "the mail server has refused a notice");
-            return Err(Refused(format!(
-                "{} refused a notice with {code}; the operator's log says whose",
-                mail.server
-            ))
-            .into());
+            let said = format!("{} answers {code}; the operator's log has its words", mail.server);
+            timer.end("4xx");
+            // Others are of the login, or will pass.
+            return Err(if code == 501 || code >= 550 { Refused(said).into() } else { anyhow::anyhow!(said) });
         }
-        Err(error) => anyhow::bail!("{}: {error}", mail.server),
     }
     Ok(true)
 }

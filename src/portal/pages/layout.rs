@@ -142,8 +142,9 @@ impl Frame {
         let mut parts =
             vec![("", t.sites()), ("/catalog", t.catalog()), ("/kept", t.kept_data()), ("/usage", t.usage())];
         parts.extend(more);
-        let current =
-            parts.iter().rfind(|(part, _)| self.uri.path().starts_with(&format!("{home}{part}"))).map(|(part, _)| part);
+        let here = self.uri.path().strip_prefix(&home).unwrap_or_default();
+        let here = if ["/bill", "/budgets"].contains(&here) { "/usage" } else { here };
+        let current = parts.iter().rfind(|(part, _)| here.starts_with(part)).map(|(part, _)| part);
         html! {
             a.project href="/?all" title=(t.change_project()) { (project) }
             nav aria-label=(t.project()) {

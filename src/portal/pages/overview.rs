@@ -88,7 +88,7 @@ impl Picture<'_> {
         row: impl Fn(&T) -> Markup,
     ) -> Markup {
         html! { section.card id=(id) {
-            h2 { (title) " " span.quiet { (count) } }
+            h2 { (title) " " span.quiet { "(" (count) ")" } }
             @if first.is_empty() { p.quiet { @if id == "idle" { (self.t.none_or_not_measured()) } @else { (self.t.nobody()) } } }
             @else { ul.links { @for it in first { li { (row(it)) } } } }
         } }

@@ -67,6 +67,8 @@ pub fn estimate(t: Locale, estimate: &Estimate, is_stopped: bool) -> Markup {
                     p.hint { (t.size_is_not_known_yet()) }
                 } @else if never_fits {
                     p.error { (t.would_never_start_at_size()) }
+                } @else if estimate.waits_for.iter().any(|why| matches!(why, Detail::BudgetSpent { .. } | Detail::OverBudget { .. })) {
+                    p.error { (t.would_wait_for_hours()) }
                 } @else if is_refused {
                     p.error { (t.projects_quota_would_refuse()) }
                 } @else if waits {

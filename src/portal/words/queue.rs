@@ -7,6 +7,10 @@ fn named(resource: &str) -> String {
     super::resource(Locale::English, resource)
 }
 
+fn budget(policy: Option<&str>) -> &'static str {
+    if policy.is_some() { "The personal budget" } else { "The project's budget" }
+}
+
 pub fn english(detail: &Detail) -> Option<String> {
     Some(match detail {
         Detail::NeverFits { resource, needed, hard, .. } => {
@@ -33,6 +37,13 @@ pub fn english(detail: &Detail) -> Option<String> {
         Detail::SoonerWithLimit { .. } | Detail::SoonerWithFewer { .. } | Detail::SoonerIfInterruptible => {
             crate::portal::problem::sentence(&detail.to_string())
         }
+        Detail::BudgetSpent { policy } => {
+            format!("{} has no GPU-hours left. It starts when that is renewed or raised.", budget(policy.as_deref()))
+        }
+        Detail::OverBudget { policy, hours } => format!(
+            "This run may cost {hours} GPU-hours. {} has less left, so choose a shorter time limit or fewer GPUs.",
+            budget(policy.as_deref())
+        ),
         Detail::NeverAllowed { resource, needed, hard, .. } => {
             format!("{}: it needs {needed}, and each person may have {hard}. Choose a smaller size.", named(resource))
         }

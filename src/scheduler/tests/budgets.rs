@@ -87,3 +87,12 @@ fn a_longer_limit_must_be_covered_too() {
     };
     assert_eq!([4, 6].map(is_extended), [true, false]);
 }
+
+#[test]
+fn a_limit_that_is_removed_and_set_again_sets_nothing_aside() {
+    let mut cluster = Cluster::new(&[64], &[]);
+    cluster.submit([prepaid("aa1", 1)]);
+    (cluster.get("aa1").terms.as_mut().unwrap().prepaid, cluster.get("aa1").wanted_end) = (true, Some(Timestamp::MAX));
+    let terms = schedule(&under_budgets(&cluster, 0.0)).terms.remove(0).terms;
+    assert_eq!((terms.end, terms.prepaid), (None, false));
+}

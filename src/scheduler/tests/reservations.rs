@@ -3,7 +3,11 @@
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 
-use super::{pools::*, sharing::random_work, *};
+use super::{
+    pools::*,
+    sharing::{after_edit, random_work},
+    *,
+};
 use crate::core::api::ReservedPeriod;
 
 /// For the project `r`, from and until these minutes.
@@ -98,6 +102,48 @@ fn one_that_cannot_be_kept_names_the_work_and_gets_what_it_can() {
     cluster.take_turns();
     cluster.pass(60);
     assert_eq!(cluster.running(), ["aa-firm"]);
+}
+
+#[test]
+fn a_run_on_a_reservation_grows_only_within_it_and_follows_it_if_that_is_lengthened() {
+    let mut cluster = reserved(&[8], &[("a", 4), ("r", 4)], &[period(2, [0, 60])]);
+    cluster.submit([work("rs1", 1).limited(45)]);
+    assert_eq!([2, 3].map(|pods| after_edit(&cluster, "rs1", [pods, 1]).0), [true, false]);
+
+    let mut cluster = reserved(&[2], &[], &[period(2, [0, 60])]);
+    cluster.submit([work("rs1", 2), work("aa1", 2)]);
+    cluster.pass(50);
+    cluster.periods = vec![period(2, [0, 120])];
+    cluster.pass(71);
+    assert_eq!(cluster.get("aa1").starts, [120 * MINUTE + GRACE]);
+
+    let mut cluster = reserved(&[16], &[("a", 10), ("r", 4)], &[period(12, [0, 60])]);
+    cluster.submit(many("rs", 12));
+    cluster.pass(61);
+    assert_eq!(cluster.running().len(), 6);
+}
+
+#[test]
+fn what_one_period_has_given_back_is_not_kept_for_the_next() {
+    let mut cluster = reserved(&[16], &[], &[period(8, [0, 300]), period(8, [120, 180])]);
+    cluster.submit(many("aa", 16).map(|it| it.interruptible().limited(6000)));
+    cluster.pass(121);
+    assert_eq!(cluster.running().len(), 8);
+}
+
+#[test]
+fn a_period_says_so_if_it_is_too_soon_or_past_its_projects_limit_and_what_blocks_one_cannot_block_the_next() {
+    let lacking = |cluster: &Cluster| survey(&cluster.snapshot()).prospects[0][0].period.lacking;
+    let mut cluster = Cluster { shares: vec![("r", json!({"limit": 6}))], ..Cluster::new(&[8], &[]) };
+    cluster.submit([work("aa1", 5).interruptible(), work("rt-own", 3).limited(100)]);
+    for (gpus, from, lack) in [(3, 2, 3), (3, 60, 0), (5, 60, 2)] {
+        cluster.periods = vec![period(gpus, [from, from + 60])];
+        assert_eq!(lacking(&cluster), lack, "{gpus} at {from}");
+    }
+    cluster.periods = vec![period(6, [60, 120]), period(6, [600, 660])];
+    cluster.get("rt-own").wanted_end = Some(Timestamp::MAX);
+    cluster.take_turns();
+    assert!(cluster.get("rt-own").terms.as_ref().unwrap().extension_refused);
 }
 
 #[test]

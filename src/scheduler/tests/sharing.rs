@@ -99,7 +99,7 @@ fn days_of_running_are_not_days_of_waiting() {
 }
 
 /// The decisions once `name`, which runs, has been edited to that many pods and GPUs for each.
-fn after_edit(cluster: &Cluster, name: &str, [count, each]: [i64; 2]) -> (bool, Vec<Name>) {
+pub fn after_edit(cluster: &Cluster, name: &str, [count, each]: [i64; 2]) -> (bool, Vec<Name>) {
     let mut snapshot = cluster.snapshot();
     let mut holders = snapshot.projects.iter_mut().flat_map(|project| &mut project.holders);
     let request = Request { wants: pods(count, each, Placement::default()), ..Request::default() };

@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 use crate::cluster::runtime::{Cluster, Topic, shared};
 use crate::core::api::{Detail, Entry, PoolPart, Priority, Queued, Site, Terms, names};
 use crate::core::domain::Fact;
-use crate::scheduler::{Decision, Holder, Name, Request, Size, Verdict};
+use crate::scheduler::{Decision, Holder, Name, Request, RunPlan, Size, Verdict};
 
 pub(super) struct Account {
     uid: Topic,
@@ -86,6 +86,7 @@ pub struct Settlement {
     pub keeps_place: bool,
     pub has_allowance: bool,
     pub has_dry_run: bool,
+    pub has_budget: bool,
     /// Nothing if the reconcile has not looked.
     pub is_running: Option<bool>,
     pub wanted_end: Option<Timestamp>,
@@ -297,7 +298,16 @@ impl Account {
     pub fn settle(
         &mut self,
         site: &Site,
-        Settlement { holds, keeps_request, keeps_place, has_allowance, has_dry_run, is_running, wanted_end }: Settlement,
+        Settlement {
+            holds,
+            keeps_request,
+            keeps_place,
+            has_allowance,
+            has_dry_run,
+            has_budget,
+            is_running,
+            wanted_end,
+        }: Settlement,
     ) -> Vec<Fact> {
         let before = (self.holds.max(&self.granted), self.requests.len(), std::mem::take(&mut self.is_recovering));
         match holds {
@@ -316,6 +326,10 @@ impl Account {
         }
         self.requests.retain_mut(|it| (std::mem::take(&mut it.is_renewed) && it.request.is_optional) || keeps_request);
         self.is_changed |= before != (self.holds.max(&self.granted), self.requests.len(), false);
+        // One that is paused, or whose spec is refused, asks for nothing, and spends all the same.
+        if has_budget && is_running == Some(true) && self.terms.is_none() {
+            self.terms = Some(RunPlan::default().terms(Timestamp::now(), Timestamp::now()).into());
+        }
         is_running.inspect(|&is_running| self.follow_run(is_running, wanted_end));
 
         let queued = match self.requests.iter().find(|pending| !pending.request.is_optional) {

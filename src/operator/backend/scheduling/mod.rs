@@ -194,14 +194,15 @@ impl Scheduler {
 
     /// Returns what the Site's status should say of it.
     pub fn settle(&self, site: &Site, settlement: Settlement) -> Vec<Fact> {
-        let has_dry_run = settlement.has_dry_run;
+        // Either may be new, and nothing else would then call for a round.
+        let needs_round = settlement.has_dry_run || settlement.has_budget;
         let (facts, finished) =
             self.with_account(site, |account| (account.settle(site, settlement), account.finished.take()));
         if let Some([lasted, allowed]) = finished {
             self.past_use
                 .edit(&Key::of(site).namespace, |it| it.note_run(site.owner_name().map(Into::into), lasted, allowed));
         }
-        if has_dry_run {
+        if needs_round {
             self.schedule(&Key::of(site).namespace);
         }
         facts

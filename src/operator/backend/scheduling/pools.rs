@@ -12,8 +12,8 @@ use tokio::sync::Notify;
 
 use super::devices::Devices;
 use crate::cluster::runtime::{Store, Subscriptions, Topic, View};
-use crate::core::api::{GspPool, GspReservation, Resources};
-use crate::core::domain::reservation::periods;
+use crate::core::api::{GspPool, GspReservation, ReservedPeriod, Resources};
+use crate::core::domain::{project::Marks, reservation::periods};
 use crate::operator::backend::Context;
 use crate::scheduler::Pool;
 
@@ -108,10 +108,14 @@ impl Pools {
             let now = Timestamp::now();
             let mut pools = Pool::all(&pools, &projects, &context.world.nodes.all(|_| true), devices, now);
             for pool in &mut pools {
-                let own = self
-                    .reservations
-                    .all(|it| *it.spec.pool == *pool.name && !context.policies.has_ended(&it.spec.project, now));
-                pool.reserve(own.iter().flat_map(|it| periods(it, now).unwrap_or_default()).collect());
+                let of_one = |it: &Arc<GspReservation>| {
+                    let project = context.policies.namespaces.named(&it.spec.project).map(|it| Marks::of(&it));
+                    let is_wanted = move |period: &ReservedPeriod| {
+                        project.as_ref().is_some_and(|it| !it.has_ended(period.from.0.max(now)))
+                    };
+                    periods(it, now).unwrap_or_default().into_iter().filter(is_wanted)
+                };
+                pool.reserve(self.reservations.all(|it| *it.spec.pool == *pool.name).iter().flat_map(of_one).collect());
             }
             (Instant::now(), Arc::new(pools))
         };

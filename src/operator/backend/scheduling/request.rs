@@ -132,16 +132,12 @@ impl Run<'_> {
             keeps_request: asks_again && (is_brief || (is_outage && is_stack)),
             keeps_place: asks_again && (is_brief || is_outage),
             has_allowance: self.has_allowance(),
+            has_budget: self.has_budget(),
             has_dry_run: self
                 .covers
                 .iter()
                 .any(|cover| cover.policy.spec.dry_run && cover.policy.spec.per_owner.is_some()),
         };
-        let facts = self.context.scheduler.settle(self.site, settlement);
-        // Its budget may be new, and nothing else would then call for a round.
-        if self.has_budget() {
-            self.context.scheduler.schedule(self.view.namespace());
-        }
-        facts
+        self.context.scheduler.settle(self.site, settlement)
     }
 }

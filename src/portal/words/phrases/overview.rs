@@ -32,6 +32,7 @@ phrases! {
     it_is_renewed: "Renewed ", "重設時間：";
     nobody_has_a_budget: "No policy gives people a budget here", "沒有政策為這個專案的成員設定預算";
     grant_hours: "Add hours", "追加時數";
+    would_wait_for_hours: "It would not start until its budget has the hours.", "預算的時數足夠之前不會啟動。";
     run_may_cost(hours): "This run may cost {hours} GPU-hours.", "這次執行最多花費 {hours} GPU 小時。";
     each_hour_costs(rate, hours): "Each hour of it costs {rate}, so what is left lasts {hours} hours. It is stopped then.",
         "每小時花費 {rate}，剩餘的預算可用 {hours} 小時，用完即停止。";
@@ -58,7 +59,7 @@ phrases! {
     use_in_the_last_hour: "Use in the last hour", "最近一小時的使用量";
     gpu_memory: "GPU memory", "GPU 記憶體";
     memory: "Memory", "記憶體";
-    gpus_are_idle(count): "{count} of its GPUs have been idle for a quarter of an hour. Others may be waiting for them.",
+    gpus_are_idle(count): "GPUs that have been idle for a quarter of an hour: {count}. Others may be waiting for them.",
         "有 {count} 個 GPU 已閒置十五分鐘，其他人可能正在等候。";
     end_of_the_log: "The end of the log", "日誌的結尾";
 }

@@ -30,7 +30,7 @@ lint:
 	cargo clippy --locked --features internals --lib --bench compare --test pools --test services --test openstack --test kinds --test e2e --test faults --test upgrade -- -D warnings
 	$(TEST_TOOLS)/cargo-deny --locked check licenses sources bans
 	$(TEST_TOOLS)/actionlint -shellcheck $(TEST_TOOLS)/shellcheck
-	$(TEST_TOOLS)/shellcheck --external-sources .ci/run hack/*.sh hack/*/*.sh
+	$(TEST_TOOLS)/shellcheck --external-sources .ci/run benches/*.sh hack/*.sh hack/*/*.sh
 	$(TEST_TOOLS)/ruff check --no-cache tests hack
 	$(TEST_TOOLS)/mypy --strict --cache-dir /dev/null hack
 	$(TEST_TOOLS)/biome lint --error-on-warnings src/portal/assets/*.js tests/oidc-provider.cjs
@@ -57,7 +57,7 @@ test-oldest:
 	@hack/tools.sh oldest
 	KUBERNETES=oldest CLUSTER=oldest $(MAKE) test ARGS='--test cluster $(ARGS)'
 
-# This and e2e need the Debian packages that .ci/run lists.
+# This and e2e need the Debian packages that docs/testing.md lists.
 test-services:
 	@hack/tools.sh cluster test deploy web
 	cargo test --locked --no-run --test services
@@ -108,25 +108,31 @@ test-install:
 
 # On a local node, as root; or: make e2e E2E_CONTEXT=kind-kind E2E_REGISTRY=localhost:5001
 e2e:
-	@hack/tools.sh cluster deploy helm3 postgres web jupyter ml
+	@hack/tools.sh cluster deploy helm3 postgres web jupyter ml shell xterm
 	hack/controllers-build.sh node
 	cargo test --locked --no-run --test e2e
 	hack/e2e.sh cargo test --locked --offline --test e2e $(ARGS) -- --skip day::
 
 # A member's day in Chromium, through Keycloak and nginx, on the local node. It also needs Maven.
 e2e-day:
-	@hack/tools.sh cluster deploy web jupyter vscode keycloak
+	@hack/tools.sh cluster deploy web jupyter vscode keycloak xterm
 	hack/controllers-build.sh node
 	cargo test --locked --no-run --test e2e
 	OIDC=keycloak hack/e2e.sh cargo test --locked --offline --test e2e day:: -- --nocapture
 
 # In a network namespace of its own, because Argo CD listens on every address. ARGS names parts, as in ARGS=thousand.
+# The part `copy` runs on the local node, and needs root.
 bench:
 	@hack/tools.sh cluster test deploy helm3 web
 	hack/peers-build.sh
 	hack/controllers-build.sh
 	cargo bench --locked --features internals --bench compare --no-run
+ifneq ($(ARGS),copy)
 	@unshare --map-root-user --net sh -c 'ip link set lo up && cargo bench --locked -q --offline --features internals --bench compare -- $(ARGS)'
+endif
+ifeq ($(filter-out copy,$(ARGS)),)
+	@hack/e2e.sh benches/copy.sh $(TARGET)/release/gsp 2>.local/copy.log
+endif
 
 fuzz:
 	hack/fuzz.sh $(or $(SECONDS),300) $(ARGS)

@@ -13,7 +13,7 @@ for library in "$(dirname "$(ldd /bin/sh | grep -o '/\S*/libc\.so\S*')")"/lib{c,
 done
 install -d -m 1777 "$work/root/tmp"
 mkdir "$work/root/bin"
-for program in sh grep ln sleep cat dirname readlink uname; do ln -s busybox "$work/root/bin/$program"; done
+for program in $(/bin/busybox --list | grep -vx busybox); do ln -s busybox "$work/root/bin/$program"; done
 ln -s "$prefix/bin/bash" "$work/root/bin/bash"
 install -D -m 644 /dev/stdin "$work/root/etc/passwd" <<<'jovyan:x:1000:100::/home/jovyan:/bin/sh'
 tar -C "$work/root" --owner=0 --group=0 --mode=a+rX -cf "$work/layer.tar" .

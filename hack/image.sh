@@ -13,6 +13,12 @@ for file in $(ldd "$program" 2>/dev/null | grep -o '/[^ ]*') "${CA_BUNDLE:=/etc/
   install -D "$file" "$work/root${file/#"$CA_BUNDLE"//etc/ssl/certs/ca-certificates.crt}"
 done
 
+# The portal serves the terminal's library from there.
+if [ "$entry" = /bin/gsp ]; then
+  "$(dirname "$0")/tools.sh" xterm
+  install -D -t "$work/root/usr/share/gsp/xterm" "$(dirname "$0")"/../.local/xterm-tools/xterm/*
+fi
+
 arguments=$(for argument in "${@:4}"; do echo "\"$argument\""; done | paste -sd ,)
 cd "$work"
 pack -C root -cf layer.tar .

@@ -19,7 +19,7 @@ cat >"$work/root/bin/start" <<'END'
 #!/bin/sh
 set -e
 if [ ! -s "$PGDATA/PG_VERSION" ]; then
-  initdb --username postgres --no-locale
+  echo "$POSTGRES_PASSWORD" | initdb --username postgres --no-locale --pwfile /dev/stdin $POSTGRES_INITDB_ARGS
   echo "CREATE DATABASE \"$POSTGRES_DB\"" | postgres --single postgres
 fi
 exec postgres "$@"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# tools.sh cluster|oldest|test|deploy|helm3|mail|postgres|go|openstack|web|jupyter|vscode|keycloak|ml...: installs pinned programs from conda-forge,
+# tools.sh cluster|oldest|test|deploy|helm3|mail|postgres|go|openstack|web|jupyter|vscode|keycloak|ml|shell|xterm...: installs pinned programs from conda-forge,
 # PyPI, npm and Maven Central into .local/ in the checkout.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/..")
@@ -23,9 +23,11 @@ case ${1:-} in
   vscode) packages=(code-server=4.114 bash=5) ;;
   keycloak) packages=(openjdk=21) from_maven=org.keycloak:keycloak-quarkus-dist:26.5.6:tar.gz ;;
   ml) packages=(python=3.11 ray-default=2.54.0 'pytorch=2.10.0=cpu_generic*' bash=5 wget=1) ;;
+  shell) packages=(bash=5 coreutils=9 findutils=4 tar=1 rsync=3) ;;
+  xterm) packages=(nodejs=24) from_npm=(@xterm/xterm@6.0.0 @xterm/addon-fit@0.11.0) ;;
   go) packages=(go-nocgo=1.26) ;;
   openstack) packages=(python=3.11 pip mysql-server=9.6) ;;
-  *) echo "usage: $0 cluster|oldest|test|deploy|helm3|mail|postgres|go|openstack|web|jupyter|vscode|keycloak|ml" >&2; exit 2 ;;
+  *) echo "usage: $0 cluster|oldest|test|deploy|helm3|mail|postgres|go|openstack|web|jupyter|vscode|keycloak|ml|shell|xterm" >&2; exit 2 ;;
 esac
 prefix=$root/.local/$1-tools
 pins=$root/hack/$1/requirements.txt
@@ -41,9 +43,15 @@ rm -rf "$prefix"
 "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" >&2
 # conda-forge does not have these.
 pip() { "$prefix/bin/python" -m pip install --quiet --root-user-action ignore "$@" >&2; }
+npm_install() { PATH=$prefix/bin:$PATH npm install --silent --ignore-scripts --prefix "$prefix/npm" "${from_npm[@]}" >&2; }
 case $1 in
   test) pip "${from_pypi[@]}" ;;
-  web) PATH=$prefix/bin:$PATH npm install --silent --ignore-scripts --prefix "$prefix/npm" "${from_npm[@]}" >&2 ;;
+  web) npm_install ;;
+  xterm)
+    npm_install
+    install -D -m 644 -t "$prefix/xterm" "$prefix"/npm/node_modules/@xterm/{xterm/{lib/xterm.mjs,css/xterm.css,LICENSE},addon-fit/lib/addon-fit.mjs}
+    install -m 644 "$prefix/npm/node_modules/@xterm/addon-fit/LICENSE" "$prefix/xterm/LICENSE.addon-fit"
+    ;;
   keycloak)
     mvn --quiet --batch-mode dependency:copy -Dartifact="$from_maven" -DoutputDirectory="$prefix/keycloak" >&2
     tar -C "$prefix/keycloak" --strip-components 1 -xf "$prefix"/keycloak/*.tar.gz

@@ -11,13 +11,13 @@ use kube::{
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cluster")]
 pub struct Connection {
-    /// The kubeconfig file [default: $KUBECONFIG, then ~/.kube/config, then the pod's own account]
+    /// The kubeconfig file [default: for a member's commands the sign-in of gsp login, then $KUBECONFIG, then ~/.kube/config, then the pod's own account]
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
     /// The kubeconfig's context [default: its current one]
     #[arg(long)]
     context: Option<String>,
-    /// The namespace [default: the context's]
+    /// The project's namespace [default: the sign-in's, or the context's]
     #[arg(short, long)]
     pub namespace: Option<String>,
 }
@@ -27,8 +27,20 @@ impl Connection {
         Ok(Client::try_from(self.config().await?)?)
     }
 
+    /// The flags that lead another `gsp` to the same cluster.
+    pub fn flags(&self) -> anyhow::Result<Vec<String>> {
+        let file = self.kubeconfig.as_ref().map(std::path::absolute).transpose()?;
+        let file = file.map(|path| format!("--kubeconfig={}", path.display()));
+        Ok(file.into_iter().chain(self.context.iter().map(|name| format!("--context={name}"))).collect())
+    }
+
+    pub fn names_a_cluster(&self) -> bool {
+        self.kubeconfig.is_some() || self.context.is_some()
+    }
+
     pub async fn config(&self) -> anyhow::Result<Config> {
-        let mut config = self.find().await.context("cannot find a cluster; give --kubeconfig, or set KUBECONFIG")?;
+        let advice = "cannot find a cluster; sign in to your portal with `gsp login URL`, or give --kubeconfig";
+        let mut config = self.find().await.context(advice)?;
         if let Some(namespace) = &self.namespace {
             config.default_namespace.clone_from(namespace);
         }
@@ -47,7 +59,10 @@ impl Connection {
             None if self.context.is_some() || std::env::var_os("KUBECONFIG").is_some_and(|path| !path.is_empty()) => {
                 Config::from_kubeconfig(&options).await?
             }
-            None => Config::infer().await?,
+            None => Config::infer().await.map_err(|error| {
+                let has_file = std::env::home_dir().is_some_and(|home| home.join(".kube/config").exists());
+                if has_file { error.into() } else { anyhow::anyhow!("there is no ~/.kube/config") }
+            })?,
         })
     }
 }

@@ -5,6 +5,7 @@ mod author;
 mod connection;
 pub(crate) mod member;
 mod output;
+pub(crate) mod remote;
 mod serve;
 mod table;
 
@@ -13,7 +14,11 @@ use std::{io::Write, process::ExitCode};
 use admin::{audit, backup, restore, sign_out, simulate};
 use author::{diff, lint, new, pack, render, test};
 use clap::{CommandFactory, Parser, Subcommand};
-use member::{create, delete, form, kept, list, logs, members, open, queue, reveal, selection, state, status, usage};
+use member::{
+    create, delete, form, kept, list, login, logs, members, open, queue, reveal, selection, set, state, status, token,
+    usage, wait,
+};
+use remote::{copy, job, port_forward, ssh};
 use serve::{chart_setup, empty_folder, operator, portal};
 
 use crate::core::api::{self, limits};
@@ -38,26 +43,47 @@ enum Command {
     Test(test::Arguments),
     /// Print a package as a manifest for kubectl apply
     Pack(pack::Arguments),
+    /// Sign in to a portal, after which a member's commands need no kubeconfig
+    Login(login::Arguments),
+    /// End that sign-in
+    Logout,
+    /// Show who you are, your project and your portal
+    Whoami(connection::Connection),
     /// Show a template's form, with this project's live options
     Form(form::Arguments),
     /// Make a Site and follow it until it is ready, or make one for each row of a roster
     Create(create::Arguments),
+    /// Run a command as a job, follow its log, and exit with its code
+    Run(job::Arguments),
+    /// Change a Site's values
+    Set(set::Arguments),
+    /// Wait until Sites are ready, or their work has ended
+    Wait(wait::Arguments),
     /// List the project's Sites
     List(list::Arguments),
     /// Show one Site's objects, their health and the cause of any trouble
     Status(status::Arguments),
     /// Print a Site's address, and on a terminal open it in the browser
     Open(open::Arguments),
-    /// Print the log of one of a Site's containers
+    /// Print the log of one of a Site's containers, or of each Site that a selector finds
     Logs(logs::Arguments),
+    /// Open a shell in a Site, or print the lines that let ssh, scp and VS Code do so
+    Ssh(ssh::Arguments),
+    /// Copy a file or a folder to or from a Site
+    Cp(copy::Arguments),
+    /// Bring ports of a Site to this machine
+    PortForward(port_forward::Arguments),
+    /// Make, list or delete tokens that let a script call one Site's app
+    #[command(subcommand)]
+    Token(token::Command),
     /// Print one of a Site's hidden values, such as its generated password
     Reveal(reveal::Arguments),
     /// Take a Site to no pods, keeping its data and ports
     Stop(state::Stop),
     /// Start a stopped Site again, or keep an idle one awake
-    Start(selection::Selection),
+    Start(selection::Targets),
     /// Replace a Site's pods, run its Jobs again, and take a version that it waits for
-    Restart(selection::Selection),
+    Restart(selection::Targets),
     /// Give a running Site more time, if no other Site is delayed by that
     Extend(queue::Extension),
     /// Show who runs and who waits, with each place and expected start
@@ -65,7 +91,7 @@ enum Command {
     /// Show each pool's capacity, each project's guarantee and use, and the coming week's reservations
     Pools(queue::PoolArguments),
     /// Delete Sites, after saying what is kept
-    Delete(delete::Arguments),
+    Delete(selection::Targets),
     /// List the data that has outlived its Site, its owner or its project, or remove it
     Kept(kept::Arguments),
     /// List a project's people, or add or remove some
@@ -87,7 +113,7 @@ enum Command {
     Backup(backup::Arguments),
     /// Put a backup into a cluster whose operator is stopped; no finished work runs again
     Restore(restore::Arguments),
-    /// Sign one person out of the portal and its apps, in every browser; -n is the chart's namespace [default: gsp-system]
+    /// Sign one person out of the portal and its apps, in every browser and command, and end their tokens; -n is the chart's namespace [default: gsp-system]
     SignOut(sign_out::Arguments),
     /// Print a script that completes gsp's arguments
     Completions { shell: clap_complete::Shell },
@@ -115,15 +141,11 @@ pub fn run() -> ExitCode {
         .and_then(|worker| worker.join().unwrap_or_else(|_| Err(anyhow::anyhow!("an internal error"))));
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
-        // As when the reader is `head`.
-        Err(error)
-            if error
-                .downcast_ref::<std::io::Error>()
-                .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
+        Err(error) if output::is_unread(&error) => ExitCode::SUCCESS,
         Err(error) => {
+            if let Some(output::Exit(code)) = error.downcast_ref() {
+                return (*code).into();
+            }
             drop(writeln!(std::io::stderr(), "error: {}", output::explained(&error)));
             ExitCode::FAILURE
         }
@@ -138,6 +160,16 @@ impl Command {
             Self::Render(arguments) => render::run(&arguments),
             Self::Test(arguments) => test::run(&arguments),
             Self::Pack(arguments) => pack::run(&arguments),
+            Self::Login(arguments) => block_on(login::login(arguments)),
+            Self::Logout => block_on(login::logout()),
+            Self::Whoami(connection) => block_on(login::whoami(connection)),
+            Self::Run(arguments) => block_on(job::run(arguments)),
+            Self::Set(arguments) => block_on(set::run(arguments)),
+            Self::Wait(arguments) => block_on(wait::run(arguments)),
+            Self::Ssh(arguments) => block_on(ssh::run(arguments)),
+            Self::Cp(arguments) => block_on(copy::run(arguments)),
+            Self::PortForward(arguments) => block_on(port_forward::run(arguments)),
+            Self::Token(command) => block_on(token::run(command)),
             Self::Form(arguments) => block_on(form::run(arguments)),
             Self::Create(arguments) => block_on(create::run(arguments)),
             Self::List(arguments) => block_on(list::run(arguments)),

@@ -53,3 +53,13 @@ pub fn explained(error: &anyhow::Error) -> String {
     }
     printable(&parts.join(": "))
 }
+
+/// As when the reader is `head`.
+pub fn is_unread(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe)
+}
+
+/// Ends the program with this code, and no more words.
+#[derive(Debug, thiserror::Error)]
+#[error("exit code {0}")]
+pub struct Exit(pub u8);

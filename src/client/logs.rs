@@ -1,5 +1,6 @@
 //! A Site's containers, and which log is wanted.
 
+use k8s_openapi::jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -39,6 +40,14 @@ pub struct Wanted {
     /// Only this many of the last lines
     #[arg(long, value_name = "LINES")]
     pub tail: Option<u32>,
+    /// Start each line with its time
+    #[arg(long)]
+    #[serde(default)]
+    pub timestamps: bool,
+    /// Only the lines from this time on, as in 2027-01-31T09:00:00Z
+    #[arg(long, value_name = "TIME")]
+    #[param(value_type = Option<String>, format = DateTime)]
+    pub since: Option<Timestamp>,
 }
 
 impl Wanted {

@@ -1,15 +1,19 @@
 //! The types of the REST API, and its client.
 
+pub mod accounts;
 mod bill;
 mod kept;
 mod logs;
 mod members;
 mod queue;
+pub mod relayed;
 mod sites;
+pub mod tunnel;
 mod usage;
 
 use std::{net::IpAddr, time::Duration};
 
+use accounts::{Claim, Me, NewSignIn, NewToken, SIGN_INS, TokenView, Tokens};
 use anyhow::{Context, ensure};
 pub use bill::{Bill, BillQuery, BudgetView, Budgets, NewHours};
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
@@ -30,16 +34,20 @@ pub use sites::{
     SolutionView, Solutions,
 };
 use tokio_util::bytes::Bytes;
+use tunnel::{Exec, Forward, Shell, Socket, Target};
 pub use usage::{Report, UsageQuery};
 
-use crate::cluster::runtime::timed;
+use crate::cluster::runtime::{RequestError, timed};
 use crate::core::api::{GspPlatform, Json, items_of};
 
 /// For one project.
+#[derive(Clone)]
 pub struct PortalClient {
     client: Client,
     url: String,
     project: String,
+    /// Whether its token is from `gsp login`, and not from a kubeconfig.
+    pub is_signed_in: bool,
 }
 
 /// The portal has judged the request, and said no.
@@ -47,7 +55,7 @@ pub struct PortalClient {
 #[error("the portal at {url} answers {status}: {}", lines.join("\n  "))]
 pub struct Refused {
     url: String,
-    status: StatusCode,
+    pub status: StatusCode,
     lines: Vec<String>,
 }
 
@@ -66,16 +74,77 @@ impl PortalClient {
         let url = portal
             .context("the platform names no portal to ask; an admin sets spec.portal.url in GspPlatform/default")?
             .url;
-        let mut config = Config::new(url.parse()?);
+        let AuthInfo { token, token_file, auth_provider, exec, impersonate, .. } = cluster.auth_info.clone();
+        ensure!(impersonate.is_none(), "the portal cannot act as another user; sign in with a token of your own");
+        Self::new(
+            url,
+            AuthInfo { token, token_file, auth_provider, exec, ..AuthInfo::default() },
+            &cluster.default_namespace,
+        )
+    }
+
+    /// With no token, it can only sign in.
+    pub fn signed_in(url: &str, token: Option<&str>, project: &str) -> anyhow::Result<Self> {
+        let auth_info = AuthInfo { token: token.map(Into::into), ..AuthInfo::default() };
+        Ok(Self { is_signed_in: true, ..Self::new(url.to_owned(), auth_info, project)? })
+    }
+
+    fn new(url: String, auth_info: AuthInfo, project: &str) -> anyhow::Result<Self> {
+        let mut config = Config::new(url.parse().with_context(|| format!("{url:?} is no address"))?);
         ensure!(
             is_private(&config.cluster_url),
             "the portal at {url} does not use HTTPS, so your token is not sent there"
         );
-        let AuthInfo { token, token_file, auth_provider, exec, impersonate, .. } = cluster.auth_info.clone();
-        ensure!(impersonate.is_none(), "the portal cannot act as another user; sign in with a token of your own");
-        config.auth_info = AuthInfo { token, token_file, auth_provider, exec, ..AuthInfo::default() };
-        (config.default_retry, config.read_timeout) = (false, cluster.read_timeout);
-        Ok(Self { client: Client::try_from(config)?, url, project: cluster.default_namespace.clone() })
+        // A log may be silent for hours.
+        (config.auth_info, config.default_retry, config.read_timeout) = (auth_info, false, None);
+        Ok(Self { client: Client::try_from(config)?, url, project: project.to_owned(), is_signed_in: false })
+    }
+
+    /// Returns the new sign-in's token.
+    pub async fn sign_in(&self, claim: &Claim) -> anyhow::Result<String> {
+        Ok(self.json::<NewSignIn>(Method::POST, SIGN_INS, Some(&json!(claim))).await?.token)
+    }
+
+    pub async fn sign_out(&self) -> anyhow::Result<()> {
+        self.send(Method::DELETE, SIGN_INS, None).await.map(drop)
+    }
+
+    pub async fn me(&self) -> anyhow::Result<Me> {
+        self.json(Method::GET, "/api/v1/me", None).await
+    }
+
+    pub async fn make_token(&self, new: &NewToken) -> anyhow::Result<TokenView> {
+        self.json(Method::POST, "tokens", Some(&json!(new))).await
+    }
+
+    pub async fn tokens(&self) -> anyhow::Result<Tokens> {
+        self.json(Method::GET, "tokens", None).await
+    }
+
+    pub async fn delete_token(&self, id: &str) -> anyhow::Result<()> {
+        self.send(Method::DELETE, &format!("tokens/{}", utf8_percent_encode(id, NON_ALPHANUMERIC)), None)
+            .await
+            .map(drop)
+    }
+
+    pub async fn shells(&self, site: &str) -> anyhow::Result<Vec<Shell>> {
+        self.json(Method::GET, &format!("sites/{site}/shells"), None).await
+    }
+
+    pub async fn target(&self, site: &str, wanted: &Forward) -> anyhow::Result<Target> {
+        self.json(Method::GET, &format!("sites/{site}/target?{}", serde_urlencoded::to_string(wanted)?), None).await
+    }
+
+    pub async fn exec(&self, site: &str, wanted: &Exec) -> anyhow::Result<Socket> {
+        self.connect(&format!("sites/{site}/exec?{}", serde_urlencoded::to_string(wanted)?)).await
+    }
+
+    pub async fn forward(&self, site: &str, wanted: &Forward) -> anyhow::Result<Socket> {
+        self.connect(&format!("sites/{site}/forward?{}", serde_urlencoded::to_string(wanted)?)).await
+    }
+
+    pub async fn change(&self, site: &str, change: &SiteChange) -> anyhow::Result<()> {
+        self.send(Method::PATCH, &format!("sites/{site}"), Some(&json!(change))).await.map(drop)
     }
 
     pub async fn create(&self, site: &NewSite, dry_run: bool) -> anyhow::Result<()> {
@@ -127,29 +196,50 @@ impl PortalClient {
         serde_json::from_slice(&body).with_context(|| format!("{} does not answer as the portal does", self.url))
     }
 
+    /// One that starts with no slash is within the project.
+    fn path(&self, path: &str) -> String {
+        if path.starts_with('/') { path.to_owned() } else { format!("/api/v1/projects/{}/{path}", self.project) }
+    }
+
+    fn unreachable(&self, error: &RequestError) -> anyhow::Error {
+        anyhow::anyhow!("cannot reach the portal at {}: {}", self.url, error.cause())
+    }
+
+    async fn connect(&self, path: &str) -> anyhow::Result<Socket> {
+        match timed(self.client.connect(http::Request::get(self.path(path)).body(Vec::new())?)).await {
+            Ok(connection) => Ok(connection.into_stream()),
+            Err(RequestError::Answered(status)) => {
+                anyhow::bail!("the portal at {} answers: {}", self.url, status.message)
+            }
+            Err(error) => Err(self.unreachable(&error)),
+        }
+    }
+
     /// It waits while the portal asks it to, as it does of a long roster.
-    async fn send(&self, method: Method, path: &str, body: Option<&Json>) -> anyhow::Result<Body> {
-        let path = format!("/api/v1/projects/{}/{path}", self.project);
-        let answer = loop {
-            let request = http::Request::builder().method(&method).uri(&path).header(CONTENT_TYPE, "application/json");
-            let request = request.body(body.map_or_else(Body::empty, |body| body.to_string().into_bytes().into()))?;
-            let answer = timed(self.client.send(request)).await;
-            let answer = answer
-                .map_err(|error| anyhow::anyhow!("cannot reach the portal at {}: {}", self.url, error.cause()))?;
+    async fn exchange(&self, request: http::Request<Vec<u8>>) -> anyhow::Result<http::Response<Body>> {
+        loop {
+            let answer = timed(self.client.send(request.clone().map(Body::from))).await;
+            let answer = answer.map_err(|error| self.unreachable(&error))?;
             match answer.headers().get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok()) {
                 Some(seconds @ 1..=60) if answer.status() == StatusCode::TOO_MANY_REQUESTS => {
                     tokio::time::sleep(Duration::from_secs(seconds)).await;
                 }
-                _ => break answer,
+                _ => return Ok(answer),
             }
-        };
+        }
+    }
+
+    async fn send(&self, method: Method, path: &str, body: Option<&Json>) -> anyhow::Result<Body> {
+        let request =
+            http::Request::builder().method(method).uri(self.path(path)).header(CONTENT_TYPE, "application/json");
+        let answer = self.exchange(request.body(body.map(Json::to_string).unwrap_or_default().into_bytes())?).await?;
         let (status, body) = (answer.status(), answer.into_body());
         if status.is_success() {
             return Ok(body);
         }
         ensure!(
-            status != StatusCode::UNAUTHORIZED,
-            "the portal at {} needs a bearer token, and your kubeconfig gives none that the cluster accepts",
+            status != StatusCode::UNAUTHORIZED || self.is_signed_in,
+            "the portal needs a bearer token, and your kubeconfig gives none that the cluster accepts; run: gsp login {}",
             self.url
         );
         let refusal = serde_json::from_slice::<Json>(&body.collect_bytes().await?).unwrap_or_default();

@@ -21,7 +21,7 @@ pub struct Solutions {
     pub items: Vec<SolutionView>,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 #[serde(rename_all = "camelCase")]
 pub struct NewSite {
@@ -47,7 +47,7 @@ pub struct NewSite {
     pub priority: Option<Priority>,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct SiteChange {
     /// As in 4h, or `none`. A run that is under way gets more time only if no other Site is delayed by that.

@@ -21,16 +21,16 @@ use super::{
     pages::{self, Frame},
     problem::{Outcome, Problem},
 };
+use crate::client::accounts::SIGN_INS;
 
 /// An outside service may take 30 s to list its choices.
 const LONGEST_REQUEST: Duration = Duration::from_secs(50);
 
+pub const CONTENT_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+    connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
 const HEADERS: [(&str, &str); 7] = [
-    (
-        "content-security-policy",
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-         form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-    ),
+    ("content-security-policy", CONTENT_POLICY),
     ("x-content-type-options", "nosniff"),
     ("x-frame-options", "DENY"),
     ("referrer-policy", "same-origin"),
@@ -58,7 +58,7 @@ pub async fn guard(State(portal): State<Shared>, request: Request, next: Next) -
             body
         };
         // Those need no sign-in, or set the cookies themselves.
-        if !["/sign-", "/assets/", "/.gsp/"].iter().any(|start| uri.path().starts_with(start)) {
+        if !["/sign-", "/assets/", "/.gsp/", SIGN_INS].iter().any(|start| uri.path().starts_with(start)) {
             cookies = Some(Box::pin(auth::resume(&portal, &mut head)).await?);
             handle = head.extensions.get::<SignedIn>().map(|signed_in| signed_in.handle.clone());
         }

@@ -2,6 +2,7 @@
 
 pub(crate) mod auth;
 mod caller;
+mod commands;
 pub(crate) mod gateway;
 mod rest;
 
@@ -43,7 +44,7 @@ use crate::service::{self, Service, random_text};
 
 /// A Site's 128 KiB of parameters, with every byte escaped.
 const LARGEST_BODY: usize = 512 << 10;
-const BETWEEN_SWEEPS: Duration = Duration::from_secs(30);
+const BETWEEN_SWEEPS: Duration = Duration::from_secs(10);
 
 pub struct Portal {
     service: Arc<Service>,
@@ -150,6 +151,7 @@ impl Portal {
             self.limits.sweep();
             self.apps.sweep();
             self.auth.sweep();
+            self.delete_dead_app_tokens().await;
         }
     }
 
@@ -162,7 +164,7 @@ fn routes(portal: Shared) -> Router {
     let watched = portal.clone();
     let readiness =
         async move || watched.synced().now_or_never().map(|()| "ok\n").ok_or(StatusCode::SERVICE_UNAVAILABLE);
-    (rest::routes().merge(pages::routes()))
+    (rest::routes().merge(commands::routes()).merge(pages::routes()))
         .layer(DefaultBodyLimit::max(LARGEST_BODY))
         .layer(middleware::from_fn_with_state(portal.clone(), guard::guard))
         .route("/healthz", get("ok\n"))

@@ -93,6 +93,8 @@ impl From<Error> for Problem {
             | Error::NotYoursToChange
             | Error::NotYoursToSee(_)
             | Error::NotYoursToRemove
+            | Error::NoShell
+            | Error::NoPort(_)
             | Error::NotItsOwn { .. } => StatusCode::FORBIDDEN,
             Error::NoProject
             | Error::NoSite { .. }
@@ -108,6 +110,7 @@ impl From<Error> for Problem {
             | Error::NoBudget
             | Error::BeyondProjectsBudget(_)
             | Error::Changed
+            | Error::NoRunningPod(_)
             | Error::InUse(_)
             | Error::TemplateUnusable(_)
             | Error::NotManaged(_) => StatusCode::CONFLICT,

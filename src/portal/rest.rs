@@ -26,13 +26,14 @@ use super::{
     problem::{Outcome, Problem},
     words::Locale,
 };
+use crate::client::accounts::{Me, NewToken, TokenView, Tokens};
 use crate::client::{
     Bill, BillQuery, Budgets, Containers, KeptList, Members, NewHours, NewMembers, NewSite, Pools, QueueView, Report,
     Revealed, SiteChange, SiteEvent, SiteQuery, SiteView, Sites, SolutionView, Solutions, UsageQuery, Wanted,
 };
 use crate::core::api::{JsonMap, Message, Subjects, Unmet};
 use crate::core::params::{Schema, canonical_name};
-use crate::service::{Member, Submission, queue};
+use crate::service::{Caller, Member, Submission, queue};
 
 #[derive(OpenApi)]
 #[openapi(
@@ -44,6 +45,7 @@ struct Document;
 
 pub fn routes() -> Router<Shared> {
     let (routes, mut document) = OpenApiRouter::with_openapi(Document::openapi())
+        .routes(routes!(get_me))
         .routes(routes!(list_solutions))
         .routes(routes!(get_solution))
         .routes(routes!(list_sites, create_site))
@@ -63,6 +65,8 @@ pub fn routes() -> Router<Shared> {
         .routes(routes!(get_queue))
         .routes(routes!(list_pools))
         .routes(routes!(list_members, add_members, remove_member))
+        .routes(routes!(list_tokens, create_token))
+        .routes(routes!(delete_token))
         .split_for_parts();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("kubernetes", bearer);
@@ -85,6 +89,13 @@ pub fn routes() -> Router<Shared> {
 struct InProject {
     /// The project's namespace.
     project: String,
+}
+
+/// Who the caller is, and their projects.
+#[utoipa::path(get, path = "/api/v1/me", responses((status = OK, body = Me)))]
+async fn get_me(caller: Caller) -> Outcome<Json<Me>> {
+    let (username, projects) = (caller.name().to_owned(), caller.projects().await?);
+    Ok(Json(Me { username, groups: caller.user.groups.unwrap_or_default(), projects }))
 }
 
 /// The templates that this project may use.
@@ -381,4 +392,31 @@ struct WhichMember {
 async fn remove_member(member: Member, Query(WhichMember { user, group }): Query<WhichMember>) -> Outcome<StatusCode> {
     member.remove_members(&Subjects { users: Vec::from_iter(user), groups: Vec::from_iter(group) }).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// The caller's tokens for this project's apps.
+#[utoipa::path(get, path = "/api/v1/projects/{project}/tokens", params(InProject), responses((status = OK, body = Tokens)))]
+async fn list_tokens(State(portal): State<Shared>, member: Member) -> Outcome<Json<Tokens>> {
+    member.review("list").await?;
+    Ok(Json(Tokens { items: portal.app_tokens(&member).await? }))
+}
+
+/// Makes a bearer token that opens one Site's app and nothing else. Only this answer shows it.
+#[utoipa::path(post, path = "/api/v1/projects/{project}/tokens", params(InProject), request_body = NewToken, responses((status = CREATED, body = TokenView)))]
+async fn create_token(
+    State(portal): State<Shared>,
+    member: Member,
+    Json(new): Json<NewToken>,
+) -> Outcome<(StatusCode, Json<TokenView>)> {
+    Ok((StatusCode::CREATED, Json(portal.make_app_token(&member, &new).await?)))
+}
+
+/// Ends one of the caller's tokens, by its id.
+#[utoipa::path(delete, path = "/api/v1/projects/{project}/tokens/{name}", params(InProject, ("name" = String, Path)), responses((status = NO_CONTENT)))]
+async fn delete_token(
+    State(portal): State<Shared>,
+    member: Member,
+    Path(Name { name }): Path<Name>,
+) -> Outcome<StatusCode> {
+    portal.delete_app_token(&member, &name).await.map(|()| StatusCode::NO_CONTENT)
 }

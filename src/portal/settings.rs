@@ -1,6 +1,6 @@
 //! The flags of `gsp portal`.
 
-use std::num::NonZeroU32;
+use std::{num::NonZeroU32, path::PathBuf};
 
 use ipnet::IpNet;
 use k8s_openapi::jiff::SignedDuration;
@@ -36,6 +36,9 @@ pub struct Settings {
     /// For each user
     #[arg(long, value_name = "N", default_value = "300")]
     pub writes_per_minute: NonZeroU32,
+    /// Where xterm.mjs, xterm.css and addon-fit.mjs are, for the terminal on a Site's page
+    #[arg(long, value_name = "FOLDER", default_value = "/usr/share/gsp/xterm")]
+    pub xterm_folder: PathBuf,
     #[command(flatten)]
     pub oidc: Oidc,
 }

@@ -50,6 +50,12 @@ pub enum Error {
     NoKeptData(String),
     #[error("{0}")]
     NoContainer(String),
+    #[error("the Site's template opens no shell; its author names a container with the annotation gsp.io/shell")]
+    NoShell,
+    #[error("the Site's template does not let that port be forwarded{}", if .0.is_empty() { String::new() } else { format!("; it offers {}", .0.join(", ")) })]
+    NoPort(Vec<String>),
+    #[error("{}", if .0.is_empty() { "the Site has no pod that is running now".to_owned() } else { format!("the Site has no such pod running; it has {}", .0.join(", ")) })]
+    NoRunningPod(Vec<String>),
     #[error("the Site has no value `{name}` to reveal; {}", if others.is_empty() { "it has none".to_owned() } else { format!("it has: {}", others.join(", ")) })]
     NotRevealable { name: String, others: Vec<String> },
     #[error("`{name}` comes from Secret/{secret}, which is not the Site's own; ask whoever made that")]
@@ -101,6 +107,8 @@ pub enum Private {
     Logs,
     #[error("hidden values")]
     HiddenValues,
+    #[error("shells and ports")]
+    Containers,
 }
 
 impl Error {

@@ -91,6 +91,8 @@ async fn read(
         follow: wanted.follow,
         previous: wanted.previous,
         tail_lines: wanted.tail.map(Into::into),
+        timestamps: wanted.timestamps,
+        since_time: wanted.since,
         ..LogParams::default()
     };
     let request =

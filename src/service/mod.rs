@@ -6,6 +6,7 @@ pub mod catalog;
 mod columns;
 pub mod deletion;
 mod directory;
+mod entrances;
 mod error;
 pub mod estimate;
 pub mod headline;
@@ -61,6 +62,7 @@ pub struct Service {
     pub sites: Arc<SiteCache>,
     pub directory: Directory,
     ledgers: budgets::Ledgers,
+    forwards: entrances::Forwards,
     /// In a command `own` is the caller's client, so the API server judges each request and no review is needed.
     is_command: bool,
 }
@@ -72,6 +74,7 @@ impl Service {
             sites: Arc::new(SiteCache::new(&own)),
             directory: Directory::new(&own),
             ledgers: budgets::Ledgers::default(),
+            forwards: entrances::Forwards::default(),
             own,
             patient,
             is_command: false,

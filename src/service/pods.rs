@@ -1,11 +1,15 @@
 //! Which pods are a Site's. Labels and names can be another's, so this follows owners by their UIDs.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, net::SocketAddr};
 
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::{
+    api::core::v1::{Pod, Service, ServicePort},
+    apimachinery::pkg::util::intstr::IntOrString,
+};
 use kube::{
     Api, Client, ResourceExt,
     api::{ApiResource, DynamicObject, GroupVersionKind, ListParams, ObjectMeta},
+    core::Selector,
 };
 
 use crate::core::api::Site;
@@ -83,4 +87,60 @@ impl<'a> Ownership<'a> {
         }
         Ok(false)
     }
+}
+
+/// A ready pod behind a Service, and the number that the Service's port has in it.
+pub struct Backend {
+    pub pod: String,
+    pub address: SocketAddr,
+    /// In seconds from 1970.
+    pub ready_at: i64,
+}
+
+/// The ready pods that one of the Site's own Services selects, and that are its own, with the Service's number for the port.
+/// A member's value may be in a selector or an external name, so the Service's address is never used.
+pub async fn behind(client: &Client, site: &Site, service: &str, port: &str) -> kube::Result<(i32, Vec<Backend>)> {
+    let project = site.namespace().unwrap_or_default();
+    let service = Api::<Service>::namespaced(client.clone(), &project).get_opt(service).await?;
+    let spec =
+        service.filter(|it| site.has_object(it.metadata.uid.as_deref())).and_then(|it| it.spec).unwrap_or_default();
+    let port = spec.ports.iter().flatten().find(|it| it.name.as_deref() == Some(port));
+    let Some((port, labels)) = port.zip(spec.selector.filter(|labels| !labels.is_empty())) else {
+        return Ok((0, Vec::new()));
+    };
+    let selected = ListParams::default().labels_from(&labels.into_iter().collect::<Selector>());
+    let (mut ownership, mut backends) = (Ownership::new(client, site), Vec::new());
+    for pod in Api::<Pod>::namespaced(client.clone(), &project).list(&selected).await? {
+        if let Some(backend) = backend(&pod, port)
+            && ownership.has(&pod.metadata).await?
+        {
+            backends.push(backend);
+        }
+    }
+    Ok((port.port, backends))
+}
+
+/// Nothing unless the pod is ready.
+fn backend(pod: &Pod, port: &ServicePort) -> Option<Backend> {
+    let status = pod.status.as_ref().filter(|_| pod.metadata.deletion_timestamp.is_none())?;
+    let ready = status
+        .conditions
+        .iter()
+        .flatten()
+        .find(|condition| condition.type_ == "Ready" && condition.status == "True")?;
+    let number = match &port.target_port {
+        None => port.port,
+        Some(IntOrString::Int(number)) => *number,
+        Some(IntOrString::String(name)) => {
+            let spec = pod.spec.as_ref()?;
+            let containers = spec.containers.iter().chain(spec.init_containers.iter().flatten());
+            containers
+                .flat_map(|container| container.ports.iter().flatten())
+                .find(|port| port.name.as_ref() == Some(name))?
+                .container_port
+        }
+    };
+    let address = SocketAddr::new(status.pod_ip.as_ref()?.parse().ok()?, number.try_into().ok()?);
+    let ready_at = ready.last_transition_time.as_ref().map_or(0, |time| time.0.as_second());
+    Some(Backend { pod: pod.name_any(), address, ready_at })
 }

@@ -27,18 +27,24 @@ impl Member {
             Some(given) => text_of(given),
             None => from_secret(client, site, &name).await?,
         };
-        let note = format!("`{name}` was shown to {username}");
-        let note = Some(note[..note.floor_char_boundary(1024)].to_owned());
+        self.record(site, ("Revealed", "Reveal"), &format!("`{name}` was shown to {username}")).await?;
+        Ok(value)
+    }
+
+    /// An event on the Site, and a line in the log, for something that must not happen unrecorded.
+    pub(super) async fn record(&self, site: &Site, (reason, action): (&str, &str), note: &str) -> Result<()> {
+        let note = &note[..note.floor_char_boundary(1024)];
         let event = Event {
             type_: EventType::Normal,
-            reason: "Revealed".into(),
-            note,
-            action: "Reveal".into(),
+            reason: reason.into(),
+            note: Some(note.into()),
+            action: action.into(),
             secondary: None,
         };
-        Recorder::new(client.clone(), "gsp.io/reveal".into()).publish(&event, &site.object_ref(&())).await?;
-        tracing::info!(project = self.project, site = site.name_any(), parameter, user = username, "revealed");
-        Ok(value)
+        let reporter = format!("gsp.io/{}", action.to_ascii_lowercase());
+        Recorder::new(self.caller.service.own.clone(), reporter.into()).publish(&event, &site.object_ref(&())).await?;
+        tracing::info!(project = self.project, site = site.name_any(), user = self.caller.name(), reason, "{note}");
+        Ok(())
     }
 }
 

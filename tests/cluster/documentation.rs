@@ -49,7 +49,7 @@ fn every_example_is_clean_and_gives_a_ready_site() {
             project.delete("Site", &name);
             continue;
         }
-        if example.ends_with("training") {
+        if example.ends_with("training") || example.ends_with("/job") {
             project.wait("Site", &name, |site| {
                 project.set_pods(&json!({"phase": "Succeeded"})) == 0 && site["status"]["phase"] == "Completed"
             });

@@ -32,6 +32,7 @@ mod kept;
 mod kind_rules;
 mod kinds;
 mod labels;
+mod laptop;
 mod leaders;
 mod members;
 mod monitoring;

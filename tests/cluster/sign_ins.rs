@@ -76,7 +76,7 @@ fn an_admin_signs_one_person_out_everywhere() {
     let browsers = [signed_in(&ada, &host), signed_in(&ada, &host)];
     let command = format!("gsp sign-out {}", ada.name);
     assert_has(&project.shell_with_token(&ada.token, &command).failed(), "cannot end the sign-ins");
-    assert_has(&project.shell(&command).ok(), "out of 2 browsers");
+    assert_has(&project.shell(&command).ok(), "tokens ended: 2");
     for browser in &browsers {
         expect(browser, &project, &host, [401, 401]);
     }

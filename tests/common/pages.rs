@@ -3,7 +3,7 @@
 use super::ROOT;
 
 /// `make e2e` runs these.
-pub const NEED_A_NODE: [&str; 2] = ["docs/installing.md", "docs/gitops.md"];
+pub const NEED_A_NODE: [&str; 3] = ["docs/installing.md", "docs/gitops.md", "docs/laptop.md"];
 /// `make test-upgrade` runs this.
 pub const NEEDS_THE_RELEASE: &str = "CHANGELOG.md";
 /// `make test-pools` runs these, one after the other.
@@ -22,7 +22,7 @@ pub fn script_of(path: &str) -> String {
         script.push(match (language, file) {
             ("yaml", Some(path)) => format!("mkdir -p \"$(dirname {path})\"; cat >{path} <<'BLOCK'\n{body}BLOCK"),
             ("yaml", None) => format!("kubectl apply -f - <<'BLOCK'\n{body}BLOCK"),
-            ("sh", _) => format!("bash -euo pipefail >\"$last\" 2>&1 <<'BLOCK' || {{ cat \"$last\" >&2; exit 1; }}\n{body}BLOCK"),
+            ("sh", _) => format!("IFS= read -rd '' block <<'BLOCK' || true\n{body}BLOCK\nbash -euo pipefail -c \"$block\" >\"$last\" 2>&1 || {{ cat \"$last\" >&2; exit 1; }}"),
             ("text", _) => format!("while read -r line; do grep -qF -- \"$line\" \"$last\" || {{ echo \"no $line in\"; cat \"$last\"; exit 1; }} >&2; done <<'BLOCK'\n{body}BLOCK"),
             // `make` targets are what runs these tests, and a diagram is no example.
             ("console" | "mermaid", _) => continue,

@@ -19,6 +19,7 @@ mod day;
 mod distributed;
 mod helm;
 mod idle_stops;
+mod laptop;
 mod member;
 mod notebook;
 mod pools;

@@ -31,4 +31,6 @@ fn the_manual_takes_an_admin_from_quotas_to_a_shared_pool() {
             &format!("{prelude}\n{}", pages::NEED_GPUS.map(pages::script_of).join("\n")),
         )
         .ok();
+    // Or its Sites would take the GPUs of the next test's pool.
+    project.shell("kubectl delete sites --all -n vision; kubectl delete sites --all -n course").ok();
 }

@@ -105,7 +105,7 @@ fn kept_data_is_listed_reused_at_its_size_and_removed() {
     browser.click(".reuse");
     browser.expect("#name-notes", "takes the kept data back");
     browser.click("#save");
-    browser.expect_while("aside", "/accounts", || project.run_pods());
+    browser.expect_while("main", "/accounts", || project.run_pods());
     assert_eq!(project.get("Site", "orders")["spec"]["parameters"], json!({"database": "accounts", "storage_gib": 20}));
     assert_eq!((&project.ready("orders")["status"]["phase"], data()), (&json!("Ready"), before));
 

@@ -276,8 +276,9 @@ fn the_estimate_is_the_operators_verdict() {
     browser.expect("#verdict", "It would never start at this size.");
     project.site("queued", json!({"n": 2, "script": "a.py"}));
     project.in_phase("queued", "Queueing");
-    browser
-        .expect_while("#verdict", "CPU cores, at most: ahead of it are waiting", || browser.type_in("#field-n", "1"));
+    browser.expect_while("#verdict", "CPU cores, at most: Sites ahead of this one are waiting", || {
+        browser.type_in("#field-n", "1")
+    });
     project.site("youngest", json!({"n": 1, "script": "a.py"}));
     project.expect("youngest", "QuotaExceeded", false, "ahead of it are waiting for limits.cpu");
     browser.be(375, "light");

@@ -3369,6 +3369,40 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              entrances:
+                description: Where its owner may run commands, and which ports they may forward.
+                items:
+                  description: An object within a known namespace. The version is no part of its identity.
+                  properties:
+                    apiVersion:
+                      description: The object's API group and version.
+                      maxLength: 317
+                      type: string
+                    forward:
+                      description: For a Service, the port that its annotation gsp.io/forward names.
+                      maxLength: 63
+                      nullable: true
+                      type: string
+                    kind:
+                      description: The object's kind.
+                      maxLength: 63
+                      type: string
+                    name:
+                      description: The object's name, in the Site's namespace.
+                      maxLength: 253
+                      type: string
+                    shell:
+                      description: For a workload, the container that its annotation gsp.io/shell names.
+                      maxLength: 63
+                      nullable: true
+                      type: string
+                  required:
+                  - apiVersion
+                  - kind
+                  - name
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               estimate:
                 description: What the Site takes from its project's quota.
                 nullable: true
@@ -3523,6 +3557,11 @@ spec:
                   count:
                     description: How many times in a row this has been the cause.
                     format: int32
+                    type: integer
+                  exitCode:
+                    description: What that container ended with, if it ended by itself.
+                    format: int64
+                    nullable: true
                     type: integer
                   pod:
                     description: The pod. Empty if no operator saw it go.

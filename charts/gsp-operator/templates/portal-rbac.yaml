@@ -59,8 +59,9 @@ rules:
   - {apiGroups: [""], resources: [pods, services], verbs: [get, list]}
   - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get]}
-  # For a Site's owner: its logs, and the record that a hidden value was shown.
+  # For a Site's owner: its logs, shells and ports, and the record of who came in or saw a hidden value.
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  - {apiGroups: [""], resources: [pods/exec, pods/portforward], verbs: [get, create]}
   - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
   - {apiGroups: [""], resources: [events, limitranges, persistentvolumeclaims, resourcequotas], verbs: [get, list]}
   # Kept data: what uses it, and removing it for its owner.

@@ -25,6 +25,7 @@ resources:
     kind: Deployment
     metadata:
       name: {{ site_name }}
+      annotations: {gsp.io/shell: jupyter}
     spec:
       replicas: 1
       # The old pod must let go of its GPU before the new one can have it.

@@ -29,6 +29,8 @@ spec:
           args: [-c, "max_connections={{ max_connections }}"]
           env:
             - {name: PGDATA, value: /data/postgres}
+            # A forwarded port comes from the pod's own loopback, which would otherwise need no password.
+            - {name: POSTGRES_INITDB_ARGS, value: --auth-host=scram-sha-256}
             - name: POSTGRES_DB
               value: {{ database }}
             - name: POSTGRES_PASSWORD
@@ -77,6 +79,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: {{ site_name }}
+  annotations: {gsp.io/forward: postgres}
 spec:
   clusterIP: None
   selector:

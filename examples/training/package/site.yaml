@@ -5,6 +5,7 @@ metadata:
   annotations:
     # A Job cannot be changed, so other values start the training again.
     gsp.io/recreate: "true"
+    gsp.io/shell: worker
 spec:
   completionMode: Indexed
   completions: {{ workers }}

@@ -10,6 +10,7 @@ resources:
     kind: Deployment
     metadata:
       name: {{ site_name }}
+      annotations: {gsp.io/shell: code-server}
     spec:
       replicas: 1
       # The old pod must let go of its GPU before the new one can have it.

@@ -29,7 +29,6 @@ pub async fn run(Arguments { username, mut connection }: Arguments) -> anyhow::R
         0 => anyhow::bail!(
             "{username} has no sign-in at a portal in {namespace}; give the name as the cluster knows it, and the portal's namespace with -n"
         ),
-        1 => output::line(format!("Signed {username} out of 1 browser")),
-        count => output::line(format!("Signed {username} out of {count} browsers")),
+        count => output::line(format!("Signed {username} out everywhere. Sign-ins and tokens ended: {count}")),
     }
 }

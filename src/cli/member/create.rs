@@ -3,7 +3,6 @@
 use std::{io::IsTerminal, path::PathBuf, time::Duration};
 
 use anyhow::{Context, bail, ensure};
-use futures::StreamExt;
 
 use super::{
     form::note_unlisted,
@@ -12,9 +11,10 @@ use super::{
     roster::{self, Class},
     session::Session,
     status,
+    wait::Changes,
 };
 use crate::cli::{author::render::assignment, connection::Connection, output};
-use crate::client::{NewSite, SiteQuery};
+use crate::client::NewSite;
 use crate::cluster::sources::Project;
 use crate::core::api::{Detail, JsonMap, Priority, Schedule, Site, names};
 use crate::core::params::{Language, Parameter, Schema, canonical_name};
@@ -228,12 +228,9 @@ async fn ask_for_the_rest(
 
 /// Tells of each change until the Site is ready or stalled.
 async fn follow(member: &Member, name: &str) -> anyhow::Result<Site> {
-    let (mut changes, mut last) = (member.watch(SiteQuery::default(), Some(name)), String::new());
+    let (mut changes, mut last) = (Changes::of(member, None, Some(name)), String::new());
     loop {
-        let Some(Ok((site, is_deleted))) = changes.next().await else {
-            tokio::time::sleep(Duration::from_secs(1)).await;
-            continue;
-        };
+        let (site, is_deleted) = changes.next().await?;
         ensure!(!is_deleted, "the Site was deleted");
         let Some(ready) = site.ready_condition() else { continue };
         let now = output::printable(&format!("{}: {}", ready.reason, ready.message));

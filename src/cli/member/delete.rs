@@ -3,19 +3,14 @@
 use futures::{StreamExt, stream};
 use kube::ResourceExt;
 
-use super::selection::{Selection, confirm, for_each_site, warn_of_work};
+use super::selection::{Targets, confirm, for_each_site, warn_of_work};
 use crate::cli::output::printable;
 use crate::client::SiteQuery;
 use crate::service::{ColumnReader, deletion};
 
-#[derive(clap::Args)]
-pub struct Arguments {
-    #[command(flatten)]
-    selection: Selection,
-}
-
-pub async fn run(Arguments { selection }: Arguments) -> anyhow::Result<()> {
-    let (member, sites) = selection.find().await?;
+pub async fn run(Targets { selection, yes }: Targets) -> anyhow::Result<()> {
+    let (session, sites) = selection.find().await?;
+    let member = session.member;
     let reader = ColumnReader::new(&member.caller.client);
     let all: Vec<_> = stream::iter(&sites).map(|site| deletion::fates(&reader, site)).buffered(8).collect().await;
     for (site, fates) in sites.iter().zip(&all) {
@@ -49,7 +44,7 @@ pub async fn run(Arguments { selection }: Arguments) -> anyhow::Result<()> {
     } else {
         format!("{} Sites", sites.len())
     };
-    confirm(&format!("Delete {what}?"), selection.yes)?;
+    confirm(&format!("Delete {what}?"), yes)?;
     for_each_site(&sites, async |site| {
         member.delete(site).await?;
         Ok(format!("Site {} is deleted", site.name_any()))

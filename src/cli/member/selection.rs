@@ -6,10 +6,11 @@ use anyhow::ensure;
 use futures::{StreamExt, stream};
 use kube::ResourceExt;
 
+use super::session::Session;
 use crate::cli::{connection::Connection, output};
 use crate::client::SiteQuery;
 use crate::core::api::Site;
-use crate::service::{self, Member};
+use crate::service;
 
 #[derive(clap::Args)]
 pub struct Selection {
@@ -18,23 +19,31 @@ pub struct Selection {
     pub name: Option<String>,
     /// Each Site with these labels, as in gsp.io/group=cs101
     #[arg(short = 'l', long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    selector: Option<String>,
+    pub selector: Option<String>,
     /// Each Site of this person
     #[arg(long, value_name = "USERNAME")]
     owner: Option<String>,
-    /// Do not ask first. It asks only on a terminal
-    #[arg(short, long)]
-    pub yes: bool,
     #[command(flatten)]
     connection: Connection,
 }
 
+/// For a command that changes them.
+#[derive(clap::Args)]
+pub struct Targets {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Do not ask first. It asks only on a terminal
+    #[arg(short, long)]
+    pub yes: bool,
+}
+
 impl Selection {
-    pub async fn find(&self) -> anyhow::Result<(Member, Vec<Site>)> {
-        let member = self.connection.session().await?.member;
+    pub async fn find(&self) -> anyhow::Result<(Session, Vec<Site>)> {
+        let session = self.connection.patient_session().await?;
+        let member = &session.member;
         if let Some(name) = &self.name {
             let site = member.site(name).await?.0;
-            return Ok((member, vec![site]));
+            return Ok((session, vec![site]));
         }
         // The API server takes a blank one to mean every Site.
         ensure!(self.selector.as_ref().is_none_or(|it| !it.trim().is_empty()), "the selector is blank");
@@ -51,7 +60,7 @@ impl Selection {
             member.project,
             labels.chain(owner).collect::<Vec<_>>().join(" and ")
         );
-        Ok((member, sites.into_iter().map(std::sync::Arc::unwrap_or_clone).collect()))
+        Ok((session, sites.into_iter().map(std::sync::Arc::unwrap_or_clone).collect()))
     }
 }
 

@@ -1,5 +1,5 @@
-//! A member's commands run the service with the caller's own rights, and ask the platform's portal where those are not
-//! enough. Only this file makes that choice.
+//! A member's commands run the service with the caller's own rights, and ask the portal where those are not enough.
+//! After `gsp login` the portal also relays their requests to the cluster. Only this file makes those choices.
 
 use anyhow::Context;
 use futures::stream::BoxStream;
@@ -7,36 +7,68 @@ use kube::{Client, Config, ResourceExt};
 use tokio::sync::OnceCell;
 use tokio_util::bytes::Bytes;
 
+use super::login::Login;
 use crate::cli::connection::Connection;
+use crate::client::tunnel::{Exec, Forward, Shell, Socket, Target};
 use crate::client::{
-    Bill, BillQuery, Budgets, Container, Kept, NewHours, NewSite, PortalClient, Refused, Report, UsageQuery, Wanted,
+    Bill, BillQuery, Budgets, Container, Kept, NewHours, NewSite, PortalClient, Refused, Report, SiteChange,
+    UsageQuery, Wanted,
 };
 use crate::core::api::Site;
 use crate::service::{self, Error, Member, Service, Submission, usage::Record};
 
 pub struct Session {
     pub member: Member,
-    config: Config,
+    /// Nothing after `gsp login`.
+    config: Option<Config>,
     portal: OnceCell<PortalClient>,
 }
 
 impl Connection {
+    pub fn login(&self) -> anyhow::Result<Option<Login>> {
+        if self.names_a_cluster() { Ok(None) } else { Login::read() }
+    }
+
     pub async fn session(&self) -> anyhow::Result<Session> {
-        Session::new(self.config().await?).await
+        self.session_with(|_| ()).await
+    }
+
+    /// For logs and shells, which may be silent for hours.
+    pub async fn patient_session(&self) -> anyhow::Result<Session> {
+        self.session_with(|config| config.read_timeout = None).await
+    }
+
+    async fn session_with(&self, adjust: fn(&mut Config)) -> anyhow::Result<Session> {
+        let (client, config, portal) = if let Some(login) = self.login()? {
+            let project = self.namespace.as_ref().or(login.project.as_ref());
+            let portal = login
+                .portal(project.context("no project is picked; give -n PROJECT, or run: gsp login -n PROJECT")?)?;
+            (portal.cluster(), None, Some(portal))
+        } else {
+            let mut config = self.config().await?;
+            adjust(&mut config);
+            (Client::try_from(config.clone())?, Some(config), None)
+        };
+        Ok(Session { member: Service::for_command(client).await?, config, portal: OnceCell::new_with(portal) })
+    }
+}
+
+/// Whether asking again would not help.
+pub fn is_refusal(error: &anyhow::Error) -> bool {
+    match (error.downcast_ref::<Refused>(), error.downcast_ref::<Error>()) {
+        (Some(refused), _) => matches!(refused.status.as_u16(), 401 | 403 | 404),
+        (_, Some(error)) => {
+            matches!(error, Error::NoSite { .. } | Error::NoShell) || matches!(error.code(), Some(401 | 403))
+        }
+        _ => false,
     }
 }
 
 impl Session {
-    pub async fn new(config: Config) -> anyhow::Result<Self> {
-        Ok(Self {
-            member: Service::for_command(Client::try_from(config.clone())?).await?,
-            config,
-            portal: OnceCell::new(),
-        })
-    }
-
-    async fn portal(&self) -> anyhow::Result<&PortalClient> {
-        self.portal.get_or_try_init(|| PortalClient::find(&self.config)).await
+    pub async fn portal(&self) -> anyhow::Result<&PortalClient> {
+        self.portal
+            .get_or_try_init(async || PortalClient::find(self.config.as_ref().context("there is no kubeconfig")?).await)
+            .await
     }
 
     async fn or_portal<T>(
@@ -71,6 +103,42 @@ impl Session {
             }),
             made => Ok(made.map(drop)?),
         }
+    }
+
+    pub async fn change(&self, site: &Site, change: &SiteChange) -> anyhow::Result<()> {
+        // The portal can check more than a laptop can reach.
+        if self.config.is_some() {
+            match Box::pin(self.member.change(site.clone(), change.clone())).await {
+                Err(error @ Error::MayNotHide(_)) => {
+                    _ = self.portal().await.with_context(|| format!("{error}. The portal cannot keep it"))?
+                }
+                changed => return Ok(changed.map(drop)?),
+            }
+        }
+        self.portal().await?.change(&site.name_any(), change).await
+    }
+
+    pub async fn shells(&self, site: &Site) -> anyhow::Result<Vec<Shell>> {
+        self.or_portal(self.member.shells(site).await, async |portal| portal.shells(&site.name_any()).await).await
+    }
+
+    pub async fn target(&self, site: &Site, wanted: &Forward) -> anyhow::Result<Target> {
+        self.or_portal(self.member.target(site, wanted).await, async |portal| {
+            portal.target(&site.name_any(), wanted).await
+        })
+        .await
+    }
+
+    pub async fn exec(&self, site: &Site, wanted: &Exec) -> anyhow::Result<Socket> {
+        self.or_portal(self.member.exec(site, wanted).await, async |portal| portal.exec(&site.name_any(), wanted).await)
+            .await
+    }
+
+    pub async fn forward(&self, site: &Site, wanted: &Forward) -> anyhow::Result<Socket> {
+        self.or_portal(self.member.forward(site, wanted).await, async |portal| {
+            portal.forward(&site.name_any(), wanted).await
+        })
+        .await
     }
 
     pub async fn reveal(&self, site: &Site, parameter: &str) -> anyhow::Result<String> {

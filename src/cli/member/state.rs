@@ -3,7 +3,7 @@
 use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 
-use super::selection::{Selection, confirm, for_each_site, warn_of_work};
+use super::selection::{Targets, confirm, for_each_site, warn_of_work};
 use crate::core::api::{Site, State};
 use crate::service::{self, Member};
 
@@ -13,7 +13,7 @@ pub struct Stop {
     #[arg(long)]
     hold: bool,
     #[command(flatten)]
-    selection: Selection,
+    selection: Targets,
 }
 
 pub async fn stop(Stop { hold, selection }: Stop) -> anyhow::Result<()> {
@@ -26,29 +26,29 @@ pub async fn stop(Stop { hold, selection }: Stop) -> anyhow::Result<()> {
     .await
 }
 
-pub async fn start(selection: Selection) -> anyhow::Result<()> {
+pub async fn start(selection: Targets) -> anyhow::Result<()> {
     let doing =
         |site: &Site| (site.timing().start_time.is_none() || site.is_stopped(Timestamp::now())).then_some("starting");
     change(&selection, false, doing, async |member, site| member.set_state(site, State::Running).await).await
 }
 
-pub async fn restart(selection: Selection) -> anyhow::Result<()> {
+pub async fn restart(selection: Targets) -> anyhow::Result<()> {
     change(&selection, true, |_| Some("restarting"), Member::restart).await
 }
 
 async fn change(
-    selection: &Selection,
+    Targets { selection, yes }: &Targets,
     ends_work: bool,
     doing: impl Fn(&Site) -> Option<&'static str>,
     act: impl AsyncFn(&Member, &Site) -> service::Result<Site>,
 ) -> anyhow::Result<()> {
-    let (member, sites) = selection.find().await?;
+    let (session, sites) = selection.find().await?;
     // Whoever names a Site knows what it runs.
     if ends_work && warn_of_work(&sites) && selection.name.is_none() {
-        confirm("Go on?", selection.yes)?;
+        confirm("Go on?", *yes)?;
     }
     for_each_site(&sites, async |site| {
-        act(&member, site).await?;
+        act(&session.member, site).await?;
         let name = site.name_any();
         let when = if site.spec.paused { " once it is no longer paused" } else { "" };
         let state =

@@ -71,8 +71,8 @@ pub fn summary(site: &Site) -> crate::core::api::Json {
 
 fn command(remedy: Remedy, name: &str) -> String {
     match remedy {
-        Remedy::ChangeSize => format!("change its size: kubectl edit site {name}"),
-        Remedy::Edit => format!("check its values: kubectl edit site {name}"),
+        Remedy::ChangeSize => format!("change its size: gsp set {name} NAME=VALUE"),
+        Remedy::Edit => format!("check its values: gsp set {name} NAME=VALUE"),
         Remedy::ReadLog => format!("read its log: gsp logs {name}"),
         Remedy::RunAgain => format!("run it again: gsp restart {name}"),
         Remedy::Resume => {
@@ -82,7 +82,7 @@ fn command(remedy: Remedy, name: &str) -> String {
     }
 }
 
-fn place_facts(t: Locale, place: &QueuePlace) -> Vec<(String, String)> {
+pub fn place_facts(t: Locale, place: &QueuePlace) -> Vec<(String, String)> {
     let position = place
         .pool
         .as_ref()
@@ -131,6 +131,9 @@ pub fn show(site: &Site, (place, t): (Option<QueuePlace>, Locale), format: Forma
     facts.extend(
         status.revealable.iter().map(|name| ("Hidden".to_owned(), format!("gsp reveal {} {name}", site.name_any()))),
     );
+    facts.extend(site.has_shell().then(|| ("Shell".to_owned(), format!("gsp ssh {}", site.name_any()))));
+    let forwarded = site.entrances().iter().filter_map(|entrance| entrance.forward.as_ref());
+    facts.extend(forwarded.map(|port| ("Port".to_owned(), format!("gsp port-forward {} {port}", site.name_any()))));
     let Timing { start_time, next_stop_time, next_stop_by, next_start_time, stopped_by, .. } = &status.timing;
     if let Some(Schedule { start, stop, time_zone }) = &site.spec.schedule {
         let parts = [("start", start), ("stop", stop), ("in", time_zone)].into_iter();

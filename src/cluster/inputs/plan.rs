@@ -9,7 +9,7 @@ use super::{
     rendered_references::check_references, request::PlanRequest, resolve, stack::StackPlan, volumes::Volumes,
 };
 use crate::cluster::apply::{Parent, Wanted};
-use crate::core::api::{Detail, Estimate, Exposure, Fault, JsonMap, Mask, Message, ObjectId, Reason, Site};
+use crate::core::api::{Detail, Entrance, Estimate, Exposure, Fault, JsonMap, Mask, Message, ObjectId, Reason, Site};
 use crate::core::domain::Blocked;
 use crate::core::params::{Automatic, Identity, Source};
 use crate::core::render::{
@@ -31,6 +31,7 @@ pub struct Plan {
     pub parameters: JsonMap,
     pub outputs: JsonMap,
     pub exposure: Option<Exposure>,
+    pub entrances: Vec<Entrance>,
     pub revealable: Vec<String>,
     /// The parameters that a restored Site must get back.
     pub lasting: JsonMap,
@@ -118,6 +119,7 @@ pub async fn plan(request: &PlanRequest<'_>, mask: &mut Mask) -> Result<Plan, Bl
     let url = told.or_else(|| resolve::app_url(request, &identity));
     Ok(Plan {
         exposure: rendered.exposure.map(|exposure| Exposure { url, ..exposure }),
+        entrances: rendered.entrances,
         revealable,
         lasting: parameters.clone().into_iter().filter(|(name, _)| lasts(name)).collect(),
         has_hidden: schema.has_hidden() || !resolved.from_secrets.is_empty(),

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Incident {
     /// `Exited`, `OutOfMemory` or `Evicted`, by the pod's own doing. `NodePressure`, `Drained`, `Preempted`, `NodeLost`
     /// or `PodRemoved`, by the cluster's.
@@ -20,6 +21,9 @@ pub struct Incident {
     /// The container whose log is saved.
     #[schemars(length(max = 63))]
     pub container: String,
+    /// What that container ended with, if it ended by itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i64>,
     /// How many times in a row this has been the cause.
     pub count: i32,
 }
@@ -46,7 +50,7 @@ impl IncidentCause {
 
 impl fmt::Display for Incident {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { cause, at, pod, container, count } = self;
+        let Self { cause, at, pod, container, count, .. } = self;
         write!(out, "at {} ", at.0)?;
         match cause {
             IncidentCause::Exited => write!(out, "container {container} ended with an error"),

@@ -78,6 +78,8 @@ pub const KEEP: &str = "gsp.io/keep";
 pub const EXPOSE: &str = "gsp.io/expose";
 pub const EXPOSE_AUTHORIZATION: &str = "gsp.io/expose-authorization";
 pub const EXPOSE_COOKIE: &str = "gsp.io/expose-cookie";
+pub const SHELL: &str = "gsp.io/shell";
+pub const FORWARD: &str = "gsp.io/forward";
 
 /// The ConfigMap in the operator's namespace that has, by a Site's UID, when a person last used it through the portal.
 pub const VISITS: &str = "gsp-visits";

@@ -7,8 +7,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Condition, Detail, Entry, Exposure, Health, Incident, Json, JsonMap, Message, ObjectId, PoolPart, ReachableFrom,
-    Reason, Resources, StackStatus, Timing, any_map,
+    Condition, Detail, Entrance, Entry, Exposure, Health, Incident, Json, JsonMap, Message, ObjectId, PoolPart,
+    ReachableFrom, Reason, Resources, StackStatus, Timing, any_map,
 };
 
 /// What the operator last saw and did.
@@ -103,6 +103,10 @@ pub struct SiteStatus {
     /// What people open through the portal, and where.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exposed: Option<Exposure>,
+    /// Where its owner may run commands, and which ports they may forward.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(extend("x-kubernetes-list-type" = "atomic"))]
+    pub entrances: Vec<Entrance>,
     /// The hidden parameters that its owner may ask to see.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "atomic"))]

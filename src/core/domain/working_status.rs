@@ -6,7 +6,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{AppliedRecord, rollout};
 use crate::core::api::{
-    Detail, Entry, Estimate, Exposure, HeldBack, Incident, JsonMap, Mask, Message, ObjectId, Phase, Queued,
+    Detail, Entrance, Entry, Estimate, Exposure, HeldBack, Incident, JsonMap, Mask, Message, ObjectId, Phase, Queued,
     ReachableFrom, Resources, Site, SiteStatus, StackStatus, Standing, Terms, Timing,
 };
 
@@ -51,6 +51,7 @@ pub enum Fact {
     ExposesProjectVolume(bool),
     Outputs(JsonMap),
     Exposed(Option<Exposure>),
+    Entrances(Vec<Entrance>),
     Revealable(Vec<String>),
     Resources(Vec<Entry>),
     Stack(Option<StackStatus>),
@@ -135,6 +136,7 @@ impl<'a> WorkingStatus<'a> {
             Fact::ExposesProjectVolume(does) => status.exposes_project_volume = does,
             Fact::Outputs(outputs) => status.outputs = outputs,
             Fact::Exposed(exposure) => status.exposed = exposure,
+            Fact::Entrances(entrances) => status.entrances = entrances,
             Fact::Revealable(names) => status.revealable = names,
             Fact::Resources(entries) => status.resources = entries,
             Fact::Stack(stack) => status.stack = stack,

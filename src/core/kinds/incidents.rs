@@ -32,7 +32,8 @@ impl Sighting {
         let sighting = |cause, at: Option<Timestamp>, container: &Json, is_restarted| {
             let (pod, container) =
                 (pod.name.clone().unwrap_or_default(), container["name"].as_str().unwrap_or_default().into());
-            let incident = Incident { cause, at: Time(at.unwrap_or(pod_made_at)), pod, container, count: 1 };
+            let incident =
+                Incident { cause, at: Time(at.unwrap_or(pod_made_at)), pod, container, exit_code: None, count: 1 };
             Self { incident, is_restarted, pod_made_at }
         };
         if let Some((cause, at)) = eviction(status) {
@@ -41,9 +42,11 @@ impl Sighting {
         let failure = |container: &Json| {
             let is_restarted = container["state"]["terminated"].is_null();
             let ended = &container[if is_restarted { "lastState" } else { "state" }]["terminated"];
-            ended["exitCode"].as_i64().filter(|&code| code != 0)?;
+            let code = ended["exitCode"].as_i64().filter(|&code| code != 0)?;
             let cause = if ended["reason"] == "OOMKilled" { IncidentCause::OutOfMemory } else { IncidentCause::Exited };
-            Some(sighting(cause, time(&ended["finishedAt"]), container, is_restarted))
+            let mut seen = sighting(cause, time(&ended["finishedAt"]), container, is_restarted);
+            seen.incident.exit_code = Some(code);
+            Some(seen)
         };
         // A container that is told to stop ends with an error too.
         let failures = containers(status).filter(|_| pod.deletion_timestamp.is_none()).filter_map(failure);

@@ -17,7 +17,9 @@ pub fn find(objects: &[Manifest], identity: &Identity) -> Result<Option<Exposure
     if let Some(second) = marked.next() {
         return Err(refuse(second, format!("a Site exposes one Service, and {} is marked already", service.id)));
     }
-    let port = exposed_port(service).map_err(|why| refuse(service, why))?;
+    let key = names::EXPOSE;
+    let port = service.annotation(key).ok_or_else(|| format!("a login for the portal needs `{key}` beside it"));
+    let port = port.and_then(|port| service_port(service, key, port)).map_err(|why| refuse(service, why))?;
     let login = |annotation| {
         let found = service.annotation(annotation).map(|written| {
             let why = || format!("`{annotation}` must be SECRET/KEY, of a Secret that the template renders");
@@ -27,7 +29,7 @@ pub fn find(objects: &[Manifest], identity: &Identity) -> Result<Option<Exposure
     };
     Ok(Some(Exposure {
         service: service.id.name.clone(),
-        port: port.to_owned(),
+        port,
         authorization: login(names::EXPOSE_AUTHORIZATION)?,
         cookie: login(names::EXPOSE_COOKIE)?,
         label: identity.host_label(),
@@ -35,9 +37,9 @@ pub fn find(objects: &[Manifest], identity: &Identity) -> Result<Option<Exposure
     }))
 }
 
-fn exposed_port(service: &Manifest) -> Result<&str, String> {
-    let (spec, key) = (&service.body["spec"], names::EXPOSE);
-    let port = service.annotation(key).ok_or_else(|| format!("a login for the portal needs `{key}` beside it"))?;
+/// `port` is the value of the annotation `key`.
+pub fn service_port(service: &Manifest, key: &str, port: &str) -> Result<String, String> {
+    let spec = &service.body["spec"];
     if service.id.group_kind() != ("", "Service") || spec["selector"].as_object().is_none_or(serde_json::Map::is_empty)
     {
         return Err(format!("`{key}` belongs on a Service that has a selector"));
@@ -45,7 +47,9 @@ fn exposed_port(service: &Manifest) -> Result<&str, String> {
     let is_served = names::slug(port) == port
         && (1..=63).contains(&port.len())
         && items_of(&spec["ports"]).iter().any(|it| it["name"] == port);
-    is_served.then_some(port).ok_or_else(|| format!("`{key}` names the port {port:?}, which the Service does not have"))
+    is_served
+        .then(|| port.to_owned())
+        .ok_or_else(|| format!("`{key}` names the port {port:?}, which the Service does not have"))
 }
 
 fn rendered_key(objects: &[Manifest], written: &str) -> Option<SecretKeyRef> {

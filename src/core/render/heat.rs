@@ -45,7 +45,13 @@ pub(super) fn render(input: &Input, documents: &[Node]) -> Result<Rendered, Vec<
     let mut stack = Stack { template, parameters, files: BTreeMap::new(), missing_files: Vec::new() };
     stack.hide(|name| input.schema.is_hidden(name));
     heat_files::gather(&mut stack, &input.package.files);
-    Ok(Rendered { objects: vec![record(input)], outputs: stack.outputs(), exposure: None, stack: Some(stack) })
+    Ok(Rendered {
+        objects: vec![record(input)],
+        outputs: stack.outputs(),
+        exposure: None,
+        entrances: Vec::new(),
+        stack: Some(stack),
+    })
 }
 
 /// Turns the format's declaration into Heat's, and returns the value to send.

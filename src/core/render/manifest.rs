@@ -155,6 +155,8 @@ fn check_annotations(annotations: &JsonMap) -> Result<(), String> {
                     names::EXPOSE,
                     names::EXPOSE_AUTHORIZATION,
                     names::EXPOSE_COOKIE,
+                    names::SHELL,
+                    names::FORWARD,
                 ]),
             ) {
                 Some(meant) if meant != key => {

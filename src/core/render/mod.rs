@@ -8,6 +8,7 @@ mod demand;
 mod devices;
 mod disclosure;
 mod documents;
+mod entrances;
 mod estimate;
 mod exposure;
 mod flavor;
@@ -52,7 +53,9 @@ pub use relations::{config_digest, configs_of, contents_digest};
 pub use stack::{Need, Stack, each_map};
 pub use volume::{Volume, bucket_volume, dataset_volume, project_volume, project_volume_name, provisioned_claim};
 
-use crate::core::api::{Diagnostic, Exposure, FlavorSpec, Json, JsonMap, Place, PlatformSpec, Severity, limits};
+use crate::core::api::{
+    Diagnostic, Entrance, Exposure, FlavorSpec, Json, JsonMap, Place, PlatformSpec, Severity, limits,
+};
 use crate::core::jinja::{self, Named, SourceMap, Value};
 use crate::core::package::{ContainerType, Package, SITE};
 use crate::core::params::{Identity, Schema, Shape};
@@ -78,6 +81,7 @@ pub struct Rendered {
     pub objects: Vec<Manifest>,
     pub outputs: JsonMap,
     pub exposure: Option<Exposure>,
+    pub entrances: Vec<Entrance>,
     /// For a `vm` package. Its outputs have no values until Heat has run it.
     pub stack: Option<Stack>,
 }
@@ -156,6 +160,7 @@ pub fn render(input: &Input) -> Result<Rendered, Vec<Diagnostic>> {
         relations::connect(&mut objects, &mut flaws);
     }
     let exposure = exposure::find(&objects, input.identity).map_err(|flaw| flaws.push(flaw)).unwrap_or_default();
+    let entrances = entrances::find(&objects, &mut flaws);
     if !flaws.is_empty() {
         let source_map = input.source_map();
         return Err(flaws
@@ -169,7 +174,7 @@ pub fn render(input: &Input) -> Result<Rendered, Vec<Diagnostic>> {
     if Json::Object(outputs.clone()).to_string().len() > limits::PARAMETER_BYTES {
         return Err(whole_file("the outputs are past the limit of 128 KiB".into()));
     }
-    Ok(Rendered { objects, outputs, exposure, stack: None })
+    Ok(Rendered { objects, outputs, exposure, entrances, stack: None })
 }
 
 #[cfg(test)]

@@ -35,7 +35,14 @@ impl Run<'_> {
                 }
                 None if self.has_lost_its_pods(entry).await => {
                     let (pod, container) = Default::default();
-                    Incident { cause: IncidentCause::PodRemoved, at: stored(self.now), pod, container, count: 1 }
+                    Incident {
+                        cause: IncidentCause::PodRemoved,
+                        at: stored(self.now),
+                        pod,
+                        container,
+                        exit_code: None,
+                        count: 1,
+                    }
                 }
                 None => continue,
             };

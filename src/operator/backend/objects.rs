@@ -119,6 +119,7 @@ impl Objects {
         run.status.record(Fact::ExposesProjectVolume(plan.exposes_project_volume));
         run.status.record(Fact::Outputs(plan.outputs));
         run.status.record(Fact::Exposed(plan.exposure));
+        run.status.record(Fact::Entrances(plan.entrances));
         run.status.record(Fact::Revealable(plan.revealable));
         apply::replace_stuck_pods(view, &steps, &mut run.done).await?;
 

@@ -108,6 +108,9 @@ pub struct SignedIn {
 /// Gives a request to the portal its `SignedIn`. Returns the cookies that its answer must set.
 pub async fn resume(portal: &Shared, request: &mut Parts) -> Outcome<Cookies> {
     let (mut cookies, mut signed_in, mut has_lapsed) = (Cookies::of(&request.headers), None, false);
+    if super::command::resume(portal, request).await? {
+        return Ok(cookies);
+    }
     if let Some(handle) = portal.handle(&cookies) {
         let mut standing = handle.standing(portal, false).await?;
         // Another replica may have signed them in a moment ago.

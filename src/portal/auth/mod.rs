@@ -1,6 +1,9 @@
-//! Who people are. A sign-in is a record on the server, and every cookie only names one.
+//! Who people are. A sign-in is a record on the server, and every cookie or token only names one.
 
+mod app_tokens;
+mod bearer;
 mod browser;
+pub mod command;
 pub mod cookies;
 pub mod oidc;
 mod records;
@@ -33,6 +36,7 @@ pub struct Auth {
     records: records::Records,
     /// By a token's digest. Nothing if the cluster refuses it.
     people: Recent<[u8; 32], Option<Arc<Person>>>,
+    app_tokens: Recent<String, Option<Arc<SignIn>>>,
     /// The sign-ins whose renewal this replica has just set off.
     renewing: Recent<String, ()>,
     /// Each renewal holds it for reading.
@@ -49,6 +53,7 @@ impl Auth {
             provider: oidc::Provider::of(&settings.oidc)?,
             records: records::Records::new(shared_key.map(|_| client)),
             people: Recent::new(VERDICT_LASTS),
+            app_tokens: Recent::new(Duration::from_hours(24)),
             renewing: Recent::new(Duration::from_secs(1)),
             renewals: RwLock::default(),
             used: Mutex::default(),
@@ -67,6 +72,7 @@ impl Auth {
     pub fn sweep(&self) {
         self.records.sweep();
         self.people.sweep();
+        self.app_tokens.sweep();
         self.renewing.sweep();
     }
 }

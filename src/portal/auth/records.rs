@@ -1,6 +1,10 @@
 //! Where sign-ins are kept: in Secrets that the replicas share, or in the memory of a portal that stands alone.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use axum::http::StatusCode;
 use futures::StreamExt;
@@ -38,6 +42,8 @@ pub struct Records {
     shared: Option<(Api<Secret>, Api<Head>)>,
     own: Mutex<HashMap<String, Arc<SignIn>>>,
     cache: Recent<String, Option<Arc<SignIn>>>,
+    /// Of the shared ones.
+    names: Mutex<HashSet<String>>,
 }
 
 fn of_person(username: &str) -> ListParams {
@@ -81,13 +87,34 @@ pub async fn sign_out_everywhere(client: Client, username: &str) -> Result<usize
 impl Records {
     pub fn new(client: Option<&Client>) -> Self {
         let shared = client.map(|it| (Api::default_namespaced(it.clone()), Api::default_namespaced(it.clone())));
-        Self { shared, own: Mutex::default(), cache: Recent::new(CACHED) }
+        Self { shared, own: Mutex::default(), cache: Recent::new(CACHED), names: Mutex::default() }
     }
 
     pub async fn get(&self, id: &str) -> Outcome<Option<Arc<SignIn>>> {
         let Some((secrets, _)) = &self.shared else { return Ok(self.own.lock().get(id).cloned()) };
         let read = || async { Ok(timed(secrets.get_opt(id)).await.map_err(unavailable)?.and_then(parse)) };
         self.cache.get(id.to_owned(), read).await
+    }
+
+    pub fn names(&self, prefix: &str) -> Vec<String> {
+        self.own
+            .lock()
+            .keys()
+            .chain(self.names.lock().iter())
+            .filter(|name| name.starts_with(prefix))
+            .cloned()
+            .collect()
+    }
+
+    /// Each with its name.
+    pub async fn of_person(&self, username: &str) -> Outcome<Vec<(String, Arc<SignIn>)>> {
+        let mut all: Vec<_> = self.own.lock().clone().into_iter().collect();
+        if let Some((secrets, _)) = &self.shared {
+            let listed = timed(secrets.list(&of_person(username))).await.map_err(unavailable)?;
+            all.extend(listed.into_iter().filter_map(|secret| Some((secret.name_any(), parse(secret)?))));
+        }
+        all.retain(|(_, it)| it.person.name() == username);
+        Ok(all)
     }
 
     /// The next reading is fresh.
@@ -162,8 +189,15 @@ impl Records {
         let mut events = watcher(heads.clone(), Config::default().labels(SIGN_IN).timeout(55)).boxed();
         while let Some(event) = events.next().await {
             match event {
-                Ok(Event::Apply(head) | Event::Delete(head)) => self.forget(&head.name_any()),
-                Ok(Event::Init | Event::InitApply(_)) => {}
+                Ok(Event::Apply(head) | Event::InitApply(head)) => {
+                    self.forget(&head.name_any());
+                    self.names.lock().insert(head.name_any());
+                }
+                Ok(Event::Delete(head)) => {
+                    self.forget(&head.name_any());
+                    self.names.lock().remove(&head.name_any());
+                }
+                Ok(Event::Init) => self.names.lock().clear(),
                 Ok(Event::InitDone) => self.cache.clear(),
                 // Until it is back, nothing is cached for longer than this pause.
                 Err(_) => {

@@ -10,7 +10,7 @@ use super::{
     oidc::{Failure, Tokens},
     person_of,
     seal::{in_a_while, now},
-    sign_in::notice,
+    sign_in::{App, notice},
 };
 use crate::portal::{Shared, problem::Outcome};
 
@@ -121,6 +121,11 @@ impl Auth {
 
     pub(super) async fn store_use(&self, lifetime: SignedDuration) {
         let put_off = |old: Option<&SignIn>| {
+            if let Some(app) = old?.app() {
+                let used = App { last_used_at: Some(now()), ..app.clone() };
+                let is_news = app.last_used_at.is_none_or(|at| at + 60 <= now());
+                return is_news.then_some(SignIn { proof: Proof::App(used), ..old?.clone() });
+            }
             // Only the proxy can say that someone is still signed in there.
             let old = old.filter(|it| now() < it.lapses_at && it.token().is_some() && is_worn(it, lifetime))?;
             Some(SignIn { lapses_at: in_a_while(lifetime), ..old.clone() })

@@ -1,4 +1,4 @@
-//! One browser's sign-in, and how long it holds. Times are in seconds from 1970.
+//! One browser's or command's sign-in, and how long it holds. Times are in seconds from 1970.
 
 use std::sync::Arc;
 
@@ -28,7 +28,7 @@ pub struct SignIn {
     pub proof: Proof,
     /// Use puts it off.
     pub lapses_at: i64,
-    /// In the portal's cookie.
+    /// In the portal's cookie. For a token, the hash of its secret.
     pub key: String,
     /// In apps' cookies. It stays when the same person signs in again in that browser, so that their tabs go on.
     pub pass: String,
@@ -42,6 +42,17 @@ pub enum Proof {
     Token(String),
     /// A sign-in proxy sends a token with each request to the portal, and with none to an app.
     Proxy,
+    /// It opens one Site's app, and nothing else.
+    App(App),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct App {
+    pub project: String,
+    pub site: String,
+    pub site_uid: Option<String>,
+    pub last_used_at: Option<i64>,
 }
 
 /// What a cookie holds.
@@ -96,8 +107,12 @@ impl SignIn {
         match &self.proof {
             Proof::Provider(tokens) => Some(&tokens.id_token),
             Proof::Token(token) => Some(token),
-            Proof::Proxy => None,
+            Proof::Proxy | Proof::App(_) => None,
         }
+    }
+
+    pub fn app(&self) -> Option<&App> {
+        if let Proof::App(app) = &self.proof { Some(app) } else { None }
     }
 
     /// An app needs no token, only to know who is there.
@@ -111,7 +126,7 @@ impl SignIn {
     pub fn ends_soon(&self, now: i64, lifetime: SignedDuration) -> bool {
         match &self.proof {
             Proof::Provider(tokens) => tokens.refresh_token.is_none() && tokens.renew_at <= now,
-            Proof::Token(_) => false,
+            Proof::Token(_) | Proof::App(_) => false,
             Proof::Proxy => self.lapses_at - notice(lifetime.as_secs()) <= now,
         }
     }

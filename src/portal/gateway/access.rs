@@ -44,6 +44,8 @@ pub struct Visitor {
     pub person: Arc<Person>,
     /// A program that sends a token has none.
     pub pass: Option<Arc<Pass>>,
+    /// If that token is one of the portal's own.
+    pub token: Option<Handle>,
 }
 
 impl Default for Access {
@@ -69,28 +71,39 @@ pub async fn pass(portal: &Shared, site: &Site, cookies: &Cookies) -> Outcome<Op
     Ok(Some((pass, standing)))
 }
 
-/// A bearer token that the cluster accepts is the person's, and is taken out of the request. Any other is the app's own.
+/// A bearer token of the portal's, or one that the cluster accepts, is taken out of the request. Any other is the app's own.
 pub async fn visitor(portal: &Shared, site: &Site, cookies: &Cookies, request: &mut Parts) -> Outcome<Visitor> {
-    let by_token = match bearer(&request.headers) {
-        Some(token) => person_of(portal, token).await?,
-        None => None,
+    let token = bearer(&request.headers).and_then(Handle::of_token);
+    let by_token = match (&token, bearer(&request.headers)) {
+        (Some(handle), _) => match handle.standing(portal, true).await? {
+            Standing::Live(it) if it.app().is_none_or(|app| app.site_uid == site.metadata.uid) => {
+                portal.auth.note_use(handle);
+                Some(it.person.clone())
+            }
+            _ => None,
+        },
+        (None, Some(token)) => person_of(portal, token).await?,
+        (None, None) => None,
     };
+    let is_refused = bearer(&request.headers).is_some() && by_token.is_none();
     // Only the first line has been looked at.
-    let first = request.headers.remove(AUTHORIZATION).filter(|_| by_token.is_none());
+    let first = request.headers.remove(AUTHORIZATION).filter(|_| by_token.is_none() && token.is_none());
     request.headers.extend(first.map(|line| (AUTHORIZATION, line)));
     match (pass(portal, site, cookies).await?, by_token) {
-        (Some((pass, Standing::Live(sign_in))), _) => Ok(Visitor { person: sign_in.person.clone(), pass: Some(pass) }),
-        (_, Some(person)) => Ok(Visitor { person, pass: None }),
+        (Some((pass, Standing::Live(sign_in))), _) => {
+            Ok(Visitor { person: sign_in.person.clone(), pass: Some(pass), token: None })
+        }
+        (_, Some(person)) => Ok(Visitor { person, pass: None, token }),
         // An app's script tries again after this status. After 401, JupyterLab gives its kernel up for dead.
         (Some((_, Standing::Lapsed)), _) if request.headers.contains_key("sec-fetch-site") => Err(Problem::new(
             StatusCode::SERVICE_UNAVAILABLE,
             "your sign-in has expired; sign in again in another tab, and then go on here",
         )),
         _ => {
-            if let Some(source) = request.extensions.get().filter(|_| bearer(&request.headers).is_some()) {
+            if let Some(source) = request.extensions.get().filter(|_| is_refused) {
                 portal.limits.refusal(*source).await?;
             }
-            let advice = "load the page again, or send a bearer token that the cluster accepts";
+            let advice = "load the page again, or send a bearer token from `gsp token create`";
             Err(Problem::new(StatusCode::UNAUTHORIZED, format!("you are not signed in here, or no longer; {advice}")))
         }
     }
@@ -98,7 +111,7 @@ pub async fn visitor(portal: &Shared, site: &Site, cookies: &Cookies, request: &
 
 impl Visitor {
     pub fn sign_in(&self) -> Option<&Handle> {
-        self.pass.as_ref().map(|pass| &pass.sign_in)
+        self.pass.as_ref().map(|pass| &pass.sign_in).or(self.token.as_ref())
     }
 }
 
@@ -156,11 +169,29 @@ pub async fn ends(portal: Shared, site: Arc<Site>, visitor: Visitor) {
             verdict => verdict.map(|()| true),
         }
     };
-    let longest = if visitor.pass.is_some() { Duration::MAX } else { portal.settings.session_lifetime.unsigned_abs() };
+    let longest =
+        if visitor.sign_in().is_some() { Duration::MAX } else { portal.settings.session_lifetime.unsigned_abs() };
     drop(tokio::time::timeout(longest, until_refused(OFTEN, || Box::pin(is_allowed()))).await);
 }
 
-/// A log that ends when the caller's right to it does. That is not judged by their token, which may expire while they read.
+/// Returns once the user may no longer change the Site. That is not judged by their token, which may expire meanwhile.
+pub async fn may_not_change(portal: Shared, user: UserInfo, site: Arc<Site>, sign_in: Option<Handle>) {
+    let is_allowed = || async {
+        let Some(handle) = &sign_in else { return portal.review(&user, &site, rights::to_change).await };
+        let Standing::Live(sign_in) = handle.standing(&portal, true).await? else { return Ok(false) };
+        portal.review(&sign_in.person.info, &site, rights::to_change).await
+    };
+    let refused = until_refused(REVIEW_LASTS, || Box::pin(is_allowed()));
+    match sign_in.clone() {
+        Some(handle) => tokio::select! {
+            () = refused => {}
+            () = Box::pin(handle.ends(portal.clone())) => {}
+        },
+        None => drop(tokio::time::timeout(portal.settings.session_lifetime.unsigned_abs(), refused).await),
+    }
+}
+
+/// A log that ends when the caller's right to it does.
 pub async fn within_right(
     portal: Shared,
     member: &Member,
@@ -168,10 +199,6 @@ pub async fn within_right(
     wanted: &Wanted,
 ) -> Outcome<(Container, BoxStream<'static, std::io::Result<Bytes>>)> {
     let Log { container, bytes, is_lent } = member.log(site, wanted).await?;
-    let (user, site) = (member.caller.user.clone(), site.clone());
-    let right_ends = async move {
-        let refused = until_refused(REVIEW_LASTS, || portal.review(&user, &site, rights::to_change));
-        drop(tokio::time::timeout(portal.settings.session_lifetime.unsigned_abs(), refused).await);
-    };
+    let right_ends = may_not_change(portal, member.caller.user.clone(), Arc::new(site.clone()), None);
     Ok((container, if is_lent { cut_off(bytes, right_ends).boxed() } else { bytes }))
 }

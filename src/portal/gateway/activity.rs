@@ -3,9 +3,11 @@
 use std::{
     collections::VecDeque,
     hash::{DefaultHasher, Hash, Hasher},
+    time::Duration,
 };
 
 use axum::http::request::Parts;
+use tokio::time::Instant;
 
 use crate::portal::headers::is_gesture;
 
@@ -26,6 +28,31 @@ fn said(what: impl Hash) -> Sign {
     let mut hasher = DefaultHasher::new();
     what.hash(&mut hasher);
     Sign::Said(hasher.finish())
+}
+
+impl Sign {
+    pub fn of_message(bytes: &[u8]) -> Self {
+        said((bytes.len(), bytes.iter().zip(0..COMPARED_BYTES).collect::<Vec<_>>()))
+    }
+}
+
+/// Tells data that is being moved from a screen that redraws itself, or a log that is followed.
+#[derive(Default)]
+pub struct Traffic {
+    since: Option<Instant>,
+    bytes: usize,
+}
+
+impl Traffic {
+    const BULK_IN_A_MINUTE: usize = 1 << 20;
+
+    pub fn add(&mut self, bytes: usize, now: Instant) -> Option<Sign> {
+        if self.since.is_none_or(|since| now - since > Duration::from_mins(1)) {
+            *self = Self { since: Some(now), bytes: 0 };
+        }
+        self.bytes += bytes;
+        self.since.take_if(|_| self.bytes >= Self::BULK_IN_A_MINUTE).map(|_| Sign::Gesture)
+    }
 }
 
 /// The query is left out, since apps put the time there to get past caches.
@@ -147,6 +174,15 @@ mod tests {
         assert!(counts("POST", "/heartbeat?1", ("content-length", "2")));
         assert!(!counts("POST", "/heartbeat?2", ("content-length", "2")));
         assert!(counts("PUT", "/notes", ("content-length", "20")) && counts("PUT", "/notes", ("content-length", "21")));
+    }
+
+    #[test]
+    fn a_download_is_a_person_and_a_screen_that_redraws_is_not() {
+        let counts = |bytes_a_second| {
+            let (mut traffic, start) = (Traffic::default(), Instant::now());
+            (0..3600).any(|second| traffic.add(bytes_a_second, start + Duration::from_secs(second)).is_some())
+        };
+        assert_eq!([5_000, 50_000].map(counts), [false, true]);
     }
 
     proptest! {

@@ -8,6 +8,7 @@ pub mod filter;
 mod relay;
 mod route;
 mod tab;
+pub mod tunnel;
 mod upstream;
 mod visits;
 

@@ -1,14 +1,10 @@
-//! Where a Site's traffic goes: to the ready pods that its own Service selects, and that are its own.
-//! A member's value may be in a selector or an external name, so the Service's address is never used.
+//! Where a Site's traffic goes, and what it is signed in with.
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use axum::http::{HeaderValue, StatusCode, uri::Authority};
-use k8s_openapi::{
-    api::core::v1::{Pod, Secret, Service, ServicePort},
-    apimachinery::pkg::util::intstr::IntOrString,
-};
-use kube::{Api, Client, ResourceExt, api::ListParams, core::Selector};
+use k8s_openapi::api::core::v1::Secret;
+use kube::{Api, Client, ResourceExt};
 
 use super::{access::Visitor, filter::Login};
 use crate::core::api::{SecretKeyRef, Site, names};
@@ -16,7 +12,7 @@ use crate::portal::{
     problem::{Outcome, Problem},
     recent::Recent,
 };
-use crate::service::pods::Ownership;
+use crate::service::pods::{self, Backend};
 
 /// By the Site's UID and version. A change to its pods changes its status, and so ends a route sooner.
 pub struct Routes(Recent<[Option<String>; 2], Arc<Route>>);
@@ -60,7 +56,7 @@ impl Routes {
 
 impl Route {
     /// The same pod on every replica, for as long as it is ready. A pod that comes later takes nobody from it.
-    pub fn endpoint_of(&self, Visitor { person, pass }: &Visitor) -> &Endpoint {
+    pub fn endpoint_of(&self, Visitor { person, pass, .. }: &Visitor) -> &Endpoint {
         let came_at = pass.as_ref().map_or(i64::MAX, |pass| pass.given_at);
         let rank = |it: &&Endpoint| (it.ready_at.max(came_at), names::digest(format!("{} {}", it.pod, person.name())));
         let first = &self.endpoints[0];
@@ -74,25 +70,11 @@ fn not_ready() -> Problem {
 
 async fn find(client: &Client, site: &Site) -> Outcome<Route> {
     let (exposed, project) = (site.exposed().ok_or_else(not_ready)?, site.namespace().unwrap_or_default());
-    let service = Api::<Service>::namespaced(client.clone(), &project).get_opt(&exposed.service).await?;
-    let spec = service
-        .filter(|service| site.has_object(service.metadata.uid.as_deref()))
-        .and_then(|service| service.spec)
-        .ok_or_else(not_ready)?;
-    let port =
-        spec.ports.iter().flatten().find(|port| port.name.as_ref() == Some(&exposed.port)).ok_or_else(not_ready)?;
-    let selector: Selector =
-        spec.selector.filter(|labels| !labels.is_empty()).ok_or_else(not_ready)?.into_iter().collect();
-    let (mut ownership, mut endpoints) = (Ownership::new(client, site), Vec::new());
-    for pod in
-        Api::<Pod>::namespaced(client.clone(), &project).list(&ListParams::default().labels_from(&selector)).await?
-    {
-        if let Some(endpoint) = endpoint(&pod, port)
-            && ownership.has(&pod.metadata).await?
-        {
-            endpoints.push(endpoint);
-        }
-    }
+    let endpoint = |Backend { pod, address, ready_at }| {
+        Some(Endpoint { pod, address: address.to_string().parse().ok()?, ready_at })
+    };
+    let (_, backends) = pods::behind(client, site, &exposed.service, &exposed.port).await?;
+    let endpoints: Vec<_> = backends.into_iter().filter_map(endpoint).collect();
     if endpoints.is_empty() {
         return Err(not_ready());
     }
@@ -104,31 +86,6 @@ async fn find(client: &Client, site: &Site) -> Outcome<Route> {
         }
     }
     Ok(Route { endpoints, login })
-}
-
-/// Nothing unless the pod is ready.
-fn endpoint(pod: &Pod, port: &ServicePort) -> Option<Endpoint> {
-    let status = pod.status.as_ref().filter(|_| pod.metadata.deletion_timestamp.is_none())?;
-    let ready = status
-        .conditions
-        .iter()
-        .flatten()
-        .find(|condition| condition.type_ == "Ready" && condition.status == "True")?;
-    let number = match &port.target_port {
-        None => port.port,
-        Some(IntOrString::Int(number)) => *number,
-        Some(IntOrString::String(name)) => {
-            let spec = pod.spec.as_ref()?;
-            let containers = spec.containers.iter().chain(spec.init_containers.iter().flatten());
-            containers
-                .flat_map(|container| container.ports.iter().flatten())
-                .find(|port| port.name.as_ref() == Some(name))?
-                .container_port
-        }
-    };
-    let address = SocketAddr::new(status.pod_ip.as_ref()?.parse().ok()?, number.try_into().ok()?);
-    let ready_at = ready.last_transition_time.as_ref().map_or(0, |time| time.0.as_second());
-    Some(Endpoint { pod: pod.name_any(), address: address.to_string().parse().ok()?, ready_at })
 }
 
 async fn header_value(
@@ -169,7 +126,10 @@ mod tests {
             let pass =
                 Pass { sign_in: Handle { id: String::new(), secret: String::new() }, site_uid: None, given_at: 5 };
             let person = UserInfo { username: Some(name.to_string()), ..UserInfo::default() };
-            route.endpoint_of(&Visitor { person: Arc::new(person.into()), pass: Some(Arc::new(pass)) }).pod.clone()
+            route
+                .endpoint_of(&Visitor { person: Arc::new(person.into()), pass: Some(Arc::new(pass)), token: None })
+                .pod
+                .clone()
         };
         let before: Vec<_> = (0..20).map(|name| pod_of(name, &[("a", 1), ("b", 2)])).collect();
         assert_eq!(before.iter().collect::<HashSet<_>>().len(), 2);

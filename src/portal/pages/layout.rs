@@ -165,6 +165,7 @@ impl Frame {
                         a.brand href="/" { img src="/assets/icon.svg" alt="" width="28" height="28"; "GSP" }
                         (navigation)
                         div.account {
+                            @if caller.is_some() { a #laptop href="/laptop" { (t.laptop()) } }
                             a #language href=(self.link_back(&format!("/language?to={}&", other.tag()))) lang=(other.tag()) {
                                 (other.english())
                             }

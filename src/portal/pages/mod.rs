@@ -12,6 +12,7 @@ mod fields;
 mod filter;
 mod form;
 mod kept;
+mod laptop;
 mod layout;
 mod list;
 
@@ -31,6 +32,7 @@ mod sign_in;
 mod sign_out;
 mod site;
 mod summary;
+mod terminal;
 mod timing;
 mod usage;
 mod work;
@@ -45,8 +47,9 @@ pub use layout::Frame;
 pub use refusal::explain;
 
 use super::{Shared, auth::oidc, words::locale};
+use crate::client::accounts::CODE_PAGE;
 
-const ASSETS: [(&str, &str, &str); 8] = [
+const ASSETS: [(&str, &str, &str); 9] = [
     ("portal.css", "text/css; charset=utf-8", include_str!("../assets/portal.css")),
     ("portal.js", "text/javascript; charset=utf-8", include_str!("../assets/portal.js")),
     ("live.js", "text/javascript; charset=utf-8", include_str!("../assets/live.js")),
@@ -54,6 +57,7 @@ const ASSETS: [(&str, &str, &str); 8] = [
     ("list.js", "text/javascript; charset=utf-8", include_str!("../assets/list.js")),
     ("link.js", "text/javascript; charset=utf-8", include_str!("../assets/link.js")),
     ("tab.js", "text/javascript; charset=utf-8", include_str!("../assets/tab.js")),
+    ("terminal.js", "text/javascript; charset=utf-8", include_str!("../assets/terminal.js")),
     ("icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
 ];
 
@@ -70,6 +74,9 @@ pub fn routes() -> Router<Shared> {
         )
         .route("/open", get(open::hand_over))
         .route("/language", get(locale::choose))
+        .route("/laptop", get(laptop::page))
+        .route(CODE_PAGE, get(laptop::code_page))
+        .route("/assets/xterm/{name}", get(terminal::library))
         .route("/notices", get(opt_out::page).post(opt_out::switch))
         .route("/overview", get(overview::cluster_page))
         .route("/bill", get(bill::cluster_page))
@@ -94,6 +101,7 @@ pub fn routes() -> Router<Shared> {
         .route("/projects/{project}/sites/{name}/schedule", get(schedule::page).post(schedule::page))
         .route("/projects/{project}/sites/{name}/share", post(open::share))
         .route("/projects/{project}/sites/{name}/reveal", post(reveal::page))
+        .route("/projects/{project}/sites/{name}/terminal", get(terminal::page))
         .route("/projects/{project}/sites/{name}/logs", get(logs::page))
         .route("/projects/{project}/sites/{name}/logs/download", get(logs::download))
         .route("/projects/{project}/sites/{name}/logs/stream", get(logs::stream));

@@ -10,7 +10,7 @@ use k8s_openapi::jiff::SignedDuration;
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::{layout::Frame, sign_out::SIGNED_OUT};
+use super::{laptop, layout::Frame, sign_out::SIGNED_OUT};
 use crate::portal::{
     Portal, Shared,
     auth::{
@@ -186,9 +186,16 @@ pub async fn come_back(
         return refuse(&back, &format!("{}{error} {}", t.your_provider_refused(), fields.error_description));
     }
     let tokens = provider(&portal)?.finish(&origin(&headers), &fields.code, &pending).await?;
-    let (cookies, token) =
-        (cookies.with(&pending_kind(&pending.state), "").with(SIGNED_OUT, ""), tokens.id_token.clone());
-    if let Some(onward) = sign_in(&portal, cookies, &token, Proof::Provider(tokens), &back).await? {
+    let (cookies, token) = (cookies.with(&pending_kind(&pending.state), ""), tokens.id_token.clone());
+    // These tokens are the command's. The browser may be a borrowed one, and is not signed in.
+    if let Some(challenge) = laptop::challenge_in(&back) {
+        if let Some(person) = person_of(&portal, &token).await? {
+            let code = laptop::show_code(&portal, &frame, challenge, person, Proof::Provider(tokens)).await?;
+            return Ok((cookies, code).into_response());
+        }
+    } else if let Some(onward) =
+        sign_in(&portal, cookies.with(SIGNED_OUT, ""), &token, Proof::Provider(tokens), &back).await?
+    {
         return Ok(onward);
     }
     let words = t.your_provider_knows_you();

@@ -168,6 +168,7 @@ fn actions(t: Locale, member: &Member, site: &Site, view: &SiteView) -> Markup {
             (shown(site))
             button #start .primary[is_stopped] name="state" value="Running" disabled[!is_stopped] { (t.start()) }
             button #stop name="state" value="Stopped" disabled[is_stopped] { (t.stop()) }
+            @if site.has_shell() && !is_stopped && !site.has_ended_work() { a #open-terminal .button href=(member.site_link(&view.name, "/terminal")) { (t.terminal()) } }
             a #edit .button href=(member.site_link(&view.name, "/edit")) { (t.edit()) }
             a #delete .button.danger href=(member.site_link(&view.name, "/delete")) { (t.delete()) }
         }

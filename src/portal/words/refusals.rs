@@ -39,6 +39,10 @@ pub fn refusal(error: &Error) -> Option<[String; 2]> {
         Error::Request(_) | Error::Values(_) | Error::NameTaken(_) | Error::MayNotHide(_) => return None,
         Error::NotYoursToSee(Private::Logs) => "只有擁有者與專案管理員可以查看服務的日誌。".into(),
         Error::NotYoursToSee(Private::HiddenValues) => "只有擁有者與專案管理員可以查看服務的隱藏值。".into(),
+        Error::NotYoursToSee(Private::Containers) => "只有擁有者與專案管理員可以進入服務的容器。".into(),
+        Error::NoShell => "這個服務的範本未開放終端機。".into(),
+        Error::NoPort(_) => "這個服務的範本未開放轉送這個連接埠。".into(),
+        Error::NoRunningPod(_) => "服務目前沒有這個執行中的 Pod。".into(),
         Error::NotYoursToRemove => "只有擁有者或專案管理員可以移除保留的資料。".into(),
         Error::NoProject => "沒有這個名稱的專案。".into(),
         Error::NotOpenToPortal(name) => {

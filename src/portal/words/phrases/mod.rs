@@ -21,6 +21,7 @@ macro_rules! phrases {
 mod accounts;
 mod common;
 mod forms;
+mod laptop;
 mod overview;
 mod projects;
 mod queue;

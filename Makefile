@@ -21,6 +21,7 @@ manifests:
 	@hack/tools.sh deploy
 	cargo build --locked
 	hack/manifests.sh $(GSP)
+	WRITE_REFERENCES=1 cargo test --locked --lib the_references_are_current
 
 lint:
 	@hack/tools.sh test
@@ -44,7 +45,7 @@ audit:
 # The tests that need no cluster.
 check:
 	@hack/tools.sh test
-	cargo test --locked --lib --test layers --test cli --test limits $(ARGS)
+	cargo test --locked --lib --test layers --test manual --test cli --test limits $(ARGS)
 
 # ARGS goes to cargo test, as in: make test ARGS='--test cluster drift'
 test:
@@ -57,7 +58,7 @@ test-oldest:
 	@hack/tools.sh oldest
 	KUBERNETES=oldest CLUSTER=oldest $(MAKE) test ARGS='--test cluster $(ARGS)'
 
-# This and e2e need the Debian packages that docs/testing.md lists.
+# This and e2e need the Debian packages that docs/contributor/testing.md lists.
 test-services:
 	@hack/tools.sh cluster test deploy web
 	cargo test --locked --no-run --test services

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# keycloak.sh start DIR PORTAL | end-sessions DIR | stop DIR: Keycloak at DIR/issuer, set up as docs/signing-in.md says for the
+# keycloak.sh start DIR PORTAL | end-sessions DIR | stop DIR: Keycloak at DIR/issuer, set up as docs/admin/signing-in.md says for the
 # portal at PORTAL. Its users are ada, who is in 500 groups, and bob; each has the password "any". Its tokens last 20 s.
 set -euo pipefail
 # shellcheck source=hack/lib.sh

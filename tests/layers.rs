@@ -1,4 +1,4 @@
-//! Imports point down, as `docs/architecture.md` draws them.
+//! Imports point down, as `docs/contributor/architecture.md` draws them.
 
 use std::{fs, path::Path};
 

@@ -1,4 +1,4 @@
-//! Each limit in `docs/writing-a-package.md` takes its own figure, and refuses one more.
+//! Each limit in `docs/author/writing-a-package.md` takes its own figure, and refuses one more.
 
 mod common;
 

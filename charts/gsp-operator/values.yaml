@@ -147,7 +147,7 @@ portal:
     clientId: ""
     # A Secret with the key client-secret. Empty: a public client.
     clientSecretName: ""
-    # Beside openid. docs/signing-in.md has these two for each common provider.
+    # Beside openid. docs/admin/signing-in.md has these two for each common provider.
     scopes: [email, profile]
     authParams: {}
     caBundle: ""

@@ -215,3 +215,6 @@ fn block_on(work: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()
     // The process is about to end. A task that set a timer while the runtime shut down would panic.
     std::mem::ManuallyDrop::new(runtime).block_on(work)
 }
+
+#[cfg(test)]
+mod reference;

@@ -92,7 +92,8 @@ fn the_demo_ends_with_a_ready_site() {
 fn every_code_block_in_the_docs_runs() {
     let admin = Project::alone();
     let is_page = |path: &String| Path::new(path).extension().is_some_and(|extension| extension == "md");
-    for page in entries("docs").into_iter().filter(is_page).chain(["README.md".to_owned()]) {
+    let within = |path: String| if Path::new(ROOT).join(&path).is_dir() { entries(&path) } else { vec![path] };
+    for page in entries("docs").into_iter().flat_map(within).filter(is_page).chain(["README.md".to_owned()]) {
         let script = pages::script_of(&page);
         if script.lines().count() == 1
             || pages::NEED_A_NODE.contains(&page.as_str())
@@ -115,7 +116,7 @@ fn every_code_block_in_the_docs_runs() {
 #[test]
 fn troubleshooting_has_a_cure_for_every_reason() {
     let read = |path: &str| fs::read_to_string(format!("{ROOT}/{path}")).unwrap();
-    let (source, page) = (read("src/core/api/fault.rs"), read("docs/troubleshooting.md"));
+    let (source, page) = (read("src/core/api/fault.rs"), read("docs/member/troubleshooting.md"));
     let reasons = source.split_once("pub enum Reason {").unwrap().1.split_once('}').unwrap().0;
     for reason in reasons.split_terminator(',').map(str::trim).filter(|reason| !reason.is_empty()) {
         assert_has(&page, &format!("| `{reason}` |"));

@@ -3,13 +3,13 @@
 use super::ROOT;
 
 /// `make e2e` runs these.
-pub const NEED_A_NODE: [&str; 3] = ["docs/installing.md", "docs/gitops.md", "docs/laptop.md"];
+pub const NEED_A_NODE: [&str; 3] = ["docs/admin/installing.md", "docs/admin/gitops.md", "docs/member/laptop.md"];
 /// `make test-upgrade` runs this.
 pub const NEEDS_THE_RELEASE: &str = "CHANGELOG.md";
 /// `make test-pools` runs these, one after the other.
-pub const NEED_GPUS: [&str; 2] = ["docs/sharing-gpus.md", "docs/reservations-and-budgets.md"];
+pub const NEED_GPUS: [&str; 2] = ["docs/admin/sharing-gpus.md", "docs/admin/reservations-and-budgets.md"];
 /// `make test-openstack` runs this, and `make test` all others.
-pub const NEEDS_A_CLOUD: &str = "docs/openstack.md";
+pub const NEEDS_A_CLOUD: &str = "docs/admin/openstack.md";
 
 /// The blocks of one page, in order, as one script. A `sh` block is run. A block whose first line is `# PATH` is
 /// written there. Any other `yaml` block is applied. Each line of a `text` block must be in the output before it.

@@ -52,7 +52,7 @@ fn argo_cd_follows_a_catalog_through_faults_upgrades_reverts_and_prunes() {
     let admin = Admin::new();
     admin.run(PREPARE);
     admin.write("catalog/manifests/web.json", &site("web", json!({})));
-    admin.follow("docs/gitops.md");
+    admin.follow("docs/admin/gitops.md");
     admin.wait(&state_of("gsp-catalog"), "Synced Progressing");
 
     let mut values = values();

@@ -1,4 +1,4 @@
-//! The project of `docs/course.md`, with a student in the real JupyterLab, from its first day to its last.
+//! The project of `docs/admin/course.md`, with a student in the real JupyterLab, from its first day to its last.
 
 use std::fs;
 
@@ -55,7 +55,7 @@ fn a_student_reads_a_dataset_reaches_no_other_project_and_leaves_a_home_that_can
     let (admin, _forward) = (&member.0, Forward(&member.0));
     member.open_volume();
     notebook::prepare(admin);
-    let page = fs::read_to_string(format!("{ROOT}/docs/course.md")).unwrap();
+    let page = fs::read_to_string(format!("{ROOT}/docs/admin/course.md")).unwrap();
     let project =
         page.split("```").find_map(|block| block.strip_prefix("yaml\n").filter(|it| it.contains("kind: GspProject")));
     admin.run(&format!("cat >project.yaml <<'END'\n{}END\n{STORAGE}", project.unwrap()));

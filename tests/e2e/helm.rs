@@ -130,7 +130,7 @@ fn helm_3_does_the_same() {
 #[test]
 fn the_page_on_installing_works_and_its_removal_leaves_nothing() {
     let admin = Admin::new();
-    admin.follow("docs/installing.md");
+    admin.follow("docs/admin/installing.md");
     let left = admin.run(r#"kubectl get "$(<installed-kinds)" --all-namespaces -o name"#);
     assert!(!left.contains("gsp"), "{left}");
 }

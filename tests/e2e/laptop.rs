@@ -121,7 +121,7 @@ fn a_researcher_works_from_their_laptop_and_a_classmate_is_refused_at_each_door(
     let [ada, bob] = ["ada", "bob"].map(|user| Laptop { admin, user });
     let lost = ada.try_run("gsp list").failed();
     assert!(lost.contains("gsp login URL") && lost.lines().count() == 1, "{lost}");
-    ada.sign_in_and_run(&browser, &pages::script_of("docs/laptop.md"));
+    ada.sign_in_and_run(&browser, &pages::script_of("docs/member/laptop.md"));
     assert_eq!(ada.run("stat -c %a .config/gsp/login.json"), "600\n");
     ada.run("gsp stop db");
 

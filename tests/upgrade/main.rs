@@ -305,6 +305,8 @@ fn take_todays_examples(project: &Project) {
     // The only changes to a pod in these versions.
     before[0][0]["template"]["spec"]["securityContext"]["fsGroupChangePolicy"] = "OnRootMismatch".into();
     before[0][0]["template"]["metadata"]["annotations"]["gsp.io/datasets"] = "/datasets".into();
+    let asks_for_a_password = json!({"name": "POSTGRES_INITDB_ARGS", "value": "--auth-host=scram-sha-256"});
+    before[0][1]["template"]["spec"]["containers"][0]["env"].as_array_mut().unwrap().insert(1, asks_for_a_password);
     project
         .shell(
             "for example in notebook postgres wiki; do gsp pack examples/$example/package | kubectl apply -f -; done",

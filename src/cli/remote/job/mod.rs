@@ -38,7 +38,7 @@ pub struct Arguments {
     #[arg(long)]
     image: Option<String>,
     /// A variable. Its value is kept in a Secret
-    #[arg(short, long = "env", value_name = "NAME=VALUE", value_parser = assignment)]
+    #[arg(short = 'e', long = "env", value_name = "NAME=VALUE", value_parser = assignment)]
     variables: Vec<(String, String)>,
     /// How many pods run the command together
     #[arg(long, value_name = "N")]

@@ -1,4 +1,4 @@
-.PHONY: demo demo-stop image manifests lint audit check test test-oldest test-services test-openstack test-kinds test-pools test-faults soak test-upgrade test-install e2e e2e-day bench fuzz
+.PHONY: demo demo-stop image manifests lint audit check test test-oldest test-services test-openstack test-kinds test-pools test-faults test-term soak test-upgrade test-install e2e e2e-day bench fuzz
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 GSP := $(TARGET)/debug/gsp
@@ -28,7 +28,7 @@ lint:
 	cargo fmt --check
 	rustfmt --check --edition 2024 fuzz/src/*.rs
 	cargo clippy --locked --all-targets -- -D warnings
-	cargo clippy --locked --features internals --lib --bench compare --test pools --test services --test openstack --test kinds --test e2e --test faults --test upgrade -- -D warnings
+	cargo clippy --locked --features internals --lib --bench compare --test pools --test term --test services --test openstack --test kinds --test e2e --test faults --test upgrade -- -D warnings
 	$(TEST_TOOLS)/cargo-deny --locked check licenses sources bans
 	$(TEST_TOOLS)/actionlint -shellcheck $(TEST_TOOLS)/shellcheck
 	$(TEST_TOOLS)/shellcheck --external-sources .ci/run benches/*.sh hack/*.sh hack/*/*.sh
@@ -89,12 +89,17 @@ test-faults:
 	cargo test --locked --no-run --test faults
 	CLUSTER=fault RUST_TEST_THREADS=1 hack/with-cluster.sh cargo test --locked --test faults $(ARGS)
 
+test-term:
+	@hack/tools.sh cluster
+	cargo test --locked --no-run --test term
+	CLUSTER=term SCHEDULER=1 hack/with-cluster.sh cargo test --locked --test term -- --nocapture
+
 # The same tests, longer. SEED=N repeats a run's choices.
 soak: export SOAK := 1
 soak: export SEED := $(or $(SEED),$(shell date +%s))
 soak:
 	cargo test --locked --lib jinja::tests::promise
-	$(MAKE) test-faults
+	$(MAKE) test-faults test-term
 
 # From the last release's chart and operator to these.
 test-upgrade:

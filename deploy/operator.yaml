@@ -4757,7 +4757,7 @@ spec:
             requests:
               cpu: 100m
               memory: 64Mi
-          image: "localhost/gsp-operator:0.2.0"
+          image: "localhost/gsp-operator:0.3.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             allowPrivilegeEscalation: false

@@ -6,12 +6,12 @@ set -euo pipefail
 cd "$ROOT"
 seconds=${1:?usage: $0 SECONDS [TARGET...]}
 shift
-(($#)) || set -- package render yaml site object roster headers
+(($#)) || set -- package render yaml site object roster headers trace names archive
 PATH=$ROOT/.local/cargo-tools/bin:$PATH
 command -v cargo-fuzz >/dev/null || cargo install --quiet --locked --debug --root .local/cargo-tools cargo-fuzz
 
 corpus=.local/fuzz
-mkdir -p $corpus/{package,render,yaml,site,object,roster,headers}
+mkdir -p $corpus/{package,render,yaml,site,object,roster,headers,trace,names,archive}
 for package in examples/*/package; do
   name=$(basename "$(dirname "$package")")
   for file in metadata site forms; do cat "$package/$file.yaml" && printf '\f'; done >"$corpus/package/$name"
@@ -35,6 +35,11 @@ for object in "apps/v1, kind: StatefulSet, spec: {replicas: 2, template: $pod}" 
 done
 printf 'sep=;\r\nowner;name;size\r\n"Ada@example.com";;2\r\n王小明;b;\r\n' >$corpus/roster/class
 printf '%s\n' 'cookie: a=b; __Host-gsp-app=c' 'set-cookie: __Host-gsp-app=d; Domain=e' 'connection: upgrade, f' 'upgrade: websocket' >$corpus/headers/visit
+printf '%s\n' id,project,owner,submit,duration,gpus,limit,interruptible,priority a,p,o,0,60,2,,true,Low >$corpus/trace/jobs
+for text in gsp_app_0123456789ab_secret /apis/gsp.io/v1alpha1/namespaces/a/sites/b a.b.c.gsp $'81a4 3 1000 100 1 2 ./a b//\n'; do
+  printf %s "$text" >"$corpus/names/${#text}"
+done
+printf '5 a\n2 a/link @\n1 a/hard @/kept\f5 a\n0 a/link/kept\n0 ../outside/kept' >$corpus/archive/links
 
 # So that it runs the crates that the program does.
 cp Cargo.lock fuzz/

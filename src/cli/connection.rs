@@ -9,16 +9,15 @@ use kube::{
 };
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Cluster")]
 pub struct Connection {
     /// The kubeconfig file [default: for a member's commands the sign-in of gsp login, then $KUBECONFIG, then ~/.kube/config, then the pod's own account]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Cluster")]
     kubeconfig: Option<PathBuf>,
     /// The kubeconfig's context [default: its current one]
-    #[arg(long)]
+    #[arg(long, help_heading = "Cluster")]
     context: Option<String>,
     /// The project's namespace [default: the sign-in's, or the context's]
-    #[arg(short, long)]
+    #[arg(short, long, help_heading = "Cluster")]
     pub namespace: Option<String>,
 }
 

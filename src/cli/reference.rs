@@ -8,11 +8,21 @@ use super::Arguments;
 use crate::core::api::{self, Json};
 
 fn argument(it: &Arg) -> String {
-    let values = it.get_possible_values().into_iter().map(|value| value.get_name().to_owned()).collect::<Vec<_>>().join("|");
+    let values =
+        it.get_possible_values().into_iter().map(|value| value.get_name().to_owned()).collect::<Vec<_>>().join("|");
     let name = it.get_value_names().and_then(<[_]>::first).map(ToString::to_string).unwrap_or_default();
-    let value = if it.get_action().takes_values() { if values.is_empty() { name } else { values } } else { String::new() };
-    let flags = it.get_short().map(|short| format!("-{short}")).into_iter().chain(it.get_long().map(|long| format!("--{long}")));
-    let usage = [flags.collect::<Vec<_>>().join("/"), value].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("=");
+    let value =
+        if it.get_action().takes_values() { if values.is_empty() { name } else { values } } else { String::new() };
+    let flags = it
+        .get_short()
+        .map(|short| format!("-{short}"))
+        .into_iter()
+        .chain(it.get_long().map(|long| format!("--{long}")));
+    let usage = [flags.collect::<Vec<_>>().join("/"), value]
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("=");
     let default = it.get_default_values().first().filter(|_| it.get_action().takes_values());
     let default = default.map(|value| format!(" [default: {}]", value.display())).unwrap_or_default();
     let help = it.get_help().map(|help| format!(": {help}")).unwrap_or_default();
@@ -22,7 +32,11 @@ fn argument(it: &Arg) -> String {
 /// An argument is explained where it first occurs. `seen` has those so far.
 fn command(path: &str, it: &Command, seen: &mut Vec<String>, page: &mut String) {
     let (mut new, mut known) = (String::new(), Vec::new());
-    for line in it.get_arguments().filter(|it| !it.is_hide_set() && it.get_id() != "help" && it.get_help_heading() != Some("Cluster")).map(argument) {
+    for line in it
+        .get_arguments()
+        .filter(|it| !it.is_hide_set() && it.get_id() != "help" && it.get_help_heading() != Some("Cluster"))
+        .map(argument)
+    {
         if seen.contains(&line) {
             known.push(format!("`{}`", line.split('`').nth(1).unwrap()));
         } else {
@@ -54,7 +68,11 @@ fn fields(schema: &Json, indent: &str, depth: usize, page: &mut String) {
         let Some(words) = field["description"].as_str() else { continue };
         writeln!(page, "{indent}- `{name}`: {}", words.replace('\n', " ").replace('<', "\\<")).unwrap();
         // Kubernetes describes its own selectors.
-        if depth > 0 && field["properties"]["matchLabels"].is_null() && field["items"]["properties"]["matchLabels"].is_null() && name != "tolerations" {
+        if depth > 0
+            && field["properties"]["matchLabels"].is_null()
+            && field["items"]["properties"]["matchLabels"].is_null()
+            && name != "tolerations"
+        {
             fields(field, &format!("{indent}  "), depth - 1, page);
         }
     }
@@ -66,7 +84,8 @@ fn kinds() -> String {
         let (spec, kind) = (&crd["spec"], crd["spec"]["names"]["kind"].as_str().unwrap());
         let schema = &spec["versions"][0]["schema"]["openAPIV3Schema"];
         let scope = if spec["scope"] == "Cluster" { "Cluster-scoped." } else { "Namespaced." };
-        write!(page, "\n## {kind}\n\n{} {scope}\n", schema["description"].as_str().unwrap().replace('\n', " ")).unwrap();
+        write!(page, "\n## {kind}\n\n{} {scope}\n", schema["description"].as_str().unwrap().replace('\n', " "))
+            .unwrap();
         // The operator writes these, and commands show them.
         if ["GspQueue", "GspUsage", "GspTemplateRevision"].contains(&kind) {
             continue;

@@ -15,6 +15,7 @@ use std::{net::IpAddr, time::Duration};
 
 use accounts::{Claim, Me, NewSignIn, NewToken, SIGN_INS, TokenView, Tokens};
 use anyhow::{Context, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
 pub use bill::{Bill, BillQuery, BudgetView, Budgets, NewHours};
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use http::{
@@ -136,11 +137,12 @@ impl PortalClient {
     }
 
     pub async fn exec(&self, site: &str, wanted: &Exec) -> anyhow::Result<Socket> {
-        self.connect(&format!("sites/{site}/exec?{}", serde_urlencoded::to_string(wanted)?)).await
+        self.connect(&format!("sites/{site}/exec?{}", serde_urlencoded::to_string(wanted)?), wanted.command.as_deref())
+            .await
     }
 
     pub async fn forward(&self, site: &str, wanted: &Forward) -> anyhow::Result<Socket> {
-        self.connect(&format!("sites/{site}/forward?{}", serde_urlencoded::to_string(wanted)?)).await
+        self.connect(&format!("sites/{site}/forward?{}", serde_urlencoded::to_string(wanted)?), None).await
     }
 
     pub async fn change(&self, site: &str, change: &SiteChange) -> anyhow::Result<()> {
@@ -205,8 +207,12 @@ impl PortalClient {
         anyhow::anyhow!("cannot reach the portal at {}: {}", self.url, error.cause())
     }
 
-    async fn connect(&self, path: &str) -> anyhow::Result<Socket> {
-        match timed(self.client.connect(http::Request::get(self.path(path)).body(Vec::new())?)).await {
+    async fn connect(&self, path: &str, command: Option<&str>) -> anyhow::Result<Socket> {
+        let mut request = http::Request::get(self.path(path));
+        if let Some(command) = command {
+            request = request.header(tunnel::COMMAND_HEADER, BASE64_STANDARD.encode(command));
+        }
+        match timed(self.client.connect(request.body(Vec::new())?)).await {
             Ok(connection) => Ok(connection.into_stream()),
             Err(RequestError::Answered(status)) => {
                 anyhow::bail!("the portal at {} answers: {}", self.url, status.message)

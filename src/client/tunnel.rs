@@ -1,8 +1,8 @@
 //! A connection into a pod. It speaks Kubernetes' channel protocol, in which a message's first byte names its stream.
 
-use std::{io, time::Duration};
+use std::{io, sync::Arc, time::Duration};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use futures::{SinkExt, StreamExt, stream::SplitStream};
 use hyper::upgrade::Upgraded;
 use hyper_util::rt::TokioIo;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
-    sync::mpsc,
+    sync::{Notify, mpsc},
     time::timeout,
 };
 use tokio_tungstenite::{WebSocketStream, tungstenite::Message};
@@ -21,6 +21,8 @@ use crate::core::api::{Json, items_of};
 pub type Socket = WebSocketStream<TokioIo<Upgraded>>;
 
 pub const PROTOCOL: &str = "v5.channel.k8s.io";
+/// It carries the command in base64, since proxies log addresses and a command may hold a password.
+pub const COMMAND_HEADER: &str = "x-gsp-command";
 /// Proxies close a connection that is silent for a minute.
 pub const BETWEEN_PINGS: Duration = Duration::from_secs(20);
 /// Each ping is answered, so a longer silence is a peer that has vanished.
@@ -28,6 +30,10 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(90);
 /// A forwarded port cannot be half closed, so the answer to the last request is awaited for this long.
 const LINGER: Duration = Duration::from_secs(10);
 pub const PIECE_BYTES: usize = 64 << 10;
+
+/// A command with no terminal writes this to its standard error when it has ended, and then awaits the end of its input.
+/// containerd never reports the end of a process that leaves input unread.
+pub const ENDED: &str = "\x1egsp-ended\x1e";
 
 pub const STDIN: u8 = 0;
 const STDOUT: u8 = 1;
@@ -41,6 +47,7 @@ pub struct Exec {
     /// Its name, or that name without its random end.
     pub pod: Option<String>,
     /// A line for the shell. With none, the shell reads its input.
+    #[serde(skip)]
     pub command: Option<String>,
     /// The value of `TERM`, for a command that gets a terminal.
     pub terminal: Option<String>,
@@ -73,6 +80,9 @@ pub struct Input(mpsc::Sender<Bytes>);
 /// Dropping it ends the connection.
 pub struct Output {
     messages: SplitStream<Socket>,
+    /// The last bytes of standard error, in which `ENDED` may have begun.
+    said: Vec<u8>,
+    has_ended: Arc<Notify>,
     _sending: AbortOnDropHandle<()>,
 }
 
@@ -84,19 +94,39 @@ pub enum Piece {
 
 pub fn split(socket: Socket) -> (Input, Output) {
     let ((mut sink, messages), (input, mut queued)) = (socket.split(), mpsc::channel(4));
+    let has_ended = Arc::new(Notify::new());
+    let ending = has_ended.clone();
     let sending = tokio::spawn(async move {
-        let mut pings = tokio::time::interval(BETWEEN_PINGS);
+        let (mut pings, mut is_closed) = (tokio::time::interval(BETWEEN_PINGS), false);
         loop {
             let message = tokio::select! {
                 Some(bytes) = queued.recv() => Message::Binary(bytes),
+                () = ending.notified() => Message::Binary(framed(CLOSE, &[STDIN])),
                 _ = pings.tick() => Message::Ping(Bytes::new()),
             };
+            if let Message::Binary(bytes) = &message {
+                if is_closed {
+                    continue;
+                }
+                is_closed = bytes.first() == Some(&CLOSE);
+            }
             if sink.send(message).await.is_err() {
                 return;
             }
         }
     });
-    (Input(input), Output { messages, _sending: AbortOnDropHandle::new(sending) })
+    (Input(input), Output { messages, said: Vec::new(), has_ended, _sending: AbortOnDropHandle::new(sending) })
+}
+
+/// Takes `ENDED` out of what has been said, and returns what is certainly not its start, with whether it was there.
+fn without_the_end(said: &mut Vec<u8>) -> (Bytes, bool) {
+    let mark = ENDED.as_bytes();
+    let found = said.windows(mark.len()).position(|it| it == mark);
+    if let Some(at) = found {
+        said.drain(at..at + mark.len());
+    }
+    let held = (1..mark.len()).rfind(|&length| said.ends_with(&mark[..length])).filter(|_| found.is_none());
+    (said.drain(..said.len() - held.unwrap_or(0)).collect(), found.is_some())
 }
 
 fn framed(channel: u8, bytes: &[u8]) -> Bytes {
@@ -166,7 +196,14 @@ impl Output {
         loop {
             match self.message().await?.ok_or_else(|| cut_off(()))? {
                 (STDOUT, bytes) => return Ok(Piece::Out(bytes)),
-                (STDERR, bytes) => return Ok(Piece::Err(bytes)),
+                (STDERR, bytes) => {
+                    self.said.extend(bytes);
+                    let (bytes, has_ended) = without_the_end(&mut self.said);
+                    if has_ended {
+                        self.has_ended.notify_one();
+                    }
+                    return Ok(Piece::Err(bytes));
+                }
                 (STATUS, status) => return exit_code(&status).map(Piece::Exit),
                 _ => {}
             }
@@ -189,10 +226,53 @@ impl Output {
     }
 }
 
-/// Joins a forwarded port to a local connection.
-pub async fn join(socket: Socket, local: impl AsyncRead + AsyncWrite) -> anyhow::Result<()> {
-    let ((input, mut output), (mut reader, mut writer)) = (split(socket), tokio::io::split(local));
-    let (heard, mut piece) = (tokio::sync::Notify::new(), vec![0; PIECE_BYTES]);
+/// Writes the pod's answers to a local connection, and tells of each.
+struct Answers<'a, W>(W, &'a Notify);
+
+impl<W: AsyncWrite + Unpin> Answers<'_, W> {
+    async fn pass(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.1.notify_one();
+        self.0.write_all(bytes).await
+    }
+
+    async fn of_port(&mut self, mut output: Output) -> anyhow::Result<()> {
+        // Each of the two streams, for data and for errors, starts with the port's number.
+        let mut has_started = [false; 2];
+        while let Some((channel, bytes)) = output.message().await? {
+            let is_error = channel != 0;
+            let skipped = if std::mem::replace(&mut has_started[usize::from(is_error)], true) { 0 } else { 2 };
+            let bytes = bytes.get(skipped..).unwrap_or_default();
+            ensure!(!is_error || bytes.is_empty(), "{}", String::from_utf8_lossy(bytes));
+            self.pass(bytes).await?;
+        }
+        Ok(())
+    }
+
+    async fn of_command(&mut self, mut output: Output) -> anyhow::Result<()> {
+        let mut complaints = Vec::new();
+        loop {
+            match output.next().await? {
+                Piece::Out(bytes) => self.pass(&bytes).await?,
+                Piece::Err(bytes) => complaints.extend(bytes),
+                Piece::Exit(0) => return Ok(()),
+                Piece::Exit(_) => bail!("{}", String::from_utf8_lossy(&complaints).trim()),
+            }
+        }
+    }
+}
+
+/// What is at the other end of a connection that is joined to a local one.
+pub enum Far {
+    Port(Socket),
+    /// It stands for a connection, as `nc` does.
+    Command(Socket),
+}
+
+pub async fn join(far: Far, local: impl AsyncRead + AsyncWrite) -> anyhow::Result<()> {
+    let is_port = matches!(far, Far::Port(_));
+    let (Far::Port(socket) | Far::Command(socket)) = far;
+    let ((input, output), (mut reader, writer)) = (split(socket), tokio::io::split(local));
+    let (heard, mut piece) = (Notify::new(), vec![0; PIECE_BYTES]);
     let up = async {
         while let count @ 1.. = reader.read(&mut piece).await? {
             // The answer that the pod gave before it closed is still on its way.
@@ -204,17 +284,9 @@ pub async fn join(socket: Socket, local: impl AsyncRead + AsyncWrite) -> anyhow:
         Ok(())
     };
     let down = async {
-        // Each of the two streams, for data and for errors, starts with the port's number.
-        let mut has_started = [false; 2];
-        while let Some((channel, bytes)) = output.message().await? {
-            let is_error = channel != 0;
-            let skipped = if std::mem::replace(&mut has_started[usize::from(is_error)], true) { 0 } else { 2 };
-            let bytes = bytes.get(skipped..).unwrap_or_default();
-            anyhow::ensure!(!is_error || bytes.is_empty(), "{}", String::from_utf8_lossy(bytes));
-            heard.notify_one();
-            writer.write_all(bytes).await?;
-        }
-        Ok(writer.shutdown().await?)
+        let mut answers = Answers(writer, &heard);
+        if is_port { answers.of_port(output).await } else { answers.of_command(output).await }?;
+        Ok(answers.0.shutdown().await?)
     };
     tokio::select! {
         ended = up => ended,
@@ -225,6 +297,20 @@ pub async fn join(socket: Socket, local: impl AsyncRead + AsyncWrite) -> anyhow:
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_mark_of_the_end_is_found_however_it_is_cut() {
+        let whole = format!("a\x1eb{ENDED}");
+        for size in 1..=whole.len() {
+            let mut said = Vec::new();
+            let read = |piece| {
+                said.extend(piece);
+                without_the_end(&mut said)
+            };
+            let (shown, ends): (Vec<_>, Vec<_>) = whole.as_bytes().chunks(size).map(read).unzip();
+            assert_eq!((shown.concat(), ends.iter().position(|it| *it)), (b"a\x1eb".into(), Some(ends.len() - 1)));
+        }
+    }
 
     #[test]
     fn a_status_gives_the_exit_code_or_the_cause() {

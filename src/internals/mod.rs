@@ -5,7 +5,12 @@ mod large_queue;
 use k8s_openapi::jiff::Timestamp;
 pub use large_queue::LargeQueue;
 
-use crate::cli::member::roster::sheet;
+use crate::cli::{
+    admin::trace,
+    member::roster::sheet,
+    remote::{archive, ssh},
+};
+use crate::client::relayed::{Relayed, relayed};
 use crate::core::api::{Files, Json, JsonMap, ObjectId, PlatformSpec, Site};
 use crate::core::domain::policy::{advance, forecast};
 use crate::core::jinja::{self, Node, Templates, Value, yaml};
@@ -14,6 +19,7 @@ use crate::core::lint::lint;
 use crate::core::package::Package;
 use crate::core::params::Identity;
 use crate::core::render::{Demand, Flavors, Input, PodDefaults, UsedOutputs, peak_pods, render};
+use crate::portal::auth::Handle;
 pub use crate::portal::gateway::filter::{from_app, to_app};
 
 /// One Jinja file, compiled once.
@@ -85,4 +91,36 @@ pub fn read_roster(files: &Files, text: &str) -> Option<Vec<String>> {
     let package = Package::read(files).package?;
     let sheet = sheet::read(text.as_bytes(), "lab", &*package.schema(&Identity::example()).ok()?, None).ok()?;
     Some(sheet.rows.into_iter().map(|row| row.site).collect())
+}
+
+/// How many jobs a trace has.
+#[must_use]
+pub fn read_trace(bytes: &[u8]) -> Option<usize> {
+    trace::read(bytes).ok().map(|jobs| jobs.len())
+}
+
+/// The name of the record that a bearer token would be looked up in.
+#[must_use]
+pub fn record_of_token(token: &str) -> Option<String> {
+    Handle::of_token(token).map(|handle| handle.id)
+}
+
+/// The project of a request that the portal would relay to the cluster: empty for none, and nothing if it is refused.
+#[must_use]
+pub fn relayed_to(method: &http::Method, path: &str) -> Option<String> {
+    relayed(method, path)
+        .map(|scope| if let Relayed::InProject(project) = scope { project.into() } else { String::new() })
+}
+
+/// As a host from ssh, and as a listing from a container. Returns the names in the listing.
+#[must_use]
+pub fn read_ssh_names(text: &str) -> Vec<String> {
+    drop(ssh::read_host(text));
+    ssh::sftp::read_listing(text.as_bytes()).into_iter().map(|file| file.filename).collect()
+}
+
+/// Takes in a container's archive as `gsp cp` does. Returns whether it was placed.
+#[must_use]
+pub fn receive_archive(bytes: &[u8], staging: &std::path::Path, destination: &std::path::Path) -> bool {
+    archive::unpack(bytes, staging).is_ok() && archive::place(staging, destination).is_ok()
 }

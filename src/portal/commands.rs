@@ -8,6 +8,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{any, get, post},
 };
+use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{
     Shared,
@@ -20,7 +21,7 @@ use super::{
 use crate::client::{
     accounts::{Claim, NewSignIn, SIGN_INS},
     relayed::{CLUSTER, Relayed, relayed},
-    tunnel::{Exec, Forward, Shell, Target},
+    tunnel::{COMMAND_HEADER, Exec, Forward, Shell, Target},
 };
 use crate::cluster::runtime::timed;
 use crate::service::{Caller, Member};
@@ -92,10 +93,16 @@ async fn target(
 async fn exec(
     member: Member,
     tunnel: Tunnel,
+    headers: HeaderMap,
     Path(Name { name }): Path<Name>,
-    Query(wanted): Query<Exec>,
+    Query(mut wanted): Query<Exec>,
 ) -> Outcome<Response> {
     let (site, _) = member.site(&name).await?;
+    if let Some(encoded) = headers.get(COMMAND_HEADER) {
+        let command = BASE64_STANDARD.decode(encoded).ok().and_then(|bytes| String::from_utf8(bytes).ok());
+        wanted.command =
+            Some(command.ok_or_else(|| Problem::new(StatusCode::BAD_REQUEST, "the command is not text in base64"))?);
+    }
     let pod = member.exec(&site, &wanted).await?;
     Ok(tunnel.open(member.caller.user, site, pod, wanted.terminal.is_some()))
 }

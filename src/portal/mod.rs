@@ -4,17 +4,13 @@ pub(crate) mod auth;
 mod caller;
 mod commands;
 pub(crate) mod gateway;
-mod rest;
-
 mod guard;
 mod headers;
-
 mod limits;
-
 mod pages;
 mod problem;
 mod recent;
-
+mod rest;
 mod server;
 mod settings;
 pub mod words;
@@ -44,7 +40,7 @@ use crate::service::{self, Service, random_text};
 
 /// A Site's 128 KiB of parameters, with every byte escaped.
 const LARGEST_BODY: usize = 512 << 10;
-const BETWEEN_SWEEPS: Duration = Duration::from_secs(10);
+const BETWEEN_SWEEPS: Duration = Duration::from_secs(30);
 
 pub struct Portal {
     service: Arc<Service>,
@@ -142,6 +138,7 @@ impl Portal {
             self.apps.watch(&self.service.own),
             self.auth.watch(&self.settings),
             self.sweep(),
+            self.delete_dead_app_tokens(),
         );
     }
 
@@ -151,7 +148,6 @@ impl Portal {
             self.limits.sweep();
             self.apps.sweep();
             self.auth.sweep();
-            self.delete_dead_app_tokens().await;
         }
     }
 

@@ -10,14 +10,16 @@ use kube::{Resource, ResourceExt, api::AttachParams, core::Request};
 use parking_lot::Mutex;
 
 use super::{Error, Member, Private, Result, pods};
-use crate::client::tunnel::{Exec, Forward, Shell, Socket, Target};
+use crate::client::tunnel::{ENDED, Exec, Forward, Shell, Socket, Target};
 use crate::core::api::{Entrance, Site};
 
 /// It starts in the home folder, as sshd would. It is no login shell, whose profile would replace the image's `PATH`.
 const START: &str = r#"[ "${HOME:-/}" = / ] || cd 2>/dev/null
-[ -z "$1" ] || export TERM="$1"
 SHELL=$(command -v bash || command -v sh); export SHELL
-shift; exec "$SHELL" "$@""#;
+terminal=$1 ended=$2; shift 2
+[ -z "$terminal" ] || { export TERM="$terminal"; exec "$SHELL" "$@"; }
+"$SHELL" "$@"; code=$?
+printf %s "$ended" >&2; cat >/dev/null 2>&1; exit $code"#;
 
 /// A browser makes many connections to one forwarded port. They get one event in this time.
 const ONE_EVENT_FOR: Duration = Duration::from_mins(1);
@@ -76,7 +78,7 @@ impl Member {
         // The command may hold a password, and every viewer reads events.
         let what = if terminal.is_some() { "opened a terminal" } else { "ran a command" };
         self.record(site, ("Entered", "Exec"), &format!("{} {what} in {pod}/{container}", self.caller.name())).await?;
-        let start = ["sh", "-c", START, "sh", terminal.as_deref().unwrap_or_default()];
+        let start = ["sh", "-c", START, "sh", terminal.as_deref().unwrap_or_default(), ENDED];
         let arguments = start.into_iter().chain(command.iter().flat_map(|command| ["-c", command]));
         let how =
             AttachParams::default().container(container).stdin(true).tty(terminal.is_some()).stderr(terminal.is_none());

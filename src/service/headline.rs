@@ -82,6 +82,9 @@ impl Headline {
             _ if site.metadata.deletion_timestamp.is_some() => Self::Deleting,
             _ if site.spec.paused && !is_held_by_policy => Self::Paused,
             _ if status.timing.clocks.requeued_from.is_some() && !is_stopped => Self::GivingWay,
+            "Stopped" if is_stopped && status.messages().iter().any(|it| matches!(it.detail, Detail::Completed)) => {
+                Self::Completed
+            }
             "Stopped" if is_stopped => Self::Stopped,
             _ if !site.is_status_current(now) => unseen,
             "Stopped" => Self::Stopped,

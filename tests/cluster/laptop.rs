@@ -103,7 +103,7 @@ fn a_code_signs_in_only_the_command_that_asked_for_it_and_only_once() {
 }
 
 #[test]
-fn a_token_opens_one_app_and_dies_with_its_site() {
+fn a_token_opens_one_app_and_dies_with_its_site_or_its_makers_role() {
     let (project, ada, host) = lab();
     let (other, laptop) = (project.app_of(&ada.name, "other", json!({})), Laptop::of(&ada));
     Visitor::new(&ada).enter(&other, "/");
@@ -130,8 +130,15 @@ fn a_token_opens_one_app_and_dies_with_its_site() {
     laptop.run(&format!("gsp token delete {}", listed()[1]["id"])).ok();
     stream.read_to_end(&mut Vec::new()).unwrap();
     call(&spare, &other, "/").is(401);
+    make("other");
     project.delete("Site", "lab");
     eventually(|| (project.shell(&read).code != 0).then_some(()).ok_or("its record is still there".into()));
+    project.delete("RoleBinding", "ada");
+    let owners = "kubectl -n gsp-system-portal get secrets -o custom-columns='N:.metadata.name,O:.metadata.annotations.gsp\\.io/owner'";
+    let has_one =
+        || project.shell(owners).ok().lines().any(|line| line.starts_with("gsp-app-") && line.ends_with(&ada.name));
+    assert!(has_one());
+    within(std::time::Duration::from_mins(2), || (!has_one()).then_some(()).ok_or("it has outlived her role".into()));
 }
 
 #[test]

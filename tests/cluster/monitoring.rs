@@ -43,7 +43,8 @@ fn prometheus_fills_every_panel_of_the_dashboard_and_raises_alerts() {
     prometheus.wait_for("ALERTS{alertname='GspTemplateNeedsAttention', state='NotReady'}");
     prometheus.wait_for("ALERTS{alertname='GspOutsideServiceFails', source='registry'}");
 
-    let (metrics, page) = (FIRST.get("/metrics").1, fs::read_to_string(format!("{ROOT}/docs/admin/monitoring.md")).unwrap());
+    let (metrics, page) =
+        (FIRST.get("/metrics").1, fs::read_to_string(format!("{ROOT}/docs/admin/monitoring.md")).unwrap());
     assert!(!metrics.contains("unmistakable") && !metrics.contains(&project.name), "a name is a label: {metrics}");
     for name in metrics.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next()) {
         assert_has(&page, &format!("`{name}"));

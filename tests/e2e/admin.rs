@@ -15,9 +15,9 @@ use crate::{
 const PREPARE: &str = r#"
 cp -r "$ROOT"/{charts,deploy,tests/e2e/page} .
 sed -n 's/^kind: //p' deploy/{namespace,operator}.yaml | sort -u | paste -sd , >installed-kinds
-"$ROOT/hack/image.sh" dist/gsp-operator.tar gsp-operator:0.2.0 "$(command -v gsp)" operator
+"$ROOT/hack/image.sh" dist/gsp-operator.tar gsp-operator:0.3.0 "$(command -v gsp)" operator
 "$ROOT/hack/image.sh" busybox.tar busybox:e2e /bin/busybox
-crane push dist/gsp-operator.tar "$REGISTRY/gsp-operator:0.2.0"
+crane push dist/gsp-operator.tar "$REGISTRY/gsp-operator:0.3.0"
 crane push busybox.tar "$REGISTRY/busybox:e2e"
 "#;
 
@@ -115,7 +115,7 @@ pub fn values() -> Value {
     let volume = "{capacity: {storage: 1Gi}, accessModes: [ReadWriteMany],
         hostPath: {path: '/var/lib/gsp-e2e/{{ project_name }}', type: DirectoryOrCreate}}";
     json!({
-        "image": {"repository": format!("{}/gsp-operator", registry()), "tag": "0.2.0", "pullPolicy": "Always"},
+        "image": {"repository": format!("{}/gsp-operator", registry()), "tag": "0.3.0", "pullPolicy": "Always"},
         "platform": {"ceph": {"projectVolume": volume}},
         "flavors": {"tiny": {"public": true, "resources": {"cpu": "100m", "memory": "32Mi"}}},
     })

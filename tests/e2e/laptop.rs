@@ -39,15 +39,15 @@ spawn laptop "$ROOT/.local/web-tools/bin/nginx" -e stderr -c "$DIR/proxy.conf"; 
 
 const FILES: &str = r#"
 rm -rf tree back*; mkdir -p "tree/a b" tree/empty; head -c 20000001 /dev/urandom >tree/large; : >tree/nothing
-echo hi >"tree/a b/it's 資料"; printf '#!/bin/sh\necho ran' >tree/run; chmod +x tree/run
+echo hi >"tree/a b/it's 資料"; printf '#!/bin/sh\necho ran' >tree/run; chmod +x tree/run; echo kept >tree/locked; chmod 444 tree/locked
 scp -rp tree "$HOST:/tmp/by-scp"; scp -r "$HOST:/tmp/by-scp" back1; diff -r tree back1
-[ "$(ssh "$HOST" /tmp/by-scp/run)" = ran ]
+[ "$(ssh "$HOST" /tmp/by-scp/run)" = ran ]; [ "$(ssh "$HOST" stat -c %a /tmp/by-scp/locked)" = 444 ]
 scp tree/run "$HOST:/tmp/by-scp/large"; ssh "$HOST" cat /tmp/by-scp/large | cmp - tree/run
 gsp cp tree "$SITE:/tmp/by-gsp"; gsp cp tree "$SITE:/tmp/"; gsp cp tree "$SITE:/tmp"
-gsp cp "$SITE:/tmp/by-gsp" back2; diff -r tree back2; mkdir back3; gsp cp "$SITE:/tmp/tree" back3; diff -r tree back3/tree
-ssh "$HOST" cat <tree/large | cmp - tree/large
+gsp cp "$SITE:/tmp/by-gsp" back2; diff -r tree back2; ssh "$HOST" chmod 555 /tmp/tree; mkdir back3; gsp cp "$SITE:/tmp/tree" back3; diff -r tree back3/tree
+ssh "$HOST" cat <tree/large | cmp - tree/large; timeout 30 ssh "$HOST" sleep 1 <tree/large
 printf '%s\n' 'cd /tmp' 'mkdir made' 'put tree/run made/a' 'rename made/a made/b' 'ln -s b made/c' 'ls -l made' 'rm made/*' 'rmdir made' | sftp -b - "$HOST"
-if scp tree/run "$HOST:/bin/run" || scp "$HOST:absent" . || gsp cp tree/large "$SITE:/bin/" || gsp cp "$SITE:absent" .; then exit 1; fi
+if scp tree/run "$HOST:/dev/full" || scp tree/run "$HOST:/bin/run" || scp "$HOST:absent" . || gsp cp tree/large "$SITE:/bin/" || gsp cp "$SITE:absent" .; then exit 1; fi
 "#;
 
 const PORTS: &str = r#"
@@ -160,8 +160,7 @@ fn a_researcher_works_from_their_laptop_and_a_classmate_is_refused_at_each_door(
         assert!(refused.code != 0 && refused.stderr.contains("for its owner"), "{door}: {refused:?}");
     }
     assert_has(&bob.try_run("gsp token create --site db").failed(), "owner");
-    other.open(&format!("{PORTAL}/projects/team-a/sites/lab/terminal"));
-    other.sign_in_at_provider("bob");
+    other.open(&format!("{PORTAL}/sign-in/provider?back=/projects/team-a/sites/lab/terminal"));
     other.expect("main", "for its owner");
     assert_has(&ada.try_run("gsp ssh db").failed(), "opens no shell");
     assert_has(&ada.try_run("gsp port-forward db 22").failed(), "it offers postgres (5432)");
@@ -180,13 +179,14 @@ fn jobs(ada: &Laptop) {
     let ran = ada.try_run(r#"gsp run -e 'TEXT=a b' -- sh -c 'printf "<%s>" "$TEXT" "$@"; exit 7' sh '' 007 '$(HOME)' '$$' 'a,"b"\n' '{{ 1 }}' 資料"#);
     assert_eq!((ran.code, &*ran.stdout), (7, r#"<a b><><007><$(HOME)><$$><a,"b"\n><{{ 1 }}><資料>"#), "{ran:?}");
     assert_eq!(ada.try_run("gsp run -- no-such-program").code, 128);
-    let second = ada.try_run("gsp run --workers 2 -- '[ $PET_NODE_RANK = 0 ] && sleep 20; echo broke; exit 3'");
-    assert!(second.code == 3 && second.stdout.contains("] broke"), "{second:?}");
+    let second =
+        ada.try_run("gsp run --workers 2 -- '[ $PET_NODE_RANK = 0 ] && sleep 20; echo broke-$PET_NODE_RANK; exit 3'");
+    assert!(second.code == 3 && second.stdout.contains("broke-1"), "{second:?}");
     for (answer, phase) in [("n", "Running"), ("y", "Stopped")] {
         let typed = format!(
             r"(until grep -qs going said; do sleep 0.2; done; printf '\3'; until grep -q 'End the job' said; do sleep 0.2; done; sleep 1; echo {answer}; sleep 3)"
         );
-        ada.try_run(&format!(r#"rm -f said; {typed} | script -qefc "exec gsp run --name asked-{answer} -- 'trap exit TERM; echo go""ing; sleep 900 & wait'" /dev/null >said"#));
+        ada.try_run(&format!(r#"rm -f said; {typed} | script -qefc "exec gsp run --name asked-{answer} -- sh -c 'printf %sing\\\n go; sleep 900'" /dev/null >said"#));
         ada.admin.wait(&format!("kubectl -n team-a get site asked-{answer} -o jsonpath={{.status.phase}}"), phase);
     }
 }
@@ -217,7 +217,7 @@ fn terminal(browser: &Browser) {
     browser.expect(".xterm-rows", "$");
     browser.send_keys(".xterm-helper-textarea", "echo sum-$((20 + 22))\n");
     browser.expect(".xterm-rows", "sum-42");
-    browser.look("terminal");
+    browser.photograph("terminal", &json!({}));
     browser.send_keys(".xterm-helper-textarea", "exit\n");
     browser.expect("#ended", "has ended");
 }

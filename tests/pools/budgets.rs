@@ -11,6 +11,23 @@ use crate::{
 };
 
 #[test]
+fn work_that_ends_just_as_its_budget_does_is_said_to_have_finished() {
+    let lab = Project::alone();
+    let pool = Pool::new(&lab, [1, 8], json!({"rate": "3600"}));
+    pool.publish(&lab);
+    lab.site_of("ada", "close", json!({}));
+    lab.in_phase("close", "Running");
+    operator::kill();
+    // What the operator had stored when the work ended.
+    lab.edit("Site", "close/status", json!({"status": {"clocks": {"hold": {"by": "Budget"}}}}));
+    pool.finish(&lab, "close");
+    lab.wait("Job", "close", |job| condition(job, "Complete")["status"] == "True");
+    operator::start();
+    lab.stopped_by("close", "Budget");
+    assert_has(&lab.as_member("gsp wait close --timeout 30"), "Its work has finished");
+}
+
+#[test]
 fn parallel_and_deleted_sites_spend_one_budget_and_an_admin_adds_to_it() {
     let (lab, mail) = (Project::alone(), Mailpit::start(""));
     let pool = Pool::new(&lab, [1, 8], json!({"rate": "3600"}));
@@ -23,12 +40,16 @@ fn parallel_and_deleted_sites_spend_one_budget_and_an_admin_adds_to_it() {
     lab.expect("long", "QuotaExceeded", false, "its run may cost 120.00 GPU-hours, and its owner's budget");
     lab.delete("Site", "long");
 
-    ["a", "b", "c"].into_iter().for_each(|name| drop(lab.site_of("ada", name, json!({}))));
+    for name in ["a", "b", "c"] {
+        lab.site_of("ada", name, json!({}));
+    }
     lab.wait("Site", "c", |site| site["status"]["nextStopBy"] == "Budget");
     sleep(Duration::from_secs(5));
     lab.delete("Site", "c");
     lab.site_of("ada", "d", json!({}));
-    ["a", "b", "d"].into_iter().for_each(|name| drop(lab.stopped_by(name, "Budget")));
+    for name in ["a", "b", "d"] {
+        lab.stopped_by(name, "Budget");
+    }
     lab.site_of("ada", "e", json!({}));
     lab.expect("e", "QuotaExceeded", false, "has no GPU-hours left");
     for words in ["stop", "budget is past 80 %"] {

@@ -46,7 +46,9 @@ fn three_labs_borrow_take_back_and_queue_as_the_simulation_says() {
     let course = Project::new();
     let pool = Pool::new(&course, [2, 8], json!({"warning": "3s"}));
     let projects = BTreeMap::from([("vision", course.neighbour()), ("speech", course.neighbour()), ("course", course)]);
-    projects.values().for_each(|project| pool.publish(project));
+    for project in projects.values() {
+        pool.publish(project);
+    }
     let course = &projects["course"];
     let settings = [
         course.get("GspPool", &pool.name),
@@ -160,7 +162,9 @@ fn small_sites_keep_a_whole_node_free_and_a_new_pool_restarts_nothing() {
 fn no_kill_edit_or_new_site_sheds_what_was_agreed_or_used() {
     let lab = Project::alone();
     let (pool, other) = (Pool::new(&lab, [1, 1], json!({"warning": "3s"})), lab.neighbour());
-    [&lab, &other].into_iter().for_each(|project| pool.publish(project));
+    for project in [&lab, &other] {
+        pool.publish(project);
+    }
     pool.guarantee(&other, 1);
     let borrow =
         |owner: &str, name: &str| lab.site_with(name, json!({"owner": {"username": owner}, "interruptible": true}));
@@ -193,7 +197,9 @@ fn no_kill_edit_or_new_site_sheds_what_was_agreed_or_used() {
 fn a_job_that_gives_a_node_up_starts_again_on_another() {
     let lab = Project::new();
     let (pool, other) = (Pool::new(&lab, [2, 4], json!({"warning": "2s"})), lab.neighbour());
-    [&lab, &other].into_iter().for_each(|project| pool.publish(project));
+    for project in [&lab, &other] {
+        pool.publish(project);
+    }
     pool.guarantee(&other, 8);
     other.site_with("half", json!({"parameters": {"gpus": 2}}));
     pool.has_run("half", 1);
@@ -220,7 +226,9 @@ fn a_job_that_gives_a_node_up_starts_again_on_another() {
 fn an_edit_that_is_not_applied_sheds_no_terms_and_a_larger_site_has_no_old_place() {
     let lab = Project::alone();
     let (pool, other) = (Pool::new(&lab, [1, 2], json!({"warning": "2s"})), lab.neighbour());
-    [&lab, &other].into_iter().for_each(|project| pool.publish(project));
+    for project in [&lab, &other] {
+        pool.publish(project);
+    }
     pool.guarantee(&other, 2);
     lab.site_with("borrower", json!({"interruptible": true}));
     pool.has_run("borrower", 1);

@@ -9,7 +9,9 @@ use crate::{
 fn a_member_sees_a_place_and_a_time_and_what_would_start_sooner() {
     let lab = Project::new();
     let (pool, other) = (Pool::new(&lab, [1, 4], json!({})), lab.neighbour());
-    [&lab, &other].into_iter().for_each(|project| pool.publish(project));
+    for project in [&lab, &other] {
+        pool.publish(project);
+    }
     other.site_with("secret-plan", json!({"timeLimit": "2h", "parameters": {"gpus": 3}}));
     other.in_phase("secret-plan", "Running");
     let create = |user, rest: &str| lab.shell_as(user, &format!("gsp create {} {rest} --no-wait", lab.name));

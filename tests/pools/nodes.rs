@@ -105,7 +105,9 @@ impl Pool {
 
     pub fn end(&self, project: &Project, site: &str, phase: &str) {
         let pods = self.pods.lock()[site].clone();
-        pods.iter().for_each(|pod| patch_status(&project.name, pod, &json!({"phase": phase})));
+        for pod in &pods {
+            patch_status(&project.name, pod, &json!({"phase": phase}));
+        }
     }
 
     #[track_caller]

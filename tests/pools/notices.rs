@@ -48,14 +48,22 @@ fn a_sweep_is_one_summary_and_a_dead_server_shows_and_delays_nothing() {
     unwilling.send("POST", "/notices", &form, "wanted=false".into()).is(303);
     let mut names: Vec<_> = (0..12).map(|number| (format!("s{number}"), "oidc:ada")).collect();
     names.extend([("unwanted".to_owned(), &*unwilling.name), ("odd".to_owned(), "<!channel>")]);
-    names.iter().for_each(|(name, owner)| drop(lab.site_of(owner, name, json!({}))));
-    names.iter().for_each(|(name, _)| drop(lab.in_phase(name, "Running")));
+    for (name, owner) in &names {
+        lab.site_of(owner, name, json!({}));
+    }
+    for (name, _) in &names {
+        lab.in_phase(name, "Running");
+    }
     lab.site_of("bo", "broken", json!({}));
     pool.has_run("broken", 1);
     lab.in_phase("broken", "Running");
-    names.iter().for_each(|(name, _)| pool.finish(&lab, name));
+    for (name, _) in &names {
+        pool.finish(&lab, name);
+    }
     shows("MailDelivered", "Unavailable");
-    names.iter().for_each(|(name, _)| drop(lab.in_phase(name, "Completed")));
+    for (name, _) in &names {
+        lab.in_phase(name, "Completed");
+    }
     pool.end(&lab, "broken", "Failed");
 
     mail.run("--smtp-tls-cert certificate --smtp-tls-key key --smtp-require-starttls --smtp-auth-file users");

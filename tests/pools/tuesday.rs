@@ -18,7 +18,9 @@ fn second(time: &Value) -> i64 {
 fn a_class_starts_on_time_on_a_full_cluster_though_the_operator_is_killed() {
     let (course, mail) = (Project::alone(), Mailpit::start(""));
     let (pool, lab) = (Pool::new(&course, [2, 8], json!({"warning": "10s", "startWithin": "20s"})), course.neighbour());
-    [&course, &lab].into_iter().for_each(|project| pool.publish(project));
+    for project in [&course, &lab] {
+        pool.publish(project);
+    }
     course.set_platform(&json!({"notices": {"mail": mail.settings()}}));
     lab.site_of("vi", "firm", json!({"gpus": 4}));
     pool.has_run("firm", 1);
@@ -68,7 +70,9 @@ fn a_class_starts_on_time_on_a_full_cluster_though_the_operator_is_killed() {
     assert_eq!(course.wait("GspReservation", "class", |it| it["status"]["held"] == 6)["status"]["held"], 6);
 
     wait_until(start + 55);
-    class.into_iter().for_each(|name| drop(course.stopped_by(name, "Reservation")));
+    for name in class {
+        course.stopped_by(name, "Reservation");
+    }
     eventually(|| {
         (sweep.iter().map(|name| pool.runs()[*name]).sum::<usize>() == 11)
             .then_some(())

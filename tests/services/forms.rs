@@ -277,7 +277,7 @@ fn the_estimate_is_the_operators_verdict() {
     project.site("queued", json!({"n": 2, "script": "a.py"}));
     project.in_phase("queued", "Queueing");
     browser.expect_while("#verdict", "CPU cores, at most: Sites ahead of this one are waiting", || {
-        browser.type_in("#field-n", "1")
+        browser.type_in("#field-n", "1");
     });
     project.site("youngest", json!({"n": 1, "script": "a.py"}));
     project.expect("youngest", "QuotaExceeded", false, "ahead of it are waiting for limits.cpu");

@@ -79,9 +79,9 @@ fn a_member_sees_their_work_and_budget_and_admins_see_the_cluster() {
     let (browser, home) = signed_in(&ada);
     browser.expect("#budget", "20.0 of 40.0 GPU-hours left");
     browser.open(&format!("{home}/sites/thesis"));
-    ["GPU 3 %", "GPU memory 20.0 GiB", "Memory 3.0 GiB", "idle for a quarter of an hour: 1"]
-        .into_iter()
-        .for_each(|words| browser.expect("#use", words));
+    for words in ["GPU 3 %", "GPU memory 20.0 GiB", "Memory 3.0 GiB", "idle for a quarter of an hour: 1"] {
+        browser.expect("#use", words);
+    }
     look_every_way(&browser, "site-with-use");
     browser.click("#objects summary");
     lab.edit("Site", "thesis", json!({"spec": {"timeLimit": "3h"}}));

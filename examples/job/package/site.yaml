@@ -40,6 +40,8 @@ resources:
           annotations: {gsp.io/datasets: /datasets}
         spec:
           restartPolicy: Never
+          # As process 1, a command with no handler of its own would ignore the signal to stop.
+          shareProcessNamespace: true
           {% if workers > 1 %}
           # With the Service below, worker 0 is SITE-0.SITE.
           subdomain: {{ site_name }}

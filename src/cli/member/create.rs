@@ -228,10 +228,9 @@ async fn ask_for_the_rest(
 
 /// Tells of each change until the Site is ready or stalled.
 async fn follow(member: &Member, name: &str) -> anyhow::Result<Site> {
-    let (mut changes, mut last) = (Changes::of(member, None, Some(name)), String::new());
+    let (mut changes, mut last) = (Changes::of(member, None, &[name.to_owned()]), String::new());
     loop {
-        let (site, is_deleted) = changes.next().await?;
-        ensure!(!is_deleted, "the Site was deleted");
+        let site = changes.next_state().await?;
         let Some(ready) = site.ready_condition() else { continue };
         let now = output::printable(&format!("{}: {}", ready.reason, ready.message));
         if site.is("Stalled") {

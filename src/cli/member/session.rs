@@ -110,7 +110,7 @@ impl Session {
         if self.config.is_some() {
             match Box::pin(self.member.change(site.clone(), change.clone())).await {
                 Err(error @ Error::MayNotHide(_)) => {
-                    _ = self.portal().await.with_context(|| format!("{error}. The portal cannot keep it"))?
+                    _ = self.portal().await.with_context(|| format!("{error}. The portal cannot keep it"))?;
                 }
                 changed => return Ok(changed.map(drop)?),
             }

@@ -3,6 +3,7 @@
 use std::{
     fs,
     io::{self, Read, Write},
+    os::unix::fs::PermissionsExt,
     path::Path,
 };
 
@@ -43,8 +44,19 @@ pub fn pack(source: &Path, writer: impl Write) -> io::Result<()> {
 
 /// `tar` writes nothing outside the folder, by `..` or through a link.
 pub fn unpack(mut reader: impl Read, staging: &Path) -> io::Result<()> {
-    tar::Archive::new(&mut reader).unpack(staging)?;
+    let unpacked = tar::Archive::new(&mut reader).unpack(staging);
+    unlock(staging).and(unpacked)?;
     io::copy(&mut reader, &mut io::sink()).map(drop)
+}
+
+/// A read-only folder, as a dataset has, could be neither moved nor removed.
+fn unlock(path: &Path) -> io::Result<()> {
+    let about = fs::symlink_metadata(path)?;
+    if !about.is_dir() {
+        return Ok(());
+    }
+    fs::set_permissions(path, fs::Permissions::from_mode(about.permissions().mode() | 0o700))?;
+    fs::read_dir(path)?.try_for_each(|entry| unlock(&entry?.path()))
 }
 
 /// Moves the one thing in `staging` to its place, whatever name the archive gave it.

@@ -77,7 +77,9 @@ case $to in */) mkdir -p "$to" || exit; esac
 staging=${{to%/*}}/{STAGING}{random}
 mkdir "$staging" || exit
 trap 'rm -rf "$staging"' EXIT; trap 'exit 1' HUP PIPE TERM
-tar -xof - -C "$staging" && [ -e "$staging/{END}" ] || exit
+tar -xof - -C "$staging"; code=$?
+find "$staging" -type d -exec chmod u+rwx {{}} + 2>/dev/null
+[ $code = 0 ] && [ -e "$staging/{END}" ] || exit
 if [ -d "$to" ]; then cp -RPlf "$staging/{PAYLOAD}/." "$to"; else mv -f "$staging/{PAYLOAD}" "$to"; fi"#
     )
 }
@@ -155,7 +157,9 @@ mod tests {
         fs::write(here.path().join("b"), [7; 700]).unwrap();
         let old = there.path().join("it's");
         fs::create_dir(&old).unwrap();
-        ["a", "other"].iter().for_each(|name| fs::write(old.join(name), "old").unwrap());
+        for name in ["a", "other"] {
+            fs::write(old.join(name), "old").unwrap();
+        }
         let mut whole = Vec::new();
         archive::pack(here.path(), &mut whole).unwrap();
         let receive = |bytes: &[u8]| {

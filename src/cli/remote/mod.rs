@@ -6,12 +6,21 @@ pub mod job;
 pub mod port_forward;
 pub mod ssh;
 
+use std::net::IpAddr;
+
 use kube::ResourceExt;
 
 use super::{connection::Connection, member::session::Session};
-use crate::client::tunnel::{self, Exec, Forward, Input, Output, Socket};
+use crate::client::tunnel::{self, Exec, Far, Forward, Input, Output};
 use crate::core::api::Site;
 use crate::service::Error;
+
+/// It ends with either side.
+const DIAL: &str = r#"[ -n "$BASH_VERSION" ] || exec nc "$host" "$port"
+exec 3<>"/dev/tcp/$host/$port" 4<&0 || exit
+cat <&4 >&3 2>&- &
+cat <&3 &
+wait -n; kill $(jobs -p) 2>&-; exit 0"#;
 
 /// A Site, and the pod of it that was asked for.
 pub struct Remote {
@@ -41,8 +50,18 @@ impl Remote {
         Forward { pod: self.pod.clone(), port: port.to_owned() }
     }
 
-    async fn forward(&self, port: &str) -> anyhow::Result<Socket> {
-        self.session.forward(&self.site, &self.port(port)).await
+    async fn forward(&self, port: &str) -> anyhow::Result<Far> {
+        self.session.forward(&self.site, &self.port(port)).await.map(Far::Port)
+    }
+
+    /// A connection to any host, which starts in the container.
+    async fn dial(&self, host: &str, port: u32) -> anyhow::Result<Far> {
+        if host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
+            return self.forward(&port.to_string()).await;
+        }
+        anyhow::ensure!(!host.starts_with('-'), "that is no host's name");
+        let command = Some(format!("host={} port={port}\n{DIAL}", quoted(host)));
+        self.session.exec(&self.site, &Exec { pod: self.pod.clone(), command, terminal: None }).await.map(Far::Command)
     }
 }
 

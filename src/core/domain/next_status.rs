@@ -4,7 +4,8 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{Observation, Outcome, WorkingStatus, work};
 use crate::core::api::{
-    Detail, Entry, Health, Json, Mask, Message, Phase, Readiness, Reason, Site, SiteStatus, Standing, Subject, Success,
+    Detail, Entry, Health, Json, Mask, Message, Phase, Readiness, Reason, Site, SiteStatus, Standing, StopCause,
+    Subject, Success,
 };
 use crate::core::kinds::Rules;
 
@@ -45,7 +46,14 @@ pub fn next_status(
 }
 
 fn standing(outcome: &Outcome, status: &SiteStatus, observations: &[Observation], rules: &Rules) -> Standing {
-    let stopped = || Standing::ready(Success::Stopped, Detail::Stopped);
+    let stopped = || {
+        let mut standing = Standing::ready(Success::Stopped, Detail::Stopped);
+        // It may end just as its time does, and its owner must not take it to have been cut short.
+        let is_in_time =
+            status.timing.stopped_by.is_some_and(StopCause::is_policy) && work::has_all_completed(status, rules);
+        standing.messages.extend(is_in_time.then(|| Detail::Completed.into()));
+        standing
+    };
     let mut standing = match outcome {
         Outcome::Deleting => return Standing::progressing(vec![Detail::Deleting.into()]),
         Outcome::Stopping(running) if running.is_empty() => return stopped(),

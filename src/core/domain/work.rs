@@ -79,6 +79,11 @@ pub fn has_all_ended(status: &SiteStatus, rules: &Rules) -> bool {
     only_works(status, rules) && status.resources.iter().filter(|entry| is_work(entry, rules)).all(has_ended)
 }
 
+pub fn has_all_completed(status: &SiteStatus, rules: &Rules) -> bool {
+    only_works(status, rules)
+        && status.resources.iter().all(|entry| !is_work(entry, rules) || entry.health == Health::Completed)
+}
+
 /// `handled` has the times that the status and the objects record.
 pub fn restart<'a>(requested: Option<&'a str>, handled: impl IntoIterator<Item = &'a str>) -> Restart {
     let time = |text: &str| text.parse::<Timestamp>().ok();

@@ -1,6 +1,6 @@
 //! Tokens that open one Site's app, in the name of whoever made them.
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use axum::http::StatusCode;
 use k8s_openapi::jiff::Timestamp;
@@ -25,6 +25,7 @@ const USUAL_DAYS: i64 = 30;
 /// A token keeps the groups that its person had when it was made.
 const MOST_DAYS: i64 = 180;
 const MOST_FOR_ONE_PERSON: usize = 50;
+const BETWEEN_CHECKS: Duration = Duration::from_secs(20);
 
 fn view(id: &str, app: &App, lapses_at: i64) -> TokenView {
     let time = |second| Timestamp::from_second(second).unwrap_or_default().to_string();
@@ -98,13 +99,30 @@ impl Portal {
             || self.service.directory.is_removed(&app.project, token.person.name())
     }
 
+    async fn is_refused(&self, token: &SignIn) -> bool {
+        let site = token.app().and_then(|app| self.service.sites.store.get(&Key::new(&app.project, &app.site)));
+        let Some(site) = site else { return false };
+        self.check_may_open(&token.person, &site).await.is_err_and(|problem| problem.status == StatusCode::FORBIDDEN)
+    }
+
     /// For good, so that adding the person again does not bring their tokens back.
     pub(in crate::portal) async fn delete_dead_app_tokens(&self) {
-        for name in self.auth.records.names(&record_name(APP, "")) {
-            // What is read here never changes in a token's life.
-            let token = self.auth.app_tokens.get(name.clone(), || self.auth.records.get(&name)).await;
-            if token.is_ok_and(|token| token.is_some_and(|token| self.has_died(&token))) {
-                drop(self.auth.records.delete(&name).await);
+        let mut doubtful = HashSet::new();
+        loop {
+            tokio::time::sleep(BETWEEN_CHECKS).await;
+            let before = std::mem::take(&mut doubtful);
+            for name in self.auth.records.names(&record_name(APP, "")) {
+                // What is read here never changes in a token's life.
+                let Ok(Some(token)) = self.auth.app_tokens.get(name.clone(), || self.auth.records.get(&name)).await
+                else {
+                    continue;
+                };
+                // Twice, since a binding may be made again, and an API server that has just started refuses everyone.
+                let is_refused = self.is_refused(&token).await;
+                if self.has_died(&token) || (is_refused && before.contains(&name)) {
+                    drop(self.auth.records.delete(&name).await);
+                }
+                doubtful.extend(is_refused.then_some(name));
             }
         }
     }

@@ -85,7 +85,10 @@ pub async fn resume(portal: &Shared, request: &mut Parts) -> Outcome<bool> {
             Err(unauthorized("that token opens one app, and nothing else"))
         }
         Standing::Live(sign_in) => {
-            portal.auth.note_use(&handle);
+            // A command that only stands open asks these again and again.
+            if !["/shells", "/target"].iter().any(|end| request.uri.path().ends_with(end)) {
+                portal.auth.note_use(&handle);
+            }
             request.extensions.insert(SignedIn { handle, sign_in });
             Ok(true)
         }

@@ -33,12 +33,12 @@ pub async fn page(caller: Caller, frame: Frame, headers: HeaderMap) -> Outcome<M
     ];
     let body = html! {
         section.card.narrow.wide {
-            h1 { (t.from_your_laptop()) }
+            h1 { (t.laptop_title()) }
             p { (t.get_gsp(env!("CARGO_PKG_VERSION"))) }
             @for (words, commands) in steps { p { (words) } pre.commands tabindex="0" { (commands) } }
         }
     };
-    Ok(frame.page(t.from_your_laptop(), Some(&caller), &body))
+    Ok(frame.page(t.laptop_title(), Some(&caller), &body))
 }
 
 /// If the path is that of the page with a command's code.

@@ -5,7 +5,6 @@ use std::{
     time::Duration,
 };
 
-use anyhow::ensure;
 use kube::ResourceExt;
 use tokio::{sync::watch, time::timeout};
 
@@ -26,15 +25,17 @@ use crate::portal::words::Locale;
 const BETWEEN_PLACES: Duration = Duration::from_secs(10);
 /// How long the operator may take to learn the code of work that it knows has failed.
 const CODE_LAGS: Duration = Duration::from_secs(10);
+/// For the end of a log.
+const LAST_TRIES: u32 = 5;
 
 async fn exit_code(session: &Session, site: &Site) -> u8 {
     if outcome(site) == Some(true) {
         return 0;
     }
     let known = async {
-        let mut changes = Changes::of(&session.member, None, Some(&site.name_any()));
+        let mut changes = Changes::of(&session.member, None, &[site.name_any()]);
         loop {
-            if let Some(incident) = changes.next().await.ok()?.0.last_incident() {
+            if let Some(incident) = changes.next_state().await.ok()?.last_incident() {
                 return u8::try_from(incident.exit_code?).ok();
             }
         }
@@ -46,7 +47,7 @@ async fn exit_code(session: &Session, site: &Site) -> u8 {
 /// Tells of each change, and passes it on, until the job has ended.
 async fn narrate(session: &Session, first: Site, t: Locale, latest: watch::Sender<Site>) -> anyhow::Result<Site> {
     let (mut changes, mut site, mut told) =
-        (Changes::of(&session.member, None, Some(&first.name_any())), first, Vec::new());
+        (Changes::of(&session.member, None, &[first.name_any()]), first, Vec::new());
     while outcome(&site).is_none() {
         let place = if site.phase() == Some(Phase::Queueing) { session.member.place_of(&site).await } else { None };
         let facts =
@@ -59,11 +60,9 @@ async fn narrate(session: &Session, first: Site, t: Locale, latest: watch::Sende
             told = news;
         }
         let pause = if place.is_some() { BETWEEN_PLACES } else { Duration::from_secs(2) };
-        if let Ok(change) = timeout(pause, changes.next()).await {
-            let (newer, is_deleted) = change?;
-            ensure!(!is_deleted, "the Site was deleted");
-            latest.send_replace(newer.clone());
-            site = newer;
+        if let Ok(newer) = timeout(pause, changes.next_state()).await {
+            site = newer?;
+            latest.send_replace(site.clone());
         }
     }
     Ok(site)
@@ -71,28 +70,35 @@ async fn narrate(session: &Session, first: Site, t: Locale, latest: watch::Sende
 
 /// The first worker's log, of each run in turn, until nobody tells of the Site any more. Returns the pods that it has read.
 async fn print_logs(session: &Session, mut latest: watch::Receiver<Site>) -> anyhow::Result<Vec<String>> {
-    let mut cursors = HashMap::<String, Cursor>::new();
+    let (mut cursors, mut tries_left) = (HashMap::<String, Cursor>::new(), LAST_TRIES);
     loop {
         let (has_ended, site) = (latest.has_changed().is_err(), latest.borrow_and_update().clone());
         let is_placed = site.phase().is_some_and(|phase| phase != Phase::Queueing);
-        let containers = if is_placed { session.containers(&site).await.unwrap_or_default() } else { Vec::new() };
-        if let Some(first) = containers.iter().filter(|it| !it.saved).min_by_key(|it| &it.pod) {
+        let printing = async {
+            let containers = if is_placed { session.containers(&site).await? } else { Vec::new() };
+            let Some(first) = containers.iter().filter(|it| !it.saved).min_by_key(|it| &it.pod) else { return Ok(()) };
             let wanted = Wanted { follow: !has_ended, ..Wanted::default() };
-            let printing = cursors.entry(first.pod.clone()).or_default().print(session, &site, first, &wanted);
-            let has_ended_now = async { while latest.changed().await.is_ok() {} };
-            let printed = tokio::select! {
-                printed = printing => printed,
-                () = has_ended_now, if !has_ended => continue,
-            };
+            cursors.entry(first.pod.clone()).or_default().print(session, &site, first, &wanted).await
+        };
+        let printed = tokio::select! {
+            printed = Box::pin(printing) => printed,
+            () = async { while latest.changed().await.is_ok() {} }, if !has_ended => continue,
+        };
+        match printed {
+            Err(error) if output::is_unread(&error) => return Err(error),
             // A container that has yet to start has no log.
-            if let Some(error) = printed.err().filter(output::is_unread) {
-                return Err(error);
+            _ if !has_ended => {
+                drop(timeout(Duration::from_secs(if is_placed { 2 } else { 60 }), latest.changed()).await);
             }
+            Err(error) if site.has_ended_work() && tries_left == 0 => {
+                return Err(error.context("the job has ended, but the end of its log cannot be read"));
+            }
+            Err(_) if site.has_ended_work() => {
+                tries_left -= 1;
+                tokio::time::sleep(Duration::from_secs(2)).await;
+            }
+            _ => return Ok(cursors.into_keys().collect()),
         }
-        if has_ended {
-            return Ok(cursors.into_keys().collect());
-        }
-        drop(timeout(Duration::from_secs(if is_placed { 2 } else { 60 }), latest.changed()).await);
     }
 }
 
@@ -119,17 +125,21 @@ pub async fn one(session: &Session, name: &str, t: Locale) -> anyhow::Result<u8>
 
 /// Each Site's log is printed when it has ended. The code is that of the first one that failed.
 pub async fn array(session: &Session, selector: String, names: &[String]) -> anyhow::Result<u8> {
-    let (mut changes, mut codes) = (Changes::of(&session.member, Some(selector), None), BTreeMap::new());
+    let (mut changes, mut codes) = (Changes::of(&session.member, Some(selector), names), BTreeMap::new());
     eprintln!("Each Site's log follows when it ends. See their places with: gsp queue");
     while codes.len() < names.len() {
-        let (site, is_deleted) = changes.next().await?;
-        let place = names.iter().position(|name| *name == site.name_any()).filter(|place| !codes.contains_key(place));
-        let Some(place) = place.filter(|_| is_deleted || outcome(&site).is_some()) else { continue };
-        if !is_deleted {
-            of_one_among_many(session, &site, &Wanted::default()).await?;
-        }
-        codes.insert(place, if is_deleted { 1 } else { exit_code(session, &site).await });
-        let words = if is_deleted { format!("Site {} was deleted", site.name_any()) } else { account(&site) };
+        let (name, site) = changes.next().await?;
+        let place = names.iter().position(|it| *it == name).filter(|place| !codes.contains_key(place));
+        let (code, words) = match site {
+            _ if place.is_none() => continue,
+            None => (1, format!("Site {name} was deleted")),
+            Some(site) if outcome(&site).is_some() => {
+                of_one_among_many(session, &site, &Wanted::default()).await?;
+                (exit_code(session, &site).await, account(&site))
+            }
+            Some(_) => continue,
+        };
+        codes.extend(place.zip(Some(code)));
         eprintln!("[{}/{}] {words}", codes.len(), names.len());
     }
     Ok(codes.into_values().find(|code| *code != 0).unwrap_or(0))

@@ -22,6 +22,8 @@ use crate::service::{Error, Reviewed, Solution, Submission, random_text};
 const LARGEST_ARRAY: usize = 1000;
 /// As a shell reports Ctrl-C.
 const INTERRUPTED: u8 = 130;
+/// And a broken pipe. With 0, a script would take the job to have gone well.
+const UNREAD: u8 = 141;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -190,11 +192,14 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
     let follow = async {
         match selector {
             Some(selector) => follow::array(&session, selector, &sites).await,
-            None => follow::one(&session, &name, arguments.locale.words()).await,
+            None => Box::pin(follow::one(&session, &name, arguments.locale.words())).await,
         }
     };
     let code = tokio::select! {
-        code = Box::pin(follow) => code.with_context(|| format!("the job is no longer followed; see: gsp list, and gsp logs {which}"))?,
+        code = Box::pin(follow) => match code {
+            Err(error) if output::is_unread(&error) => UNREAD,
+            code => code.with_context(|| format!("the job is no longer followed; see: gsp list, and gsp logs {which}"))?,
+        },
         _ = tokio::signal::ctrl_c() => {
             offer_to_end(&session, &sites).await?;
             INTERRUPTED

@@ -1,6 +1,6 @@
 //! An SSH server on standard input and output. Each of its channels becomes a command or a forwarded port in the pod.
 
-use std::{net::IpAddr, sync::Arc};
+use std::sync::Arc;
 
 use russh::{
     Channel, ChannelId, ChannelMsg, ChannelOpenFailure, ChannelReadHalf, ChannelWriteHalf, MethodKind, Pty,
@@ -12,19 +12,12 @@ use tokio::io::AsyncWriteExt;
 use super::{files::Files, sftp::Sftp};
 use crate::cli::{
     output,
-    remote::{Remote, port_forward::until_refused, quoted},
+    remote::{Remote, port_forward::until_refused},
 };
 use crate::client::tunnel::{self, Input, PIECE_BYTES};
 
 /// What ssh itself ends with when it could not run the command.
 const FAILED: u8 = 255;
-
-/// A connection to `$host` that starts in the container. It ends with either side, after a moment for the last answer.
-const DIAL: &str = r#"[ -n "$BASH_VERSION" ] || exec nc "$host" "$port"
-exec 3<>"/dev/tcp/$host/$port" 4<&0 || exit
-{ cat; sleep 10; } <&4 >&3 2>&- &
-cat <&3 &
-wait -n; kill $(jobs -p) 2>&-; exit 0"#;
 
 pub async fn serve(remote: Remote) -> anyhow::Result<()> {
     let mut config = Config::default();
@@ -86,7 +79,17 @@ impl Handler for Server {
     ) -> Result<(), Self::Error> {
         let (remote, host) = (self.0.clone(), host.to_owned());
         tokio::spawn(async move {
-            if let Err(error) = dial(&remote, channel, (&host, port), reply).await {
+            let joined = match remote.dial(&host, port).await {
+                Ok(far) => {
+                    reply.accept().await;
+                    tunnel::join(far, channel.into_stream()).await
+                }
+                Err(error) => {
+                    reply.reject(ChannelOpenFailure::ConnectFailed).await;
+                    Err(error)
+                }
+            };
+            if let Err(error) = joined {
                 eprint!("gsp: cannot reach {}:{port}: {}\r\n", output::printable(&host), output::explained(&error));
             }
         });
@@ -138,7 +141,7 @@ async fn session(remote: &Remote, from: &mut ChannelReadHalf, to: &ChannelWriteH
     let command = loop {
         match from.wait().await {
             Some(ChannelMsg::RequestPty { term, col_width, row_height, .. }) => {
-                (terminal, size) = (Some(term), Some((col_width, row_height)))
+                (terminal, size) = (Some(term), Some((col_width, row_height)));
             }
             Some(ChannelMsg::RequestShell { .. }) => break None,
             Some(ChannelMsg::Exec { command, .. }) => break Some(String::from_utf8(command)?),
@@ -181,34 +184,4 @@ async fn sftp(remote: &Remote, from: &mut ChannelReadHalf, to: &ChannelWriteHalf
     };
     tokio::try_join!(ask, to.data(answers))?;
     Ok(0)
-}
-
-async fn dial(
-    remote: &Remote,
-    channel: Channel<Msg>,
-    (host, port): (&str, u32),
-    reply: ChannelOpenHandle,
-) -> anyhow::Result<()> {
-    if host.eq_ignore_ascii_case("localhost") || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
-        let socket = match remote.forward(&port.to_string()).await {
-            Ok(socket) => socket,
-            Err(error) => {
-                reply.reject(ChannelOpenFailure::ConnectFailed).await;
-                return Err(error);
-            }
-        };
-        reply.accept().await;
-        return tunnel::join(socket, channel.into_stream()).await;
-    }
-    anyhow::ensure!(!host.starts_with('-'), "that is no host's name");
-    let (input, mut output) = remote.exec(Some(format!("host={} port={port}\n{DIAL}", quoted(host))), None).await?;
-    reply.accept().await;
-    let ((mut from, to), mut complaints) = (channel.split(), Vec::new());
-    let code = tokio::select! {
-        code = output.copy_to(to.make_writer(), &mut complaints) => code,
-        () = feed(&mut from, &input, false) => Ok(0),
-    };
-    drop((to.eof().await, to.close().await));
-    anyhow::ensure!(code? == 0, "{}", String::from_utf8_lossy(&complaints).trim());
-    Ok(())
 }

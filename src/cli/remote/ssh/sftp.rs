@@ -35,6 +35,10 @@ struct Open {
     unwritten: (u64, Vec<u8>),
     read_ahead: (u64, Vec<u8>),
     unlisted: Vec<File>,
+    /// A write that was acknowledged has failed. scp goes by the answer to `close`.
+    failure: Option<StatusReply>,
+    /// The mode of a new file that its owner may not write, to be set when it is closed.
+    last_mode: Option<u32>,
 }
 
 /// What `stat` prints with `STAT`.
@@ -75,13 +79,12 @@ impl Sftp {
     async fn flush(&mut self, handle: &str) -> Answer<String> {
         let open = self.open.get_mut(handle).ok_or_else(unknown_handle)?;
         let ((offset, data), path) = (std::mem::take(&mut open.unwritten), &open.path);
-        if !data.is_empty() {
+        if !data.is_empty() && open.failure.is_none() {
             let write = format!("dd of={path} bs=1048576 seek={offset} oflag=seek_bytes conv=notrunc");
-            self.files
-                .run_with(&format!("head -c {} | {{ {write} || {{ cat >/dev/null; exit 1; }}; }}", data.len()), &data)
-                .await?;
+            let line = format!("head -c {} | {{ {write} || {{ cat >/dev/null; exit 1; }}; }}", data.len());
+            open.failure = self.files.run_with(&line, &data).await.err();
         }
-        Ok(path.clone())
+        open.failure.clone().map_or_else(|| Ok(path.clone()), Err)
     }
 
     async fn act(&mut self, id: u32, line: &str) -> Answer<Status> {
@@ -126,25 +129,32 @@ impl Handler for Sftp {
     async fn open(&mut self, id: u32, path: String, flags: OpenFlags, attributes: FileAttributes) -> Answer<Handle> {
         let (path, has) = (quoted_path(&path), |flag| flags.contains(flag));
         let mode = attributes.permissions.unwrap_or(0o666) & 0o755;
+        let writable = mode | 0o600;
         let steps = [
             (has(OpenFlags::EXCLUDE), format!("[ ! -e {path} ]")),
             (
                 has(OpenFlags::CREATE),
-                format!("{{ [ -e {path} ] || {{ (umask 77; : >>{path}) && chmod {mode:o} {path}; }}; }}"),
+                format!(
+                    "{{ [ -e {path} ] || {{ (umask 77; : >>{path}) && chmod {writable:o} {path} && echo new; }}; }}"
+                ),
             ),
             (true, format!("stat -L {path} >/dev/null && [ ! -d {path} ]")),
             (has(OpenFlags::READ), format!(": <{path}")),
             (has(OpenFlags::WRITE), format!(": {}{path}", if has(OpenFlags::TRUNCATE) { ">" } else { ">>" })),
         ];
         let steps: Vec<_> = steps.into_iter().filter_map(|(is_needed, step)| is_needed.then_some(step)).collect();
-        self.files.run(&steps.join(" && ")).await?;
-        Ok(self.keep(id, Open { path, ..Open::default() }))
+        let is_new = !self.files.run(&steps.join(" && ")).await?.is_empty();
+        let last_mode = Some(mode).filter(|_| is_new && mode != writable);
+        Ok(self.keep(id, Open { path, last_mode, ..Open::default() }))
     }
 
     async fn close(&mut self, id: u32, handle: String) -> Answer<Status> {
         let flushed = self.flush(&handle).await;
-        self.open.remove(&handle);
-        flushed.map(|_| done(id))
+        let (open, path) = (self.open.remove(&handle), flushed?);
+        match open.and_then(|open| open.last_mode) {
+            Some(mode) => self.act(id, &format!("chmod {mode:o} {path}")).await,
+            None => Ok(done(id)),
+        }
     }
 
     async fn read(&mut self, id: u32, handle: String, offset: u64, length: u32) -> Answer<Data> {
@@ -197,6 +207,9 @@ impl Handler for Sftp {
 
     async fn fsetstat(&mut self, id: u32, handle: String, attributes: FileAttributes) -> Answer<Status> {
         let path = self.flush(&handle).await?;
+        if let Some(open) = self.open.get_mut(&handle).filter(|_| attributes.permissions.is_some()) {
+            open.last_mode = None;
+        }
         self.set(id, &path, attributes).await
     }
 

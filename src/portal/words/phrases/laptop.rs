@@ -2,7 +2,7 @@
 
 phrases! {
     laptop: "Laptop", "本機連線";
-    from_your_laptop: "From your laptop", "從您的電腦連線";
+    laptop_title: "From your laptop", "從您的電腦連線";
     get_gsp(version): "You need the program gsp, in version {version}, which your admin can give you. You need no kubeconfig and no key.",
         "您需要 {version} 版的 gsp 程式，可向管理員索取；不需要 kubeconfig，也不需要金鑰。";
     step_sign_in: "Sign in. On a machine with no browser, open the address that it prints on any other.",

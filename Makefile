@@ -60,7 +60,7 @@ test-oldest:
 
 # This and e2e need the Debian packages that docs/contributor/testing.md lists.
 test-services:
-	@hack/tools.sh cluster test deploy web
+	@hack/tools.sh cluster test deploy web xterm
 	cargo test --locked --no-run --test services
 	CLUSTER=services OIDC=1 hack/with-cluster.sh cargo test --locked --test services $(ARGS)
 

@@ -25,7 +25,7 @@ fn the_headline_is_the_truth_in_both_languages() {
     let edit = |spec: Value| project.edit("Site", "a", json!({"spec": spec}));
     project.site_of(&ada.name, "a", json!({"gpus": 8}));
     browser.open(&format!("{home}/sites/a"));
-    says("It asks for more than is ever allowed", "Change its size", "kubectl edit site a");
+    says("It asks for more than is ever allowed", "Change its size", "gsp set a NAME=VALUE");
 
     edit(json!({"parameters": {"gpus": 1}}));
     project.set_container(|_| true, &json!({"waiting": {"reason": "ImagePullBackOff"}}));

@@ -202,7 +202,7 @@ fn schemathesis_finds_no_server_error_and_no_answer_outside_the_document() {
         outcome.stdout
     };
     // Made-up names end at 403 or 404, so one run has the project's own, and one a Site's as well.
-    assert_has(&run("", ""), "Tested: 23");
+    assert_has(&run("", ""), "Tested: 27");
     run(&format!("\"path.project\" = \"{}\"", project.name), "");
     run(&format!("\"path.project\" = \"{}\"\n\"path.name\" = \"thesis\"", project.name), "--exclude-method DELETE");
 }

@@ -68,8 +68,13 @@ impl Tally {
         self.runs.values().filter(|run| run.ended_at.is_none())
     }
 
+    /// Kubernetes replaces an evicted pod before it has gone, and the two count as one.
+    fn holding(&self) -> impl Iterator<Item = &Run> {
+        self.runs.iter().filter(|(uid, run)| run.ended_at.is_none() && !self.victims.contains(*uid)).map(|(_, run)| run)
+    }
+
     pub fn held(&self, is_counted: impl Fn(&Run) -> bool) -> u32 {
-        self.live().filter(|run| is_counted(run)).map(|run| run.gpus).sum()
+        self.holding().filter(|run| is_counted(run)).map(|run| run.gpus).sum()
     }
 
     pub fn gpu_seconds(&self, project: &str, now: f64) -> f64 {
@@ -89,7 +94,7 @@ impl Tally {
             );
         }
         let mut owners = HashMap::<_, u32>::new();
-        for (run, job) in self.live().filter_map(|run| Some((run, self.jobs.get(&run.site)?))) {
+        for (run, job) in self.holding().filter_map(|run| Some((run, self.jobs.get(&run.site)?))) {
             *owners.entry((run.site.0.clone(), job.owner)).or_default() += run.gpus;
         }
         passed.extend(

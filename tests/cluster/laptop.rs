@@ -50,7 +50,7 @@ fn call(token: &str, host: &str, path: &str) -> Answer {
 fn a_members_commands_work_with_no_kubeconfig_until_the_sign_in_ends() {
     let project = Project::new();
     project.publish(
-        "text: {default: a}, key: {label: generated_secret, reveal: true}",
+        "text: {default: a}, key: {hidden: true, default: k, reveal: true}",
         &[config_map("m", "{{ text }}"), object("Secret", "s", "stringData: {key: \"{{ key }}\"}")].concat(),
     );
     let [ada, bob, teacher] = [("ada", "gsp-member"), ("bob", "gsp-member"), ("teacher", "gsp-project-admin")]

@@ -127,7 +127,8 @@ fn a_researcher_works_from_their_laptop_and_a_classmate_is_refused_at_each_door(
 
     thread::scope(|scope| {
         let through_nginx = "mkdir -p far/gsp; sed s/8088/8091/ .config/gsp/login.json >far/gsp/login.json; export XDG_CONFIG_HOME=$PWD/far";
-        let silent = ["gsp ssh lab -- 'sleep 130; echo after'", "gsp run -- 'echo before; sleep 130; echo after'"];
+        let silent = ["gsp ssh quiet -- 'sleep 130; echo after'", "gsp run -- 'echo before; sleep 130; echo after'"];
+        ada.run("gsp run -d --name quiet -- sleep 900; until gsp ssh quiet -- true; do sleep 1; done");
         ada.run(through_nginx);
         let silent = silent.map(|command| {
             scope.spawn(move || Laptop { admin, user: "ada" }.run(&format!("XDG_CONFIG_HOME=$PWD/far {command}")))
@@ -141,6 +142,11 @@ fn a_researcher_works_from_their_laptop_and_a_classmate_is_refused_at_each_door(
         &admin.run("kubectl -n team-a get events --field-selector reason=Entered"),
         "ada opened a terminal in lab-",
     );
+
+    let visits = admin.run("kubectl -n gsp-system get configmap gsp-visits -o yaml");
+    let is_in_use =
+        |site| visits.contains(&admin.run(&format!("kubectl -n team-a get site {site} -o jsonpath={{.metadata.uid}}")));
+    assert_eq!(["asked-n", "quiet"].map(is_in_use), [true, false]);
 
     ada.run("gsp start db; gsp wait db");
     admin.run(r#"kubectl -n team-a patch site lab --type merge -p '{"spec": {"share": "Project"}}'"#);

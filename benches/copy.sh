@@ -5,7 +5,6 @@ set -euo pipefail
 . "$(dirname "$0")/../hack/lib.sh"
 gsp=$(realpath "$1") DIR=$GSP_TEST_CLUSTER
 cd "$DIR"
-export XDG_CONFIG_HOME=$DIR
 trap 'halt portal operator; rm -f large small back' EXIT
 
 prepare() {

@@ -56,7 +56,7 @@ show "gsp queue"
 mkdir -p "$DIR/bin"
 ln -sf "$gsp" "$(command -v kubectl)" "$DIR/bin/"
 # shellcheck disable=SC2016 # PATH is expanded by the shell that reads the file
-printf 'export KUBECONFIG=%q KUBECACHEDIR=%q PATH=%q:"$PATH"\n' "$KUBECONFIG" "$KUBECACHEDIR" "$DIR/bin" >"$DIR/env"
+printf 'export KUBECONFIG=%q KUBECACHEDIR=%q GSP_CONFIG_DIR=%q PATH=%q:"$PATH"\n' "$KUBECONFIG" "$KUBECACHEDIR" "$GSP_CONFIG_DIR" "$DIR/bin" >"$DIR/env"
 cat <<END
 
 The portal is running, and this private link signs you in as a project admin:

@@ -70,4 +70,4 @@ await() { # NAME COMMAND...: until COMMAND succeeds, while NAME lives, for PATIE
 }
 
 # Points kubectl and gsp at this cluster, and away from the user's own files.
-use_cluster() { export KUBECONFIG=$DIR/kubeconfig KUBECACHEDIR=$DIR/cache KUBERC=off; }
+use_cluster() { export KUBECONFIG=$DIR/kubeconfig KUBECACHEDIR=$DIR/cache KUBERC=off GSP_CONFIG_DIR=$DIR/gsp; }

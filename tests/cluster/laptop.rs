@@ -25,7 +25,7 @@ impl Laptop {
 
     fn run(&self, script: &str) -> Outcome {
         api::shell(
-            &format!("export HOME=$PWD; unset XDG_CONFIG_HOME KUBECONFIG; {script}"),
+            &format!("export HOME=$PWD; unset GSP_CONFIG_DIR XDG_CONFIG_HOME KUBECONFIG; {script}"),
             self.0.path().to_str().unwrap(),
             "",
         )

@@ -42,7 +42,13 @@ pub fn run(command: &mut Command, input: &str) -> Outcome {
 
 /// Runs in the checkout, and never against the user's own cluster.
 pub fn gsp(arguments: &[&str]) -> Outcome {
-    run(Command::new(GSP).args(arguments).current_dir(ROOT).env("KUBECONFIG", "/nonexistent"), "")
+    run(
+        Command::new(GSP)
+            .args(arguments)
+            .current_dir(ROOT)
+            .envs([("KUBECONFIG", "/nonexistent"), ("GSP_CONFIG_DIR", "/nonexistent")]),
+        "",
+    )
 }
 
 #[track_caller]

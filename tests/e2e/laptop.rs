@@ -67,7 +67,7 @@ impl Laptop<'_> {
     fn try_run(&self, script: &str) -> Outcome {
         self.admin.try_run(&format!(
             r#"mkdir -p {0}; cd {0}; export HOME=$PWD PORTAL={PORTAL} PATH=$PATH:$ROOT/.local/postgres-tools/bin:$ROOT/.local/shell-tools/bin
-            unset KUBECONFIG XDG_CONFIG_HOME http_proxy https_proxy; [ -e ../{0}.passwd ] || echo "root:x:0:0::$HOME:/bin/sh" >../{0}.passwd
+            unset KUBECONFIG GSP_CONFIG_DIR XDG_CONFIG_HOME http_proxy https_proxy; [ -e ../{0}.passwd ] || echo "root:x:0:0::$HOME:/bin/sh" >../{0}.passwd
             IFS= read -rd '' script <<'SCRIPT' || true{1}{script}{1}SCRIPT
             unshare --mount bash -euo pipefail -c "mount --bind ../{0}.passwd /etc/passwd; $script""#,
             self.user, '\n'

@@ -37,6 +37,9 @@ pub struct Login {
 }
 
 fn folder() -> anyhow::Result<PathBuf> {
+    if let Some(given) = std::env::var_os("GSP_CONFIG_DIR").filter(|given| !given.is_empty()) {
+        return Ok(given.into());
+    }
     Ok(etcetera::choose_base_strategy()?.config_dir().join("gsp"))
 }
 

@@ -152,7 +152,7 @@ pub async fn of_one_among_many(session: &Session, site: &Site, wanted: &Wanted) 
 }
 
 pub async fn run(Arguments { selection, wanted }: Arguments) -> anyhow::Result<()> {
-    let (session, mut sites) = selection.find().await?;
+    let (session, mut sites) = selection.find_patiently().await?;
     if let (Some(_), [site]) = (&selection.name, &sites[..]) {
         return of_one(&session, site, &wanted).await;
     }

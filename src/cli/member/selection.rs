@@ -39,7 +39,15 @@ pub struct Targets {
 
 impl Selection {
     pub async fn find(&self) -> anyhow::Result<(Session, Vec<Site>)> {
-        let session = self.connection.patient_session().await?;
+        self.find_in(self.connection.session().await?).await
+    }
+
+    /// For a command that goes on to read logs.
+    pub async fn find_patiently(&self) -> anyhow::Result<(Session, Vec<Site>)> {
+        self.find_in(self.connection.patient_session().await?).await
+    }
+
+    async fn find_in(&self, session: Session) -> anyhow::Result<(Session, Vec<Site>)> {
         let member = &session.member;
         if let Some(name) = &self.name {
             let site = member.site(name).await?.0;

@@ -43,6 +43,12 @@ fn is_running(pod: &Pod, container: &str) -> bool {
         && all.any(|it| it.name == container && it.state.as_ref().is_some_and(|state| state.running.is_some()))
 }
 
+impl Shell {
+    pub fn among(all: Vec<Self>, pod: Option<&str>) -> Result<Self> {
+        choose(all, |shell| &shell.pod, pod)
+    }
+}
+
 impl Member {
     async fn check_may_enter(&self, site: &Site) -> Result<()> {
         self.may_change(site).await?.then_some(()).ok_or(Error::NotYoursToSee(Private::Containers))
@@ -69,8 +75,8 @@ impl Member {
         Ok(shells)
     }
 
-    pub async fn shell(&self, site: &Site, pod: Option<&str>) -> Result<Shell> {
-        choose(self.shells(site).await?, |shell| &shell.pod, pod)
+    async fn shell(&self, site: &Site, pod: Option<&str>) -> Result<Shell> {
+        Shell::among(self.shells(site).await?, pod)
     }
 
     pub async fn exec(&self, site: &Site, Exec { pod, command, terminal }: &Exec) -> Result<Socket> {

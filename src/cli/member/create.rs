@@ -8,6 +8,7 @@ use super::{
     form::note_unlisted,
     locale::Locale,
     prompt,
+    queue_flags::QueueFlags,
     roster::{self, Class},
     session::Session,
     status,
@@ -16,7 +17,7 @@ use super::{
 use crate::cli::{author::render::assignment, connection::Connection, output};
 use crate::client::NewSite;
 use crate::cluster::sources::Project;
-use crate::core::api::{Detail, JsonMap, Priority, Schedule, Site, names};
+use crate::core::api::{Detail, JsonMap, Schedule, Site, names};
 use crate::core::params::{Language, Parameter, Schema, canonical_name};
 use crate::service::{Member, Submission, preview::Checked};
 
@@ -51,15 +52,8 @@ pub struct Arguments {
     /// The time zone of those, such as Asia/Taipei [default: UTC]
     #[arg(long, value_name = "ZONE")]
     time_zone: Option<String>,
-    /// Stop it after running for this long, as in 4h, or none [default: the template's]
-    #[arg(long = "time", value_name = "LENGTH")]
-    time_limit: Option<String>,
-    /// Let it be stopped and queued again, and so use GPUs that others will need [default: the template's]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    interruptible: Option<bool>,
-    /// Its order among the project's waiting Sites. High needs act-as
-    #[arg(long, value_enum, ignore_case = true)]
-    priority: Option<Priority>,
+    #[command(flatten)]
+    queue: QueueFlags,
     /// Let a roster change running Sites without asking. It asks only on a terminal
     #[arg(short, long, requires = "roster")]
     yes: bool,
@@ -108,12 +102,8 @@ pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
         solution: template.clone(),
         parameters: arguments.assignments.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect(),
         owner: arguments.owner.clone(),
-        owner_id: None,
-        group: None,
         schedule: Some(hours).filter(|hours| *hours != Schedule::default()),
-        time_limit: arguments.time_limit.clone(),
-        interruptible: arguments.interruptible,
-        priority: arguments.priority,
+        ..arguments.queue.site()
     };
     if let Some(file) = &arguments.roster {
         let class = Class { session: &session, reviewed, solution: &solution, shared: new, is_settled: arguments.yes };

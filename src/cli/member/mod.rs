@@ -13,6 +13,7 @@ pub mod members;
 pub mod open;
 pub mod prompt;
 pub mod queue;
+pub mod queue_flags;
 pub mod reveal;
 pub mod roster;
 pub mod selection;

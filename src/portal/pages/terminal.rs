@@ -8,7 +8,7 @@ use axum::{
 use maud::html;
 
 use super::layout::Frame;
-use crate::client::tunnel::Exec;
+use crate::client::tunnel::{Exec, Shell};
 use crate::portal::{
     Shared,
     caller::Name,
@@ -36,7 +36,8 @@ pub async fn page(
     Query(Exec { pod, .. }): Query<Exec>,
 ) -> Outcome<impl IntoResponse> {
     let (t, (site, _)) = (frame.locale, member.site(&name).await?);
-    let (shell, all) = tokio::try_join!(member.shell(&site, pod.as_deref()), member.shells(&site))?;
+    let all = member.shells(&site).await?;
+    let shell = Shell::among(all.clone(), pod.as_deref())?;
     let socket =
         format!("/api/v1{}?terminal=xterm-256color&pod={}", member.site_link(&name, "/exec"), escaped(&shell.pod));
     let body = html! {

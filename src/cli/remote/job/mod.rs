@@ -12,11 +12,11 @@ use serde_json::json;
 use crate::cli::{
     author::render::assignment,
     connection::Connection,
-    member::{locale::Locale, session::Session},
+    member::{locale::Locale, queue_flags::QueueFlags, session::Session},
     output::{self, Exit},
 };
 use crate::client::{NewSite, Refused, SiteQuery};
-use crate::core::api::{Detail, JsonMap, Priority, State, names};
+use crate::core::api::{Detail, JsonMap, State, names};
 use crate::service::{Error, Reviewed, Solution, Submission, random_text};
 
 const LARGEST_ARRAY: usize = 1000;
@@ -47,15 +47,8 @@ pub struct Arguments {
     workers: Option<u32>,
     #[arg(long, value_name = "NUMBERS", value_parser = Indexes::read, help = "One Site for each number, as in 0-19 or 1,5,8-10. The command finds it in $GSP_ARRAY_INDEX")]
     array: Option<Indexes>,
-    /// Stop it after running for this long, as in 4h, or none [default: the template's]
-    #[arg(long = "time", value_name = "LENGTH")]
-    time_limit: Option<String>,
-    /// Let it be stopped and run again from its start, and so use GPUs that others will need [default: the template's]
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    interruptible: Option<bool>,
-    /// Its order among the project's waiting Sites. High needs act-as
-    #[arg(long, value_enum, ignore_case = true)]
-    priority: Option<Priority>,
+    #[command(flatten)]
+    queue: QueueFlags,
     /// Print its name and return, without following it
     #[arg(short, long)]
     detach: bool,
@@ -124,10 +117,7 @@ impl Arguments {
             name: name.to_owned(),
             solution: self.template.clone(),
             parameters: parameters.clone(),
-            time_limit: self.time_limit.clone(),
-            interruptible: self.interruptible,
-            priority: self.priority,
-            ..NewSite::default()
+            ..self.queue.site()
         };
         let Some(Indexes(indexes)) = &self.array else { return vec![one] };
         let task = |index: &u32| {

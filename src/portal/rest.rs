@@ -9,6 +9,7 @@ use axum::{
     routing::get,
 };
 use futures::TryStreamExt;
+use kube::runtime::watcher::Event;
 use serde::Deserialize;
 use utoipa::{
     IntoParams, OpenApi, ToSchema,
@@ -161,10 +162,14 @@ async fn watch_sites(member: Member, Query(query): Query<SiteQuery>) -> Outcome<
     member.review("watch").await?;
     // So that a bad selector gets a status of its own.
     member.list_sites(&query).await?;
-    let line = |(site, deleted)| {
+    let line = |site, deleted| {
         format!("{}\n", serde_json::json!(SiteEvent { deleted, site: SiteView::without_columns(&site) }))
     };
-    let lines = member.watch(query, None).map_ok(line);
+    let lines = member.watch(query, None).map_ok(move |event| match event {
+        Event::Apply(site) | Event::InitApply(site) => line(site, false),
+        Event::Delete(site) => line(site, true),
+        Event::Init | Event::InitDone => String::new(),
+    });
     Ok(([("content-type", "application/x-ndjson"), ("x-accel-buffering", "no")], Body::from_stream(lines)))
 }
 

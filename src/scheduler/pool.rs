@@ -88,14 +88,11 @@ impl Pool {
     ) -> Vec<Self> {
         let mut pools: Vec<_> = pools.iter().collect();
         pools.sort_by_key(|pool| (&pool.metadata.creation_timestamp, &pool.metadata.name));
-        let has_ended = |project: &GspProject| {
-            project.spec.ends_at.as_ref().and_then(|at| at.parse().ok()).is_some_and(|at: Timestamp| at <= now)
-        };
         let mut all = Vec::<Self>::new();
         for object in pools {
             let share = |project: &Arc<GspProject>| {
                 let share = project.spec.pools.iter().find(|it| Some(&it.name) == object.metadata.name.as_ref());
-                Some((project.name_any(), share.filter(|_| !has_ended(project))?.clone()))
+                Some((project.name_any(), share.filter(|_| !project.has_ended(now))?.clone()))
             };
             let mut pool = Self { shares: projects.iter().filter_map(share).collect(), ..Self::new(object) };
             for node in nodes {

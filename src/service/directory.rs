@@ -91,12 +91,11 @@ impl Directory {
         title.filter(|title| !title.trim().is_empty()).unwrap_or_else(|| project.to_owned())
     }
 
-    /// RBAC may still let them in, by a group. It is not said of a project's admins.
+    /// RBAC may still let them in, by a group.
     pub fn is_removed(&self, project: &str, user: &str) -> bool {
         let membership = self.memberships.get(&Key::new(project, GspMembership::NAME));
-        membership.is_some_and(|it| it.spec.removed.iter().any(|removed| removed == user))
+        membership.is_some_and(|it| it.spec.has_removed(user, || self.admins(project)))
             && self.marks(project).is_a_projects()
-            && !self.admins(project).iter().any(|admin| admin == user)
     }
 
     pub fn admins(&self, project: &str) -> Vec<String> {

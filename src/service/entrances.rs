@@ -57,6 +57,10 @@ impl Member {
     /// In the order of their pods' names, so the first worker comes first.
     pub async fn shells(&self, site: &Site) -> Result<Vec<Shell>> {
         self.check_may_enter(site).await?;
+        self.find_shells(site).await
+    }
+
+    async fn find_shells(&self, site: &Site) -> Result<Vec<Shell>> {
         if !site.has_shell() && site.running_version().is_some() {
             return Err(Error::NoShell);
         }
@@ -75,12 +79,8 @@ impl Member {
         Ok(shells)
     }
 
-    async fn shell(&self, site: &Site, pod: Option<&str>) -> Result<Shell> {
-        Shell::among(self.shells(site).await?, pod)
-    }
-
     pub async fn exec(&self, site: &Site, Exec { pod, command, terminal }: &Exec) -> Result<Socket> {
-        let Shell { pod, container } = self.shell(site, pod.as_deref()).await?;
+        let Shell { pod, container } = Shell::among(self.shells(site).await?, pod.as_deref())?;
         // The command may hold a password, and every viewer reads events.
         let what = if terminal.is_some() { "opened a terminal" } else { "ran a command" };
         self.record(site, ("Entered", "Exec"), &format!("{} {what} in {pod}/{container}", self.caller.name())).await?;
@@ -106,7 +106,7 @@ impl Member {
             offered.push(format!("{name} ({number})"));
         }
         let port = wanted.parse().ok().filter(|port| *port > 0 && site.has_shell()).ok_or(Error::NoPort(offered))?;
-        Ok(Target { pod: self.shell(site, pod.as_deref()).await?.pod, port })
+        Ok(Target { pod: Shell::among(self.find_shells(site).await?, pod.as_deref())?.pod, port })
     }
 
     pub async fn forward(&self, site: &Site, wanted: &Forward) -> Result<Socket> {

@@ -22,6 +22,7 @@ pub mod pods;
 mod pooled;
 pub mod preview;
 pub mod queue;
+mod record;
 mod reveal;
 pub mod rights;
 mod site_cache;

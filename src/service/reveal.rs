@@ -1,10 +1,7 @@
 //! Shows a Site's own hidden value, once an event has recorded who asked.
 
 use k8s_openapi::api::core::v1::Secret;
-use kube::{
-    Api, Client, Resource, ResourceExt,
-    runtime::events::{Event, EventType, Recorder},
-};
+use kube::{Api, Client, ResourceExt};
 
 use super::{Error, Member, Private, Result, given_by};
 use crate::core::api::{Site, names, text_of};
@@ -29,22 +26,6 @@ impl Member {
         };
         self.record(site, ("Revealed", "Reveal"), &format!("`{name}` was shown to {username}")).await?;
         Ok(value)
-    }
-
-    /// An event on the Site, and a line in the log, for something that must not happen unrecorded.
-    pub(super) async fn record(&self, site: &Site, (reason, action): (&str, &str), note: &str) -> Result<()> {
-        let note = &note[..note.floor_char_boundary(1024)];
-        let event = Event {
-            type_: EventType::Normal,
-            reason: reason.into(),
-            note: Some(note.into()),
-            action: action.into(),
-            secondary: None,
-        };
-        let reporter = format!("gsp.io/{}", action.to_ascii_lowercase());
-        Recorder::new(self.caller.service.own.clone(), reporter.into()).publish(&event, &site.object_ref(&())).await?;
-        tracing::info!(project = self.project, site = site.name_any(), user = self.caller.name(), reason, "{note}");
-        Ok(())
     }
 }
 

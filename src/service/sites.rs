@@ -45,26 +45,22 @@ impl Member {
         Ok((site, self.as_reviewed()))
     }
 
-    /// Each Site as it is, and then each change, with whether the Site has gone. It goes on after an error.
-    pub fn watch(&self, query: SiteQuery, name: Option<&str>) -> BoxStream<'static, Result<(Site, bool)>> {
+    /// Each Site as it is, and then each change. It goes on after an error, if need be with a new list.
+    pub fn watch(&self, query: SiteQuery, name: Option<&str>) -> BoxStream<'static, Result<Event<Site>>> {
         let (label_selector, field_selector) =
             (query.label_selector.clone(), name.map(|it| format!("metadata.name={it}")));
         let events =
             watcher::watcher(self.sites(), watcher::Config { label_selector, field_selector, ..Default::default() });
         let caller = self.caller.clone();
-        let change = move |event| {
-            let change = match event {
-                Event::Apply(site) | Event::InitApply(site) => Some((site, false)),
-                Event::Delete(site) => Some((site, true)),
-                Event::Init | Event::InitDone => None,
-            };
-            ready(Ok(change.filter(|(site, _)| matches(&query, &caller, site))))
+        let is_wanted = move |event: &Event<Site>| match event {
+            Event::Apply(site) | Event::InitApply(site) | Event::Delete(site) => ready(matches(&query, &caller, site)),
+            Event::Init | Event::InitDone => ready(true),
         };
         let failure = |error| match error {
             watcher::Error::InitialListFailed(error) | watcher::Error::WatchStartFailed(error) => error.into(),
             other => RequestError::Unanswered(other.to_string()).into(),
         };
-        events.map_err(failure).try_filter_map(change).boxed()
+        events.map_err(failure).try_filter(is_wanted).boxed()
     }
 
     /// Changes this very Site, and not a later one of its name.

@@ -5,6 +5,7 @@ use std::{io::IsTerminal, path::PathBuf, time::Duration};
 use anyhow::{Context, bail, ensure};
 
 use super::{
+    changes::Changes,
     form::note_unlisted,
     locale::Locale,
     prompt,
@@ -12,7 +13,6 @@ use super::{
     roster::{self, Class},
     session::Session,
     status,
-    wait::Changes,
 };
 use crate::cli::{author::render::assignment, connection::Connection, output};
 use crate::client::NewSite;

@@ -1,6 +1,7 @@
 //! The commands of a project's members. Each calls the service, through a `Session`.
 
 pub mod budget;
+pub mod changes;
 pub mod create;
 pub mod delete;
 pub mod form;

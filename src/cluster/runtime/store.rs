@@ -267,17 +267,19 @@ impl<K: Stored> Store<K> {
 
     /// Makes the object so, whether or not there is one.
     pub async fn apply(&self, object: &K) -> Result<(), RequestError> {
-        let (name, parameters) = (Key::of(object).name, PatchParams::apply(names::MANAGER).force());
-        let request = self.collection(object).patch(&name, &parameters, &Patch::Apply(object));
-        self.record(&timed(self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await?);
+        self.record(&self.send_apply(object, false).await?);
         Ok(())
     }
 
     /// What the server would say to `apply`.
     pub async fn rehearse(&self, object: &K) -> Result<(), RequestError> {
-        let (name, parameters) = (Key::of(object).name, PatchParams::apply(names::MANAGER).force().dry_run());
-        let request = self.collection(object).patch(&name, &parameters, &Patch::Apply(object));
-        timed(self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await.map(drop)
+        self.send_apply(object, true).await.map(drop)
+    }
+
+    async fn send_apply(&self, object: &K, dry_run: bool) -> Result<String, RequestError> {
+        let parameters = PatchParams { dry_run, ..PatchParams::apply(names::MANAGER).force() };
+        let request = self.collection(object).patch(&Key::of(object).name, &parameters, &Patch::Apply(object));
+        timed(self.client.request_text(request.map_err(kube::Error::BuildRequest)?)).await
     }
 
     /// A merge patch of this very object.

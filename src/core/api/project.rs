@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff::Timestamp;
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -63,6 +64,16 @@ pub struct ProjectSpec {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 64), extend("format" = "date-time"))]
     pub ends_at: Option<String>,
+}
+
+impl GspProject {
+    pub fn end(&self) -> Option<Timestamp> {
+        self.spec.ends_at.as_ref()?.parse().ok()
+    }
+
+    pub fn has_ended(&self, now: Timestamp) -> bool {
+        self.end().is_some_and(|end| end <= now)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -75,13 +75,16 @@ pub fn restart_mark(at: &str) -> String {
 
 /// Whether its workloads are all work, and none of that will run again by itself.
 pub fn has_all_ended(status: &SiteStatus, rules: &Rules) -> bool {
-    let has_ended = |entry: &Entry| matches!(entry.health, Health::Completed | Health::Unhealthy);
-    only_works(status, rules) && status.resources.iter().filter(|entry| is_work(entry, rules)).all(has_ended)
+    is_all_work_among(&[Health::Completed, Health::Unhealthy], status, rules)
 }
 
 pub fn has_all_completed(status: &SiteStatus, rules: &Rules) -> bool {
-    only_works(status, rules)
-        && status.resources.iter().all(|entry| !is_work(entry, rules) || entry.health == Health::Completed)
+    is_all_work_among(&[Health::Completed], status, rules)
+}
+
+fn is_all_work_among(healths: &[Health], status: &SiteStatus, rules: &Rules) -> bool {
+    let mut work = status.resources.iter().filter(|entry| is_work(entry, rules));
+    only_works(status, rules) && work.all(|entry| healths.contains(&entry.health))
 }
 
 /// `handled` has the times that the status and the objects record.

@@ -95,11 +95,9 @@ impl Policies {
         self.memberships.get(&Key::new(project, GspMembership::NAME))
     }
 
-    /// The GspProject's own admins cannot be removed.
     pub fn is_removed(&self, project: &str, user: &str) -> bool {
-        let has = |users: &[String]| users.iter().any(|other| other == user);
-        self.membership_in(project).is_some_and(|membership| has(&membership.spec.removed))
-            && !self.projects.named(project).is_some_and(|project| has(&project.spec.roles.admins.users))
+        let admins = || self.projects.named(project).map(|it| it.spec.roles.admins.users.clone()).unwrap_or_default();
+        self.membership_in(project).is_some_and(|membership| membership.spec.has_removed(user, admins))
     }
 
     /// Why the Site may not run at all.

@@ -31,9 +31,7 @@ pub(super) async fn converge(
     let roles = people::with_roles(&project.spec.roles, added.unwrap_or(&MembershipSpec::default()));
     let objects = Objects::of(project, &roles, live.as_ref(), (&context.world.platform().spec, system_namespace))?;
     // An admin has removed what the project left.
-    if live.is_none()
-        && project.spec.ends_at.as_ref().is_some_and(|time| time.parse().is_ok_and(|end: Timestamp| end <= now))
-    {
+    if live.is_none() && project.has_ended(now) {
         return Ok(());
     }
     let is_accepted = project.status.as_ref().is_some_and(|status| {

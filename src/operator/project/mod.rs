@@ -141,7 +141,7 @@ async fn publish(
 ) -> Result<(), RequestError> {
     let (context, name, mask) = (&controller.context, project.name_any(), Mask::default());
     let (before, generation) = (project.status.clone().unwrap_or_default(), project.metadata.generation.unwrap_or(0));
-    let end = project.spec.ends_at.as_ref().and_then(|time| time.parse().ok());
+    let end = project.end();
     let warnings = Warnings::of(end, now);
     let warning = warnings.due.and(end).map(|at| Detail::ProjectEnds { at });
     if let Some(delay) = warnings.next.and_then(|at| at.duration_since(now).try_into().ok()) {

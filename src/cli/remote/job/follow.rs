@@ -10,10 +10,11 @@ use tokio::{sync::watch, time::timeout};
 
 use crate::cli::{
     member::{
+        changes::Changes,
         logs::{Cursor, of_one_among_many},
         session::Session,
         status::place_facts,
-        wait::{Changes, account, outcome},
+        wait::{account, outcome},
     },
     output,
 };

@@ -2,13 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use k8s_openapi::{
-    api::{
-        core::v1::{Namespace, PersistentVolume, PersistentVolumeClaim, ResourceQuota},
-        networking::v1::NetworkPolicy,
-        rbac::v1::RoleBinding,
-    },
-    jiff::Timestamp,
+use k8s_openapi::api::{
+    core::v1::{Namespace, PersistentVolume, PersistentVolumeClaim, ResourceQuota},
+    networking::v1::NetworkPolicy,
+    rbac::v1::RoleBinding,
 };
 use kube::ResourceExt;
 use serde::de::DeserializeOwned;
@@ -87,7 +84,7 @@ impl Objects {
         if let Some(key) = spec.labels.keys().find(is_reserved) {
             return Err(invalid(format!("spec.labels may not have {key}, which Kubernetes or the operator sets")));
         }
-        if spec.ends_at.as_ref().is_some_and(|time| time.parse::<Timestamp>().is_err()) {
+        if spec.ends_at.is_some() && project.end().is_none() {
             return Err(invalid("spec.endsAt cannot be read; write it as in 2027-06-30T00:00:00Z, or leave it out"));
         }
         let datasets = datasets(&name, &spec.datasets)?;

@@ -32,6 +32,11 @@ pub fn is_kubernetes_own(name: &str, is_group: bool) -> bool {
 }
 
 impl MembershipSpec {
+    /// A project's admins cannot be removed.
+    pub fn has_removed(&self, user: &str, admins: impl FnOnce() -> Vec<String>) -> bool {
+        self.removed.iter().any(|it| it == user) && !admins().iter().any(|admin| admin == user)
+    }
+
     /// Each then has this role and no other here. One who had been removed is back, and their home is not erased.
     pub fn add(&mut self, role: Role, new: &Subjects) {
         self.forget(new);

@@ -8,7 +8,7 @@ use crate::{
     Term,
     campus::{CLASS, POOLS, WEEK, WEEKLY_BUDGET, shell},
     common::GSP,
-    harness::{Value, api, json},
+    harness::{Value, api, eventually, json, portal::CLIENT},
     now,
 };
 
@@ -18,6 +18,33 @@ const NODE_AWAY: f64 = 25.0;
 pub fn restart(program: &str) {
     let folder = &*api::FOLDER;
     shell(&format!("DIR={folder}; . hack/lib.sh; SIGNAL=KILL halt {program}; hack/{program}.sh start {folder} {GSP}"));
+}
+
+/// A new leader grants nothing until it has looked at each Site once.
+fn await_recovery() {
+    let address = std::fs::read_to_string(format!("{}/operator.address", *api::FOLDER)).unwrap();
+    eventually(|| {
+        let metrics = async { CLIENT.get(format!("http://{}/metrics", address.trim())).send().await?.text().await };
+        let metrics = api::runtime().block_on(metrics).map_err(|error| error.to_string())?;
+        let sum = |name: &str| -> u32 {
+            let lines = metrics.lines().filter(|line| line.starts_with(name));
+            lines.filter_map(|line| line.rsplit(' ').next()?.parse::<u32>().ok()).sum()
+        };
+        (sum(r#"gsp_passes_total{kind="Site""#) >= sum("gsp_sites{").max(1)).then_some(()).ok_or(metrics)
+    });
+}
+
+/// Sometimes again while it recovers.
+fn kill_operator(term: &Term, random: &mut StdRng) {
+    term.tally.lock().outages.push(now()..f64::MAX);
+    restart("operator");
+    while random.random_bool(0.2) {
+        sleep(Duration::from_secs_f64(random.random_range(0.0..0.5)));
+        restart("operator");
+        term.tally.lock().kills += 1;
+    }
+    await_recovery();
+    term.tally.lock().outages.last_mut().unwrap().end = now();
 }
 
 fn set_ready(node: &str, is_ready: bool) {
@@ -71,8 +98,12 @@ pub fn run(term: &Term, mut random: StdRng) {
     // Kubernetes' own controllers take a while to come back, so it falls between two classes.
     let mut next_outage = (campus.first_class - 80.0).max(now() + 15.0);
     while if is_soak { term.tally.lock().kills < SOAK_KILLS } else { now() < campus.first_class + CLASS + 10.0 } {
-        sleep(Duration::from_secs_f64(random.random_range(0.0..if is_soak { 4.0 } else { 12.0 })));
-        restart(if random.random_bool(0.6) { "operator" } else { "portal" });
+        sleep(Duration::from_secs_f64(random.random_range(0.0..if is_soak { 3.0 } else { 12.0 })));
+        if random.random_bool(0.6) {
+            kill_operator(term, &mut random);
+        } else {
+            restart("portal");
+        }
         term.tally.lock().kills += 1;
         if let Some((node, _)) = away.take_if(|(_, since)| *since + NODE_AWAY < now()) {
             bring_back(&node);

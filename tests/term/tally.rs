@@ -1,6 +1,9 @@
 //! The test's own account of what was asked for and what ran. It takes nothing from the operator.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    ops::Range,
+};
 
 use crate::campus::{GPUS_FOR_ONE_OWNER, POOLS, RECLAIM_WITHIN, SHARES, WEEKLY_BUDGET};
 
@@ -39,6 +42,8 @@ pub struct Tally {
     pub victims: HashSet<String>,
     pub findings: Vec<String>,
     pub kills: u32,
+    /// From each kill of the operator until it has recovered.
+    pub outages: Vec<Range<f64>>,
     /// When the robots lab got each further week's budget.
     pub raises: Vec<f64>,
     /// By project, since when it has waited for GPUs within its guarantee.
@@ -62,6 +67,11 @@ impl Tally {
 
     pub fn budget_at(&self, time: f64) -> f64 {
         self.raises.iter().filter(|at| **at <= time).fold(WEEKLY_BUDGET.into(), |sum, _| sum + f64::from(WEEKLY_BUDGET))
+    }
+
+    /// A promise counts only the time in which there was an operator to keep it.
+    pub fn working_seconds(&self, from: f64, until: f64) -> f64 {
+        until - from - self.outages.iter().map(|it| (it.end.min(until) - it.start.max(from)).max(0.0)).sum::<f64>()
     }
 
     pub fn live(&self) -> impl Iterator<Item = &Run> {
@@ -120,7 +130,8 @@ impl Tally {
             }
             let last_start =
                 self.runs.values().filter(|run| is_placed(run)).filter_map(|run| run.placed_at).fold(0.0, f64::max);
-            let waited = now - self.starved_since.entry(project).or_insert(now).max(last_start);
+            let since = self.starved_since.entry(project).or_insert(now).max(last_start);
+            let waited = self.working_seconds(since, now);
             self.longest_starved = self.longest_starved.max(waited);
             if waited > RECLAIM_WITHIN {
                 self.find(format!("the guarantee of {project} is late"));

@@ -12,7 +12,7 @@ use crate::{
     tally::Tally,
 };
 
-/// For a debug build that may just have been killed, on two cores with the whole control plane.
+/// For a debug build, on two cores with the whole control plane.
 const CLASS_STARTS_WITHIN: f64 = 30.0;
 
 /// Each database's claim and password.
@@ -115,7 +115,8 @@ fn check_classes(term: &Term, tally: &mut Tally) -> f64 {
         waits.sort_by(|left, right| left.1.total_cmp(&right.1));
         let mut seated = BTreeSet::new();
         waits.retain(|(student, _)| seated.insert(*student));
-        let (count, last) = (waits.len(), waits.last().map_or(CLASS, |(_, wait)| *wait));
+        let (count, last) =
+            (waits.len(), waits.last().map_or(CLASS, |(_, wait)| tally.working_seconds(start, start + wait)));
         longest = longest.max(last);
         if count != SECTION as usize || last > CLASS_STARTS_WITHIN {
             tally.find(format!("in the class at {start}, {count} students started, the last after {last:.0} s"));

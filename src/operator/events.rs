@@ -67,7 +67,7 @@ pub async fn stops(client: &Client, site: &Site, before: &SiteStatus, after: &Si
             Detail::Interrupted => format!("{:?}", StopCause::Interruption),
             Detail::NotExtended { .. } => "NotExtended".to_owned(),
             Detail::WouldStop { .. } | Detail::WouldWait(_) => "DryRun".to_owned(),
-            Detail::Incident(incident) if before.last_incident.as_ref() != Some(incident) => {
+            Detail::Incident(incident) if before.last_incident.as_deref() != Some(incident) => {
                 publish(client, site, "Warning", &format!("{:?}", incident.cause), &note.to_string()).await;
                 continue;
             }

@@ -145,21 +145,18 @@ impl Timeline {
 
     /// Takes victims one at a time, each time the one that helps most. One that has been warned comes first.
     fn take_victims(&mut self, room: &mut impl Room, occupants: &[Occupant], victims: &[Victim]) -> Vec<Victim> {
-        let mut taken = Vec::new();
+        let is_warned = |it: &Victim| occupants[it.occupant].consent.is_some_and(|terms| terms.interrupt_at.is_some());
+        let (mut taken, warned) = (Vec::new(), victims.iter().copied().filter(is_warned).collect::<Vec<_>>());
         while !room.fits() {
             let is_open = |it: &&Victim| {
                 !self.is_gone[it.occupant] && (!it.must_borrow || room.is_borrowing(&occupants[it.occupant]))
             };
-            let is_warned =
-                |it: &&Victim| occupants[it.occupant].consent.is_some_and(|terms| terms.interrupt_at.is_some());
             let cost = |it: &&Victim| {
                 let it = &occupants[it.occupant];
                 (room.lack_without(it), it.gpus, it.priority, Reverse(it.consent.map(|terms| terms.admitted_at.0)))
             };
-            let open = || victims.iter().filter(is_open);
-            let Some(&best) = open().filter(is_warned).min_by_key(cost).or_else(|| open().min_by_key(cost)) else {
-                break;
-            };
+            let cheapest = |among: &[Victim]| among.iter().filter(is_open).min_by_key(cost).copied();
+            let Some(best) = cheapest(&warned).or_else(|| cheapest(victims)) else { break };
             self.release(room, occupants, best.occupant, true);
             taken.push(best);
         }

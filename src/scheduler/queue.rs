@@ -268,7 +268,8 @@ impl<'a> Queue<'a> {
     }
 
     fn add_asks(&mut self, mut asking: Vec<(usize, &'a Arc<Request>)>) {
-        asking.sort_by_key(|(_, request)| (&request.rank, !request.is_optional));
+        // The time is copied into the key, so that few comparisons have to follow the pointer.
+        asking.sort_by_cached_key(|(_, request)| (request.rank.since, &request.rank, !request.is_optional));
         let mut fitting = Vec::new();
         self.asks.reserve(asking.len());
         for (age, (at, request)) in asking.into_iter().enumerate() {

@@ -49,7 +49,7 @@ impl SiteView {
             time_limit: site.spec.time_limit.as_ref().map(ToString::to_string),
             interruptible: site.spec.interruptible,
             available_version: status.available_version,
-            last_incident: status.last_incident,
+            last_incident: status.last_incident.map(|incident| *incident),
             is_current,
             conditions: (status.conditions.into_iter())
                 .map(|condition| ConditionView {

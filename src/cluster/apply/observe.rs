@@ -193,17 +193,19 @@ fn judge(view: View, entry: &Entry, known: &Known) -> Assessment {
         Known::Labelled(live) | Known::Deleted(live) if entry.interrupted && live.assessment.has_failed() => {
             Assessment::new(Health::Progressing, Cause::Interrupted)
         }
-        Known::Labelled(live) | Known::Deleted(live) if live.assessment.has_ended => live.assessment.clone(),
+        Known::Labelled(live) | Known::Deleted(live) if live.assessment.has_ended => {
+            Assessment::clone(&live.assessment)
+        }
         // A custom kind may take its end back, and so may a corrected rule.
         Known::Labelled(live) if !(rule.is_native() || live.deleting || live.assessment.is_in_doubt) => {
-            live.assessment.clone()
+            Assessment::clone(&live.assessment)
         }
         _ if entry.health == Health::Completed => Assessment::completed(),
         Known::Labelled(live) if live.assessment.is_in_doubt && is_work && entry.health == Health::Unhealthy => {
-            Assessment { health: Health::Unhealthy, ..live.assessment.clone() }
+            Assessment { health: Health::Unhealthy, ..Assessment::clone(&live.assessment) }
         }
         Known::Labelled(live) if live.deleting => Assessment::new(Health::Progressing, Cause::Deleting),
-        Known::Labelled(live) => live.assessment.clone(),
+        Known::Labelled(live) => Assessment::clone(&live.assessment),
         _ if is_work && entry.health == Health::Unhealthy => {
             Assessment::new(Health::Unhealthy, Cause::FailedAndRemoved)
         }

@@ -187,7 +187,7 @@ impl Writer<'_> {
         let seen: Seen = serde_json::from_str(answer.get()).map_err(kube::Error::SerdeError)?;
         let live = step.index.record(&seen);
         if step.as_operator && step.id.kind == "Secret" {
-            step.index.remember_written(self.topic(step), seen.resource_version(), body);
+            step.index.remember_written(self.topic(step), seen.resource_version(), &body);
         }
         entry.uid = Some(live.uid.to_string());
         entry.fields = live.fields.as_deref().map(str::to_owned);

@@ -132,7 +132,7 @@ impl Site {
     }
 
     pub fn exposed(&self) -> Option<&Exposure> {
-        self.status.as_ref()?.exposed.as_ref()
+        self.status.as_ref()?.exposed.as_deref()
     }
 
     /// Whether the object with this UID is one of its own.
@@ -155,6 +155,10 @@ impl Site {
     /// For a cache. Values that are past the limit can never be used, so their size takes their place.
     pub fn trim(&mut self) {
         self.metadata.owner_references = None;
+        if let Some(status) = &mut self.status {
+            status.resources.shrink_to_fit();
+            status.conditions.shrink_to_fit();
+        }
         let size = self.spec.parameters_size();
         if size > limits::PARAMETER_BYTES {
             self.spec.parameters = serde_json::value::to_raw_value(&size).ok();
@@ -215,7 +219,7 @@ impl Site {
     }
 
     pub fn last_incident(&self) -> Option<&Incident> {
-        self.status.as_ref()?.last_incident.as_ref()
+        self.status.as_ref()?.last_incident.as_deref()
     }
 
     /// Whether it runs on the outputs of the other, a Site of its project.

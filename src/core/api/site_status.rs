@@ -12,6 +12,7 @@ use super::{
 };
 
 /// What the operator last saw and did.
+// The operator holds one for each Site, so the large parts that most of them lack are boxed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SiteStatus {
@@ -45,7 +46,7 @@ pub struct SiteStatus {
     pub moved_at_generation: Option<i64>,
     /// The last time that a container failed or a pod was evicted, since the Site was last started or changed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub last_incident: Option<Incident>,
+    pub last_incident: Option<Box<Incident>>,
     /// How many of its GPUs have been under 5 % busy for a quarter of an hour, where that is measured.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub idle_gpus: Option<i64>,
@@ -92,7 +93,7 @@ pub struct SiteStatus {
     pub resources: Vec<Entry>,
     /// For a package for OpenStack, its Heat stack, from when one may exist.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub stack: Option<StackStatus>,
+    pub stack: Option<Box<StackStatus>>,
     /// What the Site takes from its project's quota.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub estimate: Option<Estimate>,
@@ -102,7 +103,7 @@ pub struct SiteStatus {
     pub outputs: JsonMap,
     /// What people open through the portal, and where.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub exposed: Option<Exposure>,
+    pub exposed: Option<Box<Exposure>>,
     /// Where its owner may run commands, and which ports they may forward.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "atomic"))]

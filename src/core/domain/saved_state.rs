@@ -42,7 +42,7 @@ impl SavedState {
             applied,
             ended: ended.collect(),
             outputs: status.outputs.clone(),
-            exposed: status.exposed.clone(),
+            exposed: status.exposed.as_deref().cloned(),
         }
     }
 

@@ -126,6 +126,17 @@ fn mark(body: &mut Json, input: &Input) -> Result<(), String> {
 
 fn check_annotations(annotations: &JsonMap) -> Result<(), String> {
     const SWITCHES: [&str; 3] = [names::KEEP, names::RECREATE, names::RESTART_ON_CHANGE];
+    let known = || {
+        SWITCHES.into_iter().chain([
+            names::DEPENDS_ON,
+            names::IGNORE,
+            names::EXPOSE,
+            names::EXPOSE_AUTHORIZATION,
+            names::EXPOSE_COOKIE,
+            names::SHELL,
+            names::FORWARD,
+        ])
+    };
     let is_ignorable = |pointer: &str| {
         let is_ours =
             ["/metadata/name", "/metadata/ownerReferences", "/metadata/labels/gsp.io", "/metadata/annotations/gsp.io"]
@@ -147,23 +158,12 @@ fn check_annotations(annotations: &JsonMap) -> Result<(), String> {
                     names::REPLICAS
                 ));
             }
-            key => match near_miss(
-                key,
-                SWITCHES.into_iter().chain([
-                    names::DEPENDS_ON,
-                    names::IGNORE,
-                    names::EXPOSE,
-                    names::EXPOSE_AUTHORIZATION,
-                    names::EXPOSE_COOKIE,
-                    names::SHELL,
-                    names::FORWARD,
-                ]),
-            ) {
-                Some(meant) if meant != key => {
+            key if known().any(|known| known == key) => {}
+            key => {
+                if let Some(meant) = near_miss(key, known()) {
                     return Err(format!("there is no annotation `{key}`; did you mean `{meant}`?"));
                 }
-                _ => {}
-            },
+            }
         }
     }
     Ok(())

@@ -20,7 +20,7 @@ impl Run<'_> {
     /// Comes before the check, which runs interrupted work again.
     pub async fn incidents(&self) -> Vec<Fact> {
         let (view, mut workloads, mut facts) = (self.view, self.inventory.entries(), Vec::new());
-        let mut last = self.status.last_incident.clone();
+        let mut last = self.status.last_incident.as_deref().cloned();
         workloads.retain(|it| it.uid.is_some() && view.rule(&it.id).may_run_pods());
         for entry in &workloads {
             let (before, made_at) = (last.clone(), self.site.metadata.creation_timestamp.as_ref());
@@ -95,7 +95,7 @@ impl Run<'_> {
 
     /// Comes after the writes. A Site that has been started, restarted or changed begins with a clean record.
     pub async fn report_incident(&self) -> Option<Fact> {
-        let incident = self.status.last_incident.clone()?;
+        let incident = self.status.last_incident.as_deref().cloned()?;
         let asked =
             |it: &SiteStatus| (it.stopped, it.restarted_at.clone(), it.template_version.clone(), it.parameters.clone());
         let runs_again = !self.status.stopped

@@ -26,8 +26,8 @@ use crate::core::kinds::{HealthCheck, Rule};
 /// Long enough for the Site's next reconcile to record how its Job ended.
 const REMEMBER_DELETED: Duration = Duration::from_mins(10);
 
-/// Enough for the Sites that are starting at any one time.
-const REMEMBER_WRITTEN: usize = 256;
+/// Enough for a large class that starts at once.
+const REMEMBER_WRITTEN: usize = 2048;
 
 pub enum Known {
     Absent,
@@ -56,8 +56,8 @@ struct Tables {
     deleted: HashMap<Topic, (Instant, Arc<Live>)>,
     /// What was fetched about objects that Sites refer to. Any event on one drops it.
     facts: HashMap<Topic, Arc<Json>>,
-    /// The last Secrets of generated values that were written, each with its version.
-    written: VecDeque<(Topic, u64, Json)>,
+    /// The last Secrets of generated values that were written, each with its version. Text takes a third of the room.
+    written: VecDeque<(Topic, u64, Box<str>)>,
     /// The last version that the watch delivered.
     newest: u64,
 }
@@ -289,18 +289,18 @@ impl Index {
         self.tables.lock().users.has_other_than(owner, name)
     }
 
-    pub fn remember_written(&self, object: Topic, version: u64, body: Json) {
+    pub fn remember_written(&self, object: Topic, version: u64, body: &Json) {
         let written = &mut self.tables.lock().written;
         written.truncate(REMEMBER_WRITTEN - 1);
-        written.push_front((object, version, body));
+        written.push_front((object, version, body.to_string().into()));
     }
 
     /// Nothing if it has changed since.
     pub fn written(&self, object: Topic) -> Option<Json> {
         let tables = self.tables.lock();
         let is_current =
-            |(it, version, _): &&(Topic, u64, Json)| *it == object && tables.versions.get(it) == Some(version);
-        tables.written.iter().find(is_current).map(|(.., body)| body.clone())
+            |(it, version, _): &&(Topic, u64, Box<str>)| *it == object && tables.versions.get(it) == Some(version);
+        tables.written.iter().find(is_current).and_then(|(.., body)| serde_json::from_str(body).ok())
     }
 
     pub fn facts(&self, object: Topic) -> Option<Arc<Json>> {

@@ -8,6 +8,8 @@ use std::{
 
 use parking_lot::Mutex;
 
+use crate::core::api::{Cause, Health};
+use crate::core::kinds::Assessment;
 use crate::core::render::{Demand, Footprint};
 
 type Pool<T> = LazyLock<Mutex<HashSet<Arc<T>>>>;
@@ -36,6 +38,12 @@ pub fn shared(demand: Demand) -> Arc<Demand> {
 pub fn shared_footprint(footprint: Footprint) -> Arc<Footprint> {
     static FOOTPRINTS: Pool<Footprint> = LazyLock::new(Mutex::default);
     intern(&FOOTPRINTS, footprint.into())
+}
+
+/// Of most objects there is nothing to say.
+pub fn shared_if_well(assessment: Assessment) -> Arc<Assessment> {
+    static WELL: LazyLock<Arc<Assessment>> = LazyLock::new(|| Assessment::new(Health::Healthy, Cause::None).into());
+    if assessment == **WELL { WELL.clone() } else { assessment.into() }
 }
 
 /// All of a Site's objects have its name, its UID and its other marks.

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::{json, value::RawValue};
 
 use super::{
-    interned::{shared, text},
+    interned::{shared, shared_if_well, text},
     users::Users,
 };
 use crate::cluster::runtime::{Kind, Topic, watch::version_number};
@@ -242,7 +242,7 @@ impl<const METADATA_ONLY: bool> Seen<METADATA_ONLY> {
             fields,
             kept: kinds::traits(kind.group_kind()).is_kept(self.annotation(names::KEEP)),
             deleting: self.metadata.deletion_timestamp.is_some(),
-            assessment,
+            assessment: shared_if_well(assessment),
         }
     }
 }
@@ -287,7 +287,7 @@ pub struct Live {
     pub has_pod_additions: bool,
     pub kept: bool,
     pub deleting: bool,
-    pub assessment: Assessment,
+    pub assessment: Arc<Assessment>,
 }
 
 impl Live {

@@ -89,7 +89,7 @@ impl Heat {
     fn next_poll(&self, run: &Run, outcome: &Outcome) -> Option<Duration> {
         let is_at_work = |stack: &StackStatus| stack.is_stirring() && !stack.is_unobserved();
         let latest = match outcome.waits_until() {
-            _ if run.status.stack.as_ref().is_some_and(is_at_work) => LATEST_POLL,
+            _ if run.status.stack.as_deref().is_some_and(is_at_work) => LATEST_POLL,
             Some(Until::CloudHasRoom | Until::PortIsFreed | Until::Granted) => LATEST_POLL_FOR_QUOTA,
             Some(_) => LATEST_POLL,
             None => return run.status.stack.as_ref().map(|_| POLL_AT_REST),

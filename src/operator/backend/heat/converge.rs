@@ -67,7 +67,7 @@ pub async fn prepare(cache: &Cache, run: &mut Run<'_>) -> Result<Option<Observed
         |it: &StackStatus| it.servers_suspended || it.state.as_ref().is_none_or(|it| it.starts_with("SUSPEND"));
     if run.status.stopped
         && run.has_allowance()
-        && (run.status.admitted_for.is_none() || run.status.stack.as_ref().is_some_and(is_suspended))
+        && (run.status.admitted_for.is_none() || run.status.stack.as_deref().is_some_and(is_suspended))
     {
         let grant = run.request_grant(quota::demanded(run, run.status.estimate.as_ref(), Writing::Start)).await?;
         let is_unrecorded = run.status.admitted_for.is_none();
@@ -218,7 +218,7 @@ async fn send(
         project_id: Some(project_id),
         region,
         requested_at: observed.own.is_none().then(|| Time(Timestamp::now())),
-        ..before.stack.clone().unwrap_or_default()
+        ..*before.stack.clone().unwrap_or_default()
     };
     admission.commit(run, record).await?;
     let trouble = match requests::try_to_send(cache, run, observed, request_for(observed, &body), changes).await {
@@ -227,7 +227,7 @@ async fn send(
     };
     // A new stack whose request got no answer may yet come, so its record stays.
     if observed.own.is_some() || matches!(trouble, Trouble::Refused(_) | Trouble::Full(_)) {
-        run.status.record(Fact::Stack(before.stack));
+        run.status.record(Fact::Stack(before.stack.map(|stack| *stack)));
         run.status.record(Fact::Takes(before.estimate));
     }
     remember(cache, run, question, Err(trouble)).and(Err(Blocked::retry()))

@@ -54,7 +54,7 @@ pub fn recover_record(run: &mut Run) {
 }
 
 pub fn edit_record(run: &mut Run, edit: impl FnOnce(&mut StackStatus)) {
-    let mut record = run.status.stack.clone();
+    let mut record = run.status.stack.as_deref().cloned();
     record.as_mut().map(edit);
     run.status.record(Fact::Stack(record));
 }
@@ -91,7 +91,7 @@ pub async fn find(cache: &Cache, run: &Run<'_>) -> Result<ObservedStack, Blocked
     {
         return Err(waiting(run, "Heat has not begun on it yet").into());
     }
-    let mut record = StackStatus { name, project_id: Some(project_id), region, ..before.clone() };
+    let mut record = StackStatus { name, project_id: Some(project_id), region, ..*before.clone() };
     if let Some(stack) = &own {
         (record.id, record.state, record.requested_at) = (Some(stack.id.clone()), Some(stack.state.clone()), None);
         record.reserved.take_if(|_| !stack.is_busy());
@@ -113,8 +113,8 @@ pub async fn record(run: &mut Run<'_>, observed: &ObservedStack) -> Result<(), B
         Some(_) => hold_finalizer(run).await?,
         None => run.status.record(Fact::Outputs(JsonMap::new())),
     }
-    let has_reserved = |record: &Option<StackStatus>| record.as_ref().is_some_and(|record| record.reserved.is_some());
-    if has_reserved(&run.status.stack) && !has_reserved(&observed.record) {
+    let has_reserved = |record: Option<&StackStatus>| record.is_some_and(|record| record.reserved.is_some());
+    if has_reserved(run.status.stack.as_deref()) && !has_reserved(observed.record.as_ref()) {
         run.view.cluster.subscriptions.notify(quota_freed(run.view.namespace()));
     }
     run.status.record(Fact::Stack(observed.record.clone()));

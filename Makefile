@@ -116,6 +116,7 @@ test-install:
 e2e:
 	@hack/tools.sh cluster deploy helm3 postgres web jupyter ml shell xterm
 	hack/controllers-build.sh node
+	hack/released.sh
 	cargo test --locked --no-run --test e2e
 	hack/e2e.sh cargo test --locked --offline --test e2e $(ARGS) -- --skip day::
 

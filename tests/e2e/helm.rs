@@ -8,7 +8,7 @@ use crate::{
 const GREETING: &str = r#"costs $$5, $(HOME) and $HOME; "double" 'single' \ #: 你好"#;
 
 /// A project whose claim and volume each hold a note, as if from earlier work.
-const PROJECT: &str = r#"
+pub const PROJECT: &str = r#"
 kubectl create namespace team-a
 kubectl label namespace team-a gsp.io/project=true
 kubectl -n team-a create rolebinding ada --clusterrole gsp-member --user ada
@@ -44,7 +44,7 @@ kubectl -n team-a wait pod/earlier-work --for jsonpath='{.status.phase}'=Succeed
 "#;
 
 /// The portal's pod shows a real pod's log to whoever may read it, and to nobody else.
-fn check_portal(admin: &Admin) {
+pub fn check_portal(admin: &Admin) {
     let script = r#"
         for role in view gsp-member; do
           kubectl -n team-a create serviceaccount $role

@@ -23,4 +23,5 @@ mod laptop;
 mod member;
 mod notebook;
 mod pools;
+mod upgrade;
 mod workloads;

@@ -2,6 +2,7 @@
 
 use std::{thread::sleep, time::Duration};
 
+use k8s_openapi::jiff::Timestamp;
 use rand::{RngExt, rngs::StdRng};
 
 use crate::{
@@ -70,7 +71,7 @@ fn take_away(term: &Term, node: &str, is_lost: bool) {
     for (_, path) in victims {
         // The pod may just have gone.
         if is_lost {
-            let marked = json!({"type": "DisruptionTarget", "status": "True", "reason": "DeletionByTaintManager"});
+            let marked = json!({"type": "DisruptionTarget", "status": "True", "reason": "DeletionByTaintManager", "lastTransitionTime": Timestamp::now().to_string()});
             drop(api::request(
                 "PATCH",
                 &format!("{path}/status"),
@@ -98,7 +99,7 @@ pub fn run(term: &Term, mut random: StdRng) {
     // Kubernetes' own controllers take a while to come back, so it falls between two classes.
     let mut next_outage = (campus.first_class - 80.0).max(now() + 15.0);
     while if is_soak { term.tally.lock().kills < SOAK_KILLS } else { now() < campus.first_class + CLASS + 10.0 } {
-        sleep(Duration::from_secs_f64(random.random_range(0.0..if is_soak { 3.0 } else { 12.0 })));
+        sleep(Duration::from_secs_f64(random.random_range(0.0..if is_soak { 2.0 } else { 12.0 })));
         if random.random_bool(0.6) {
             kill_operator(term, &mut random);
         } else {

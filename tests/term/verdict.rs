@@ -136,22 +136,30 @@ fn billed(term: &Term, flags: &str) -> [f64; 2] {
     ["gpuHours", "unknownGpuHours"].map(|key| bills.iter().map(|bill| bill[key].as_f64().unwrap() * 3600.0).sum())
 }
 
+/// What does not come true in time is a finding, so that a long run tells all that it has found.
+fn settle(term: &Term, patience: Duration, mut check: impl FnMut() -> Result<(), String>) {
+    let deadline = now() + patience.as_secs_f64();
+    while let Err(why) = check() {
+        if now() > deadline {
+            return term.tally.lock().find(why);
+        }
+        std::thread::sleep(Duration::from_secs(2));
+    }
+}
+
 pub fn judge(term: &Term, data_before: &Value) {
-    within(Duration::from_mins(3), || {
-        statuses_are_true(term).inspect_err(|_| std::thread::sleep(Duration::from_secs(2)))
-    });
+    settle(term, Duration::from_mins(3), || statuses_are_true(term));
     shell("for lab in vision speech robots; do kubectl -n $lab wait --for condition=Ready site/database; done");
     assert_eq!(&data(), data_before);
     let held: f64 =
         LABS.into_iter().chain(["course"]).map(|project| term.tally.lock().gpu_seconds(project, now())).sum();
-    let [known, unknown] = eventually(|| {
-        let [known, unknown] = billed(term, "");
-        let agrees = known <= 1.01 * held && known + unknown >= 0.99 * held;
-        agrees
-            .then_some([known, unknown])
-            .ok_or(format!("{held} GPU-seconds are billed as {known}, and {unknown} unknown"))
+    let mut bill = [0.0; 2];
+    settle(term, Duration::from_secs(45), || {
+        bill = billed(term, "");
+        let agrees = bill[0] <= 1.01 * held && bill[0] + bill[1] >= 0.99 * held;
+        agrees.then_some(()).ok_or("the bill does not agree".to_owned())
     });
-
+    let [known, unknown] = bill;
     let [_, unknown_to_robots] = billed(term, "-n robots");
 
     let mut tally = term.tally.lock();

@@ -34,6 +34,7 @@ for object in "apps/v1, kind: StatefulSet, spec: {replicas: 2, template: $pod}" 
   echo "{apiVersion: $object, $status}" >"$corpus/object/${#object}"
 done
 printf 'sep=;\r\nowner;name;size\r\n"Ada@example.com";;2\r\n王小明;b;\r\n' >$corpus/roster/class
+printf 'name\na\n' >$corpus/roster/least
 printf '%s\n' 'cookie: a=b; __Host-gsp-app=c' 'set-cookie: __Host-gsp-app=d; Domain=e' 'connection: upgrade, f' 'upgrade: websocket' >$corpus/headers/visit
 printf '%s\n' id,project,owner,submit,duration,gpus,limit,interruptible,priority a,p,o,0,60,2,,true,Low >$corpus/trace/jobs
 for text in gsp_app_0123456789ab_secret /apis/gsp.io/v1alpha1/namespaces/a/sites/b a.b.c.gsp $'81a4 3 1000 100 1 2 ./a b//\n'; do

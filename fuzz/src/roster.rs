@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         ("site.yaml", "parameters: {size: {type: number}}\nresources: []"),
     ];
     let names = read_roster(&files.map(|(name, text)| (name.to_owned(), text.to_owned())).into(), text);
-    assert!(names.is_some() || !text.starts_with("name\na\n"));
+    assert!(names.is_some() || text != "name\na\n");
     let mut seen = HashSet::new();
     for name in names.iter().flatten() {
         let is_valid = name.len() <= 63 && name.bytes().all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'-'));

@@ -136,13 +136,16 @@ impl Size {
 
     /// The larger amount of each resource.
     pub fn max(&self, other: &Self) -> Self {
-        let larger = |ours: &Option<Arc<Demand>>, theirs: &Option<Arc<Demand>>| match (ours, theirs) {
-            (Some(ours), Some(theirs)) if ours != theirs => Some(Arc::new(Demand::max(ours, theirs))),
-            _ => ours.clone().or(theirs.clone()),
-        };
+        let larger =
+            |ours: &Option<Arc<Demand>>, theirs: &Option<Arc<Demand>>, max: fn(&Demand, &Demand) -> Demand| match (
+                ours, theirs,
+            ) {
+                (Some(ours), Some(theirs)) if ours != theirs => Some(Arc::new(max(ours, theirs))),
+                _ => ours.clone().or(theirs.clone()),
+            };
         Self {
-            pods: larger(&self.pods, &other.pods),
-            peak: larger(&self.peak, &other.peak),
+            pods: larger(&self.pods, &other.pods, Demand::max),
+            peak: larger(&self.peak, &other.peak, Demand::max_in_total),
             cloud: other.cloud.clone().or(self.cloud.clone()),
             footprint: other.footprint.clone().or(self.footprint.clone()),
         }

@@ -209,3 +209,15 @@ fn the_tightest_quota_of_each_scope_sets_a_limit() {
         ]
     );
 }
+
+#[test]
+fn the_larger_of_two_peaks_does_not_depend_on_their_pods_classes() {
+    let with_deadline = |gpu: u32| {
+        let spec =
+            json!({"activeDeadlineSeconds": 9, "containers": [{"resources": {"requests": {"cpu": 1, "gpu": gpu}}}]});
+        Size::of_pods(Demand::of_pod(&Json::Null, &spec, &PodDefaults::default()).into())
+    };
+    for (gpu, most) in [(1, [1, 2]), (3, [1, 3])] {
+        assert_eq!(size([1, 2]).max(&with_deadline(gpu)).peak.unwrap().totals(), size(most).peak.unwrap().totals());
+    }
+}

@@ -49,13 +49,34 @@ fn check(project: &Project) -> BTreeMap<String, u64> {
     held
 }
 
-#[test]
-fn no_churn_passes_a_quota_or_an_allowance() {
-    let (project, mut random, mut most) = (Project::alone(), seeded("churn"), 0);
+fn limit(project: &Project) {
     project.apply("ResourceQuota", "q", json!({"spec": {"hard": {"requests.nvidia.com/gpu": QUOTA}}}));
     let spec = job_spec("", "resources: {limits: {nvidia.com/gpu: {{ gpus }} } }");
     project.publish("gpus: {type: number}", &annotated("Job", "{{ site_name }}", "gsp.io/recreate: 'true'", &spec));
     project.set_policy(json!({"perOwner": {"hard": {"requests.nvidia.com/gpu": ALLOWED}}}));
+}
+
+#[test]
+fn a_size_from_a_status_and_a_new_grant_do_not_add_up_to_more_than_is_allowed() {
+    let project = Project::alone();
+    limit(&project);
+    project.site_of("ada", "ada-0", json!({"gpus": 2}));
+    project.wait("Job", "ada-0", |job| job["status"]["active"] == 1);
+    // The next run is granted, and waits for the old pod to go.
+    let _frozen = Frozen::new(&project);
+    project.site_of("ada", "ada-0", json!({"gpus": 1}));
+    project.wait_gone("Job", "ada-0");
+    project.wait_until_idle();
+    operator::start();
+    project.wait_until_idle();
+    project.site_of("ada", "ada-0", json!({"gpus": 3}));
+    project.expect("ada-0", "QuotaExceeded", false, "can never fit");
+}
+
+#[test]
+fn no_churn_passes_a_quota_or_an_allowance() {
+    let (project, mut random, mut most) = (Project::alone(), seeded("churn"), 0);
+    limit(&project);
     for round in rounds(8, 200) {
         let frozen = (round % 2 == 1).then(|| Frozen::new(&project));
         for _ in 0..10 {

@@ -72,7 +72,7 @@ pub struct SiteSpec {
     /// Low, Normal or High: its order among its project's waiting Sites. High needs the verb act-as.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub priority: Option<Priority>,
-    /// While true, the operator leaves the Site's objects alone, unless a GspPolicy stops it.
+    /// While true, the operator leaves the Site's objects alone, unless a limit or the queue stops it.
     #[serde(default)]
     pub paused: bool,
 }

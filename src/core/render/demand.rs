@@ -90,6 +90,12 @@ impl Demand {
         larger.combine(other, Quantity::max);
         larger
     }
+
+    /// The same, whatever the pods' classes. Otherwise a pod that changes its class would count twice.
+    pub fn max_in_total(&self, other: &Self) -> Self {
+        let is_covered = other.entries().all(|(_, name, _)| other.get(name) <= self.get(name));
+        if is_covered { self.clone() } else { Self::from(self.totals()).max(&other.totals().into()) }
+    }
 }
 
 impl<'a> std::iter::Sum<&'a Self> for Demand {

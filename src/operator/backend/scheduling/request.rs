@@ -99,7 +99,7 @@ impl Run<'_> {
     pub fn use_grant(&mut self, Grant { size, .. }: Grant) {
         let peak = size.peak.as_deref().filter(|_| self.has_allowance());
         let earlier = Demand::from(self.status.admitted_for.clone().unwrap_or_default());
-        self.status.record(Fact::AdmittedFor(peak.map(|peak| Demand::max(peak, &earlier).totals())));
+        self.status.record(Fact::AdmittedFor(peak.map(|peak| peak.max_in_total(&earlier).totals())));
         self.granted = Some(size);
     }
 

@@ -21,7 +21,7 @@ pub fn restart(program: &str) {
     shell(&format!("DIR={folder}; . hack/lib.sh; SIGNAL=KILL halt {program}; hack/{program}.sh start {folder} {GSP}"));
 }
 
-/// A new leader grants nothing until it has looked at each Site once.
+/// A new leader grants nothing until it has looked at each Site once, and has opened the record of use.
 fn await_recovery() {
     let address = std::fs::read_to_string(format!("{}/operator.address", *api::FOLDER)).unwrap();
     eventually(|| {
@@ -31,7 +31,8 @@ fn await_recovery() {
             let lines = metrics.lines().filter(|line| line.starts_with(name));
             lines.filter_map(|line| line.rsplit(' ').next()?.parse::<u32>().ok()).sum()
         };
-        (sum(r#"gsp_passes_total{kind="Site""#) >= sum("gsp_sites{").max(1)).then_some(()).ok_or(metrics)
+        let has_looked = sum(r#"gsp_passes_total{kind="Site""#) >= sum("gsp_sites{").max(1);
+        (has_looked && metrics.contains("gsp_usage_gpu_seconds_total{")).then_some(()).ok_or(metrics)
     });
 }
 
@@ -39,8 +40,8 @@ fn await_recovery() {
 fn kill_operator(term: &Term, random: &mut StdRng) {
     term.tally.lock().outages.push(now()..f64::MAX);
     restart("operator");
-    while random.random_bool(0.2) {
-        sleep(Duration::from_secs_f64(random.random_range(0.0..0.5)));
+    while random.random_bool(0.4) {
+        sleep(Duration::from_secs_f64(random.random_range(0.0..1.5)));
         restart("operator");
         term.tally.lock().kills += 1;
     }
@@ -99,7 +100,9 @@ pub fn run(term: &Term, mut random: StdRng) {
     // Kubernetes' own controllers take a while to come back, so it falls between two classes.
     let mut next_outage = (campus.first_class - 80.0).max(now() + 15.0);
     while if is_soak { term.tally.lock().kills < SOAK_KILLS } else { now() < campus.first_class + CLASS + 10.0 } {
-        sleep(Duration::from_secs_f64(random.random_range(0.0..if is_soak { 2.0 } else { 12.0 })));
+        // A class lasts only a minute, whatever happens to the operator.
+        let is_dense = is_soak && (CLASS..WEEK - 30.0).contains(&campus.in_week(now()));
+        sleep(Duration::from_secs_f64(random.random_range(0.0..if is_dense { 1.0 } else { 12.0 })));
         if random.random_bool(0.6) {
             kill_operator(term, &mut random);
         } else {

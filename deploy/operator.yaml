@@ -3341,7 +3341,7 @@ spec:
               paused:
                 default: false
                 description: While true, the operator leaves the Site's objects alone,
-                  unless a GspPolicy stops it.
+                  unless a limit or the queue stops it.
                 type: boolean
               priority:
                 description: 'Low, Normal or High: its order among its project''s

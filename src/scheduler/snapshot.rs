@@ -124,6 +124,17 @@ impl Rank {
     }
 }
 
+fn larger(
+    ours: Option<&Arc<Demand>>,
+    theirs: Option<&Arc<Demand>>,
+    max: fn(&Demand, &Demand) -> Demand,
+) -> Option<Arc<Demand>> {
+    match (ours, theirs) {
+        (Some(ours), Some(theirs)) if ours != theirs => Some(max(ours, theirs).into()),
+        _ => ours.or(theirs).cloned(),
+    }
+}
+
 impl Size {
     pub fn of_pods(demand: Arc<Demand>) -> Self {
         Self { pods: Some(demand.clone()), peak: Some(demand), ..Self::default() }
@@ -136,16 +147,9 @@ impl Size {
 
     /// The larger amount of each resource.
     pub fn max(&self, other: &Self) -> Self {
-        let larger =
-            |ours: &Option<Arc<Demand>>, theirs: &Option<Arc<Demand>>, max: fn(&Demand, &Demand) -> Demand| match (
-                ours, theirs,
-            ) {
-                (Some(ours), Some(theirs)) if ours != theirs => Some(Arc::new(max(ours, theirs))),
-                _ => ours.clone().or(theirs.clone()),
-            };
         Self {
-            pods: larger(&self.pods, &other.pods, Demand::max),
-            peak: larger(&self.peak, &other.peak, Demand::max_in_total),
+            pods: larger(self.pods.as_ref(), other.pods.as_ref(), Demand::max),
+            peak: larger(self.peak.as_ref(), other.peak.as_ref(), Demand::max_in_total),
             cloud: other.cloud.clone().or(self.cloud.clone()),
             footprint: other.footprint.clone().or(self.footprint.clone()),
         }

@@ -104,6 +104,24 @@ fn work_that_is_evicted_while_no_operator_runs_goes_on_too() {
 }
 
 #[test]
+fn evicted_work_goes_on_even_if_the_operator_was_killed_before_it_stored_the_start() {
+    for was_suspended in [true, false] {
+        let project = Project::alone();
+        let (first, pod) = running_job(&project);
+        operator::kill();
+        let mut entry = project.get("Site", "a")["status"]["resources"][0].take();
+        entry["health"] = "Healthy".into();
+        let resources = Vec::from_iter(was_suspended.then_some(entry));
+        project.edit("Site", "a/status", json!({"status": {"resources": resources}}));
+        project.evict(&pod);
+        project.let_go(&pod);
+        project.wait("Job", "j", |job| condition(job, "Failed")["status"] == "True");
+        operator::start();
+        project.wait("Job", "j", |job| uid(job) != uid(&first));
+    }
+}
+
+#[test]
 fn a_memory_kill_stays_visible_until_the_site_is_changed() {
     let project = Project::new();
     project.publish("size: {default: 1Gi}", &deployment("d", "1", "resources: {limits: {memory: {{ size }} } }"));

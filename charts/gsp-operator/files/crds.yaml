@@ -2959,7 +2959,7 @@ spec:
                 x-kubernetes-list-type: map
               paused:
                 default: false
-                description: While true, the operator leaves the Site's objects alone, unless a GspPolicy stops it.
+                description: While true, the operator leaves the Site's objects alone, unless a limit or the queue stops it.
                 type: boolean
               priority:
                 description: "Low, Normal or High: its order among its project's waiting Sites. High needs the verb act-as."

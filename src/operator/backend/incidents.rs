@@ -85,8 +85,8 @@ impl Run<'_> {
 
     /// Whether it has just failed, and not by any pod that is left. They were taken while no operator watched.
     async fn has_lost_its_pods(&self, entry: &Entry) -> bool {
-        entry.health == Health::Progressing
-            && entry.work.is_some()
+        // Its start may never have been stored.
+        !matches!(entry.health, Health::Completed | Health::Unhealthy)
             && !entry.interrupted
             && apply::has_failed_by_its_pods(self.view, entry).await
             && self.view.sighting(&entry.id).is_none()

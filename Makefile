@@ -18,7 +18,7 @@ image:
 	hack/image.sh dist/gsp-operator.tar localhost/gsp-operator:$(VERSION) $(TARGET)/release/gsp operator
 
 manifests:
-	@hack/tools.sh deploy
+	@hack/tools.sh cluster
 	cargo build --locked
 	hack/manifests.sh $(GSP)
 	WRITE_REFERENCES=1 cargo test --locked --lib the_references_are_current

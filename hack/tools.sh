@@ -9,11 +9,11 @@ if (($# > 1)); then
 fi
 from_npm=() from_pypi=() from_maven=
 case ${1:-} in
-  cluster) packages=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 openssl=3 curl=8) ;;
+  cluster) packages=(kubernetes-server=1.34.3 kubernetes-client=1.34.3 kubernetes-helm=4.2.0 etcd=3.4.16 openssl=3 curl=8) ;;
   test) packages=(python=3.12 jinja2=3.1.6 pyyaml=6.0.3 shellcheck=0.11.0 ruff=0 mypy=1 types-pyyaml=6 pip typescript=5.9.3 biome=2.4.10
     cargo-deny=0.19.0 actionlint=1.7.12)
     from_pypi=('schemathesis==4.*' 'ansible-core==2.18.*') ;;
-  deploy) packages=(kubernetes-helm=4.2.0 argocd-cli=3.4.3 redis-server=8.8.0 coredns=1.8.4 crane=0.21.6 prometheus=2.34.0) ;;
+  deploy) packages=(argocd-cli=3.4.3 redis-server=8.8.0 coredns=1.8.4 crane=0.21.6 prometheus=2.34.0) ;;
   oldest) packages=(kubernetes-server=1.31.4) ;;
   helm3) packages=(kubernetes-helm=3.19.0) ;;
   mail) packages=(mailpit=1.29.5) ;;

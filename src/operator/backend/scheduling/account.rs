@@ -10,6 +10,7 @@ use crate::core::api::{Detail, Entry, PoolPart, Priority, Queued, Site, Terms, n
 use crate::core::domain::Fact;
 use crate::scheduler::{Decision, Holder, Name, Request, RunPlan, Size, Verdict};
 
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub(super) struct Account {
     uid: Topic,
     pub owner: Option<Name>,
@@ -36,6 +37,8 @@ pub(super) struct Account {
     pub notes: Vec<Detail>,
     /// `holds` is only what its status said to a new leader.
     is_unconfirmed: bool,
+    /// `granted` rests only on workloads that were found running, and must not outlast them.
+    is_granted_as_found: bool,
     /// It has had no reconcile under this leader, and may hold more than is known.
     pub is_recovering: bool,
     pub is_changed: bool,
@@ -153,6 +156,7 @@ impl Account {
             requests: Vec::new(),
             notes: Vec::new(),
             is_unconfirmed: false,
+            is_granted_as_found: false,
             is_recovering: false,
             is_changed: true,
         }
@@ -209,6 +213,10 @@ impl Account {
         self.requests.iter().any(|pending| pending.is_restored)
     }
 
+    pub fn has_unused_grant(&self) -> bool {
+        self.granted.peak.is_some()
+    }
+
     pub fn is_idle(&self) -> bool {
         !self.is_waiting() && self.holds.peak.is_none() && self.granted.peak.is_none()
     }
@@ -246,6 +254,7 @@ impl Account {
         let is_held = self.holds.max(&self.granted).covers(&request.wants) && request.uncounted.is_none();
         if is_held || !cover.is_limited || writing == Writing::Nothing {
             self.is_changed |= !is_held;
+            self.is_granted_as_found |= !is_held && cover.is_limited;
             self.granted = self.granted.max(&request.wants);
             // It ran before any limit covered it, or before this leader.
             let adopted =
@@ -321,7 +330,7 @@ impl Account {
             Holds::AtLeast(written) => self.take(Size { pods: written.pods.clone(), ..self.holds.max(&written) }),
             Holds::Nothing => self.set_holds(Size::default()),
         }
-        if !keeps_request {
+        if std::mem::take(&mut self.is_granted_as_found) || !keeps_request {
             self.granted = Size::default();
         }
         self.requests.retain_mut(|it| (std::mem::take(&mut it.is_renewed) && it.request.is_optional) || keeps_request);

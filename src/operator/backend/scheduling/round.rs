@@ -111,9 +111,19 @@ pub fn snapshot(context: &Context, name: &Name) -> Option<Snapshot> {
 }
 
 /// Forgets the Sites that have gone, and returns the others.
-fn tidy(context: &Context, name: &Name, project: &mut Project) -> Sites {
+fn tidy(context: &Context, name: &Name, project: &mut Project, is_due: &dyn Fn(&Key) -> bool) -> Sites {
     let sites = context.sites.by_name(name);
-    project.accounts.retain(|name, account| sites.get(name).is_some_and(|site| account.is_for(site)));
+    // A reconcile that began before its Site went may yet write what it was granted.
+    let may_yet_write = |site: &Name, account: &Account| {
+        let may = account.has_unused_grant() && is_due(&Key::new(name, site));
+        if may {
+            context.scheduler.queue.add_after(&Key::new(name, "*"), UNTIL_KNOWN);
+        }
+        may
+    };
+    project
+        .accounts
+        .retain(|site, account| sites.get(site).is_some_and(|it| account.is_for(it)) || may_yet_write(site, account));
     let has_dry_run = context.policies.with_allowance_in(name).iter().any(|policy| policy.spec.dry_run);
     let is_spending = !context.policies.budgets_in(name).is_empty() && !project.accounts.values().all(Account::is_idle);
     project.is_contended = has_dry_run || is_spending || project.accounts.values().any(Account::needs_round);
@@ -136,7 +146,8 @@ pub fn decide(context: &Context, name: &Name, is_due: impl Fn(&Key) -> bool) -> 
         return (Vec::new(), None);
     }
     let names = decided_as(&projects, name);
-    let sites: Vec<_> = names.iter().filter_map(|name| Some(tidy(context, name, projects.get_mut(name)?))).collect();
+    let sites: Vec<_> =
+        names.iter().filter_map(|name| Some(tidy(context, name, projects.get_mut(name)?, &is_due))).collect();
     let is_contended =
         names.iter().any(|name| projects[name].is_contended) || (is_pooled && scheduler.pools.have_reservations());
     if is_pooled {

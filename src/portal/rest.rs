@@ -165,10 +165,12 @@ async fn watch_sites(member: Member, Query(query): Query<SiteQuery>) -> Outcome<
     let line = |site, deleted| {
         format!("{}\n", serde_json::json!(SiteEvent { deleted, site: SiteView::without_columns(&site) }))
     };
-    let lines = member.watch(query, None).map_ok(move |event| match event {
-        Event::Apply(site) | Event::InitApply(site) => line(site, false),
-        Event::Delete(site) => line(site, true),
-        Event::Init | Event::InitDone => String::new(),
+    let lines = member.watch(query, None).try_filter_map(move |event| {
+        std::future::ready(Ok(match event {
+            Event::Apply(site) | Event::InitApply(site) => Some(line(site, false)),
+            Event::Delete(site) => Some(line(site, true)),
+            Event::Init | Event::InitDone => None,
+        }))
     });
     Ok(([("content-type", "application/x-ndjson"), ("x-accel-buffering", "no")], Body::from_stream(lines)))
 }

@@ -161,8 +161,7 @@ impl Size {
 
     /// A request that grows past this goes to the back of the queue. A status has no classes of pods to compare.
     pub fn has_peak_for(&self, other: &Self) -> bool {
-        let ours = |name: &str| self.peak.as_ref().map(|peak| peak.get(name)).unwrap_or_default();
-        other.peak.iter().flat_map(|peak| peak.totals()).all(|(name, amount)| amount <= ours(&name))
+        other.peak.iter().all(|theirs| self.peak.as_deref().unwrap_or(&Demand::default()).covers_in_total(theirs))
     }
 }
 

@@ -65,7 +65,7 @@ pub struct Progress {
 impl Entry {
     /// Whether it is work that has completed, or failed for good.
     pub fn has_ended(&self) -> bool {
-        self.work.is_some() && matches!(self.health, Health::Completed | Health::Unhealthy)
+        self.work.is_some() && self.health.ends_work()
     }
 
     pub fn missing(id: ObjectId) -> Self {
@@ -146,4 +146,11 @@ pub enum Health {
     Completed,
     Unhealthy,
     Missing,
+}
+
+impl Health {
+    /// Work stays so. Anything else may yet recover.
+    pub fn ends_work(self) -> bool {
+        matches!(self, Self::Completed | Self::Unhealthy)
+    }
 }

@@ -75,16 +75,16 @@ pub fn restart_mark(at: &str) -> String {
 
 /// Whether its workloads are all work, and none of that will run again by itself.
 pub fn has_all_ended(status: &SiteStatus, rules: &Rules) -> bool {
-    is_all_work_among(&[Health::Completed, Health::Unhealthy], status, rules)
+    is_all_work_and(Health::ends_work, status, rules)
 }
 
 pub fn has_all_completed(status: &SiteStatus, rules: &Rules) -> bool {
-    is_all_work_among(&[Health::Completed], status, rules)
+    is_all_work_and(|health| health == Health::Completed, status, rules)
 }
 
-fn is_all_work_among(healths: &[Health], status: &SiteStatus, rules: &Rules) -> bool {
+fn is_all_work_and(is_so: fn(Health) -> bool, status: &SiteStatus, rules: &Rules) -> bool {
     let mut work = status.resources.iter().filter(|entry| is_work(entry, rules));
-    only_works(status, rules) && work.all(|entry| healths.contains(&entry.health))
+    only_works(status, rules) && work.all(|entry| is_so(entry.health))
 }
 
 /// `handled` has the times that the status and the objects record.

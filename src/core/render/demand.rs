@@ -91,10 +91,14 @@ impl Demand {
         larger
     }
 
-    /// The same, whatever the pods' classes. Otherwise a pod that changes its class would count twice.
+    /// Whether it has at least as much of each resource, whatever the pods' classes.
+    pub fn covers_in_total(&self, other: &Self) -> bool {
+        other.entries().all(|(_, name, _)| other.get(name) <= self.get(name))
+    }
+
+    /// As `max`, but a pod that changes its class does not count twice.
     pub fn max_in_total(&self, other: &Self) -> Self {
-        let is_covered = other.entries().all(|(_, name, _)| other.get(name) <= self.get(name));
-        if is_covered { self.clone() } else { Self::from(self.totals()).max(&other.totals().into()) }
+        if self.covers_in_total(other) { self.clone() } else { Self::from(self.totals()).max(&other.totals().into()) }
     }
 }
 

@@ -7,7 +7,7 @@ use k8s_openapi::jiff::SignedDuration;
 use super::run::Run;
 use crate::cluster::apply;
 use crate::cluster::runtime::Stage;
-use crate::core::api::{Detail, Entry, Health, Incident, IncidentCause, SiteStatus};
+use crate::core::api::{Detail, Entry, Incident, IncidentCause, SiteStatus};
 use crate::core::domain::{Fact, deadline::stored};
 use crate::core::kinds::Sighting;
 
@@ -86,7 +86,7 @@ impl Run<'_> {
     /// Whether it has just failed, and not by any pod that is left. They were taken while no operator watched.
     async fn has_lost_its_pods(&self, entry: &Entry) -> bool {
         // Its start may never have been stored.
-        !matches!(entry.health, Health::Completed | Health::Unhealthy)
+        !entry.health.ends_work()
             && !entry.interrupted
             && apply::has_failed_by_its_pods(self.view, entry).await
             && self.view.sighting(&entry.id).is_none()

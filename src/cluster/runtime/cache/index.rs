@@ -56,7 +56,7 @@ struct Tables {
     deleted: HashMap<Topic, (Instant, Arc<Live>)>,
     /// What was fetched about objects that Sites refer to. Any event on one drops it.
     facts: HashMap<Topic, Arc<Json>>,
-    /// The last Secrets of generated values that were written, each with its version. Text takes a third of the room.
+    /// The last Secrets of generated values that were written, each with its version. Text is smaller than parsed JSON.
     written: VecDeque<(Topic, u64, Box<str>)>,
     /// The last version that the watch delivered.
     newest: u64,

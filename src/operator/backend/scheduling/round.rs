@@ -113,17 +113,13 @@ pub fn snapshot(context: &Context, name: &Name) -> Option<Snapshot> {
 /// Forgets the Sites that have gone, and returns the others.
 fn tidy(context: &Context, name: &Name, project: &mut Project, is_due: &dyn Fn(&Key) -> bool) -> Sites {
     let sites = context.sites.by_name(name);
+    let is_gone = |site: &Name, account: &Account| !sites.get(site).is_some_and(|it| account.is_for(it));
     // A reconcile that began before its Site went may yet write what it was granted.
-    let may_yet_write = |site: &Name, account: &Account| {
-        let may = account.has_unused_grant() && is_due(&Key::new(name, site));
-        if may {
-            context.scheduler.queue.add_after(&Key::new(name, "*"), UNTIL_KNOWN);
-        }
-        may
-    };
-    project
-        .accounts
-        .retain(|site, account| sites.get(site).is_some_and(|it| account.is_for(it)) || may_yet_write(site, account));
+    let may_yet_write = |site: &Name, account: &Account| account.has_unused_grant() && is_due(&Key::new(name, site));
+    project.accounts.retain(|site, account| !is_gone(site, account) || may_yet_write(site, account));
+    if project.accounts.iter().any(|(site, account)| account.has_unused_grant() && is_gone(site, account)) {
+        context.scheduler.queue.add_after(&Key::new(name, "*"), UNTIL_KNOWN);
+    }
     let has_dry_run = context.policies.with_allowance_in(name).iter().any(|policy| policy.spec.dry_run);
     let is_spending = !context.policies.budgets_in(name).is_empty() && !project.accounts.values().all(Account::is_idle);
     project.is_contended = has_dry_run || is_spending || project.accounts.values().any(Account::needs_round);

@@ -122,7 +122,9 @@ END
   printf '%s\n' '.:53 {' "bind $ADDRESS" 'kubernetes cluster.local {' "kubeconfig $KUBECONFIG local" '}' '}' >Corefile
   spawn kubelet kubelet --config kubelet.yaml --kubeconfig kubeconfig --root-dir "$DIR/kubelet" \
     --cert-dir "$DIR/kubelet/pki" --node-ip $ADDRESS
-  spawn scheduler kube-scheduler --kubeconfig kubeconfig --secure-port 0 --leader-elect=false
+  # It can miss that a claim has just been bound, and by default tries that pod again only after five minutes.
+  spawn scheduler kube-scheduler --kubeconfig kubeconfig --secure-port 0 --leader-elect=false \
+    --pod-max-in-unschedulable-pods-duration 30s
   spawn coredns coredns -conf Corefile
   await kubelet kubectl get node local-node
   spawn proxy kube-proxy --kubeconfig kubeconfig --proxy-mode iptables --cluster-cidr 10.200.0.0/24 \

@@ -19,7 +19,7 @@ pub const SHARES: [(&str, &str, u32, u32); 6] = [
 ];
 pub const LABS: [&str; 3] = ["vision", "speech", "robots"];
 pub const GPUS_FOR_ONE_OWNER: u32 = 24;
-/// What the robots lab gets each week. It would use three times as much.
+/// What the robots lab gets each week. It would use more.
 pub const WEEKLY_BUDGET: u32 = 300;
 /// In seconds.
 pub const RECLAIM_WITHIN: f64 = 60.0;

@@ -24,7 +24,7 @@ const HABITS: [(&str, &str, bool, usize); 6] = [
 const BETWEEN_PAPERS: f64 = 50.0;
 
 /// Until the portal has answered with one of these codes.
-fn ask(term: &Term, lab: &str, (method, route): (&str, &str), body: &Value, fine: [u16; 2]) {
+fn ask(term: &Term, lab: &str, (method, route): (&str, &str), body: &Value, fine: &[u16]) {
     let mut said = String::new();
     for _ in 0..200 {
         let address = fs::read_to_string(format!("{}/portal.address", *api::FOLDER)).unwrap();
@@ -40,9 +40,29 @@ fn ask(term: &Term, lab: &str, (method, route): (&str, &str), body: &Value, fine
     panic!("the portal never took {method} {route}: {said}");
 }
 
+/// What was stopped for lack of hours does not start by itself.
+fn start_unfinished(term: &Term, lab: &str) {
+    let names: Vec<_> = term
+        .tally
+        .lock()
+        .jobs
+        .iter()
+        .filter(|(site, job)| site.0 == lab && job.finished_at.is_none())
+        .map(|(site, _)| site.1.clone())
+        .collect();
+    for name in names {
+        ask(term, lab, ("PATCH", &format!("sites/{name}")), &json!({"state": "Running"}), &[200]);
+    }
+}
+
 pub fn run(term: &Term, mut random: StdRng) {
     let (mut count, mut next_papers) = (0, now() + BETWEEN_PAPERS / 2.0);
+    let mut budget = term.tally.lock().budget_at(now());
     while !term.is_over() {
+        let raised = term.tally.lock().budget_at(now());
+        if std::mem::replace(&mut budget, raised) < raised {
+            start_unfinished(term, "robots");
+        }
         for (lab, pool, interruptible, most) in HABITS {
             let is_alike =
                 |job: &Job| job.pool == pool && job.interruptible == interruptible && job.finished_at.is_none();
@@ -60,7 +80,7 @@ pub fn run(term: &Term, mut random: StdRng) {
                     if interruptible { random.random_range(120.0..400.0) } else { random.random_range(10.0..25.0) };
                 let mut site = json!({"name": name, "solution": "job", "owner": owner, "interruptible": interruptible});
                 site["parameters"] = json!({"pool": pool, "gpus": gpus});
-                ask(term, lab, ("POST", "sites"), &site, [201, 409]);
+                ask(term, lab, ("POST", "sites"), &site, &[201, 409]);
                 term.tally
                     .lock()
                     .jobs
@@ -75,7 +95,7 @@ pub fn run(term: &Term, mut random: StdRng) {
             .find(|(_, job)| job.finished_at.is_some_and(|at| at + 60.0 < now()))
             .map(|(site, _)| site.clone());
         if let Some(site) = old {
-            ask(term, &site.0, ("DELETE", &format!("sites/{}", site.1)), &Value::Null, [204, 404]);
+            ask(term, &site.0, ("DELETE", &format!("sites/{}", site.1)), &Value::Null, &[204, 404]);
             let mut tally = term.tally.lock();
             let job = tally.jobs.remove(&site).unwrap();
             tally.deleted.insert(site, job);

@@ -176,6 +176,7 @@ pub fn judge(term: &Term, data_before: &Value) {
     assert!(tally.findings.is_empty(), "{:#?}", tally.findings);
     // Unknown hours are not charged. The lab's limit is four GPUs, and it may overspend by a minute of those.
     assert!(spent <= budget + 4.0 * 60.0 + unknown_to_robots, "the budget is passed");
+    assert!(spent > budget / 3.0, "the budget's hours have gone unused");
     assert!(
         interrupted > 0 && !tally.victims.is_empty() && tally.longest_starved > 0.0 && unknown < held / 4.0,
         "the term has tried too little"

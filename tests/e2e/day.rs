@@ -292,7 +292,7 @@ impl Day {
         browser.photograph("day-next-person", &json!({}));
         browser.sign_in_at_provider("bob");
         browser.expect("main", "only if its owner shares it");
-        assert_has(&self.ada.0.run("gsp sign-out bob"), "1 browser");
+        assert_has(&self.ada.0.run("gsp sign-out bob"), "Sign-ins and tokens ended: 1");
         browser.open(PORTAL);
         browser.expect("#provider", "Sign in");
     }

@@ -61,7 +61,7 @@ fn fill_in_the_form(browser: &Browser) {
         "[...document.querySelectorAll('.choice h3')].map((it) => it.innerText)",
         json!(["PostgreSQL", "SQL browser", "Wiki.js"]),
     );
-    browser.type_in("#search", "jupyter");
+    browser.type_in("#search", "jupyterlab");
     browser.expect_that("document.querySelectorAll('.choice').length", 1);
     browser.press(&format!("{TAB}{TAB}{ENTER}"));
     browser.expect("h1", "GPU notebook");

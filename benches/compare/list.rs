@@ -73,7 +73,7 @@ pub async fn overview() {
         kubectl create clusterrolebinding root --clusterrole cluster-admin --serviceaccount burst:default >&2
         echo \"-sSf --noproxy '*' -H 'Authorization: Bearer $(kubectl -n burst create token default)' $(cat $DIR/portal.address)/overview\"",
     );
-    assert!(shell(&format!("curl {page}")).contains(">5904<"));
+    assert!(shell(&format!("curl {page}")).contains("(5904)"));
     let times =
         shell(&format!("for _ in {{1..200}}; do curl -o /dev/null -w '%{{time_total}}\\n' {}; done", page.trim()));
     row(

@@ -36,7 +36,10 @@ pub fn operator_cpu_seconds() -> f64 {
 
 async fn add_objects(cluster: &Cluster, count: u32, kinds: &[&str]) {
     let create = async |number| {
-        let (kind, metadata) = (kinds[number as usize % kinds.len()], json!({"name": format!("other-{number}")}));
+        let (kind, metadata) = (
+            kinds[number as usize % kinds.len()],
+            json!({"name": format!("other-{number}"), "labels": {"gsp.io/selectable": "true"}}),
+        );
         let object =
             json!({"apiVersion": "v1", "kind": kind, "metadata": metadata, "data": {"key": "AAAA".repeat(342)}});
         cluster.admin.create("calm", &object).await;
